@@ -1,0 +1,94 @@
+"""What git says about a repository's hooks and files."""
+
+import os
+import subprocess
+from functools import cached_property
+from pathlib import Path
+
+from githooks.model import HookError
+
+_TIMEOUT_SECONDS = 60
+# Inherited from a hook or an alias, these would make git answer for another repository.
+_REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
+
+
+class Repository:
+    def __init__(self, root: Path, state_dir: Path) -> None:
+        self.root = root.resolve()
+        self.common_dir = self._path("--git-common-dir")
+        self.hooks_dir = self._path("--git-path", "hooks")
+        self.default_hooks_dir = (self.common_dir / "hooks").resolve()
+        self.exclude_file = (self.common_dir / "info").resolve() / "exclude"
+        self.state_dir = state_dir.resolve()
+        self.launcher = self.state_dir / "start.sh"
+        self.launcher_path = self.relative(self.launcher)
+
+    def relative(self, path: Path) -> str:
+        """The path from the git folder, which stays true when the repository is moved or copied."""
+        return Path(os.path.relpath(path, self.common_dir)).as_posix()
+
+    @cached_property
+    def hooks_path_scope(self) -> str:
+        """Which settings file sets core.hooksPath: local, global and so on. Empty if none does."""
+        answer = _git(self.root, "config", "--show-scope", "--get", "core.hooksPath")
+        return answer.partition("\t")[0]
+
+    @cached_property
+    def worktrees(self) -> list[Path]:
+        listing = _git(self.root, "worktree", "list", "--porcelain").splitlines()
+        paths = {
+            Path(line.removeprefix("worktree ")).resolve()
+            for line in listing
+            if line.startswith("worktree ")
+        }
+        return sorted(path for path in {self.root, *paths} if os.path.exists(path / ".git"))
+
+    def is_private(self, path: Path) -> bool:
+        """Whether the path is inside the git folder, from where nothing is committed."""
+        return self.common_dir in path.parents
+
+    def worktree_of(self, path: Path) -> Path | None:
+        """Our worktree that holds the path. What a submodule holds is not ours."""
+        if self.is_private(path):
+            return None
+        nearest = next((up for up in path.parents if os.path.exists(up / ".git")), None)
+        return nearest if nearest and nearest in self.worktrees else None
+
+    def is_tracked(self, path: Path) -> bool:
+        worktree = self.worktree_of(path)
+        if not worktree:
+            return False
+        name = path.relative_to(worktree).as_posix()
+        return bool(_git(worktree, "ls-files", "--", f":(literal){name}"))
+
+    def can_hide(self, path: Path) -> bool:
+        """Whether info/exclude is ours to edit and no `!pattern` would overrule it."""
+        worktree = self.worktree_of(path)
+        if not worktree or self.exclude_file.is_symlink() or not self.is_private(self.exclude_file):
+            return False
+        name = f"./{path.relative_to(worktree).as_posix()}\0"
+        match = _git(worktree, "check-ignore", "--verbose", "-z", "--stdin", stdin=name)
+        return not (match and match.split("\0")[2].startswith("!"))
+
+    def _path(self, *question: str) -> Path:
+        return (self.root / _git(self.root, "rev-parse", *question).removesuffix("\n")).resolve()
+
+
+def _git(folder: Path, *arguments: str, stdin: str = "") -> str:
+    try:
+        result = subprocess.run(
+            ["git", "-C", str(folder), *arguments],
+            env={key: val for key, val in os.environ.items() if key not in _REDIRECTING_VARIABLES},
+            input=os.fsencode(stdin),
+            capture_output=True,
+            timeout=_TIMEOUT_SECONDS,
+        )
+    except OSError as error:
+        raise HookError(f"cannot run git: {error.strerror}; install it or fix PATH") from error
+    except subprocess.TimeoutExpired as error:
+        raise HookError(f"git {arguments[0]} did not answer in {folder}; try again") from error
+    # Status 1 is how config and check-ignore say "no match".
+    if result.returncode not in (0, 1):
+        cause = os.fsdecode(result.stderr).strip().partition("\n")[0].removeprefix("fatal: ")
+        raise HookError(f"{cause}; check that `git status` works in {folder}")
+    return os.fsdecode(result.stdout)

@@ -1,0 +1,97 @@
+"""The shell text that starts the tool. It is POSIX, and also safe inside bash, ksh and zsh."""
+
+import os
+import re
+import shlex
+from textwrap import indent
+
+from githooks.model import Tool
+
+SHEBANG = "#!/bin/sh\n"
+
+_SHELL_SHEBANG = re.compile(r"#! *\S*/(?:env +(?:-S +)?)?(?:ba|da|a|k|z)?sh(?: [^\r\n]*)?\n")
+# Such a script is read again by another language, or carries a payload at a fixed offset.
+_READS_ITSELF = re.compile(r"\0|\bexec\b.*\s[\"']?\$\{?0\b|\b(?:tail|sed)\b.*\$\{?0\b")
+
+# $1 is the event and $2 is git's first argument to the hook.
+_START = """\
+case $1:$2 in
+post-commit:* | post-applypatch:* | post-rewrite:amend)
+  # A rebase fires these for every commit; its closing post-rewrite is enough.
+  own_git_dir=${{GIT_DIR:-.git}}
+  [ -d "$own_git_dir" ] || own_git_dir=$(git rev-parse --git-dir)
+  [ -d "$own_git_dir/rebase-merge" ] || [ -f "$own_git_dir/rebase-apply/rebasing" ] && exit
+  ;;
+esac
+unset GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_AUTHOR_DATE $(git rev-parse --local-env-vars)
+recorded_python={interpreter}
+if [ -x "$recorded_python" ]; then
+  set -- "$recorded_python" -P -m {command} "$1"
+else
+  command -v {name} || exit
+  set -- {command} "$1"
+fi
+command -v nice && set -- nice -n 19 "$@"
+command -v setsid && set -- setsid "$@"
+exec "$@" 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-
+"""
+
+# Two subshells, so that a `wait` or `$!` in the user's own lines never meets our process.
+_DETACH = """\
+(
+  set +eu
+  trap '' HUP
+  set -- {event} "$1"
+  (
+{start}  ) &
+) </dev/null >/dev/null 2>&1
+"""
+
+
+def private_lines(tool: Tool, event: str) -> str:
+    """Lines for a hook inside the git folder. They name this machine's interpreter."""
+    return _DETACH.format(event=shlex.quote(event), start=indent(_start(tool), "    "))
+
+
+def launcher(tool: Tool) -> str:
+    """The script behind the portable line, which keeps machine paths out of the work tree."""
+    return f"{SHEBANG}# Starts {tool.name} for hooks outside the git folder.\n{_start(tool)}"
+
+
+def portable_line(launcher_path: str, event: str, arguments: str = '"$@"') -> str:
+    """A line that is safe to commit: it does nothing in a clone that has no launcher."""
+    script = f'"$(git rev-parse --git-common-dir)/{launcher_path}"'
+    command = f"sh {script} {event} {arguments}".rstrip()
+    return f'(trap "" HUP; {command} &) </dev/null >/dev/null 2>&1'
+
+
+def has_portable_line(text: str, launcher_path: str, event: str) -> bool:
+    call = rf'^[^#\n]*{re.escape(launcher_path)}\\?" {re.escape(event)}\s'
+    return bool(re.search(call, text, re.MULTILINE))
+
+
+def assigned_value(script: str, variable: str) -> str:
+    """Read back a quoted value that we wrote into a script."""
+    match = re.search(rf"^ *{variable}=(.*)", script, re.MULTILINE)
+    try:
+        return "".join(shlex.split(match[1])) if match else ""
+    except ValueError:
+        return ""
+
+
+def accepts_lines(script: str) -> bool:
+    """Whether shell lines can go in after the first line without changing what the rest does."""
+    return bool(_SHELL_SHEBANG.match(script)) and not _READS_ITSELF.search(script)
+
+
+def insertion_point(script: str) -> int:
+    """The very top, where no `exit`, `exec` or `cd` has had its turn yet."""
+    return script.find("\n") + 1 if script.startswith("#!") else 0
+
+
+def _start(tool: Tool) -> str:
+    return _START.format(
+        interpreter=shlex.quote(tool.interpreter.replace(os.sep, "/")),
+        name=shlex.quote(tool.name),
+        command=shlex.join([tool.name, *tool.arguments]),
+    )

@@ -1,0 +1,97 @@
+"""Chaining a hook that can't take shell lines: another language, a link, or a disabled file.
+
+The hook moves to a twin of the hooks folder, and a wrapper in its place runs it from there. It
+keeps its name, the twin lies at the same depth, and the wrapper links its neighbours in. So
+`basename $0`, `dirname $0`, `../..` and a relative link all lead where they did.
+"""
+
+import os
+import shlex
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from githooks import blocks, files, shim
+from githooks.model import Step
+from githooks.plan import EXECUTABLE, Plan
+
+_RUN_ORIGINAL = """\
+# Your own hook runs from {twin}, where links stand in for its neighbours.
+original_hook={original}
+hooks_dir=${{0%[/\\\\]*}}
+twin_dir=$hooks_dir.{name}
+[ -d "$twin_dir" ] || twin_dir=$hooks_dir/../{twin}
+for neighbour in "$hooks_dir"/* "$hooks_dir"/.[!.]*; do
+  case $neighbour in *.sample) continue ;; esac
+  [ ! -e "$neighbour" ] || [ -e "$twin_dir/${{neighbour##*/}}" ] ||
+    ln -s ../{folder}/"${{neighbour##*/}}" "$twin_dir/" 2>/dev/null
+done
+if [ -f "$twin_dir/$original_hook" ] && [ -x "$twin_dir/$original_hook" ]; then
+  "$twin_dir/$original_hook" "$@" || exit
+fi
+"""
+
+
+def twin_of(folder: Path, name: str) -> Path:
+    return folder.with_name(f"{folder.name}.{name}")
+
+
+def original_of(hook: Path, block: blocks.Block, name: str) -> Path | None:
+    """The hook that this block runs, if the block is a wrapper's."""
+    original = Path(shim.assigned_value(block.body, "original_hook")).name
+    return twin_of(hook.parent, name) / original if original else None
+
+
+def lines(hook: Path, original: Path, name: str) -> str:
+    return _RUN_ORIGINAL.format(
+        name=shlex.quote(name),
+        original=shlex.quote(original.name),
+        folder=shlex.quote(hook.parent.name),
+        twin=shlex.quote(original.parent.name),
+    )
+
+
+def wrap(plan: Plan, hook: Path, start_lines: str) -> None:
+    name = plan.tool.name
+    original = twin_of(hook.parent, name) / hook.name
+    if _is_stand_in(original, hook):
+        plan.remove(original, "a stand-in that is no longer needed")
+    elif plan.exists(original):
+        plan.save_file(original, f"{hook} has been replaced since {name} chained it")
+    plan.add(
+        Step("create", original, f"your {hook.name}, unchanged"),
+        partial(files.move_before_overwriting, hook, original),
+    )
+    text = shim.SHEBANG + blocks.render(name, start_lines + lines(hook, original, name), True)
+    plan.write(hook, text, f"start {name}, then your hook as before", mode=EXECUTABLE)
+
+
+def unwrap(plan: Plan, hook: Path, block: blocks.Block, original: Path) -> None:
+    if block.edited:
+        plan.save_edits_inside(hook, block)
+    elif not block.is_whole_file:
+        reason = f"{hook} is your earlier hook again, which has no room for the lines added since"
+        plan.save_text(hook, block.surroundings, reason)
+    plan.move(original, Step("restore", hook, "your hook, as it was"))
+
+
+def clear_twin(plan: Plan, folder: Path) -> None:
+    """Bring back what remains: hooks whose wrapper is gone, and files the hooks wrote there."""
+    twin = twin_of(folder, plan.tool.name)
+    for path in filter(plan.exists, files.children(twin)):
+        home = folder / path.name
+        if _is_stand_in(path, home):
+            plan.remove(path, "a stand-in for a neighbour of your hook")
+        elif plan.exists(home):
+            plan.save_file(path, f"{home} has been replaced since {plan.tool.name} chained it")
+        else:
+            plan.move(path, Step("restore", home, "your file, back in the hooks folder"))
+    plan.prune(twin)
+
+
+def _is_stand_in(path: Path, home: Path) -> bool:
+    """A link that the wrapper made, or the second name that an interrupted install left."""
+    with suppress(FileNotFoundError):
+        if os.path.samestat(path.lstat(), home.lstat()):
+            return True
+    return path.is_symlink() and Path(os.readlink(path)) == Path("..", home.parent.name, home.name)
