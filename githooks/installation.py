@@ -73,9 +73,12 @@ def _hide_new_files(plan: Plan, placements: list[Placement]) -> None:
 
 
 def _write_lefthook_settings(plan: Plan, placements: list[Placement]) -> None:
+    name, path = plan.tool.name, lefthook.local_settings(plan.repository.root)
     if not placements:
+        # The user may have given an event a section of their own, and YAML forbids two.
+        if not plan.repository.is_tracked(path):
+            release(plan, path)
         return
-    name, path = plan.tool.name, placements[0].file
     events = sorted(placement.event for placement in placements)
     body = "".join(lefthook.entry(name, plan.repository.launcher_path, event) for event in events)
     detail = f"lefthook starts {name} on {', '.join(events)}"

@@ -76,8 +76,9 @@ def _placement(
     )
     # A block of ours that has since been committed is the user's now.
     texts = [files.read(source) for source in sources]
-    theirs = texts if obstacle else [blocks.without(name, text) for text in texts]
-    by_hand = any(shim.has_portable_line(text, repository.launcher_path, event) for text in theirs)
+    if not (obstacle and repository.is_tracked(file)):
+        texts = [blocks.without(name, text) for text in texts]
+    by_hand = any(shim.has_portable_line(text, repository.launcher_path, event) for text in texts)
     return Placement(event, manager, hook, file, obstacle, by_hand)
 
 

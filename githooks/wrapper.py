@@ -78,15 +78,23 @@ def unwrap(plan: Plan, hook: Path, block: blocks.Block, original: Path) -> None:
 def clear_twin(plan: Plan, folder: Path) -> None:
     """Bring back what remains: hooks whose wrapper is gone, and files the hooks wrote there."""
     twin = twin_of(folder, plan.tool.name)
+    stand_ins = []
     for path in filter(plan.exists, files.children(twin)):
         home = folder / path.name
         if _is_stand_in(path, home):
-            plan.remove(path, "a stand-in for a neighbour of your hook")
+            stand_ins.append(path)
         elif plan.exists(home):
             plan.save_file(path, f"{home} has been replaced since {plan.tool.name} chained it")
         else:
             plan.move(path, Step("restore", home, "your file, back in the hooks folder"))
-    plan.prune(twin)
+    if twin.is_dir():
+        plan.add(Step("remove", twin, "no longer needed"), partial(_remove_twin, twin, stand_ins))
+
+
+def _remove_twin(twin: Path, stand_ins: list[Path]) -> None:
+    for path in stand_ins:
+        path.unlink()
+    files.remove_if_empty(twin)
 
 
 def _is_stand_in(path: Path, home: Path) -> bool:

@@ -226,6 +226,16 @@ def test_lefthook_settings_that_might_break_are_left_alone(site, name, text):
     assert site.inspect()["post-commit"].state == "manual"
 
 
+def test_our_lefthook_entry_gives_way_to_a_section_the_user_adds(site):
+    lefthook_install(site)
+    site.install()
+    settings, section = site.root / "lefthook-local.yml", "post-commit:\n  parallel: true\n"
+    append(settings, section)
+    assert printed_line(site.install().notes, "post-commit")
+    assert settings.read_text() == section
+    assert site.inspect()["post-commit"].state == "manual"
+
+
 def test_lefthook_arriving_later(site):
     (site.root / "lefthook.yml").write_text("post-merge:\n  commands: {}\n")
     site.install()
