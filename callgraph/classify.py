@@ -1,0 +1,35 @@
+"""Say how a symbol differs between two versions."""
+
+from typing import NamedTuple
+
+from callgraph.document import Version
+
+COSMETIC = frozenset({"docs", "format"})
+
+
+class Difference(NamedTuple):
+    # Some of: renamed, moved, signature, body, docs, format.
+    changes: list[str]
+    # Its only change to the code is in type or lint annotations.
+    annotations_only: bool = False
+
+
+def classify(old: Version, new: Version, *, other_file: bool) -> Difference:
+    changes = []
+    if old.symbol.name != new.symbol.name:
+        changes.append("renamed")
+    if other_file or old.symbol.scope != new.symbol.scope:
+        changes.append("moved")
+    if old.text == new.text:
+        return Difference(changes)
+    before, after = old.digests, new.digests
+    if before.header != after.header:
+        changes.append("signature")
+    if before.body != after.body:
+        changes.append("body")
+    if before.docs != after.docs:
+        changes.append("docs")
+    annotations_only = before.annotations != after.annotations and COSMETIC.issuperset(changes)
+    if annotations_only or not changes:
+        changes.append("format")
+    return Difference(changes, annotations_only)

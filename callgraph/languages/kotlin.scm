@@ -1,0 +1,15 @@
+(function_declaration
+  (simple_identifier) @name
+  (function_value_parameters) @parameters
+  (function_body)? @body) @function
+(secondary_constructor "constructor" @name (function_value_parameters) @parameters) @function
+(class_declaration (type_identifier) @name [(class_body) (enum_class_body)]? @body) @class
+(object_declaration (type_identifier) @name (class_body)? @body) @class
+(type_alias . (type_identifier) @name) @type
+(type_alias (modifiers) . (type_identifier) @name) @type
+(enum_entry (simple_identifier) @name) @constant
+(property_declaration (variable_declaration (simple_identifier) @name) ("=" . (_) @body)?) @variable
+
+[(line_comment) (multiline_comment)] @comment
+
+((annotation) @annotation (#match? @annotation "^@Suppress"))

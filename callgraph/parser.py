@@ -1,0 +1,129 @@
+"""Parse in worker processes, so that a grammar that crashes or hangs costs only that file."""
+
+import contextlib
+import marshal
+import os
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import IO, Any, NamedTuple, Self, TypeVar, cast
+
+from callgraph.symbols import Shape, Symbol
+from callgraph.wire import receive, send
+
+Key = TypeVar("Key")
+_MAX_WORKERS = 8  # beyond this the one process that stores the results is the bottleneck
+
+
+class ParseCrash(Exception):
+    """The grammar crashed or hung on this input."""
+
+
+class WorkerError(Exception):
+    """No worker can run, whatever the input."""
+
+
+class Outline(NamedTuple):
+    symbols: list[Symbol]
+    has_errors: bool
+
+
+class Parser:
+    """One worker, started on first use and again after each crash."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._ready = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def start(self) -> subprocess.Popen[bytes]:
+        """Start the worker now, so that it loads while the caller does something else."""
+        if self._process is None:
+            self._ready = False
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "callgraph.worker"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+        return self._process
+
+    def outline(self, language: str, source: bytes) -> Outline:
+        rows, has_errors = self._ask(language, source, None)
+        return Outline([Symbol._make(row) for row in rows], has_errors)
+
+    def shapes(self, language: str, source: bytes, indexes: list[int]) -> list[Shape]:
+        return [Shape._make(row) for row in self._ask(language, source, indexes)]
+
+    def close(self) -> None:
+        if process := self._process:
+            self._process = None
+            with contextlib.suppress(OSError), process:
+                cast(IO[bytes], process.stdout).close()
+                if not self._ready:
+                    process.kill()
+
+    def _ask(self, language: str, source: bytes, shaped: list[int] | None) -> Any:
+        request = marshal.dumps((language, source, shaped))
+        # A second try tells a bad input from a worker that was killed for another reason.
+        for _ in range(2):
+            process = self.start()
+            replies = cast(IO[bytes], process.stdout)
+            if not self._ready and receive(replies) is None:
+                self.close()
+                raise WorkerError(
+                    f"the parser does not start; `{sys.executable} -m callgraph.worker` shows why"
+                )
+            self._ready = True
+            with contextlib.suppress(OSError):
+                send(cast(IO[bytes], process.stdin), request)
+                if (reply := receive(replies)) is not None:
+                    return marshal.loads(reply)
+            self.close()
+        raise ParseCrash(f"the {language} grammar crashed")
+
+
+def outline_all(
+    jobs: Iterable[tuple[Key, str | None, bytes]],
+) -> Iterator[tuple[Key, list[Symbol] | None]]:
+    """Parse (key, language, source) jobs on all cores, in order. A crash yields None.
+
+    A job with no language passes through, with no symbols.
+    """
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    idle: list[Parser] = []
+
+    def outline(language: str, source: bytes) -> list[Symbol] | None:
+        try:
+            parser = idle.pop()
+        except IndexError:
+            parser = Parser()
+        try:
+            return parser.outline(language, source).symbols
+        except ParseCrash:
+            return None
+        finally:
+            idle.append(parser)
+
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS)
+    running: deque[tuple[Key, Future[list[Symbol] | None] | None]] = deque()
+    threads = ThreadPoolExecutor(workers)
+    try:
+        for key, language, source in jobs:
+            running.append((key, threads.submit(outline, language, source) if language else None))
+            if len(running) > workers * 8:
+                done, future = running.popleft()
+                yield done, future.result() if future else []
+        for done, future in running:
+            yield done, future.result() if future else []
+    finally:
+        threads.shutdown(cancel_futures=True)
+        for parser in idle:
+            parser.close()

@@ -1,0 +1,49 @@
+"""Turn a file's bytes, however they were saved, into UTF-8."""
+
+import codecs
+import re
+
+_WIDE_ENCODINGS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_DECLARED_ENCODING = re.compile(rb"coding[:=]\s*([-\w.]+)")
+_COMMENT_MARKS = re.compile(r"^\s*(?:/\*+!?|\*+(?!/)|//[/!]*|#+:?|--+|<!--)? ?|\s*(?:\*+/|-->)\s*$")
+
+
+def to_utf8(data: bytes) -> bytes | None:
+    """The same lines in UTF-8, or None for a binary file."""
+    for mark, encoding in _WIDE_ENCODINGS:
+        if data.startswith(mark):
+            data = data.decode(encoding, "replace").encode()
+            break
+    if b"\0" in data[:8000]:
+        return None
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if not data.isascii():
+        try:
+            data.decode()
+        except UnicodeDecodeError:
+            return _decode_legacy(data).encode(errors="replace")
+    return data
+
+
+def _decode_legacy(data: bytes) -> str:
+    if declared := _DECLARED_ENCODING.search(data[:200]):
+        try:
+            return data.decode(declared[1].decode())
+        except (LookupError, ValueError):
+            pass
+    return data.decode("cp1252", "replace")
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as git and the parsers count them: `str.splitlines` also breaks at form feeds."""
+    lines = text.replace("\r\n", "\n").split("\n")
+    return lines if lines[-1] else lines[:-1]
+
+
+def without_comment_marks(comment: str) -> str:
+    return "\n".join(_COMMENT_MARKS.sub("", line) for line in split_lines(comment)).strip()

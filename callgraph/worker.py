@@ -1,0 +1,42 @@
+"""The process that runs the grammars. It serves one parent and ends when its input closes."""
+
+import faulthandler
+import marshal
+import os
+import signal
+import sys
+from functools import lru_cache
+
+from callgraph.parse import Syntax
+from callgraph.shape import shape_of
+from callgraph.wire import receive, send
+
+DEADLINE_SECONDS = 30
+
+# Shapes are asked for just after the symbols, for the versions on both sides of a change.
+_parsed = lru_cache(maxsize=4)(Syntax)
+
+
+def _answer(language: str, source: bytes, shaped: list[int] | None) -> object:
+    syntax = _parsed(language, source)
+    if shaped is None:
+        return [tuple(symbol) for symbol in syntax.symbols], syntax.tree.root_node.has_error
+    return [tuple(shape_of(syntax, index)) for index in shaped]
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    requests, replies = sys.stdin.buffer, sys.stdout.buffer
+    send(replies, b"")  # ready: a death from here on is the input's fault
+    with open(os.devnull, "w") as nowhere:
+        while (request := receive(requests)) is not None:
+            # This timer is a C thread, so it also ends a grammar that spins.
+            faulthandler.dump_traceback_later(DEADLINE_SECONDS, exit=True, file=nowhere)
+            reply = _answer(*marshal.loads(request))
+            faulthandler.cancel_dump_traceback_later()
+            send(replies, marshal.dumps(reply))  # type: ignore[arg-type]
+
+
+if __name__ == "__main__":
+    serve()
+    os._exit(0)  # freeing the trees one by one would only keep the parent waiting
