@@ -1,0 +1,134 @@
+"""Commits, with the files that each changed."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitmem.git.process import GitFailed, decode, literal
+from gitmem.git.repository import Repository
+
+BATCH = 2000
+_FORMAT = "%x00".join(["%H", "%P", "%an", "%ae", "%aI", "%ct", "%B"])
+_FIELD_COUNT = 7
+_DIFF = ("diff-tree", "-r", "-z", "--root", "--no-abbrev")
+# Each way needs fewer objects than the one before: similar blobs, then trees, then neither.
+_WITH_RENAMES = (("-M", "-l1000"), ("-M100%",), ("--no-renames",))
+
+
+class FileChange(NamedTuple):
+    status: str  # A, M, D, R or T, as git prints it
+    path: str
+    old_path: str
+    # Empty where the file is absent, or is not a regular file.
+    old_blob: str
+    new_blob: str
+
+
+class Commit(NamedTuple):
+    oid: str
+    parents: list[str]
+    author: str
+    email: str
+    date: str  # when it was written, as ISO 8601
+    time: int  # when it was committed, in seconds
+    message: str
+    # Empty for a merge, and where the clone lacks what it takes to tell.
+    files: list[FileChange]
+
+    @property
+    def subject(self) -> str:
+        return self.message.strip().partition("\n")[0].strip()
+
+    @property
+    def body(self) -> str:
+        return self.message.strip().partition("\n")[2].strip()
+
+
+def list_commits(repository: Repository, *arguments: str, paths: Sequence[str] = ()) -> list[str]:
+    return repository.git.run("rev-list", *arguments, "--", *map(literal, paths)).decode().split()
+
+
+def read_commits(
+    repository: Repository, oids: Sequence[str], *, renames: bool = True, mailmap: bool = False
+) -> Iterator[Commit]:
+    layout = _FORMAT.replace("%an", "%aN") if mailmap else _FORMAT
+    ways = _WITH_RENAMES if renames else _WITH_RENAMES[-1:]
+    shallow = repository.shallow_commits()
+    done = 0
+    while done < len(oids):
+        batch = _read(repository, oids[done : done + BATCH], layout, ways[0])
+        # Git stops at the first commit that needs a missing object; ask for less of that one.
+        for options in ways[1:]:
+            batch = batch or _read(repository, [oids[done]], layout, options)
+        batch = batch or _read_message(repository, oids[done], layout)
+        done += len(batch) or 1
+        for commit in batch:
+            # Git shows a shallow clone's oldest commits as adding every file.
+            yield commit._replace(files=[]) if commit.oid in shallow else commit
+
+
+def _read(
+    repository: Repository, oids: Sequence[str], layout: str, options: Sequence[str]
+) -> list[Commit]:
+    arguments = [*_DIFF, *options, "--stdin", "--always", "--encoding=UTF-8", f"--format={layout}"]
+    try:
+        output = repository.git.run(*arguments, stdin="".join(f"{oid}\n" for oid in oids).encode())
+    except GitFailed as error:
+        output = error.stdout
+    return list(_parse_commits(output))
+
+
+def _read_message(repository: Repository, oid: str, layout: str) -> list[Commit]:
+    arguments = ["log", "-1", "-z", "--encoding=UTF-8", f"--format={layout}", oid, "--"]
+    return list(_parse_commits(repository.git.run(*arguments, accept=(0, 128))))
+
+
+def _parse_commits(output: bytes) -> Iterator[Commit]:
+    fields = output.split(b"\0")
+    position = 0
+    while position + _FIELD_COUNT < len(fields):
+        oid, parents, author, email, date, time, message = (
+            field.decode(errors="replace") for field in fields[position : position + _FIELD_COUNT]
+        )
+        files, position = _parse_changes(fields, position + _FIELD_COUNT)
+        yield Commit(
+            oid.strip(), parents.split(), author, email, date, int(time or 0), message, files
+        )
+
+
+def _parse_changes(fields: list[bytes], position: int) -> tuple[list[FileChange], int]:
+    changes = []
+    while fields[position].startswith((b":", b"\n:")):
+        old_mode, new_mode, old_blob, new_blob, status = (
+            fields[position].decode().strip("\n:").split()
+        )
+        paths = 2 if status[0] in "RC" else 1
+        changes.append(
+            FileChange(
+                status[0],
+                decode(fields[position + paths]),
+                decode(fields[position + 1]),
+                old_blob if old_mode.startswith("100") else "",
+                new_blob if new_mode.startswith("100") else "",
+            )
+        )
+        position += paths + 1
+    return changes, position
+
+
+def changed_files(
+    repository: Repository, old: str, new: str, *, paths: Sequence[str] = (), renames: bool = False
+) -> list[FileChange] | None:
+    """What differs between two commits, or None where the clone lacks their trees."""
+    for options in _WITH_RENAMES if renames else _WITH_RENAMES[-1:]:
+        try:
+            output = repository.git.run(*_DIFF, *options, old, new, "--", *map(literal, paths))
+        except GitFailed:
+            continue
+        return _parse_changes(output.split(b"\0"), 0)[0]
+    return None
+
+
+def reachable_objects(repository: Repository) -> set[str]:
+    """Every commit that a ref or worktree leads to, and the files at their tips."""
+    files = ["--objects", "--no-object-names", "--no-walk", "--missing=allow-any"]
+    return {*list_commits(repository, "--all"), *list_commits(repository, "--all", *files)}

@@ -1,0 +1,109 @@
+"""Questions about history that git answers better than a walk in Python could."""
+
+import re
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from typing import IO, cast
+
+from gitmem.git.process import GitFailed, decode, literal, stop
+from gitmem.git.repository import Repository
+
+
+class FileLog:
+    """The commits that changed one path, read from git only as far back as is asked."""
+
+    def __init__(self, repository: Repository, start: str, path: str) -> None:
+        self._process = repository.git.start("rev-list", "--parents", start, "--", literal(path))
+        self._earlier: dict[str, list[str]] = {}
+
+    def newest(self) -> str | None:
+        if not self._earlier:
+            self._read_one()
+        return next(iter(self._earlier), None)
+
+    def earlier(self, commit: str) -> list[str] | None:
+        """The changes to the path that come just before this one; None if git gave up."""
+        while commit not in self._earlier and self._read_one():
+            pass
+        return self._earlier.get(commit)
+
+    def _read_one(self) -> bool:
+        if oids := cast(IO[bytes], self._process.stdout).readline().decode().split():
+            self._earlier[oids[0]] = oids[1:]
+        return bool(oids)
+
+    def close(self) -> None:
+        stop(self._process)
+
+
+class CommitGraph:
+    """Every commit's parents and time. Git lists them while the caller does other work."""
+
+    def __init__(self, repository: Repository, tip: str) -> None:
+        self._process = repository.git.start("rev-list", "--timestamp", "--parents", tip, "--tags")
+        self._output = b""
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def _read(self) -> None:
+        self._output = cast(IO[bytes], self._process.stdout).read()
+
+    def rows(self) -> dict[str, list[str]]:
+        """For each commit: its time, itself, then its parents."""
+        self._reader.join()
+        return {row[1]: row for row in map(str.split, self._output.decode().splitlines())}
+
+    def close(self) -> None:
+        self._process.kill()
+        self._reader.join()
+        stop(self._process)
+
+
+class Pickaxe:
+    """The commits that changed how often a word occurs, newest first, for a limited time."""
+
+    def __init__(
+        self, repository: Repository, start: str, word: str, paths: Sequence[str], seconds: float
+    ) -> None:
+        options = ["--no-renames", "--no-textconv", "--no-ext-diff", "--format=%H", f"-S{word}"]
+        self._process = repository.git.start("log", *options, start, "--", *map(literal, paths))
+        self._timer = threading.Timer(seconds, self._process.kill)
+        self._timer.start()
+        self.finished = False
+
+    def __iter__(self) -> Iterator[str]:
+        for line in cast(IO[bytes], self._process.stdout):
+            yield line.decode().strip()
+        self.finished = self._process.wait() == 0
+
+    def close(self) -> None:
+        self._timer.cancel()
+        stop(self._process)
+
+
+def blame(
+    repository: Repository, commit: str, path: str, ignored: Collection[str]
+) -> dict[int, str] | None:
+    """The commit that wrote each line, or None where the clone lacks old versions."""
+    known = (oid for oid in ignored if repository.objects.describe(oid))
+    options = ["--incremental", "-w", "-M", "--no-textconv", "--no-ignore-revs-file"]
+    try:
+        output = repository.git.run(
+            "blame", *options, *(f"--ignore-rev={oid}" for oid in known), commit, "--", path
+        )
+    except GitFailed:
+        return None
+    runs = re.findall(r"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$", decode(output), re.MULTILINE)
+    return {int(first) + step: oid for oid, first, count in runs for step in range(int(count))}
+
+
+def line_log(
+    repository: Repository, commit: str, path: str, first: int, last: int
+) -> list[str] | None:
+    """The commits that changed a range of lines, or None where the clone lacks old versions."""
+    options = ["--no-patch", "--no-textconv", "--no-merges", "-M", "--format=%H"]
+    try:
+        output = repository.git.run("log", *options, f"-L{first},{last}:{path}", commit)
+    except GitFailed:
+        return None
+    return re.findall(r"^[0-9a-f]{40,64}$", decode(output), re.MULTILINE)

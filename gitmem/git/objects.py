@@ -1,0 +1,80 @@
+"""Read objects through long-lived `git cat-file` processes."""
+
+import contextlib
+import re
+import subprocess
+from typing import IO, NamedTuple, cast
+
+from callgraph.text import to_utf8
+from gitmem.git.process import Git, encode, stop
+
+
+class GitObject(NamedTuple):
+    oid: str
+    kind: str
+    size: int
+    data: bytes
+
+
+class RawCommit(NamedTuple):
+    # As the commit records them, even where a shallow clone lacks them.
+    parents: list[str]
+    time: int
+    message: str
+
+
+class Objects:
+    """A name is an id or `commit:path`. What is absent, or missing from the clone, is None."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+
+    def read(self, name: str) -> GitObject | None:
+        return self._ask("--batch", name)
+
+    def describe(self, name: str) -> GitObject | None:
+        """The object without its data."""
+        return self._ask("--batch-check", name)
+
+    def text(self, name: str) -> bytes | None:
+        """A blob as UTF-8; None also for a binary one."""
+        found = self.read(name) if name else None
+        return to_utf8(found.data) if found and found.kind == "blob" else None
+
+    def commit(self, oid: str) -> RawCommit:
+        found = self.read(oid)
+        headers, _, message = (
+            (found.data if found else b"").decode(errors="replace").partition("\n\n")
+        )
+        time = re.search(r"^committer .*> (\d+)", headers, re.MULTILINE)
+        parents = re.findall(r"^parent (\w+)", headers, re.MULTILINE)
+        return RawCommit(parents, int(time[1]) if time else 0, message)
+
+    def close(self) -> None:
+        while self._processes:
+            stop(self._processes.popitem()[1])
+
+    def _ask(self, mode: str, name: str) -> GitObject | None:
+        if "\n" in name or name.endswith("\r"):  # the protocol is line by line
+            name = (
+                self._git.run("rev-parse", "-q", "--verify", name, accept=(0, 1)).decode().strip()
+            )
+        if mode not in self._processes:
+            self._processes[mode] = self._git.start("cat-file", mode, stdin=subprocess.PIPE)
+        process = self._processes[mode]
+        requests, replies = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
+        with contextlib.suppress(BrokenPipeError):
+            requests.write(encode(name) + b"\n")
+            requests.flush()
+        header = replies.readline().split()
+        if header and not header[-1].isdigit():
+            return None
+        if header:
+            size = int(header[2])
+            data = replies.read(size) if mode == "--batch" else b""
+            if mode != "--batch" or replies.read(1):
+                return GitObject(header[0].decode(), header[1].decode(), size, data)
+        # Git dies on a corrupt object, and on one that it would have had to fetch.
+        stop(self._processes.pop(mode))
+        return None

@@ -1,0 +1,123 @@
+"""Start git in a known state, whatever the user's settings and environment."""
+
+import contextlib
+import os
+import subprocess
+from collections.abc import Sequence
+
+from gitmem.errors import GitmemError
+
+TIMEOUT_SECONDS = 600
+
+# A hook exports these, and they would point git at another repository or index.
+LOCATION_VARIABLES = frozenset(
+    {
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_COMMON_DIR",
+        "GIT_DIR",
+        "GIT_GRAFT_FILE",
+        "GIT_IMPLICIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+        "GIT_SHALLOW_FILE",
+        "GIT_WORK_TREE",
+    }
+)
+_FIXED_VARIABLES = {
+    # A partial clone would fetch what it lacks. The second line stops gits too old for the first.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "",
+    # Facts are cached by object id, so an id must always mean the same content.
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    # `git status` would otherwise take the index lock from under the user's own commands.
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_LITERAL_PATHSPECS": "0",
+    "GIT_GLOB_PATHSPECS": "0",
+    "GIT_NOGLOB_PATHSPECS": "0",
+    "GIT_ICASE_PATHSPECS": "0",
+    "GIT_DIFF_OPTS": "",
+    "LC_ALL": "C",
+}
+_FIXED_SETTINGS = (
+    "color.ui=never",
+    "core.fsmonitor=false",
+    "grep.column=false",
+    "log.follow=false",
+    "log.showSignature=false",
+    "submodule.recurse=false",
+)
+
+
+class GitFailed(GitmemError):
+    def __init__(self, arguments: Sequence[str], stderr: bytes, stdout: bytes = b"") -> None:
+        lines = stderr.decode(errors="replace").strip().splitlines() or ["no message"]
+        fatal = next((line for line in lines if line.startswith("fatal: ")), lines[-1])
+        self.reason = fatal.removeprefix("fatal: ")
+        self.stdout = stdout
+        super().__init__(f"git {arguments[0]} failed: {self.reason}")
+
+
+def decode(raw: bytes) -> str:
+    """Paths need not be UTF-8. Surrogates keep their bytes, and `encode` gives them back."""
+    return raw.decode(errors="surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def literal(path: str) -> str:
+    return f":(literal){path}"
+
+
+class Git:
+    def __init__(self, directory: str, location: dict[str, str]) -> None:
+        self._directory = directory
+        inherited = {k: v for k, v in os.environ.items() if k not in LOCATION_VARIABLES}
+        self._environment = {**inherited, **_FIXED_VARIABLES, **location}
+
+    def start(
+        self, *arguments: str, stdin: int = subprocess.DEVNULL, stderr: int = subprocess.DEVNULL
+    ) -> subprocess.Popen[bytes]:
+        settings = [part for setting in _FIXED_SETTINGS for part in ("-c", setting)]
+        try:
+            return subprocess.Popen(
+                ["git", "--no-pager", *settings, *map(_argument, arguments)],
+                cwd=self._directory,
+                env=self._environment,
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+            )
+        except FileNotFoundError as error:
+            if not os.path.isdir(self._directory):
+                raise GitmemError(f"the folder {self._directory} is gone") from error
+            raise GitmemError("git is not on PATH; install git 2.31 or later") from error
+
+    def run(self, *arguments: str, stdin: bytes = b"", accept: Sequence[int] = (0,)) -> bytes:
+        with self.start(*arguments, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            try:
+                stdout, stderr = process.communicate(stdin, TIMEOUT_SECONDS)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                raise GitFailed(arguments, b"it did not finish in time") from None
+        if process.returncode not in accept:
+            raise GitFailed(arguments, stderr, stdout)
+        return stdout
+
+    def fields(
+        self, *arguments: str, stdin: bytes = b"", accept: Sequence[int] = (0,)
+    ) -> list[str]:
+        """The output of a command given `-z`."""
+        return decode(self.run(*arguments, stdin=stdin, accept=accept)).split("\0")[:-1]
+
+
+def _argument(text: str) -> str:
+    # Under a locale that is not UTF-8, this still hands git the bytes that it gave us.
+    return os.fsdecode(encode(text))
+
+
+def stop(process: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(OSError), process:
+        process.kill()

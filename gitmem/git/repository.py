@@ -1,0 +1,111 @@
+"""Find a repository, and resolve names in it."""
+
+import os
+from functools import cached_property
+
+from gitmem.errors import GitmemError
+from gitmem.git.objects import Objects
+from gitmem.git.process import LOCATION_VARIABLES, Git, GitFailed, decode
+
+
+class Repository:
+    """One worktree of a repository, or a bare one."""
+
+    def __init__(self, directory: str | None = None) -> None:
+        try:
+            start = os.path.abspath(directory or ".")
+        except FileNotFoundError:
+            raise GitmemError("the current folder no longer exists") from None
+        if not os.path.isdir(start):
+            raise GitmemError(f"cannot change to {directory}: no such folder")
+        # `git --git-dir=x mem` names its repository this way; a folder given to us overrides it.
+        inherited = {} if directory else _location_from_environment()
+        lines = _discover(Git(start, inherited), start)
+        self.git_dir, self.common_dir, self.object_format = lines[:3]
+        self.has_worktree = len(lines) > 3
+        self.root = os.path.normpath(lines[3]) if self.has_worktree else self.git_dir
+        # Where the user stands, for the paths that they type.
+        self.prefix = lines[4] if self.has_worktree else ""
+        location = {"GIT_DIR": self.git_dir}
+        if self.has_worktree:
+            location["GIT_WORK_TREE"] = self.root
+        self.git = Git(self.root, location)
+        self.objects = Objects(self.git)
+
+    def close(self) -> None:
+        self.objects.close()
+
+    def head(self) -> str:
+        if commit := self.find_commit("HEAD"):
+            return commit
+        raise GitmemError("this branch has no commits yet; make the first commit and try again")
+
+    def commit(self, revision: str) -> str:
+        if commit := self.find_commit(revision):
+            return commit
+        raise GitmemError(f"unknown revision {revision!r}; name a commit, branch or tag")
+
+    def find_commit(self, revision: str) -> str | None:
+        if "\0" in revision or revision.startswith(("^", "-")):
+            return None
+        # In ":/text" a suffix would become part of the text.
+        name = revision if revision.startswith(":/") else f"{revision}^{{commit}}"
+        output = self.git.run("rev-parse", "--verify", "--quiet", name, accept=(0, 1, 128))
+        return output.decode().strip() or None
+
+    def shallow_commits(self) -> frozenset[str]:
+        """The commits whose parents a shallow clone lacks."""
+        try:
+            with open(os.path.join(self.common_dir, "shallow"), encoding="ascii") as file:
+                return frozenset(file.read().split())
+        except FileNotFoundError:
+            return frozenset()
+
+    def is_rebasing(self) -> bool:
+        folders = ("rebase-merge", "rebase-apply")
+        return any(os.path.isdir(os.path.join(self.git_dir, folder)) for folder in folders)
+
+    @cached_property
+    def remote_urls(self) -> dict[str, str]:
+        entries = self.git.fields(
+            "config", "-z", "--get-regexp", r"^remote\..*\.url$", accept=(0, 1)
+        )
+        pairs = (entry.partition("\n") for entry in entries)
+        return {key[len("remote.") : -len(".url")]: url for key, _, url in pairs}
+
+    def tags(self) -> list[tuple[str, str, int]]:
+        """(name, commit, when it was made) for each tag."""
+        columns = "%(refname:lstrip=2) %(objectname) %(*objectname) %(creatordate:unix)"
+        output = decode(self.git.run("for-each-ref", f"--format={columns}", "refs/tags"))
+        rows = (line.split(" ") for line in output.split("\n")[:-1])
+        return [(name, peeled or target, int(date or 0)) for name, target, peeled, date in rows]
+
+
+def _location_from_environment() -> dict[str, str]:
+    names = LOCATION_VARIABLES & {"GIT_DIR", "GIT_WORK_TREE"} & os.environ.keys()
+    return {name: os.environ[name] for name in names}
+
+
+def _discover(git: Git, start: str) -> list[str]:
+    questions = ["--git-dir", "--git-common-dir", "--show-object-format"]
+    try:
+        output = git.run(
+            "rev-parse", "--path-format=absolute", *questions, "--show-toplevel", "--show-prefix"
+        )
+    except GitFailed as error:
+        if error.reason.startswith("not a git repository"):
+            raise GitmemError(
+                f"not a git repository: {start}; run gitmem inside one, or pass -C DIR"
+            ) from None
+        if "must be run in a work tree" not in error.reason:
+            raise GitmemError(f"git cannot open {start}: {error.reason}") from None
+        output = error.stdout
+        git_dir = decode(output).split("\n")[0]
+        if os.path.basename(git_dir) == ".git" and start.startswith(git_dir):
+            # Asked from inside .git: answer for the work tree that it belongs to.
+            parent = os.path.dirname(git_dir)
+            return _discover(Git(parent, {}), parent)
+    lines = decode(output).split("\n")[:-1]
+    if lines[0].startswith("--"):
+        raise GitmemError("this git is too old; install git 2.31 or later")
+    return lines

@@ -1,0 +1,164 @@
+"""The files of a commit, and of the work tree as it stands."""
+
+import hashlib
+import os
+import re
+import stat
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from callgraph.text import to_utf8
+from gitmem.git.commits import FileChange
+from gitmem.git.process import encode, literal
+from gitmem.git.repository import Repository
+
+MAX_FILE_BYTES = 1_000_000
+_IRREGULAR_MODES = {"120000": "symlink", "160000": "submodule"}
+
+
+class Entry(NamedTuple):
+    blob: str
+    # Why there is no content to read, if there is none.
+    unreadable: str = ""
+
+
+class Snapshot:
+    """A commit's path-to-blob map, with uncommitted edits and new files on top if `live`."""
+
+    def __init__(self, repository: Repository, commit: str, *, live: bool = False) -> None:
+        self.repository = repository
+        self.commit = commit
+        self.live = live and repository.has_worktree
+
+    @cached_property
+    def committed(self) -> dict[str, Entry]:
+        files = {}
+        for row in self.repository.git.fields("ls-tree", "-r", "-z", "--full-tree", self.commit):
+            description, _, path = row.partition("\t")
+            mode, _, blob = description.split()
+            files[path] = Entry(blob, _IRREGULAR_MODES.get(mode, ""))
+        return files
+
+    @cached_property
+    def edits(self) -> dict[str, Entry | None]:
+        """The paths that differ from the commit. None marks a deleted one."""
+        if not self.live:
+            return {}
+        options = ["--untracked-files=all", "--no-renames", "--ignore-submodules=all"]
+        present: dict[str, bool] = {}
+        for row in self.repository.git.fields("status", "--porcelain", "-z", *options):
+            # A path that is deleted and untracked at once is listed twice, untracked last.
+            present[row[3:]] = row[:2] not in ("D ", " D", "AD", "MD", "TD", "DD")
+        return {
+            path.rstrip("/"): self._examine(path) if exists else None
+            for path, exists in present.items()
+        }
+
+    @cached_property
+    def files(self) -> dict[str, Entry]:
+        merged = {**self.committed, **self.edits}
+        return {path: entry for path, entry in merged.items() if entry is not None}
+
+    def read(self, path: str) -> bytes | None:
+        """A file's bytes; None if it is irregular, oversized, or missing from the clone."""
+        entry = self.files.get(path)
+        if entry is None or entry.unreadable:
+            return None
+        if path in self.edits:
+            return self._read_from_disk(path)
+        found = (
+            self.repository.objects.read(entry.blob) if self.size(path) <= MAX_FILE_BYTES else None
+        )
+        return found.data if found else None
+
+    def text(self, path: str) -> str:
+        """A file's text, or nothing if it has none to read."""
+        return (to_utf8(self.read(path) or b"") or b"").decode()
+
+    def uncommitted_changes(self) -> list[FileChange]:
+        def blob(entry: Entry | None) -> str:
+            return entry.blob if entry and not entry.unreadable else ""
+
+        sides = (
+            (path, blob(self.committed.get(path)), blob(new)) for path, new in self.edits.items()
+        )
+        return [
+            FileChange("M" if old and new else "D" if old else "A", path, path, old, new)
+            for path, old, new in sides
+            if old != new
+        ]
+
+    def size(self, path: str) -> int:
+        """A committed file's size; 0 if the clone lacks it."""
+        found = self.repository.objects.describe(self.files[path].blob)
+        return found.size if found else 0
+
+    def blob_id(self, data: bytes) -> str:
+        digest = hashlib.new(self.repository.object_format, usedforsecurity=False)
+        digest.update(b"blob %d\0%b" % (len(data), data))
+        return digest.hexdigest()
+
+    def marked_generated(self, paths: Iterable[str]) -> set[str]:
+        """The paths that .gitattributes marks `linguist-generated`."""
+        listing = b"".join(encode(path) + b"\0" for path in paths)
+        arguments = ["check-attr", "-z", "--stdin", "linguist-generated"]
+        fields = self.repository.git.fields(*arguments, stdin=listing)
+        values = zip(fields[::3], fields[2::3], strict=True)
+        return {path for path, value in values if value in ("set", "true")}
+
+    def grep(
+        self, words: Iterable[str], paths: Iterable[str] = (), *, require_all: bool = False
+    ) -> dict[str, list[tuple[int, str]]]:
+        """The numbered lines that hold any of these whole words, by path."""
+        arguments = ["grep", "-z", "-n", "-I", "-w", "--full-name", "--no-color"]
+        if require_all:
+            arguments += ["-F", "--all-match", *(part for word in words for part in ("-e", word))]
+        else:  # git would scan once for each pattern
+            escaped = (re.sub(r"[][\\.*+?^$(){}|]", r"\\\g<0>", word) for word in words)
+            arguments += ["-E", "-e", "|".join(escaped)]
+        arguments.append("--untracked" if self.live else self.commit)
+        pathspecs = [path if path.startswith(":(") else literal(path) for path in paths]
+        output = self.repository.git.run(*arguments, "--", *pathspecs, accept=(0, 1, 128))
+        found: dict[str, list[tuple[int, str]]] = {}
+        position = 0
+        while (path_end := output.find(b"\0", position)) >= 0:
+            line_end = output.find(b"\n", path_end)
+            path = output[position:path_end].decode(errors="surrogateescape")
+            number, _, text = output[path_end + 1 : line_end].partition(b"\0")
+            found.setdefault(path.removeprefix(f"{self.commit}:"), []).append(
+                (int(number), text.decode(errors="replace"))
+            )
+            position = line_end + 1 or len(output)
+        return found
+
+    def _on_disk(self, path: str) -> str:
+        return os.path.join(self.repository.root, os.fsdecode(encode(path)))
+
+    def _examine(self, path: str) -> Entry | None:
+        location = self._on_disk(path)
+        folder = os.path.normpath(os.path.dirname(location))
+        try:
+            status = os.lstat(location)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError:
+            return Entry("", "unreadable")
+        if stat.S_ISLNK(status.st_mode) or os.path.realpath(folder) != folder:
+            return Entry("", "symlink")
+        if stat.S_ISDIR(status.st_mode):
+            return Entry("", "nested repository") if path.endswith("/") else None
+        if status.st_size > MAX_FILE_BYTES:
+            return Entry("", "oversized")
+        data = self._read_from_disk(path) if stat.S_ISREG(status.st_mode) else None
+        return Entry("", "unreadable") if data is None else Entry(self.blob_id(data))
+
+    def _read_from_disk(self, path: str) -> bytes | None:
+        def never_a_symlink(name: str, flags: int) -> int:
+            return os.open(name, flags | getattr(os, "O_NOFOLLOW", 0))
+
+        try:
+            with open(self._on_disk(path), "rb", opener=never_a_symlink) as file:
+                return file.read(MAX_FILE_BYTES)
+        except OSError:
+            return None

@@ -1,0 +1,1 @@
+"""Keep the stores in step with the repository."""

@@ -1,0 +1,88 @@
+"""What a git hook starts: one indexer a repository, which serves every request before it ends."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable
+
+from gitmem.git.process import decode, encode
+from gitmem.git.repository import Repository
+from gitmem.store.cache import Cache
+
+_REQUEST = "request-"
+_ERROR = "error-"
+# A burst of commits is one job: wait for a pause, though not for ever.
+_QUIET_SECONDS = 0.3
+_MAX_WAIT_SECONDS = 10
+_LOWEST_PRIORITY = 19
+
+
+def request_and_serve(repository: Repository, index: Callable[[str], object]) -> None:
+    """Ask for this worktree to be indexed, and do the work unless another process will."""
+    cache = Cache(repository)
+    os.makedirs(cache.run, exist_ok=True)
+    _write(os.path.join(cache.run, _REQUEST + cache.worktree_key), repository.root)
+    if hasattr(os, "nice"):
+        os.nice(_LOWEST_PRIORITY)
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(os.path.join(cache.run, "background.lock"), blocking=False)
+    # Looking again after unlocking catches a request whose sender found the lock still held.
+    with contextlib.suppress(Timeout):
+        while _requests(cache):
+            with lock:
+                _wait_for_a_pause(cache)
+                for key in _requests(cache):
+                    _serve(cache, key, index)
+
+
+def _requests(cache: Cache) -> dict[str, float]:
+    """When each waiting worktree last asked."""
+    with contextlib.suppress(FileNotFoundError), os.scandir(cache.run) as entries:
+        return {
+            entry.name.removeprefix(_REQUEST): entry.stat().st_mtime
+            for entry in entries
+            if entry.name.startswith(_REQUEST)
+        }
+    return {}
+
+
+def _wait_for_a_pause(cache: Cache) -> None:
+    deadline, seen = time.monotonic() + _MAX_WAIT_SECONDS, None
+    while (waiting := _requests(cache)) != seen and time.monotonic() < deadline:
+        seen = waiting
+        time.sleep(_QUIET_SECONDS)
+
+
+def _serve(cache: Cache, key: str, index: Callable[[str], object]) -> None:
+    request, error_file = (os.path.join(cache.run, kind + key) for kind in (_REQUEST, _ERROR))
+    with open(request, "rb") as file:
+        root = decode(file.read())
+    # Removed before the snapshot is taken, so a later commit leaves a new request.
+    os.remove(request)
+    try:
+        if os.path.isdir(root):
+            index(root)
+    except Exception as error:  # nobody is watching: keep it for `doctor`
+        cause = " ".join(str(error).split()) or type(error).__name__
+        _write(error_file, f"{time.strftime('%Y-%m-%d %H:%M')}: {cause}")
+
+
+def _write(path: str, text: str) -> None:
+    draft = os.path.join(os.path.dirname(path), f"draft-{os.getpid()}")
+    with open(draft, "wb") as file:
+        file.write(encode(text))
+    os.replace(draft, path)
+
+
+def last_error(cache: Cache) -> str | None:
+    try:
+        with open(os.path.join(cache.run, _ERROR + cache.worktree_key), "rb") as file:
+            return decode(file.read())
+    except OSError:
+        return None
+
+
+def clear_error(cache: Cache) -> None:
+    with contextlib.suppress(OSError):
+        os.remove(os.path.join(cache.run, _ERROR + cache.worktree_key))

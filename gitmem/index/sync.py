@@ -1,0 +1,160 @@
+"""Bring a worktree's index from the snapshot that it holds to the present one."""
+
+import contextlib
+from collections.abc import Iterator
+
+from gitmem.git.commits import BATCH, Commit, list_commits, read_commits
+from gitmem.git.process import GitFailed
+from gitmem.git.snapshot import Snapshot
+from gitmem.index import state
+from gitmem.index.chunks import commit_record, file_records
+from gitmem.index.cleanup import forget_unreachable
+from gitmem.index.outlines import outline_files
+from gitmem.index.report import IndexReport
+from gitmem.index.skips import NOT_IN_CLONE, skipped_by_path
+from gitmem.index.state import FileState, Summary
+from gitmem.progress import Progress
+from gitmem.store.keywords import Keywords, KeywordWriter
+from gitmem.workspace import Workspace
+
+# Rebuild from the stored facts once this share of the index is deleted records.
+_MAX_CHURN = 0.25
+# Clean up once this many facts, and a quarter as many as there are files, have been added.
+_MIN_GROWTH = 40
+_AWAITED_LIMIT = 50
+
+
+def _work(parsed: int, files: int, commits: int) -> IndexReport:
+    return IndexReport(parsed=parsed, reused=files - parsed, commits=commits, embedded=0)
+
+
+def sync(
+    workspace: Workspace, progress: Progress, *, full: bool = False
+) -> tuple[Keywords, IndexReport]:
+    """Idempotent. With nothing to do it takes no lock and writes nothing."""
+    if not full:
+        keywords = Keywords(workspace.cache.keywords)
+        summary = state.load_summary(keywords)
+        if state.is_current(summary, workspace.present()):
+            return keywords, _work(0, summary.files, 0)
+    with workspace.cache.writing(on_wait=lambda: progress.say("waiting for another indexer")):
+        # Both may have moved on while we waited.
+        snapshot, keywords = workspace.present(), Keywords(workspace.cache.keywords)
+        summary = state.load_summary(keywords)
+        if not full and state.is_current(summary, snapshot):
+            return keywords, _work(0, summary.files, 0)
+        with contextlib.closing(KeywordWriter(workspace.cache.keywords)) as writer:
+            work = _Update(workspace, snapshot, keywords, writer, progress, full).run()
+        return Keywords(workspace.cache.keywords), work
+
+
+class _Update:
+    def __init__(
+        self,
+        workspace: Workspace,
+        snapshot: Snapshot,
+        keywords: Keywords,
+        writer: KeywordWriter,
+        progress: Progress,
+        full: bool,
+    ) -> None:
+        self.workspace = workspace
+        self.snapshot = snapshot
+        self.writer = writer
+        self.progress = progress
+        self.full = full
+        self.before = state.load_summary(keywords)
+        self.files = state.load_files(keywords)
+        self.record_count = keywords.count("commit") + sum(f.records for f in self.files.values())
+        self.parsed = self.commits_read = 0
+
+    def run(self) -> IndexReport:
+        skipped = skipped_by_path(self.snapshot, self.snapshot.files)
+        outdated = [path for path, old in self.files.items() if self._outdated(path, old, skipped)]
+        delta = None if self.full else self._commit_delta()
+        left, joined = delta or ([], [])
+        churn = self.before.churn + len(left) + sum(self.files[path].records for path in outdated)
+        if delta is None or churn > _MAX_CHURN * self.record_count:
+            self.writer.clear()
+            self.files, churn = {}, 0
+            joined = list_commits(self.snapshot.repository, self.snapshot.commit)
+        else:
+            for path in outdated:
+                self.writer.remove_file(path)
+                del self.files[path]
+            # Misled by wrong clocks, git can call a commit new that the index already holds.
+            for oid in [*left, *joined]:
+                self.writer.remove_commit(oid)
+        self._add_files([path for path in self.snapshot.files if path not in self.files], skipped)
+        for commit in self.progress.track("commits", self._commits(joined), len(joined)):
+            self.writer.add(commit_record(commit))
+        return self._finish(churn)
+
+    def _outdated(self, path: str, old: FileState, skipped: dict[str, str]) -> bool:
+        entry = self.snapshot.files.get(path)
+        if entry is None or entry.blob != old.blob or old.skipped == NOT_IN_CLONE:
+            return True
+        return skipped.get(path, "") != (old.skipped if old.by_path else "")
+
+    def _commit_delta(self) -> tuple[list[str], list[str]] | None:
+        """The commits that left and joined HEAD's history, or None if git cannot tell."""
+        old, new = self.before.head, self.snapshot.commit
+        if not old or self.before.shallow != state.shallow_digest(self.snapshot):
+            return None
+        if old == new:
+            return [], []
+        try:
+            marked = list_commits(self.snapshot.repository, "--left-right", f"{old}...{new}")
+        except GitFailed:  # the old head was rewritten and collected
+            return None
+        left = [oid[1:] for oid in marked if oid[0] == "<"]
+        return left, [oid[1:] for oid in marked if oid[0] == ">"]
+
+    def _add_files(self, paths: list[str], skipped: dict[str, str]) -> None:
+        for path in skipped.keys() & paths:
+            self.files[path] = FileState(self.snapshot.files[path].blob, 0, skipped[path], True)
+        wanted = [path for path in paths if path not in skipped]
+        outlined = outline_files(self.snapshot, self.workspace.facts, wanted, reparse=self.full)
+        for file in self.progress.track("files", outlined, len(wanted)):
+            records = list(file_records(file.path, file.source, file.facts.symbols))
+            for record in records:
+                self.writer.add(record)
+            self.parsed += file.is_new
+            self.files[file.path] = FileState(
+                file.blob, len(records), file.skipped, crashed=file.facts.crashed
+            )
+
+    def _commits(self, oids: list[str]) -> Iterator[Commit]:
+        repository, facts = self.snapshot.repository, self.workspace.facts
+        shallow = repository.shallow_commits()
+        for start in range(0, len(oids), BATCH):
+            batch = oids[start : start + BATCH]
+            known = {} if self.full else {c.oid: c for c in map(facts.commit, batch) if c}
+            fresh = list(read_commits(repository, [oid for oid in batch if oid not in known]))
+            # A shallow clone's oldest commits are read again once it is deepened.
+            facts.add_commits([commit for commit in fresh if commit.oid not in shallow])
+            self.commits_read += len(fresh)
+            yield from [*known.values(), *fresh]
+
+    def _finish(self, churn: int) -> IndexReport:
+        indexed = sum(not file.skipped for file in self.files.values())
+        growth = self.before.growth + self.parsed + self.commits_read if self.before.head else 0
+        clean_up = self.full or growth > max(_MIN_GROWTH, indexed // 4)
+        awaited = [file.blob for file in self.files.values() if file.skipped == NOT_IN_CLONE]
+        # A file that changed while it was read must not pass for the snapshot's.
+        exact = all(file.blob == self.snapshot.files[p].blob for p, file in self.files.items())
+        summary = Summary(
+            fingerprint=state.fingerprint(self.snapshot) if exact else "",
+            head=self.snapshot.commit,
+            shallow=state.shallow_digest(self.snapshot),
+            files=indexed,
+            churn=churn,
+            growth=0 if clean_up else growth,
+            awaited=tuple(awaited[:_AWAITED_LIMIT]),
+        )
+        state.save(self.writer, summary, self.files)
+        self.writer.commit()
+        self.workspace.cache.discard_leftovers()
+        if clean_up:
+            forget_unreachable(self.workspace)
+        return _work(self.parsed, indexed, self.commits_read)

@@ -1,0 +1,16 @@
+"""How long work reports on itself."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+class Progress:
+    """Reports nothing. The command line passes a subclass that draws on the terminal."""
+
+    def say(self, message: str) -> None:
+        """Something that the user should know, though the work goes on."""
+
+    def track(self, label: str, items: Iterable[Item], total: int | None = None) -> Iterable[Item]:
+        return items

@@ -1,0 +1,93 @@
+"""Where the cache lives, and who may write to it."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+
+from callgraph.symbols import PARSER_VERSION
+from gitmem.errors import GitmemError
+from gitmem.git.process import encode
+from gitmem.git.repository import Repository
+
+# Raise this when a stored fact or record changes its form or meaning. A new cache is then built.
+CACHE_VERSION = 1
+
+
+class Cache:
+    def __init__(self, repository: Repository) -> None:
+        self.home = os.path.join(repository.common_dir, "gitmem")
+        self.root = os.path.join(self.home, "cache")
+        self.current = os.path.join(self.root, f"v{CACHE_VERSION}.{PARSER_VERSION}")
+        self.facts = os.path.join(self.current, "facts.sqlite")
+        self.worktrees = os.path.join(self.current, "worktrees")
+        linked = os.path.normpath(repository.git_dir) != os.path.normpath(repository.common_dir)
+        self.worktree_key = _linked_key(os.path.basename(repository.git_dir)) if linked else "main"
+        self.keywords = os.path.join(self.worktrees, self.worktree_key)
+        # Beside the cache, so that deleting the cache does not free a lock that is held.
+        self.run = os.path.join(self.home, "run")
+        self._common_dir = repository.common_dir
+
+    @contextlib.contextmanager
+    def writing(self, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Be the repository's one indexer. The system frees the lock if this process dies."""
+        from filelock import FileLock, Timeout
+
+        os.makedirs(self.run, exist_ok=True)
+        lock = FileLock(os.path.join(self.run, "index.lock"))
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            on_wait()
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def discard(self, path: str | None = None) -> None:
+        """Delete the whole cache, or one file or folder of it."""
+        import shutil
+
+        target = path or self.root
+        if os.path.isdir(target):
+            shutil.rmtree(target, ignore_errors=True)
+        elif os.path.lexists(target):
+            os.remove(target)
+        if path is None and os.path.lexists(self.facts):
+            raise GitmemError(f"the cache is damaged and cannot be replaced; delete {self.root}")
+
+    def remove(self) -> None:
+        """Delete all that can be rebuilt, once any indexer has finished. The rest stays."""
+        if os.path.isdir(self.home):
+            with self.writing():
+                self.discard()
+            self.discard(self.run)
+            with contextlib.suppress(OSError):
+                os.rmdir(self.home)
+
+    def discard_leftovers(self) -> None:
+        """Drop the indexes of removed worktrees, and the caches of other versions."""
+        linked = _entries(os.path.join(self._common_dir, "worktrees"))
+        wanted = {"main", *(_linked_key(os.path.basename(path)) for path in linked)}
+        stale = [path for path in _entries(self.worktrees) if os.path.basename(path) not in wanted]
+        for path in stale + [path for path in _entries(self.root) if path != self.current]:
+            self.discard(path)
+
+    def size(self) -> int:
+        total = 0
+        for folder, _, names in os.walk(self.root):
+            for name in names:
+                with contextlib.suppress(OSError):  # a running sync deletes files
+                    total += os.path.getsize(os.path.join(folder, name))
+        return total
+
+
+def _linked_key(name: str) -> str:
+    return hashlib.sha256(encode(name)).hexdigest()[:12]
+
+
+def _entries(folder: str) -> list[str]:
+    return (
+        [os.path.join(folder, name) for name in os.listdir(folder)] if os.path.isdir(folder) else []
+    )

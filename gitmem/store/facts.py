@@ -1,0 +1,176 @@
+"""Facts keyed by content, shared by every branch and worktree."""
+
+import contextlib
+import json
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from callgraph.symbols import Symbol
+from gitmem.errors import CacheDamaged, GitmemError
+from gitmem.git.commits import Commit, FileChange
+from gitmem.git.process import decode, encode
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS blobs (
+    oid BLOB NOT NULL, language TEXT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (oid, language));
+CREATE TABLE IF NOT EXISTS commits (oid BLOB PRIMARY KEY, value BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS renames (
+    path BLOB NOT NULL, oid BLOB NOT NULL, old_path BLOB NOT NULL, time INTEGER NOT NULL,
+    PRIMARY KEY (path, oid)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS memos (key BLOB PRIMARY KEY, made REAL NOT NULL, value BLOB NOT NULL);
+"""
+_BUSY_SECONDS = 30
+_MEMO_BYTES = 32_000_000
+_NOT_DAMAGE = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_READONLY", "SQLITE_FULL", "SQLITE_IOERR")
+
+
+class BlobFacts(NamedTuple):
+    symbols: list[Symbol]
+    # Its grammar crashed, so it is read as plain text.
+    crashed: bool = False
+
+
+class Rename(NamedTuple):
+    path: str
+    commit: str
+    old_path: str
+    time: int
+
+
+def _pack(value: object) -> bytes:
+    # Compression also adds a checksum, so a garbled row is noticed.
+    return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
+
+
+def _unpack(packed: bytes) -> Any:
+    return json.loads(zlib.decompress(packed))
+
+
+class Facts:
+    def __init__(self, path: str | None) -> None:
+        """With no path the facts last only as long as this object."""
+        self._path = path or ":memory:"
+        if path:
+            try:
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+            except (FileExistsError, NotADirectoryError) as error:
+                raise CacheDamaged(f"a file stands where the cache belongs: {error}") from error
+        with self._guarded():
+            self._db = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, check_same_thread=False)
+        try:
+            with self._guarded():
+                self._prepare()
+        except GitmemError:
+            self._db.close()
+            raise
+
+    def _prepare(self) -> None:
+        self._db.execute("PRAGMA synchronous = NORMAL")
+        if self._db.execute("SELECT 1 FROM sqlite_master WHERE name = 'memos'").fetchone():
+            return
+        self._db.execute("PRAGMA auto_vacuum = INCREMENTAL")
+        # Changing the journal mode fails at once, not after a wait, if another process is too.
+        with contextlib.suppress(sqlite3.OperationalError):
+            self._db.execute("PRAGMA journal_mode = WAL")
+        self._db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextlib.contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, zlib.error, UnicodeDecodeError, TypeError) as error:
+            code = getattr(error, "sqlite_errorname", "")
+            unwritable = code == "SQLITE_CANTOPEN" and not os.path.isdir(self._path)
+            if unwritable or code.startswith(_NOT_DAMAGE):
+                raise OSError(None, str(error), self._path) from error
+            raise CacheDamaged(f"{self._path}: {error}") from error
+
+    def _rows(self, query: str, *parameters: object) -> list[Any]:
+        with self._guarded():
+            return self._db.execute(query, parameters).fetchall()
+
+    def _value(self, query: str, *parameters: object) -> Any:
+        with self._guarded():
+            row = self._db.execute(query, parameters).fetchone()
+            return _unpack(row[0]) if row else None
+
+    def _write(self, *statements: tuple[str, Sequence[Sequence[object]]]) -> None:
+        with self._guarded(), self._db:
+            for statement, rows in statements:
+                self._db.executemany(statement, rows)
+
+    def blob(self, oid: str, language: str) -> BlobFacts | None:
+        query = "SELECT value FROM blobs WHERE oid = ? AND language = ?"
+        value = self._value(query, bytes.fromhex(oid), language)
+        return BlobFacts([Symbol._make(row) for row in value[0]], value[1]) if value else None
+
+    def add_blobs(self, blobs: Iterable[tuple[str, str, BlobFacts]]) -> None:
+        rows = [(bytes.fromhex(oid), language, _pack(facts)) for oid, language, facts in blobs]
+        self._write(("INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)", rows))
+
+    def commit(self, oid: str) -> Commit | None:
+        value = self._value("SELECT value FROM commits WHERE oid = ?", bytes.fromhex(oid))
+        if value is None:
+            return None
+        *fields, files = value
+        changes = [FileChange(status, path, old or path, "", "") for status, path, old in files]
+        return Commit._make([oid, *fields, changes])
+
+    def add_commits(self, commits: Sequence[Commit]) -> None:
+        """Keep each commit's anchors: the paths that it changed, without their blobs."""
+        rows, renames = [], []
+        for commit in commits:
+            oid = bytes.fromhex(commit.oid)
+            files = [(f.status, f.path, f.old_path * (f.old_path != f.path)) for f in commit.files]
+            rows.append((oid, _pack([*commit[1:-1], files])))
+            renames += [
+                (encode(path), oid, encode(old), commit.time) for _, path, old in files if old
+            ]
+        self._write(
+            ("INSERT OR REPLACE INTO commits VALUES (?, ?)", rows),
+            ("INSERT OR REPLACE INTO renames VALUES (?, ?, ?, ?)", renames),
+        )
+
+    def renames(self) -> list[Rename]:
+        rows = self._rows("SELECT path, oid, old_path, time FROM renames")
+        return [Rename(decode(path), oid.hex(), decode(old), when) for path, oid, old, when in rows]
+
+    def memo(self, *key: object) -> Any:
+        """A stored result, or None. The key must name all that the result depends on."""
+        return self._value("SELECT value FROM memos WHERE key = ?", json.dumps(key).encode())
+
+    def keep_memo(self, *key: object, value: object) -> None:
+        row = (json.dumps(key).encode(), time.time(), _pack(value))
+        # An answer is no worse for not being kept.
+        with contextlib.suppress(OSError):
+            self._write(("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", [row]))
+
+    def counts(self) -> dict[str, int]:
+        tables = ("blobs", "commits", "memos")
+        return {table: self._rows(f"SELECT count(*) FROM {table}")[0][0] for table in tables}
+
+    def keep_only(self, oids: Collection[str]) -> None:
+        """Forget every other blob and commit, and the oldest memos beyond their budget."""
+        for table in ("blobs", "commits", "renames"):
+            stored = self._rows(f"SELECT DISTINCT oid FROM {table}")
+            if gone := [row for row in stored if row[0].hex() not in oids]:
+                self._write((f"DELETE FROM {table} WHERE oid = ?", gone))
+        oldest = self._rows(
+            "SELECT key FROM (SELECT key, sum(length(value)) OVER (ORDER BY made DESC) AS total "
+            "FROM memos) WHERE total > ?",
+            _MEMO_BYTES,
+        )
+        self._write(("DELETE FROM memos WHERE key = ?", oldest))
+        self._rows("PRAGMA incremental_vacuum")
+
+    def verify(self) -> None:
+        (verdict,) = self._rows("PRAGMA quick_check(1)")[0]
+        if verdict != "ok":
+            raise CacheDamaged(f"{self._path}: {' '.join(verdict.split())}")

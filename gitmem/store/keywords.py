@@ -1,0 +1,293 @@
+"""One worktree's BM25 index, in tantivy.
+
+It holds live records only, and beside them a note of the snapshot that they came from. One
+tantivy commit writes both, so a reader or a crash can never find them apart.
+"""
+
+import contextlib
+import json
+import os
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import tantivy
+from tantivy import Filter, Occur, Query
+
+from gitmem.errors import CacheDamaged
+from gitmem.store.records import Record
+from gitmem.store.terms import searchable, whole
+
+_WRITER_BYTES = 40_000_000
+_TEXT_FIELDS = ("text", "name", "path")
+_NOT_DAMAGE = ("PermissionDenied", "ReadOnlyFilesystem", "StorageFull", "No space left")
+_FOOTER_MAGIC = (1337).to_bytes(4, "little")
+
+
+class Scope(NamedTuple):
+    """Which records a search may return."""
+
+    kind: str
+    # Each path with the time up to which it counts, or None for always. None allows any path.
+    paths: dict[str, int | None] | None = None
+
+
+class Hit(NamedTuple):
+    score: float
+    record: Record
+
+
+@cache
+def _analyzer() -> tantivy.TextAnalyzer:
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
+    return builder.filter(Filter.ascii_fold()).filter(Filter.stemmer("english")).build()
+
+
+def stems(words: str) -> list[str]:
+    return _analyzer().analyze(words)
+
+
+@cache
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    # `owner` is the file or commit that a record comes and goes with.
+    for name in ("id", "owner", "kind", "anchor", "defines"):
+        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    for name in _TEXT_FIELDS:
+        builder.add_text_field(name, tokenizer_name="stemmed", index_option="freq")
+    builder.add_integer_field("time", fast=True)
+    builder.add_bytes_field("data", stored=True)
+    return builder.build()
+
+
+def _key(path: str) -> str:
+    """A path as tantivy can hold it: it rejects the surrogates of one that is not UTF-8."""
+    return json.dumps(path)
+
+
+def _is(field: str, value: str) -> Query:
+    return Query.term_query(_schema(), field, value, index_option="basic")
+
+
+def _all_of(*queries: Query) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])
+
+
+def _any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+@contextlib.contextmanager
+def _guarded(folder: str) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # Tantivy raises ValueError for most faults, and lets a Rust panic through for the rest.
+        if not isinstance(error, ValueError) and type(error).__name__ != "PanicException":
+            raise
+        cause = str(error).partition("\n")[0]
+        if any(sign in cause for sign in _NOT_DAMAGE):
+            raise OSError(None, cause, folder) from error
+        raise CacheDamaged(f"{folder}: {cause}") from error
+
+
+class Keywords:
+    """A view of the index as it stood when this was opened."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._searcher: tantivy.Searcher | None = None
+        if os.path.exists(os.path.join(folder, "meta.json")):
+            with _guarded(folder):
+                self._searcher = _open(folder).searcher()
+
+    def _stored(self, query: Query, limit: int) -> list[tuple[float, Any]]:
+        if self._searcher is None:
+            return []
+        with _guarded(self._folder):
+            hits = self._searcher.search(query, limit, count=False).hits
+            return [(score, json.loads(self._searcher.doc(at)["data"][0])) for score, at in hits]
+
+    def _count(self, query: Query) -> int:
+        if self._searcher is None:
+            return 0
+        with _guarded(self._folder):
+            return int(self._searcher.search(query, 1).count)  # type: ignore[attr-defined]
+
+    def _hits(self, query: Query, limit: int) -> list[Hit]:
+        return [Hit(score, _record(row)) for score, row in self._stored(query, limit)]
+
+    def note(self, name: str) -> Any:
+        found = self._stored(_is("owner", f"note {name}"), 1)
+        return found[0][1] if found else None
+
+    def count(self, kind: str) -> int:
+        return self._count(_is("kind", kind))
+
+    def frequency(self, stem: str) -> int:
+        """How many records hold this term."""
+        return self._count(_any_of(_is(field, stem) for field in _TEXT_FIELDS))
+
+    def has_commit(self, oid: str) -> bool:
+        return self._count(_is("owner", oid)) > 0
+
+    def with_id(self, record_id: str) -> Record | None:
+        found = self._hits(_is("id", record_id), 1)
+        return found[0].record if found else None
+
+    def defining(self, prefix: str, limit: int) -> list[Record]:
+        """Records that define a name whose `whole` form starts like this."""
+        names = Query.term_set_query(_schema(), "defines", self._terms("defines", prefix))
+        return [hit.record for hit in self._hits(names, limit)]
+
+    def records(self) -> list[Record]:
+        everything = _any_of(_is("kind", kind) for kind in self._terms("kind"))
+        return [hit.record for hit in self._hits(everything, self._count(everything) + 1)]
+
+    def anchors(self) -> list[str]:
+        """Every path that a record stands at or changed."""
+        return [json.loads(key) for key in self._terms("anchor")]
+
+    def _terms(self, field: str, prefix: str = "") -> list[str]:
+        if self._searcher is None:
+            return []
+        with _guarded(self._folder):
+            return [term for term, _ in self._searcher.terms_with_prefix(field, prefix)]
+
+    def search(
+        self,
+        weights: Sequence[tuple[str, str, float]],
+        scope: Scope,
+        limit: int,
+        defining: Sequence[str] = (),
+    ) -> list[Hit]:
+        """The best records for these (field, stem, weight) terms, by BM25.
+
+        With `defining`, only the records that define one of those names.
+        """
+        terms = _any_of(
+            Query.boost_query(Query.term_query(_schema(), field, stem, "freq"), weight)
+            for field, stem, weight in weights
+        )
+        filters = [_is("kind", scope.kind)]
+        if scope.paths is not None:
+            filters.append(_anchored_at(scope.paths))
+        if defining:
+            filters.append(_any_of(_is("defines", whole(name)) for name in defining))
+        return self._hits(_all_of(terms, Query.const_score_query(_all_of(*filters), 0.0)), limit)
+
+    def verify(self) -> None:
+        """Check each segment file against the checksum in its footer."""
+        if self._searcher is None:
+            return
+        with _guarded(self._folder), open(os.path.join(self._folder, "meta.json"), "rb") as meta:
+            live = {
+                segment["segment_id"].replace("-", "") for segment in json.load(meta)["segments"]
+            }
+            for name in os.listdir(self._folder):
+                if name.partition(".")[0] in live:
+                    with contextlib.suppress(FileNotFoundError):  # merged away meanwhile
+                        _verify_file(os.path.join(self._folder, name))
+
+
+def _verify_file(path: str) -> None:
+    with open(path, "rb") as file:
+        data = memoryview(file.read())
+    footer_start = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+    if data[-4:] != _FOOTER_MAGIC or json.loads(bytes(data[footer_start:-8]))["crc"] != zlib.crc32(
+        data[:footer_start]
+    ):
+        raise ValueError(f"{os.path.basename(path)} fails its checksum")
+
+
+def _anchored_at(paths: dict[str, int | None]) -> Query:
+    by_limit: dict[int | None, list[str]] = {}
+    for path, until in paths.items():
+        by_limit.setdefault(until, []).append(_key(path))
+    queries = []
+    for until, keys in by_limit.items():
+        query = Query.term_set_query(_schema(), "anchor", keys)
+        if until is not None:
+            in_time = Query.range_query(_schema(), "time", tantivy.FieldType.Integer, None, until)
+            query = _all_of(query, in_time)
+        queries.append(query)
+    return _any_of(queries)
+
+
+def _record(row: list[Any]) -> Record:
+    record = Record._make(row)
+    runs = tuple((at, line) for at, line in record.runs)
+    return record._replace(runs=runs, defines=tuple(record.defines))
+
+
+def _open(folder: str) -> tantivy.Index:
+    index = tantivy.Index(_schema(), folder)
+    index.config_reader("manual")
+    index.register_tokenizer("stemmed", _analyzer())
+    return index
+
+
+class KeywordWriter:
+    """Changes that no reader sees until `commit`. Hold the cache's lock while it is open."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        try:
+            os.makedirs(folder, exist_ok=True)
+        except (FileExistsError, NotADirectoryError) as error:
+            raise CacheDamaged(f"a file stands where the index belongs: {error}") from error
+        with _guarded(folder):
+            self._writer = _open(folder).writer(_WRITER_BYTES, num_threads=1)
+
+    def clear(self) -> None:
+        with _guarded(self._folder):
+            self._writer.delete_all_documents()
+
+    def remove_file(self, path: str) -> None:
+        self._remove(_key(path))
+
+    def remove_commit(self, oid: str) -> None:
+        self._remove(oid)
+
+    def _remove(self, owner: str) -> None:
+        with _guarded(self._folder):
+            self._writer.delete_documents_by_term("owner", owner)
+
+    def add(self, record: Record) -> None:
+        document = tantivy.Document()
+        document.add_text("id", record.id)
+        document.add_text("owner", record.commit or _key(record.path or ""))
+        document.add_text("kind", record.kind)
+        document.add_integer("time", record.time)
+        text = f"{record.text}\n{record.author}\n{record.commit}" if record.commit else record.text
+        document.add_text("text", searchable(text))
+        if record.title != record.path:
+            document.add_text("name", searchable(record.symbol or record.title))
+        if record.path:
+            document.add_text("path", searchable(record.path))
+        for path in [record.path] if record.path else record.anchors:
+            document.add_text("anchor", _key(path))
+        for name in record.defines:
+            document.add_text("defines", whole(name))
+        self._add(document, record._replace(anchors=()))
+
+    def set_note(self, name: str, value: object) -> None:
+        self._remove(f"note {name}")
+        document = tantivy.Document()
+        document.add_text("owner", f"note {name}")
+        self._add(document, value)
+
+    def _add(self, document: tantivy.Document, stored: object) -> None:
+        document.add_bytes("data", json.dumps(stored, separators=(",", ":")).encode())
+        with _guarded(self._folder):
+            self._writer.add_document(document)
+
+    def commit(self) -> None:
+        with _guarded(self._folder):
+            self._writer.commit()
+
+    def close(self) -> None:
+        """Drop what was not committed, and free tantivy's own lock."""
+        with contextlib.suppress(CacheDamaged, OSError), _guarded(self._folder):
+            self._writer.wait_merging_threads()

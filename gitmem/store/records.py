@@ -1,0 +1,28 @@
+"""The one searchable form of code, docs and commits."""
+
+from typing import NamedTuple
+
+KINDS = ("code", "doc", "commit")
+
+
+class Record(NamedTuple):
+    id: str
+    kind: str
+    title: str
+    # What is searched. For a symbol, the lines that none of its members has a record for.
+    text: str
+    path: str | None = None
+    start_line: int | None = None
+    end_line: int | None = None
+    # The file's line number for each run of lines in `text`: (line in text, line in file).
+    runs: tuple[tuple[int, int], ...] = ()
+    symbol: str | None = None
+    symbol_kind: str | None = None
+    # The names that it defines: its own, and those of the fields that it holds.
+    defines: tuple[str, ...] = ()
+    commit: str | None = None
+    author: str | None = None
+    date: str | None = None
+    time: int = 0
+    # The paths that a commit changed.
+    anchors: tuple[str, ...] = ()

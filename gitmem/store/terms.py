@@ -1,0 +1,62 @@
+"""Turn text into the words that are indexed and searched. Both sides must use this module."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# Kana, Han and Hangul. They are searched in pairs, since spaces do not mark their words.
+_CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002fa1f"
+_ASCII_WORD = re.compile(r"\w+", re.ASCII)
+_PART = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
+_MAX_WORD = 80
+
+
+def words(text: str) -> list[str]:
+    if text.isascii():
+        return _ASCII_WORD.findall(text)
+    # Marks belong to their word: Python's \w would cut Hindi or Thai at each vowel sign.
+    pattern = f"[{_CJK}]+|(?:[^\\W{_CJK}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0e4e])+"
+    return re.findall(pattern, unicodedata.normalize("NFKC", text))
+
+
+def is_cjk(word: str) -> bool:
+    return not word.isascii() and re.match(f"[{_CJK}]", word) is not None
+
+
+def parts(word: str) -> list[str]:
+    """`HTTPResponse` gives http and response; a CJK run gives its overlapping pairs."""
+    if word.isascii():
+        return [part.lower() for part in re.findall(_PART, word)]
+    if is_cjk(word):
+        return [word[start : start + 2] for start in range(max(len(word) - 1, 1))]
+    spaced = "".join(
+        f"_{letter}" if letter.isupper() and before.islower() else letter
+        for before, letter in zip(f" {word}", word, strict=False)
+    )
+    return [part for part in spaced.lower().split("_") if part]
+
+
+def whole(word: str) -> str:
+    """One spelling for `get_root_path`, `getRootPath` and `GET_ROOT_PATH`."""
+    return word.replace("_", "").lower()
+
+
+@lru_cache(maxsize=200_000)
+def _expanded(word: str) -> str:
+    pieces = parts(word)
+    if is_cjk(word):  # single characters too, for one-character queries
+        return " ".join([*pieces, *word] if len(word) > 1 else pieces)
+    if len(word) > _MAX_WORD:
+        return ""
+    if len(pieces) > 1 and not _is_hash(word):
+        return " ".join([whole(word), *pieces])
+    return whole(word)
+
+
+def _is_hash(word: str) -> bool:
+    return len(word) >= 7 and re.fullmatch("[0-9a-f]+", word) is not None
+
+
+def searchable(text: str) -> str:
+    """Each identifier whole and in parts, separated by spaces. The index stems them."""
+    return " ".join(map(_expanded, words(text)))

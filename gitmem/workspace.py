@@ -1,0 +1,31 @@
+"""A repository with its stores, open for the length of one request."""
+
+from functools import cached_property
+from typing import Self
+
+from gitmem.git.repository import Repository
+from gitmem.git.snapshot import Snapshot
+from gitmem.store.cache import Cache
+from gitmem.store.facts import Facts
+
+
+class Workspace:
+    def __init__(self, repository: Repository, *, keep_facts: bool = True) -> None:
+        self.repository = repository
+        self.cache = Cache(repository)
+        self._keep_facts = keep_facts
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if "facts" in vars(self):
+            self.facts.close()
+        self.repository.close()
+
+    @cached_property
+    def facts(self) -> Facts:
+        return Facts(self.cache.facts if self._keep_facts else None)
+
+    def present(self) -> Snapshot:
+        return Snapshot(self.repository, self.repository.head(), live=True)
