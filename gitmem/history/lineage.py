@@ -1,0 +1,153 @@
+"""A symbol's whole past: the commits that changed it, and which of them wrote today's lines."""
+
+import contextlib
+import heapq
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from callgraph.document import Version
+from callgraph.text import split_lines
+from gitmem.git.snapshot import Snapshot
+from gitmem.history.alignment import has_tokens
+from gitmem.history.changes import LINEAGE_VERSION, MISSING_GAP, Change, Credits, Lineage
+from gitmem.history.steps import Sighting, Step, identity
+from gitmem.history.walk import Walk
+from gitmem.index.state import digest
+from gitmem.progress import Progress
+from gitmem.workspace import Workspace
+
+_NEGLIGIBLE = 0.02
+
+# For a line of some older version: the lines of today that descend from it, and by how much.
+_Claims = dict[int, list[tuple[int, float]]]
+
+
+def ignored_commits(snapshot: Snapshot) -> frozenset[str]:
+    listing = snapshot.text(".git-blame-ignore-revs").lower()
+    return frozenset(re.findall(r"^\s*([0-9a-f]{40,64})\b", listing, re.MULTILINE))
+
+
+class Tracer:
+    """Computes lineages on demand. Each is cached by content, and later walks stop at it."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        ignored: frozenset[str],
+        progress: Progress,
+        on_walk: Callable[[], object] = lambda: None,
+    ) -> None:
+        self._workspace = workspace
+        self._ignored = ignored
+        self._progress = progress
+        self._on_walk = on_walk
+        shallow = workspace.repository.shallow_commits()
+        self._rules = digest(LINEAGE_VERSION, sorted(ignored), sorted(shallow))
+
+    def trace(self, commit: str, path: str, version: Version) -> Lineage:
+        if known := self._recall(commit, path, version):
+            return known
+        self._on_walk()
+        walk = Walk(self._workspace.repository, self._ignored, self._recall)
+        with contextlib.closing(walk):
+            first = walk.start(commit, Sighting.of(path, version))
+            for _ in self._progress.track("versions", iter(walk.advance, False)):
+                pass
+        lineage = _summarise(first, split_lines(version.text.decode()), walk.gaps)
+        # A fetch can bring what is missing without changing any key.
+        if first and MISSING_GAP not in lineage.gaps:
+            for start in {commit, first.commit}:
+                self._workspace.facts.keep_memo(*self._key(start, path, version), value=lineage)
+        return lineage
+
+    def _key(self, commit: str, path: str, version: Version) -> tuple[str, ...]:
+        return "lineage", self._rules, commit, path, identity(version)
+
+    def _recall(self, commit: str, path: str, version: Version) -> Lineage | None:
+        value = self._workspace.facts.memo(*self._key(commit, path, version))
+        return Lineage.from_json(value) if value else None
+
+
+def _summarise(first: Step | None, lines: list[str], gaps: set[str]) -> Lineage:
+    changes: dict[str, Change] = {}
+    credits: list[Counter[str]] = [Counter() for _ in lines]
+    claims: dict[Step, _Claims] = {}
+    if first:
+        claims[first] = {at: [(at, 1.0)] for at, line in enumerate(lines) if has_tokens(line)}
+    own = {first}
+    for step in _newest_first(first) if first else ():
+        if step in own and not (step.change and "introduced" in step.change.changes):
+            own.update(earlier for earlier, _ in step.earlier)
+        for change in step.known.changes if step.known else filter(None, [step.change]):
+            inherited = change.inherited or step not in own
+            if not (inherited and change.commit in changes):
+                changes.pop(change.commit, None)  # reached twice, it takes its later place
+                changes[change.commit] = change._replace(inherited=inherited)
+        gaps.update(step.known.gaps if step.known else ())
+        for today, commit, share in _settle(step, claims.pop(step, {}), claims):
+            credits[today][commit] += share  # type: ignore[assignment]
+    order = {commit: position for position, commit in enumerate(changes)}
+
+    def listed(line: Counter[str]) -> Credits:
+        kept = [(c, round(share, 3)) for c, share in line.items() if share >= _NEGLIGIBLE]
+        return sorted(kept, key=lambda credit: order[credit[0]])
+
+    by_line = [listed(line) for line in credits]
+    credited = {commit for line in by_line for commit, _ in line}
+    kept = [c for c in changes.values() if not c.inherited or c.commit in credited]
+    return Lineage(kept, by_line, sorted(gaps))
+
+
+def _settle(
+    step: Step, held: _Claims, claims: dict[Step, _Claims]
+) -> Iterator[tuple[int, str, float]]:
+    """Pass claims on to the steps before, and yield the credit that stays with this one."""
+    if len(step.earlier) == 1 and step.earlier[0][1] is None and step.earlier[0][0] not in claims:
+        claims[step.earlier[0][0]] = held
+        return
+    for line, heirs in held.items():
+        stays: Credits = step.known.credits[line] if step.known else []
+        if not step.known:
+            kept = _pass_on(step, line, heirs, claims)
+            if step.change and kept < 1:
+                stays = [(step.commit, 1 - kept)]
+        for commit, share in stays:
+            yield from ((today, commit, share * weight) for today, weight in heirs)
+
+
+def _pass_on(
+    step: Step, line: int, heirs: list[tuple[int, float]], claims: dict[Step, _Claims]
+) -> float:
+    """Hand a line to the parent that holds most of it. Returns how much of it that is."""
+    kept, taker, sources = 0.0, None, []
+    for earlier, alignment in step.earlier:
+        offered = alignment.sources(line) if alignment else [(line, 1.0)]
+        if (total := sum(share for _, share in offered)) > kept:
+            kept, taker, sources = total, earlier, offered
+    if taker:
+        for source, share in sources:
+            passed = [(today, weight * share) for today, weight in heirs] if share < 1 else heirs
+            taken = claims.setdefault(taker, {})
+            taken[source] = taken[source] + passed if source in taken else passed
+    return kept
+
+
+def _newest_first(first: Step) -> Iterator[Step]:
+    """By time, except that no step comes before one that descends from it."""
+    waiting: Counter[Step] = Counter()
+    unseen = [first]
+    while unseen:
+        for earlier, _ in unseen.pop().earlier:
+            waiting[earlier] += 1
+            if waiting[earlier] == 1:
+                unseen.append(earlier)
+    ready, ties = [(0, "", 0, first)], 0
+    while ready:
+        step = heapq.heappop(ready)[-1]
+        yield step
+        for earlier, _ in step.earlier:
+            waiting[earlier] -= 1
+            if not waiting[earlier]:
+                ties += 1
+                heapq.heappush(ready, (-earlier.time, earlier.commit, ties, earlier))

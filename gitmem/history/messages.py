@@ -1,0 +1,62 @@
+"""What a commit message says, apart from its boilerplate."""
+
+import re
+
+_TRAILER = re.compile(
+    r"(?:[A-Za-z]+(?:-[A-Za-z]+)+|Bug|CQ|Cc|Refs?|Signed off by|Reviewers?|Subscribers): \S.*"
+    r"|\(cherry picked from commit \w+\)|This reverts commit \w+[.,]?|See merge request \S+"
+    r"|(?i:(?:(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|pr|related(?: to)?)?:? ?"
+    r"(?:issue )?(?:#\d+|gh-\d+|https?://\S+/\d+)[,.]? ?(?:and )?)+)"
+    r"|-{3,}|\* \* \*"
+)
+_CONFLICT_LIST = re.compile(r"^#? ?Conflicts:\n(?:\n?#?\s+\S+\n?)+", re.MULTILINE)
+_FILLER = frozenset(
+    """a add added address addressed again all amend an and apply bit bug bugs build change changed
+    changes changelog checkpoint chore ci clean cleanup code comment comments commit correct doc
+    docs done edit edits error errors feat feedback few file files fix fixed fixes fixing fixup
+    flake8 for format formatting from import improve improvements in init initial issue issues lint
+    linter linting little make merge minor misc more mypy nit nits of oops pep8 pr progress refactor
+    pull refactored refactoring remove requests revert review run s see small some squash stuff
+    style suggestion suggestions temp test tests the things tidy tmp to tweak tweaks typo typos up
+    update updated updates version wip work""".split()  # noqa: SIM905
+)
+# A step of a squashed branch that is this long is an explanation in itself.
+_TELLING_STEP = 9
+
+
+def topic_words(text: str) -> set[str]:
+    """The words that say what a text is about, cut short so that their endings do not matter."""
+    found = (word.lower() for word in re.findall(r"[A-Z]?[a-z]{3,}|[^\W\d_]{3,}", text))
+    return {word[:5] for word in found if word not in _FILLER}
+
+
+def says_something(text: str) -> bool:
+    """False for "wip", "fix tests", "Update app.py" and their like."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r"\S+\.\w{1,4}\b", "", text).lower())
+    return any(word not in _FILLER for word in words)
+
+
+def reason_in(body: str, subject: str) -> str:
+    """The body as one line, without trailers or the steps of a squashed branch that say nothing."""
+    lines = _CONFLICT_LIST.sub("", body).splitlines()
+    text = "\n".join(line.rstrip() for line in lines if not _TRAILER.fullmatch(line.strip()))
+    paragraphs = [" ".join(part.split()) for part in re.split(r"\n\s*\n|\n(?=[*-] )", text)]
+    is_squash = re.search(r"\(#\d+\)", subject) is not None
+    prose: list[str] = []
+    steps: list[str] = []
+    for paragraph in dict.fromkeys(paragraphs):
+        bare = paragraph.lstrip("*- ")
+        if not says_something(bare) or repeats(bare, subject):
+            continue
+        if not (is_squash and paragraph.startswith("* ")):
+            prose.append(paragraph)
+        elif len(bare.split()) >= _TELLING_STEP or topic_words(bare) & topic_words(subject):
+            steps.append(bare)
+    # In a squashed branch the bullets are its commits' subjects; the prose is where reasons are.
+    return " ".join([*prose, "; ".join(step.rstrip(".") for step in steps)]).strip()
+
+
+def repeats(text: str, subject: str) -> bool:
+    """Whether the text has next to no word that the subject lacks."""
+    ours, theirs = (set(re.findall(r"[^\W\d_]{3,}", each.lower())) for each in (text, subject))
+    return len(ours - theirs - _FILLER) <= len(ours) // 8

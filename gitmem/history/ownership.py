@@ -1,0 +1,47 @@
+"""Which of today's lines each commit wrote."""
+
+from collections import defaultdict
+
+from gitmem.history.alignment import has_tokens, is_comment
+from gitmem.history.story import Story
+
+_COMMENT_WEIGHT = 0.3
+# A commit with this much of a line is named as one of its authors.
+_MAIN_SHARE = 0.3
+
+
+def _is_prose(story: Story) -> list[bool]:
+    docs = set(map(str.strip, story.subject["doc"].split("\n")))
+    return [is_comment(line) or line.strip() in docs for line in story.lines]
+
+
+def line_shares(story: Story) -> dict[str, float]:
+    """How many lines each commit wrote. A line that several shaped is shared out among them."""
+    shares: dict[str, float] = defaultdict(float)
+    for prose, credits in zip(_is_prose(story), story.lineage.credits, strict=True):
+        for commit, share in credits:
+            shares[commit] += share * (_COMMENT_WEIGHT if prose else 1.0)
+    return shares
+
+
+def owned_lines(story: Story) -> dict[str, tuple[list[list[int]], str | None]]:
+    """For each commit: its ranges of lines, and the line of code that shows its work best."""
+    ranges: dict[str, list[list[int]]] = {}
+    telling: dict[str, tuple[float, str]] = {}
+    previous: set[str] = set()
+    rows = zip(story.lines, _is_prose(story), story.lineage.credits, strict=True)
+    for number, (line, prose, credits) in enumerate(rows, story.first_line):
+        if not has_tokens(line):
+            continue  # blank lines and lone brackets do not break a range
+        least = min(_MAIN_SHARE, max((share for _, share in credits), default=0))
+        owners = {commit: share for commit, share in credits if share >= least}
+        for commit, share in owners.items():
+            if commit in previous:
+                ranges[commit][-1][1] = number
+            else:
+                ranges.setdefault(commit, []).append([number, number])
+            worth = round(share, 1) + (len(line.strip()) > 12)
+            if not prose and worth > telling.get(commit, (0.0, ""))[0]:
+                telling[commit] = worth, line.strip()
+        previous = set(owners)
+    return {c: (spans, telling[c][1] if c in telling else None) for c, spans in ranges.items()}

@@ -1,0 +1,47 @@
+"""Which changes explain the code best. Age plays no part: an old reason is as good as a new one."""
+
+import math
+import re
+
+from gitmem.history.messages import says_something
+from gitmem.history.report import ChangeReport
+
+_FIX = re.compile(
+    r"\b(?:fix|bug|regress|crash|leak|race|deadlock|secur|vulnerab|CVE|workaround|prevent|avoid|"
+    r"handle|ensure|don't|do not|because)",
+    re.IGNORECASE,
+)
+_CHORE = re.compile(
+    r"\b(?:refactor|clean[- ]?up|tidy|renam|reformat|style|lint|typo|pep ?8|flake8|pyupgrade|"
+    r"clippy|mypy|typing|type (?:hint|annot)|chore|moderni[sz]e|f-strings?|autoupdate|whitespace)",
+    re.IGNORECASE,
+)
+_FOCUSED_FILES = 6
+# Its name and home are worth as much explaining as this many lines.
+_PLACE_WORTH = 2
+
+
+def relocates(change: ChangeReport) -> bool:
+    """It renamed or moved this very symbol, and not a whole file or class around it."""
+    if "renamed" in change["changes"]:
+        return True
+    return "moved" in change["changes"] and change["detail"] != "file" and bool(change["old_path"])
+
+
+def score(change: ChangeReport, lines: float, files_changed: int, *, places_it: bool) -> float:
+    """What a change explains, times how well and how specifically its reason was recorded.
+
+    `places_it` marks the change that gave the symbol today's name or home.
+    """
+    value = 0.15 + math.sqrt(lines + _PLACE_WORTH * places_it)
+    recorded = 1.0 if says_something(change["subject"]) else 0.4
+    recorded += 0.5 * bool(change["reason"]) + 0.3 * bool(change["references"])
+    recorded += 0.7 * bool(change["citations"]) + 0.3 * bool(change["tests"])
+    name = re.escape(change["name"].rpartition(".")[2])
+    recorded += 0.5 * bool(re.search(rf"\b{name}\b", f"{change['subject']} {change['reason']}"))
+    if _CHORE.search(change["subject"]):
+        recorded *= 0.4
+    elif _FIX.search(change["subject"]):
+        recorded *= 1.3
+    # A message that covers fifty files says little about any one function.
+    return value * recorded / math.sqrt(max(files_changed, _FOCUSED_FILES) / _FOCUSED_FILES)

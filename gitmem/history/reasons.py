@@ -1,0 +1,219 @@
+"""Find what was recorded about each change, and rank the changes by it."""
+
+import re
+from collections.abc import Sequence
+
+from gitmem.git.commits import Commit, FileChange, changed_files, read_commits
+from gitmem.git.snapshot import Snapshot
+from gitmem.history import ranking, references
+from gitmem.history.added_tests import TestFinder
+from gitmem.history.changes import Change
+from gitmem.history.citations import Citation, Library
+from gitmem.history.landings import Landing, Landings
+from gitmem.history.messages import reason_in
+from gitmem.history.ownership import line_shares, owned_lines
+from gitmem.history.report import ChangeReport, Merge, Quote, Reference, RevertReport
+from gitmem.history.reverts import find_reverts
+from gitmem.history.story import Story
+
+# These get the dearer look-ups: their own changelog lines, and the tests that came with them.
+FEATURED = 8
+_TRUNK = re.compile(
+    r"(?:^|/)(?:main|master|trunk|develop|stable|next|features|maint\w*|release\S*|v?\d+(?:\.[\dx]+)+\S*)$"
+)
+# A longer branch is a line of development, and its pull request is no one commit's reason.
+_MAX_PULL_COMMITS = 250
+_SMALL_PULL = 8
+_MAX_LABELS = 6
+_MAX_QUOTES = 5
+
+
+class Reasons:
+    def __init__(self, snapshot: Snapshot, story: Story, landings: Landings) -> None:
+        self._snapshot = snapshot
+        self._story = story
+        self._forge = references.forge_of(snapshot.repository.remote_urls)
+        self._library = Library(snapshot, self._forge)
+        self._changes = [*filter(None, [story.deletion]), *story.lineage.changes]
+        self.commits = self._read([change.commit for change in self._changes if change.commit])
+        self._landings = landings.of(self.commits.keys())
+        merges = {merge for landing in self._landings.values() for merge, _ in landing.merges}
+        self._merges = self._read(sorted(merges))
+        self.reports = {
+            change.commit: self._report(change)
+            for change in self._changes
+            if change.commit in self.commits
+        }
+        self._note_lines()
+        self.mentions = self._cite()
+        self.reverts = self._find_reverts()
+
+    def _read(self, oids: Sequence[str]) -> dict[str, Commit]:
+        commits = read_commits(self._snapshot.repository, oids, renames=False, mailmap=True)
+        return {commit.oid: commit for commit in commits}
+
+    def _report(self, change: Change) -> ChangeReport:
+        commit, landing = self.commits[change.commit], self._landings[change.commit]
+        merge = self._merge_of(commit, landing)
+        return ChangeReport(
+            commit=commit.oid,
+            date=commit.date,
+            subject=commit.subject,
+            path=change.path,
+            name=change.name,
+            cosmetic=change.cosmetic,
+            changes=change.changes,
+            author=commit.author,
+            body=commit.body,
+            reason=reason_in(commit.body, commit.subject),
+            old_path=change.old_path if change.old_path not in ("", change.path) else None,
+            old_name=change.old_name if change.old_name not in ("", change.name) else None,
+            detail=change.detail or None,
+            excerpt=list(change.excerpt),
+            lines=[],
+            first_line=None,
+            rank=None,
+            merge=merge,
+            references=self._references(commit, merge),
+            release=landing.release,
+            citations=[],
+            tests=[],
+        )
+
+    def _merge_of(self, commit: Commit, landing: Landing) -> Merge | None:
+        """The pull request, or else the named branch, that brought a commit in."""
+        carriers = [self._merges[oid] for oid, size in landing.merges if size <= _MAX_PULL_COMMITS]
+        named = None
+        for carrier in [commit, *carriers]:
+            branch = references.merged_branch(carrier)
+            number = references.pull_number(carrier)
+            # "(#12)" on a commit that a pull request then merged is an issue's number.
+            if carrier is commit and carriers and _is_pull_merge(carriers[0]):
+                continue
+            label = self._forge.pull_label(number) if number else None
+            found = Merge(
+                commit=None if carrier is commit else carrier.oid,
+                label=label,
+                url=self._forge.link(label, is_pull=True) if label else None,
+                branch=branch,
+                title="" if carrier is commit else reason_in(carrier.body, commit.subject),
+            )
+            if number:
+                return found
+            if branch and _TRUNK.search(branch):
+                break  # it was on a trunk already; outer merges only passed it along
+            named = named or (found if branch else None)
+        return named
+
+    def _references(self, commit: Commit, merge: Merge | None) -> list[Reference]:
+        sources = dict.fromkeys(references.in_message(commit.message, self._forge), "message")
+        if merge and merge["commit"]:
+            pull = merge["label"][1:] if merge["label"] else None
+            for label in references.in_message(self._merges[merge["commit"]].body, self._forge):
+                sources.setdefault(label, "merge")
+            for label in references.in_branch(merge["branch"] or "", pull):
+                sources.setdefault(label, "branch")
+        return [
+            Reference(label=label, url=self._forge.link(label), source=source)
+            for label, source in sources.items()
+            if not (merge and label == merge["label"])
+        ]
+
+    def _note_lines(self) -> None:
+        for oid, (ranges, telling) in owned_lines(self._story).items():
+            if oid in self.reports:
+                self.reports[oid].update({"lines": ranges, "first_line": telling})
+
+    def _cite(self) -> list[Quote]:
+        """Attach the entries that cite each change. Returns those that only name the symbol."""
+        labels = {oid: _labels(report) for oid, report in self.reports.items()}
+        wanted = {label for each in labels.values() for label in each}
+        citations = self._library.search(wanted, self._story.symbol)
+        unclaimed = dict.fromkeys(citations)
+        for oid, own in labels.items():
+            cited = [citation for citation in citations if own.intersection(citation.via)]
+            pull = (self.reports[oid]["merge"] or {"label": None})["label"]
+            cited.sort(key=lambda c: (c.kind == "doc", pull not in c.via, "name" not in c.via))
+            self.reports[oid]["citations"] = [_quote(each) for each in cited[:_MAX_QUOTES]]
+            for citation in cited:
+                unclaimed.pop(citation, None)
+        return [_quote(citation) for citation in unclaimed if "name" in citation.via]
+
+    def _find_reverts(self) -> list[RevertReport]:
+        merges = {oid: r["merge"]["commit"] or "" for oid, r in self.reports.items() if r["merge"]}
+        own = [change for change in self._story.lineage.changes if not change.inherited]
+        return [
+            RevertReport(attempt=attempt, revert=revert, declared=declared)
+            for attempt, revert, declared in find_reverts(own, self.commits, merges)
+            # Going back and forth inside one pull request is drafting, not a lesson.
+            if not merges.get(attempt) or merges[attempt] != merges.get(revert)
+        ]
+
+    def rank(self, *, everything: bool, pinned: Sequence[str]) -> None:
+        """Look further into the leading changes and the `pinned` ones, then give each its rank."""
+        shares = line_shares(self._story)
+        real = [report for report in self.reports.values() if not report["cosmetic"]]
+
+        placed = next(filter(ranking.relocates, real), None)
+
+        def score(report: ChangeReport) -> float:
+            oid = report["commit"]
+            return ranking.score(
+                report, shares[oid], len(self.commits[oid].files), places_it=report is placed
+            )
+
+        real.sort(key=score, reverse=True)
+        leading = [report["commit"] for report in (real if everything else real[:FEATURED])]
+        reverted = [oid for pair in self.reverts[:2] for oid in (pair["attempt"], pair["revert"])]
+        origins = [report["commit"] for report in real if "introduced" in report["changes"]]
+        featured = dict.fromkeys([*pinned, *leading, *reverted, *origins])
+        self._look_further([self.reports[oid] for oid in featured if oid in self.reports])
+        for rank, report in enumerate(sorted(real, key=score, reverse=True), 1):
+            report["rank"] = rank
+
+    def _look_further(self, reports: list[ChangeReport]) -> None:
+        names = {change.name.rpartition(".")[2] for change in self._changes}
+        finder = TestFinder(self._snapshot, names, self._story.subject["path"])
+        added = {}
+        for report in reports:
+            files = self._files_landed_with(report)
+            if not any(quote["kind"] != "doc" for quote in report["citations"]):
+                report["citations"][:0] = map(_quote, self._library.written_by(files))
+            if {"introduced", "body", "signature"}.intersection(report["changes"]):
+                added[report["commit"]] = finder.added_by(
+                    files, report["path"], f"{report['subject']} {report['reason']}"
+                )
+        today = finder.locate({test for tests in added.values() for test in tests})
+        for oid, tests in added.items():
+            self.reports[oid]["tests"] = [
+                {"name": test.name, "path": test.path, "line": test.line}
+                for test in filter(None, map(today.get, tests))
+            ]
+        quoted = {(q["path"], q["line"]) for report in reports for q in report["citations"]}
+        self.mentions = [q for q in self.mentions if (q["path"], q["line"]) not in quoted]
+
+    def _files_landed_with(self, report: ChangeReport) -> list[FileChange]:
+        """A commit's files, or its pull request's when that is small enough to be one change."""
+        merge = report["merge"]["commit"] if report["merge"] else None
+        if merge and dict(self._landings[report["commit"]].merges)[merge] <= _SMALL_PULL:
+            before = self._merges[merge].parents[0]
+            return changed_files(self._snapshot.repository, before, merge) or []
+        return self.commits[report["commit"]].files
+
+
+def _is_pull_merge(merge: Commit) -> bool:
+    branch = references.merged_branch(merge) or ""
+    return references.pull_number(merge) is not None and not _TRUNK.search(branch)
+
+
+def _labels(report: ChangeReport) -> set[str]:
+    labels = [reference["label"] for reference in report["references"]]
+    # A message that lists many numbers is a release or a batch; none of them is its reason.
+    kept = labels if len(labels) <= _MAX_LABELS else []
+    pull = report["merge"]["label"] if report["merge"] else None
+    return {*kept, *filter(None, [pull])}
+
+
+def _quote(citation: Citation) -> Quote:
+    path, line, kind, text, via = citation
+    return Quote(path=path, line=line, kind=kind, text=text, via=list(via))

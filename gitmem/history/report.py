@@ -1,0 +1,117 @@
+"""The answer to `why`, as JSON has it. docs/json.md describes each field."""
+
+from typing import TypedDict
+
+
+class SymbolReport(TypedDict):
+    name: str
+    path: str
+    start_line: int
+    end_line: int
+    kind: str
+    signature: str
+    doc: str
+
+
+class Reference(TypedDict):
+    label: str
+    url: str | None
+    source: str
+
+
+class Merge(TypedDict):
+    commit: str | None
+    label: str | None
+    url: str | None
+    branch: str | None
+    title: str
+
+
+class Quote(TypedDict):
+    path: str
+    line: int
+    kind: str
+    text: str
+    via: list[str]
+
+
+class TestReport(TypedDict):
+    name: str
+    path: str
+    line: int
+
+
+class ChangeReport(TypedDict):
+    commit: str
+    date: str
+    subject: str
+    path: str
+    name: str
+    cosmetic: bool
+    changes: list[str]
+    author: str
+    body: str
+    reason: str
+    old_path: str | None
+    old_name: str | None
+    detail: str | None
+    excerpt: list[str]
+    lines: list[list[int]]
+    first_line: str | None
+    rank: int | None
+    merge: Merge | None
+    references: list[Reference]
+    release: str | None
+    citations: list[Quote]
+    tests: list[TestReport]
+
+
+class RevertReport(TypedDict):
+    attempt: str
+    revert: str
+    declared: bool
+
+
+class SourceLine(TypedDict):
+    line: int
+    text: str
+
+
+class LineReport(SourceLine):
+    commits: list[str]
+    uncommitted: bool
+
+
+class Deletion(TypedDict):
+    change: ChangeReport | None
+    successor: str | None
+
+
+class Author(TypedDict):
+    name: str
+    commits: int
+    lines: int
+
+
+class Companion(TypedDict):
+    path: str
+    commits: int
+
+
+class WhyReport(TypedDict):
+    symbol: SymbolReport
+    history: list[ChangeReport]
+    complete: bool
+    memories: list[dict[str, str]]
+    at: str
+    gaps: list[str]
+    uncommitted: bool
+    inherited: list[ChangeReport]
+    reverts: list[RevertReport]
+    line: LineReport | None
+    deleted: Deletion | None
+    comments: list[SourceLine]
+    mentions: list[Quote]
+    authors: list[Author]
+    changed_with: list[Companion]
+    see_also: list[str]

@@ -1,0 +1,102 @@
+"""One step of a walk: a symbol in one version of its file, and how it differs from the last."""
+
+import hashlib
+from typing import NamedTuple
+
+from callgraph.classify import classify
+from callgraph.document import Version
+from callgraph.match import namesake
+from callgraph.parser import ParseCrash
+from gitmem.history.alignment import Alignment
+from gitmem.history.changes import Change, Lineage
+
+EDITS = ("signature", "body", "docs")
+
+
+class Sighting(NamedTuple):
+    path: str
+    # It may belong to a later version of the file, in which its text was the same.
+    version: Version
+    source: bytes
+    # It left this path together with the rest of the file.
+    file_moved: bool = False
+
+    @classmethod
+    def of(cls, path: str, version: Version, *, file_moved: bool = False) -> "Sighting":
+        return cls(path, version, version.document.source, file_moved)
+
+    def exact(self) -> Version:
+        """The symbol in the very version of the file where it was sighted."""
+        later = self.version.document
+        try:
+            document = later.reread(self.source)
+        except ParseCrash:
+            return self.version
+        return (
+            self.version if document is later else namesake(self.version, document) or self.version
+        )
+
+
+class Step:
+    """A symbol as one commit left it."""
+
+    def __init__(self, commit: str) -> None:
+        self.commit = commit
+        self.time = 0
+        self.change: Change | None = None
+        # The steps before, each with the way back to its text if that differs.
+        self.earlier: list[tuple[Step, Alignment | None]] = []
+        # All that lies behind this step, when an earlier walk has been here.
+        self.known: Lineage | None = None
+
+
+def identity(version: Version) -> str:
+    """Tells a symbol from the others in one version of a file."""
+    symbol = version.symbol
+    text = f"{symbol.qualified}\0{symbol.overload}\0".encode() + version.text
+    return hashlib.sha1(text, usedforsecurity=False).hexdigest()
+
+
+def code_digest(version: Version) -> str:
+    code = version.symbol.name.encode() + version.digests.header + version.digests.body
+    return hashlib.sha1(code, usedforsecurity=False).hexdigest()[:16]
+
+
+def compare(
+    commit: str, here: Sighting, there: Sighting, *, ignored: bool
+) -> tuple[Change | None, Alignment | None]:
+    """The change from `there` to `here`, and the alignment of their texts; None where equal."""
+    new, old = here.version, there.version
+    kinds, annotations_only = classify(old, new, other_file=there.path != here.path)
+    detail = "annotations" if annotations_only and "moved" not in kinds else ""
+    if there.file_moved:
+        detail = "file"
+    if ignored and kinds:
+        kinds = [kind for kind in kinds if kind in ("renamed", "moved")] or ["format"]
+        detail = "ignored" if kinds == ["format"] else detail
+    alignment = None
+    if old.text != new.text:
+        reformatted = not any(kind in EDITS for kind in kinds)
+        alignment = Alignment(new.text, old.text, reformatted=reformatted)
+    if not kinds:
+        return None, alignment
+    docs = frozenset(map(str.strip, f"{new.symbol.doc}\n{old.symbol.doc}".split("\n")))
+    change = Change(
+        commit,
+        here.path,
+        new.symbol.qualified,
+        kinds,
+        old_path=there.path,
+        old_name=old.symbol.qualified,
+        detail=detail,
+        before=code_digest(old),
+        after=code_digest(new),
+        excerpt=alignment.excerpt(skip=docs) if alignment else (),
+    )
+    return change, alignment
+
+
+def has_own_code(merged: Version, sides: list[Version]) -> bool:
+    """Whether a merge wrote code of its own, rather than choosing among its parents'."""
+    tokens = {*merged.header_tokens, *merged.body_tokens}
+    return bool(tokens.difference(*([*side.header_tokens, *side.body_tokens] for side in sides)))

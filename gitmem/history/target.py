@@ -1,0 +1,263 @@
+"""Work out what a TARGET names: `name`, `Class.method`, `path:name`, `path:line` or `path`."""
+
+import os
+import posixpath
+import re
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from callgraph.languages import LANGUAGES, language_of
+from callgraph.match import family
+from callgraph.symbols import Symbol, enclosing
+from callgraph.text import split_lines
+from gitmem.errors import GitmemError, TargetError
+from gitmem.git.snapshot import Snapshot
+from gitmem.index.outlines import Outlined, outline_files
+from gitmem.index.roles import is_secondary
+from gitmem.index.skips import CREDENTIAL, IGNORE_FILE, skipped_by_path
+from gitmem.store.facts import Facts
+
+_SUGGESTION_SECONDS = 2.0
+_SUGGESTIONS = 5
+
+
+class Question(NamedTuple):
+    """A target taken apart. Its path is from the repository's root."""
+
+    path: str | None = None
+    name: str | None = None
+    line: int | None = None
+
+
+class Place(NamedTuple):
+    """A symbol, a line outside any symbol, or a whole file."""
+
+    file: Outlined
+    # Its place among the file's symbols.
+    number: int | None = None
+    line: int | None = None
+    see_also: Sequence[str] = ()
+
+    @property
+    def symbol(self) -> Symbol:
+        assert self.number is not None
+        return self.file.facts.symbols[self.number]
+
+
+def parse_target(snapshot: Snapshot, target: str) -> Question:
+    target = target.strip()
+    if not target or "\0" in target or "\n" in target:
+        raise GitmemError("name a symbol, a path, path:name or path:line")
+    if path := _existing_path(snapshot, target):
+        return Question(path)
+    splits = [(target[: at.start()], target[at.end() :]) for at in re.finditer(":+", target)]
+    for head, tail in splits:
+        if path := _existing_path(snapshot, head):
+            return _within(path, tail)
+    # It may name a file that has been deleted.
+    for head, tail in [*splits[:1], (target, "")]:
+        if ("/" in head and " " not in head) or (tail and language_of(head)):
+            return _within(from_root(snapshot, head), tail)
+    return Question(name=target)
+
+
+def _within(path: str, what: str) -> Question:
+    # Editors and compilers add a column or an end line.
+    if line := re.fullmatch(r"L?(\d+)(?:[-:,]L?\d*)*", what):
+        return Question(path, line=int(line[1]))
+    return Question(path, what or None)
+
+
+def from_root(snapshot: Snapshot, typed: str) -> str:
+    repository = snapshot.repository
+    if os.path.isabs(typed):
+        folder = os.path.realpath(os.path.dirname(typed))
+        relative = os.path.relpath(os.path.join(folder, os.path.basename(typed)), repository.root)
+        return relative.replace(os.sep, "/")
+    return posixpath.normpath(repository.prefix + typed.replace(os.sep, "/"))
+
+
+def _existing_path(snapshot: Snapshot, typed: str) -> str | None:
+    """From where the user stands, else from the root, else by the end of the path."""
+    for path in (from_root(snapshot, typed), posixpath.normpath(typed)):
+        if path in snapshot.files:
+            return path
+    if "." not in typed.rpartition("/")[2]:
+        return None
+    matches = [path for path in snapshot.files if path.endswith(f"/{typed}")]
+    if len(matches) > 1:
+        candidates: list[dict[str, object]] = [{"target": path, "path": path} for path in matches]
+        raise TargetError(f"{len(matches)} files are named {typed}; give the path", candidates)
+    return matches[0] if matches else None
+
+
+def name_parts(name: str) -> list[str]:
+    bare = re.sub(r"^\(\*?(\w+)\)", r"\1", name).removesuffix("()")
+    return [part for part in re.split(r"::|->|\.|(?<=\w)#", bare) if part] or [name]
+
+
+def is_named(symbol: Symbol, path: str, name: str) -> bool:
+    """Leading parts may name its folders and file, as in `httpx._utils.peek`."""
+    if name in (symbol.name, symbol.qualified):
+        return True
+    *scopes, last = name_parts(name)
+    if last != symbol.name:
+        return False
+    own = symbol.scope.split(".") if symbol.scope else []
+    while scopes and own and scopes[-1] == own[-1]:
+        del scopes[-1], own[-1]
+    places = iter(posixpath.splitext(path)[0].split("/"))
+    return not scopes or (not own and all(scope in places for scope in scopes))
+
+
+class Finder:
+    """Looks names up with `git grep` and parses only the hits, so it needs no index."""
+
+    def __init__(self, snapshot: Snapshot, facts: Facts) -> None:
+        self._snapshot = snapshot
+        self._facts = facts
+
+    def find(self, question: Question) -> Place | None:
+        """None if nothing has that name now. Raises `TargetError` if several things do."""
+        if question.path in self._snapshot.files:
+            file = self._file(question.path or "")
+            if question.name:
+                return _choose(question.name, [file])
+            return _at_line(file, question.line) if question.line is not None else Place(file)
+        if question.name and question.path is None:
+            return _choose(question.name, self._files_defining(question.name))
+        return None
+
+    def _file(self, path: str) -> Outlined:
+        reason = skipped_by_path(self._snapshot, [path]).get(path)
+        (file,) = outline_files(self._snapshot, self._facts, [path], lenient=True)
+        if {CREDENTIAL, IGNORE_FILE} & {reason, file.skipped}:
+            cause = (
+                f"{IGNORE_FILE} names it" if reason == IGNORE_FILE else "it may hold credentials"
+            )
+            return Outlined(path, skipped=cause)
+        return file
+
+    def _files_defining(self, name: str) -> Iterator[Outlined]:
+        last = name_parts(name)[-1] if " " not in name else name
+        patterns = {
+            language: re.compile(row.definition_line.replace("NAME", rf"{re.escape(last)}(?!\w)"))
+            for language, row in LANGUAGES.items()
+        }
+
+        def may_define(path: str, lines: list[tuple[int, str]]) -> bool:
+            if language := language_of(path):
+                return any(patterns[language].search(line[:500]) for _, line in lines)
+            return "." not in path.rpartition("/")[2]  # a script, perhaps
+
+        hits = self._snapshot.grep([last])
+        paths = [
+            p for p, lines in hits.items() if p in self._snapshot.files and may_define(p, lines)
+        ]
+        return self._outlines(paths)
+
+    def _outlines(self, paths: list[str]) -> Iterator[Outlined]:
+        skipped = skipped_by_path(self._snapshot, paths)
+        return outline_files(self._snapshot, self._facts, [p for p in paths if p not in skipped])
+
+    def suggestions(self, question: Question) -> list[dict[str, object]]:
+        from rapidfuzz import fuzz, process
+
+        if question.name is None or (question.path and question.path not in self._snapshot.files):
+            options = {"scorer": fuzz.ratio, "limit": _SUGGESTIONS, "score_cutoff": 70}
+            paths = process.extract(question.path or "", list(self._snapshot.files), **options)  # type: ignore[call-overload]
+            return [{"target": path, "path": path} for path, _, _ in paths]
+        wanted = ".".join(name_parts(question.name)).lower()
+        files = [self._file(question.path)] if question.path else self._likely_files(wanted)
+        scored = []
+        for file in files:
+            for index, symbol in enumerate(file.facts.symbols):
+                name = symbol.name.lower()
+                likeness = max(
+                    fuzz.ratio(wanted, symbol.qualified.lower()),
+                    fuzz.ratio(wanted.rpartition(".")[2], name) - 10 * ("." in wanted),
+                    72 * (len(wanted) > 3 and wanted in name),
+                )
+                if likeness >= 70 and symbol.kind != "impl":
+                    scored.append((likeness - 5 * is_secondary(file.path), Place(file, index)))
+        scored.sort(key=lambda pair: -pair[0])
+        return _candidates([place for _, place in scored[:_SUGGESTIONS]])
+
+    def _likely_files(self, wanted: str) -> Iterator[Outlined]:
+        """All source files if they are indexed; if not, as many as a short wait allows."""
+        stems = [word[:4] for word in re.findall(r"[a-z]{3,}", wanted)]
+        paths = [path for path in self._snapshot.files if language_of(path)]
+        paths.sort(key=lambda path: (is_secondary(path), not any(s in path.lower() for s in stems)))
+        deadline = time.monotonic() + _SUGGESTION_SECONDS
+        for file in self._outlines(paths):
+            yield file
+            if file.is_new and time.monotonic() > deadline:
+                return
+
+
+def _at_line(file: Outlined, line: int) -> Place:
+    if file.skipped:
+        raise GitmemError(f"gitmem does not read {file.path}: {file.skipped}")
+    count = len(split_lines(file.source.decode()))
+    if not 1 <= line <= count:
+        raise GitmemError(f"{file.path} has no line {line}; it has {count} lines")
+    return Place(file, enclosing(file.facts.symbols, line), line)
+
+
+def _choose(name: str, files: Iterable[Outlined]) -> Place | None:
+    places = [
+        Place(file, index)
+        for file in files
+        for index, symbol in enumerate(file.facts.symbols)
+        if is_named(symbol, file.path, name)
+    ]
+    places = _distinct(places)
+    primary = [place for place in places if not is_secondary(place.file.path)] or places
+    if len(primary) > 1:
+        ordered = sorted(places, key=lambda place: (place not in primary, place.file.path))
+        raise TargetError(f"{len(places)} symbols are named {name}; pick one", _candidates(ordered))
+    if not primary:
+        return None
+    others = _candidates([place for place in places if place is not primary[0]])
+    return primary[0]._replace(see_also=[str(other["target"]) for other in others])
+
+
+def _distinct(places: list[Place]) -> list[Place]:
+    """Drop what is only another face of a listed symbol: an `impl`, a constructor, a stub."""
+    types = {place.symbol.name for place in places if family(place.symbol) == "type"}
+    fullest: dict[tuple[object, ...], Place] = {}
+    for place in places:
+        symbol = place.symbol
+        is_constructor = symbol.scope.rpartition(".")[2] == symbol.name
+        if symbol.name in types and (symbol.kind == "impl" or is_constructor):
+            continue
+        overloaded = LANGUAGES[place.file.language].overloads
+        key = (place.file.path, symbol.qualified, symbol.start if overloaded else 0)
+        rival = fullest.setdefault(key, place).symbol
+        if _fullness(symbol) > _fullness(rival):
+            fullest[key] = place
+    return list(fullest.values())
+
+
+def _fullness(symbol: Symbol) -> int:
+    """Roughly the size of its body: an overload stub has a long signature and little else."""
+    return symbol.end - symbol.start - len(symbol.overload) - len(symbol.doc)
+
+
+def _candidates(places: list[Place]) -> list[dict[str, object]]:
+    def target(place: Place) -> str:
+        namesakes = sum(s.qualified == place.symbol.qualified for s in place.file.facts.symbols)
+        simple = namesakes == 1 and " " not in place.symbol.qualified
+        return f"{place.file.path}:{place.symbol.qualified if simple else place.symbol.start_line}"
+
+    return [
+        {
+            "target": target(place),
+            "name": place.symbol.qualified,
+            "path": place.file.path,
+            "line": place.symbol.start_line,
+            "signature": place.symbol.signature,
+        }
+        for place in places
+    ]

@@ -1,0 +1,192 @@
+"""Walk back through the commits that changed a symbol's file, keeping hold of the symbol."""
+
+from collections import deque
+from collections.abc import Callable, Collection
+
+from callgraph.document import Version
+from callgraph.match import earlier_self, is_twin, namesake
+from callgraph.parser import ParseCrash
+from gitmem.git.commits import changed_files
+from gitmem.git.log import FileLog
+from gitmem.git.repository import Repository
+from gitmem.history.alignment import Alignment
+from gitmem.history.changes import MISSING_GAP, SHALLOW_GAP, Change, Lineage
+from gitmem.history.moves import MoveSearch, copied_from
+from gitmem.history.steps import EDITS, Sighting, Step, code_digest, compare, has_own_code, identity
+
+# How many versions of the file to look back for a symbol that was removed and put back.
+_RESTORE_REACH = 10
+_REVERT_REACH = 200
+
+
+class Walk:
+    def __init__(
+        self,
+        repository: Repository,
+        ignored: Collection[str],
+        recall: Callable[[str, str, Version], Lineage | None],
+    ) -> None:
+        self._repository = repository
+        self._objects = repository.objects
+        self._ignored = ignored
+        self._recall = recall
+        self._shallow = repository.shallow_commits()
+        self._logs: list[FileLog] = []
+        self._steps: dict[tuple[str, str, str], Step] = {}
+        self._pending: deque[tuple[Step, Sighting, FileLog]] = deque()
+        self.gaps: set[str] = set()
+
+    def close(self) -> None:
+        for log in self._logs:
+            log.close()
+
+    def start(self, commit: str, sighting: Sighting) -> Step | None:
+        """The step for the last change to the file at or before this commit."""
+        log = FileLog(self._repository, commit, sighting.path)
+        self._logs.append(log)
+        if newest := log.newest():
+            return self._step(newest, sighting, log)
+        self.gaps.add(MISSING_GAP)
+        return None
+
+    def advance(self) -> bool:
+        """Visit one more commit. False when none is left."""
+        if not self._pending:
+            return False
+        # Level by level, so that few versions of the file are in memory at once.
+        step, sighting, log = self._pending.popleft()
+        step.known = self._recall(step.commit, sighting.path, sighting.version)
+        if step.known is None:
+            self._visit(step, sighting, log)
+        return True
+
+    def _step(self, commit: str, sighting: Sighting, log: FileLog) -> Step:
+        key = commit, sighting.path, identity(sighting.version)
+        if key not in self._steps:
+            self._steps[key] = Step(commit)
+            self._pending.append((self._steps[key], sighting._replace(file_moved=False), log))
+        return self._steps[key]
+
+    def _visit(self, step: Step, here: Sighting, log: FileLog) -> None:
+        parents, step.time, message = self._objects.commit(step.commit)
+        if step.commit in self._shallow and parents:
+            self.gaps.add(SHALLOW_GAP)
+            return
+        olds: dict[str, Sighting | None] = {}
+        for parent in parents:
+            old = olds[parent] = self._in_same_file(here, parent)
+            if old and old.version.text == here.version.text:
+                # If this is a merge, it took that side as it was and nothing from the others.
+                self._link(step, here, {parent: old}, log, parents)
+                return
+        searches = {p: self._search(here, p, step.commit) for p in parents if not olds[p]}
+        olds.update({parent: search.predecessor() for parent, search in searches.items() if search})
+        if found := {parent: old for parent, old in olds.items() if old}:
+            self._link(step, here, found, log, parents)
+        elif all(searches.values()) and not self._restore(step, here, log, message):
+            name = here.version.symbol.qualified
+            step.change = Change(step.commit, here.path, name, ["introduced"])
+            if len(parents) == 1 and (search := searches[parents[0]]):
+                self._inherit(step, here, parents[0], search)
+
+    def _inherit(self, step: Step, here: Sighting, parent: str, search: MoveSearch) -> None:
+        """A symbol that was split off or copied starts here, but its lines are older."""
+        old, detail = search.donor(), "extracted"
+        if old is None and search.in_new_file:
+            old, detail = copied_from(self._repository, parent, here.version), "copied"
+        if old and step.change and (earlier := self.start(parent, old)):
+            name = old.version.symbol.qualified
+            step.change = step.change._replace(detail=detail, old_path=old.path, old_name=name)
+            step.earlier.append((earlier, Alignment(here.version.text, old.version.text)))
+
+    def _in_same_file(self, here: Sighting, parent: str) -> Sighting | None:
+        source = self._objects.text(f"{parent}:{here.path}")
+        if source is None:
+            return None
+        version = here.version
+        if source == here.source or version.stands_unchanged_in(source):
+            return here._replace(source=source)
+        try:
+            document = version.document.reread(source)
+            old = namesake(version, document)
+            if old is None or old.symbol.overload != version.symbol.overload:
+                # Telling a rename or a new overload takes the neighbours as they then stood.
+                old = earlier_self(here.exact(), document)
+            broken = document.has_errors and version.symbol.signature.encode() in source
+        except ParseCrash:
+            old, broken = None, version.symbol.name.encode() in source
+        if old is None:
+            # A version that does not parse is stepped over, rather than taken for the origin.
+            return here._replace(source=source) if broken else None
+        return Sighting(here.path, old, source)
+
+    def _search(self, here: Sighting, parent: str, commit: str) -> MoveSearch | None:
+        changes = changed_files(self._repository, parent, commit)
+        own = [change.old_blob for change in changes or () if change.path == here.path]
+        deleted = [change.old_blob for change in changes or () if not change.new_blob]
+        needed = own if any(own) else deleted[:1]
+        if changes is None or any(blob and not self._objects.describe(blob) for blob in needed):
+            self.gaps.add(MISSING_GAP)
+            return None
+        return MoveSearch(here.exact(), here.path, changes, self._objects.text)
+
+    def _link(
+        self,
+        step: Step,
+        here: Sighting,
+        olds: dict[str, Sighting],
+        log: FileLog,
+        parents: list[str],
+    ) -> None:
+        changes = []
+        for parent, old in olds.items():
+            change, alignment = compare(
+                step.commit, here, old, ignored=step.commit in self._ignored
+            )
+            changes.append(change)
+            candidates = (log.earlier(step.commit) or []) if old.path == here.path else []
+            if len(parents) > 1:  # git may have dropped or joined parents: tell them by content
+                blob = self._objects.describe(f"{parent}:{old.path}")
+                candidates = [
+                    c for c in candidates if self._objects.describe(f"{c}:{old.path}") == blob
+                ]
+            earlier = self._step(candidates[0], old, log) if candidates else self.start(parent, old)
+            if earlier:
+                step.earlier.append((earlier, alignment))
+        change = changes[0]
+        if len(parents) == 1:
+            step.change = change
+        elif change and has_own_code(here.version, [old.version for old in olds.values()]):
+            edits = [kind for kind in change.changes if kind in EDITS]
+            step.change = change._replace(changes=edits, detail="") if edits else None
+
+    def _restore(self, step: Step, here: Sighting, log: FileLog, message: str) -> bool:
+        """Carry on past a gap, if this commit brought back what a recent one had removed."""
+        name, removal = here.version.symbol.qualified, step.commit
+        for _ in range(_REVERT_REACH if "revert" in message.lower() else _RESTORE_REACH):
+            if not (earlier := log.earlier(removal)):
+                return False
+            source = self._objects.text(f"{earlier[0]}:{here.path}") or b""
+            if here.version.symbol.name.encode() in source and (
+                old := self._namesake(here.version, source)
+            ):
+                break
+            removal = earlier[0]
+        else:
+            return False
+        if removal == step.commit or not is_twin(here.version, old):
+            return False
+        gap = Step(removal)
+        gap.time = self._objects.commit(removal).time
+        edit = Change(step.commit, here.path, name, ["body"], here.path, name)
+        step.change = edit._replace(detail="restored", after=code_digest(old))
+        gap.change = edit._replace(commit=removal, detail="removed", before=code_digest(old))
+        step.earlier.append((gap, Alignment(here.version.text, old.text)))
+        gap.earlier.append((self._step(earlier[0], Sighting(here.path, old, source), log), None))
+        return True
+
+    def _namesake(self, version: Version, source: bytes) -> Version | None:
+        try:
+            return namesake(version, version.document.reread(source))
+        except ParseCrash:
+            return None

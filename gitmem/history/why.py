@@ -1,0 +1,130 @@
+"""`why`, from top to bottom: find the target, trace it, look up the reasons, report."""
+
+import contextlib
+
+from callgraph.document import Reader
+from callgraph.languages import language_of
+from callgraph.parser import Parser
+from gitmem.errors import TargetError
+from gitmem.git.snapshot import Snapshot
+from gitmem.history import file_story, symbol_story
+from gitmem.history.alignment import has_tokens
+from gitmem.history.changes import UNCOMMITTED
+from gitmem.history.comments import marked_comments
+from gitmem.history.landings import Landings
+from gitmem.history.lineage import Tracer, ignored_commits
+from gitmem.history.reasons import Reasons
+from gitmem.history.report import ChangeReport, Deletion, LineReport, WhyReport
+from gitmem.history.story import Story
+from gitmem.history.target import Finder, Question, from_root, parse_target
+from gitmem.progress import Progress
+from gitmem.workspace import Workspace
+
+# How long to search history for a deleted symbol: less when the name looks like a typo.
+_TYPO_SECONDS = 1.5
+_SEARCH_SECONDS = 15
+
+
+def why(
+    workspace: Workspace, snapshot: Snapshot, target: str, progress: Progress, *, everything: bool
+) -> WhyReport:
+    question = parse_target(snapshot, target)
+    ignored = ignored_commits(snapshot)
+    with Parser() as parser, contextlib.closing(Landings(workspace, snapshot.commit)) as landings:
+        finder, reader = Finder(snapshot, workspace.facts), Reader(parser)
+        tracer = Tracer(workspace, ignored, progress, lambda: (landings.prefetch(), parser.start()))
+        place = finder.find(question)
+        if place is None:
+            story = _lost(snapshot, target, question, finder, reader, tracer)
+        elif place.number is None:
+            landings.prefetch()
+            story = file_story.living(snapshot, place, ignored)
+        else:
+            story = symbol_story.living(snapshot, reader, tracer, place)
+        return _report(snapshot, story, Reasons(snapshot, story, landings), everything)
+
+
+def _lost(
+    snapshot: Snapshot,
+    target: str,
+    question: Question,
+    finder: Finder,
+    reader: Reader,
+    tracer: Tracer,
+) -> Story:
+    """The story of something deleted, or else an error with what may have been meant."""
+    path = question.path or from_root(snapshot, target.strip())
+    if question.name is None or question.path is None:
+        if inside := [
+            each for each in snapshot.files if each.startswith(f"{path}/") or path == "."
+        ]:
+            raise TargetError(
+                f"{path} is a folder; name a file or a symbol in it",
+                [{"target": each, "path": each} for each in inside],
+            )
+        might_be_file = question.name is None or "." in path
+        if might_be_file and (
+            story := file_story.deleted(snapshot, path, ignored_commits(snapshot))
+        ):
+            return story
+    if question.name is None or (question.path is None and language_of(path)):
+        raise TargetError(f"no file {path}, now or in the past", finder.suggestions(Question(path)))
+    suggestions = finder.suggestions(question)
+    graveyard = symbol_story.Graveyard(snapshot, reader, question)
+    patience = _TYPO_SECONDS if suggestions and not question.path else _SEARCH_SECONDS
+    if story := graveyard.search(tracer, patience):
+        return story
+    message = f"no symbol {question.name}" + (f" in {question.path}" if question.path else "")
+    if not graveyard.searched_everything:
+        message += " (for one deleted long ago, ask for path:name)"
+    raise TargetError(message + "; did you mean one of these?" * bool(suggestions), suggestions)
+
+
+def _report(snapshot: Snapshot, story: Story, reasons: Reasons, everything: bool) -> WhyReport:
+    line = _asked_line(story)
+    deletion = story.deletion.commit if story.deletion else None
+    pinned = [*(line["commits"] if line else ()), *filter(None, [deletion])]
+    reasons.rank(everything=everything, pinned=pinned)
+
+    def reports(*, inherited: bool) -> list[ChangeReport]:
+        changes = (change for change in story.lineage.changes if change.inherited == inherited)
+        return [reasons.reports[c.commit] for c in changes if c.commit in reasons.reports]
+
+    is_file = story.subject["kind"] == "file"
+    comments = marked_comments(story.lines, story.first_line)
+    return WhyReport(
+        symbol=story.subject,
+        history=reports(inherited=False),
+        complete=not story.lineage.gaps,
+        memories=[],
+        at=snapshot.commit,
+        gaps=story.lineage.gaps,
+        uncommitted=story.uncommitted,
+        inherited=reports(inherited=True),
+        reverts=reasons.reverts,
+        line=line,
+        deleted=None
+        if deletion is None
+        else Deletion(change=reasons.reports.get(deletion), successor=story.successor),
+        comments=[{"line": number, "text": text} for number, text in comments],
+        mentions=reasons.mentions,
+        authors=file_story.main_authors(story, reasons.commits) if is_file else [],
+        changed_with=file_story.companions(snapshot, story, reasons.commits) if is_file else [],
+        see_also=list(story.see_also),
+    )
+
+
+def _asked_line(story: Story) -> LineReport | None:
+    if story.asked_line is None:
+        return None
+    index = story.asked_line - story.first_line
+    # A blank line or a lone bracket goes with the code above it.
+    above = story.lineage.credits[index::-1] if not has_tokens(story.lines[index]) else []
+    credits = next(filter(None, above), story.lineage.credits[index])
+    commits = list(dict.fromkeys(commit for commit, _ in credits))
+    return LineReport(
+        line=story.asked_line,
+        text=story.lines[index].strip(),
+        commits=[commit for commit in commits if commit != UNCOMMITTED],
+        uncommitted=UNCOMMITTED in commits,
+    )
