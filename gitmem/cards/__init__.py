@@ -1,0 +1,1 @@
+"""Answers laid out for reading: rows of styled text, fitted to a budget."""

@@ -1,0 +1,72 @@
+"""Search results, one record in full, and the candidates for an unclear target."""
+
+from collections.abc import Iterator, Sequence
+
+from gitmem.cards.card import Row, Span, clip, counted
+from gitmem.search.results import Located, SearchReport, Shown
+
+_MAX_CANDIDATES = 15
+_CAUTIONS = {
+    "mixed": "No leading result holds all of the query.",
+    "weak": "Weak matches: most of the query was not found.",
+}
+
+
+def _heading(record: Located) -> Row:
+    if record["commit"]:
+        place = Span(f"{(record['date'] or '')[:10]} {record['author']}", "dim")
+    else:
+        place = Span(f"{record['path']}:{record['start_line']}-{record['end_line']}", "path")
+    title = "" if record["title"] == record["path"] else f"{clip(record['title'], 110)}  "
+    return Row(
+        Span(record["id"], "commit"),
+        Span(f" {record['kind']:<6} ", "dim"),
+        Span(title, "bold"),
+        place,
+    )
+
+
+def search_card(report: SearchReport) -> Iterator[Row]:
+    for result in report["results"]:
+        yield _heading(result)
+        if result["snippet"] != result["title"]:
+            yield Row(
+                Span(f"{result['line']}: " if result["line"] else "", "dim"),
+                result["snippet"],
+                indent=4,
+            )
+    if not report["results"]:
+        yield Row("Nothing matches.")
+    elif caution := _CAUTIONS.get(report["confidence"]):
+        yield Row(Span(caution, "warning"))
+
+
+def show_card(records: Sequence[Shown]) -> Iterator[Row]:
+    for number, record in enumerate(records):
+        if number:
+            yield Row()
+        yield _heading(record)
+        for line, text in enumerate(record["text"].replace("\r\n", "\n").split("\n")):
+            margin = f"{record['text_line'] + line:>5}  " if record["text_line"] else "    "
+            yield Row(Span(margin, "dim"), text, wraps=False)
+        if record["files"]:
+            yield Row()
+        for file in record["files"]:
+            former = f" (was {file['old_path']})" if file["old_path"] else ""
+            yield Row(f"{file['status']} ", Span(file["path"], "path"), former, indent=4)
+
+
+def candidates_card(candidates: Sequence[dict[str, object]]) -> Iterator[Row]:
+    for candidate in candidates[:_MAX_CANDIDATES]:
+        signature = clip(str(candidate.get("signature", "")), 100)
+        yield Row(
+            Span(str(candidate["target"]), "path"),
+            Span(f"  {signature}", "dim"),
+            indent=2,
+            wraps=False,
+        )
+    if len(candidates) > _MAX_CANDIDATES:
+        yield Row(
+            f"and {counted(len(candidates) - _MAX_CANDIDATES, 'other')} (--json lists all)",
+            indent=2,
+        )

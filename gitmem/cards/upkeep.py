@@ -1,0 +1,90 @@
+"""What init, uninstall, index, status and doctor print."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gitmem.cards.card import Row, Span, Style, counted
+
+if TYPE_CHECKING:
+    from gitmem.health import DoctorReport, StatusReport
+    from gitmem.index.report import IndexReport
+    from gitmem.install import SetupReport
+
+_EXAMPLES = 3
+_FRESHNESS: dict[str, tuple[str, Style]] = {
+    "current": ("up to date", "good"),
+    "behind": ("behind; the next search catches up", "warning"),
+    "absent": ("not built; `gitmem init` or the first search builds it", "warning"),
+}
+
+
+def index_card(report: IndexReport) -> Iterator[Row]:
+    parsed, commits = counted(report["parsed"], "file"), counted(report["commits"], "commit")
+    yield Row(
+        f"The index is up to date: {parsed} parsed, {report['reused']:,} reused, {commits} read."
+    )
+
+
+def setup_card(report: SetupReport) -> Iterator[Row]:
+    for step in report["steps"]:
+        action = (
+            f"would {step['action']}" if report["dry_run"] else step["action"].rstrip("e") + "ed"
+        )
+        yield Row(
+            f"{action} ",
+            Span(step["path"], "path"),
+            Span(f"  {step['detail']}", "dim"),
+            wraps=False,
+        )
+    if not report["steps"]:
+        yield Row("No file needs changing.")
+    for note in report["notes"]:
+        yield from (Row(line, wraps=False) for line in note.split("\n"))
+    if report["index"]:
+        yield from index_card(report["index"])
+        yield Row(Span("Try `gitmem why NAME` or `gitmem search WORDS`.", "dim"))
+
+
+def _labelled(label: str, *spans: Span | str) -> Row:
+    return Row(Span(f"{label:<9}", "bold"), *spans, wraps=False)
+
+
+def status_card(report: StatusReport, *, everything: bool) -> Iterator[Row]:
+    records = report["records"]
+    yield _labelled("index", Span(*_FRESHNESS[report["state"]]))
+    if report["indexed_head"]:
+        files, commits = counted(report["files"], "file"), counted(records["commit"], "commit")
+        pieces = f"{records['code']:,} pieces of code, {counted(records['doc'], 'doc section')}"
+        yield _labelled(
+            "holds", f"{files} ({pieces}) and {commits}, at {report['indexed_head'][:8]}"
+        )
+        yield _labelled("cache", f"{report['cache_bytes'] / 1e6:.1f} MB in {report['cache_path']}")
+    states = [hook["state"] for hook in report["hooks"]]
+    hooks = ", ".join(f"{states.count(state)} {state}" for state in dict.fromkeys(states))
+    remedy = {"absent": "; `gitmem init` installs them", "active": ""}
+    advice = remedy.get(states[0]) if len(set(states)) == 1 else None
+    yield _labelled("hooks", hooks, "; `gitmem doctor` says more" if advice is None else advice)
+    if report["last_error"]:
+        yield _labelled("error", Span(report["last_error"], "bad"))
+    by_reason: dict[str, list[str]] = {}
+    for file in report["skipped"]:
+        by_reason.setdefault(file["reason"], []).append(file["path"])
+    groups = [("skipped", reason, paths) for reason, paths in sorted(by_reason.items())]
+    for label, reason, paths in [
+        *groups,
+        ("as text", "crashed the parser", report["indexed_as_text"]),
+    ]:
+        shown = paths if everything else paths[:_EXAMPLES]
+        more = f" and {len(paths) - len(shown)} more (--all)" if len(shown) < len(paths) else ""
+        if paths:
+            yield _labelled(label, f"{len(paths)} {reason}: ", Span(", ".join(shown), "path"), more)
+
+
+def doctor_card(report: DoctorReport) -> Iterator[Row]:
+    for check in report["checks"]:
+        verdict = Span("ok      ", "good") if check["ok"] else Span("problem ", "bad")
+        first, *rest = check["detail"].split("\n")
+        yield Row(verdict, Span(f"{check['name']:<11}", "bold"), first, wraps=False)
+        yield from (Row(line, indent=19, wraps=False) for line in rest)

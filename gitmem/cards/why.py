@@ -1,0 +1,334 @@
+"""The `why` screen."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date
+from operator import itemgetter
+
+from gitmem.cards.card import ALWAYS, Row, Section, Span, clip, counted, fit, lay_out
+from gitmem.cards.change import BRIEF, ROOMY, WHOLE, Entry, Limits, describe, headline, short
+from gitmem.history.messages import says_something
+from gitmem.history.ranking import relocates
+from gitmem.history.report import ChangeReport, RevertReport, WhyReport
+
+BUDGET = 2500
+_FOOTER_RESERVE = 190
+_MAX_CHANGES = 8
+_MAX_REVERTS = 2
+_MAX_LINE_CHANGES = 3
+_MAX_LISTED = 3
+
+
+def why_card(report: WhyReport, *, everything: bool = False) -> list[Row]:
+    # Quotes run long for as long as nothing has to give way to them.
+    for limits in [WHOLE] if everything else [ROOMY, BRIEF]:
+        screen = _Screen(report, limits)
+        sections = screen.sections()
+        kept = fit(sections, None if everything else BUDGET - _FOOTER_RESERVE)
+        if all(row in kept for section in sections for row in section.rows):
+            break
+    tally = screen.tally({oid for oid, row in screen.heads.items() if row in kept})
+    sections[-1].rows[:0] = tally
+    return list(lay_out(sections, kept.union(tally)))
+
+
+class _Screen:
+    def __init__(self, report: WhyReport, limits: Limits) -> None:
+        self.report = report
+        self.everything = limits == WHOLE
+        self.limits = limits
+        self.history = report["history"]
+        self.changes = {c["commit"]: c for c in [*report["inherited"], *self.history]}
+        self.inherited = {change["commit"] for change in report["inherited"]}
+        self.is_file = report["symbol"]["kind"] == "file"
+        self.heads: dict[str, Row] = {}
+        self.quoted: set[str] = set()
+
+    def sections(self) -> list[Section]:
+        # A change is told once, in the first section that wants it.
+        opening = [self._heading(), self._deletion(), self._asked_line(), self._reverts()]
+        origin = self._origin()
+        changes = self._every_change() if self.everything else self._leading_changes()
+        closing = [self._people(), self._comments(), self._tests(), self._mentions()]
+        return [*opening, changes, origin, *closing, Section("", list(self._coverage()))]
+
+    def _entry(
+        self,
+        change: ChangeReport,
+        priority: float,
+        *,
+        effect: str | None = None,
+        lead: str = "",
+        with_diff: bool = False,
+    ) -> list[Row]:
+        oid = change["commit"]
+        head = headline(change, self.limits, priority, lead)
+        if oid in self.heads:
+            return [head]
+        self.heads[oid] = head
+        effect = describe(change, is_file=self.is_file) if effect is None else effect
+        if oid in self.inherited:
+            effect = f"in {change['name']}, before it came here; {effect}"
+        entry = Entry(change, head, self.limits, self.quoted)
+        return entry.rows(effect, urgency=priority + 0.4, with_diff=with_diff)
+
+    def _most(self, count: int) -> int | None:
+        return None if self.everything else count
+
+    def _heading(self) -> Section:
+        symbol = self.report["symbol"]
+        place = f"{symbol['path']}:{symbol['start_line']}-{symbol['end_line']}"
+        is_symbol = symbol["kind"] not in ("file", "lines")
+        edits = " with uncommitted edits" if self.report["uncommitted"] else ""
+        when = (
+            "as it last stood"
+            if self.report["deleted"]
+            else f"at {short(self.report['at'])}{edits}"
+        )
+        rows = [
+            Row(
+                Span(clip(symbol["name"], 200), "bold"),
+                Span(f"  {place}" if is_symbol else "", "path"),
+                Span(f"  {when}", "dim"),
+            )
+        ]
+        if symbol["doc"]:
+            doc = clip(symbol["doc"], self.limits.doc)
+            rows.append(Row(f'"{doc}"', indent=2, priority=2))
+        return Section("", rows)
+
+    def _deletion(self) -> Section:
+        deleted = self.report["deleted"]
+        if deleted is None:
+            return Section("", [])
+        effect = f"now {deleted['successor']}" if deleted["successor"] else ""
+        title = "RENAMED OR MOVED" if effect else "DELETED"
+        if deleted["change"] is None:
+            return Section(
+                title, [Row("in an uncommitted edit", f"; {effect}" * bool(effect), indent=2)]
+            )
+        return Section(title, self._entry(deleted["change"], ALWAYS, effect=effect))
+
+    def _asked_line(self) -> Section:
+        line = self.report["line"]
+        if line is None:
+            return Section("", [])
+        rows = [Row(Span(clip(line["text"], 120) or "(blank)", "dim"), indent=2)]
+        if line["uncommitted"]:
+            rows.append(Row("edited, and not yet committed", indent=2))
+        changes = [self.changes[oid] for oid in line["commits"] if oid in self.changes]
+        # Whoever only touched up a line comes after whoever gave it its meaning.
+        changes.sort(key=lambda change: change["cosmetic"])
+        for number, change in enumerate(changes[: self._most(_MAX_LINE_CHANGES)]):
+            is_origin = "introduced" in change["changes"]
+            effect = self._creation(change) if is_origin else describe(change)
+            rows += self._entry(change, 0.5 * number, effect=effect)
+        if not (changes or line["uncommitted"]):
+            cause = (
+                "older than what this clone holds"
+                if self.report["gaps"]
+                else "no change of its own"
+            )
+            rows.append(Row(cause, indent=2))
+        return Section(f"LINE {line['line']}", rows)
+
+    def _reverts(self) -> Section:
+        rows: list[Row] = []
+        undone = {pair["attempt"]: pair["revert"] for pair in self.report["reverts"]}
+        reverting = set(undone.values())
+        # The revert of a revert is told with the first pair, as the change coming back.
+        pairs = [pair for pair in self.report["reverts"] if pair["attempt"] not in reverting]
+        pairs = [pair for pair in pairs if self.everything or self._is_lesson(pair)]
+        pairs.sort(key=lambda pair: not pair["declared"])
+        for number, pair in enumerate(pairs[: self._most(_MAX_REVERTS)]):
+            attempt, revert = self.changes[pair["attempt"]], self.changes[pair["revert"]]
+            priority = 1 + 4 * number + 3 * (not pair["declared"])
+            verb = "reverted" if pair["declared"] else "undone"
+            # The revert says why, so it gets the first claim on a quote that cites both.
+            second = self._entry(
+                revert, priority, effect="", lead=f"{verb} {_gap(attempt, revert)}: "
+            )
+            first = self._entry(attempt, priority, effect="", with_diff=True)
+            second[0].parent = first[0]
+            rows += first + second
+            if again := self.changes.get(undone.get(pair["revert"], "")):
+                rows += self._entry(again, priority, lead="brought back: ")
+        return Section("TRIED AND REVERTED", rows)
+
+    def _is_lesson(self, pair: RevertReport) -> bool:
+        """Code that only returned to an earlier state, years on, was not an attempt that failed."""
+        return (
+            pair["declared"]
+            or _days(self.changes[pair["attempt"]], self.changes[pair["revert"]]) < 180
+        )
+
+    def _leading_changes(self) -> Section:
+        ranked = [c for c in self.changes.values() if c["rank"] and c["commit"] not in self.heads]
+        ranked.sort(key=lambda change: change["rank"] or 0)
+        telling = [change for change in ranked if _tells_something(change)][:_MAX_CHANGES]
+        rows = [row for n, change in enumerate(telling) for row in self._entry(change, 1.5 + n)]
+        return Section("WHAT SHAPED IT" if self.is_file else "WHY IT IS THIS WAY", rows)
+
+    def _every_change(self) -> Section:
+        others = [
+            c for c in [*self.history, *self.report["inherited"]] if c["commit"] not in self.heads
+        ]
+        rows = [
+            row
+            for change in others
+            for row in self._entry(change, ALWAYS, with_diff=not change["cosmetic"])
+        ]
+        return Section("CHANGES, NEWEST FIRST", rows)
+
+    def _origin(self) -> Section:
+        origins = [change for change in self.history if "introduced" in change["changes"]]
+        rows: list[Row] = []
+        for origin in origins[-1:]:
+            told = origin["commit"] in self.heads
+            rows += self._entry(origin, ALWAYS, effect=self._creation(origin))
+            for row in rows[1:] if not told else ():
+                row.priority += 1.2
+        paths = [
+            (c["path"], c["date"][:4])
+            for c in reversed(self.history)
+            if c["old_path"] and "moved" in c["changes"]
+        ]
+        if paths:
+            first = next(
+                c["old_path"]
+                for c in reversed(self.history)
+                if "moved" in c["changes"] and c["old_path"]
+            )
+            hops = [f"{path} ({year})" for path, year in dict.fromkeys(paths)]
+            hops = hops if self.everything or len(hops) <= _MAX_LISTED else ["…", *hops[-2:]]
+            trail = " > ".join([first or "", *hops])
+            rows.append(Row(Span(f"moved: {trail}", "dim"), indent=2, priority=5))
+        return Section("ORIGIN", rows)
+
+    def _creation(self, origin: ChangeReport) -> str:
+        symbol = self.report["symbol"]
+        is_symbol = symbol["kind"] not in ("file", "lines")
+        name = f" as {origin['name']}" if is_symbol and origin["name"] != symbol["name"] else ""
+        path = f" in {origin['path']}" if origin["path"] != symbol["path"] else ""
+        return "; ".join(
+            filter(None, [f"created{name}{path}", describe(origin, is_file=self.is_file)])
+        )
+
+    def _people(self) -> Section:
+        authors = [
+            f"{name} ({counted(lines, 'line')}, {counted(commits, 'commit')})"
+            for name, lines, commits in map(
+                itemgetter("name", "lines", "commits"), self.report["authors"]
+            )
+        ][: self._most(_MAX_LISTED)]
+        files = [f"{each['path']} ({each['commits']})" for each in self.report["changed_with"]]
+        listed = (("MAIN AUTHORS  ", authors), ("CHANGES WITH  ", files))
+        return Section(
+            "",
+            [
+                Row(Span(label, "bold"), ", ".join(items), priority=1)
+                for label, items in listed
+                if items
+            ],
+        )
+
+    def _comments(self) -> Section:
+        rows = [
+            Row(
+                Span(f"line {comment['line']}  ", "path"),
+                clip(comment["text"], None if self.everything else 200),
+                indent=2,
+                priority=3 + 2 * number + 4 * self.is_file,
+            )
+            for number, comment in enumerate(self.report["comments"][: self._most(_MAX_LISTED)])
+        ]
+        return Section("IN THE CODE", rows)
+
+    def _tests(self) -> Section:
+        rows = []
+        listed = set()
+        for oid, head in self.heads.items():
+            tests = [t for t in self.changes[oid]["tests"] if (t["path"], t["line"]) not in listed]
+            for number, test in enumerate(tests[: self._most(2)]):
+                listed.add((test["path"], test["line"]))
+                place = Span(f"{test['path']}:{test['line']}", "path")
+                origin = Span(f"  {short(oid)}", "dim")
+                priority = max(head.priority, 1.5) + 2 + 3 * number
+                rows.append(
+                    Row(
+                        place,
+                        f"  {clip(test['name'], 70)}",
+                        origin,
+                        indent=2,
+                        priority=priority,
+                        parent=head,
+                    )
+                )
+        return Section("TESTS ADDED WITH THEM", rows)
+
+    def _mentions(self) -> Section:
+        rows = []
+        for number, quote in enumerate(self.report["mentions"][: self._most(_MAX_LISTED)]):
+            is_record = quote["kind"] != "doc"
+            text = clip(quote["text"], None if self.everything else 200 if is_record else 90)
+            priority = {"decision": 2.0, "changelog": 5.5}.get(quote["kind"], 7.0) + 2 * number
+            place = Span(f"{quote['path']}:{quote['line']}", "path")
+            rows.append(Row(place, f'  "{text}"', indent=2, priority=priority))
+        return Section("NAMED IN", rows)
+
+    def tally(self, shown: set[str]) -> list[Row]:
+        """A count of what the screen leaves out."""
+        left_out = Counter(_sort_of(c) for c in self.history if c["commit"] not in shown)
+        parts = [counted(count, sort) for sort, count in left_out.most_common()]
+        return [Row(Span(f"Folded: {', '.join(parts)} (--all).", "dim"))] if parts else []
+
+    def _coverage(self) -> Iterator[Row]:
+        report = self.report
+        explained = report["comments"] or report["mentions"]
+        if self.history and not (explained or any(map(_has_reason, self.changes.values()))):
+            yield Row(Span("No reason is recorded for this code.", "warning"))
+        if report["gaps"]:
+            yield Row(Span(f"History is incomplete: {'; '.join(report['gaps'])}.", "warning"))
+        elif self.history:
+            yield Row(Span(f"History is complete: {counted(len(self.history), 'commit')}.", "dim"))
+        else:
+            yield Row(Span("It is new: no commit holds it yet.", "dim"))
+        if others := report["see_also"][: self._most(2)]:
+            more = len(report["see_also"]) - len(others)
+            listed = ", ".join(map(shlex.quote, others)) + (f" and {more} more" if more else "")
+            yield Row(Span(f"Same name: {listed}", "dim"), priority=4)
+
+
+def _has_reason(change: ChangeReport) -> bool:
+    merge_title = change["merge"]["title"] if change["merge"] else ""
+    quotable = change["reason"] or change["citations"] or merge_title
+    return not change["cosmetic"] and bool(quotable or says_something(change["subject"]))
+
+
+def _tells_something(change: ChangeReport) -> bool:
+    """Moves are in the trail under ORIGIN. Only one made for this symbol's sake says more."""
+    return change["changes"] != ["moved"] or (relocates(change) and _has_reason(change))
+
+
+def _sort_of(change: ChangeReport) -> str:
+    if change["detail"] == "annotations":
+        return "annotation-only edit"
+    if change["cosmetic"]:
+        return "doc edit" if "docs" in change["changes"] else "reformat"
+    return "move" if change["changes"] == ["moved"] else "other change"
+
+
+def _days(earlier: ChangeReport, later: ChangeReport) -> int:
+    try:
+        first, second = (date.fromisoformat(change["date"][:10]) for change in (earlier, later))
+    except ValueError:  # git accepts dates that no calendar has
+        return 0
+    return (second - first).days
+
+
+def _gap(earlier: ChangeReport, later: ChangeReport) -> str:
+    days = _days(earlier, later)
+    if days >= 730:
+        return f"{days // 365} years later"
+    return f"{counted(days, 'day')} later" if days > 0 else "the same day"

@@ -1,0 +1,130 @@
+"""The state of the index and the hooks, and what is wrong with them."""
+
+import os
+from collections.abc import Callable, Iterator
+from typing import TypedDict
+
+from callgraph.parser import ParseCrash, Parser, WorkerError
+from gitmem.errors import CacheDamaged
+from gitmem.index import state
+from gitmem.index.background import last_error
+from gitmem.install import HookReport, inspect_hooks
+from gitmem.store.keywords import Keywords
+from gitmem.store.records import KINDS
+from gitmem.workspace import Workspace
+
+_REBUILD = "`gitmem index --full` rebuilds it"
+
+
+class SkippedFile(TypedDict):
+    path: str
+    reason: str
+
+
+class StatusReport(TypedDict):
+    root: str
+    head: str
+    state: str
+    indexed_head: str | None
+    files: int
+    records: dict[str, int]
+    skipped: list[SkippedFile]
+    indexed_as_text: list[str]
+    cache_path: str
+    cache_bytes: int
+    hooks: list[HookReport]
+    last_error: str | None
+
+
+class Check(TypedDict):
+    name: str
+    ok: bool
+    detail: str
+
+
+class DoctorReport(TypedDict):
+    ok: bool
+    checks: list[Check]
+
+
+def status(workspace: Workspace) -> StatusReport:
+    snapshot, keywords = workspace.present(), Keywords(workspace.cache.keywords)
+    summary, files = state.load_summary(keywords), sorted(state.load_files(keywords).items())
+    freshness = "current" if state.is_current(summary, snapshot) else "behind"
+    return StatusReport(
+        root=workspace.repository.root,
+        head=snapshot.commit,
+        state=freshness if summary.head else "absent",
+        indexed_head=summary.head or None,
+        files=summary.files,
+        records={kind: keywords.count(kind) for kind in KINDS},
+        skipped=[
+            SkippedFile(path=path, reason=file.skipped) for path, file in files if file.skipped
+        ],
+        indexed_as_text=[path for path, file in files if file.crashed],
+        cache_path=workspace.cache.root,
+        cache_bytes=workspace.cache.size(),
+        hooks=inspect_hooks(workspace),
+        last_error=last_error(workspace.cache),
+    )
+
+
+def doctor(workspace: Workspace) -> DoctorReport:
+    error = last_error(workspace.cache)
+    checks = [
+        *_check_hooks(inspect_hooks(workspace)),
+        _check("cache", lambda: _examine_cache(workspace)),
+        _check("parser", _examine_parser),
+        Check(
+            name="background",
+            ok=error is None,
+            detail=f"the last sync failed at {error}; run `gitmem index`" if error else "no error",
+        ),
+    ]
+    return DoctorReport(ok=all(check["ok"] for check in checks), checks=checks)
+
+
+def _check_hooks(hooks: list[HookReport]) -> Iterator[Check]:
+    if all(hook["state"] == "absent" for hook in hooks):
+        detail = "not installed, so each query catches up by itself; `gitmem init` installs them"
+        yield Check(name="hooks", ok=True, detail=detail)
+        return
+    alike: dict[tuple[str, str], list[str]] = {}
+    for hook in hooks:
+        detail = "" if hook["state"] == "active" else hook["detail"]
+        alike.setdefault((hook["state"], detail), []).append(hook["event"])
+    for (condition, detail), events in alike.items():
+        summary = f"{', '.join(events)}: {condition}" + (f"; {detail}" if detail else "")
+        yield Check(name="hooks", ok=condition in ("active", "manual"), detail=summary)
+
+
+def _check(name: str, examine: Callable[[], str]) -> Check:
+    try:
+        return Check(name=name, ok=True, detail=examine())
+    except CacheDamaged as error:
+        return Check(name=name, ok=False, detail=f"damaged ({error}); {_REBUILD}")
+    except (OSError, ParseCrash, WorkerError) as error:
+        return Check(name=name, ok=False, detail=str(error))
+
+
+def _examine_cache(workspace: Workspace) -> str:
+    cache = workspace.cache
+    if not os.path.lexists(cache.root):
+        return "not built yet; the first search builds it"
+    if not all(
+        os.access(path, os.W_OK) for path in (cache.root, cache.facts) if os.path.exists(path)
+    ):
+        raise OSError(f"{cache.root} is read-only; make it writable or delete it")
+    workspace.facts.verify()
+    keywords = Keywords(cache.keywords)
+    keywords.verify()
+    summary, head = state.load_summary(keywords), workspace.repository.find_commit("HEAD")
+    if head and state.is_current(summary, workspace.present()):
+        return "sound and up to date"
+    return "sound; the next search brings it up to date"
+
+
+def _examine_parser() -> str:
+    with Parser() as parser:
+        parser.outline("python", b"def probe(): pass")
+    return "starts and parses"

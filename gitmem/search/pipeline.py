@@ -1,0 +1,54 @@
+"""`search`, from top to bottom: analyse, retrieve, rank, judge."""
+
+from collections.abc import Sequence
+
+from gitmem.search.confidence import confidence
+from gitmem.search.query import Query, analyse
+from gitmem.search.ranking import FIELD_WEIGHTS, rank
+from gitmem.search.results import Result, SearchReport, located
+from gitmem.search.snippets import snippet
+from gitmem.store.keywords import Hit, Keywords, Scope
+
+# The rules can lift a record from well down the BM25 order.
+_CANDIDATES = 100
+
+
+def search(
+    keywords: Keywords,
+    text: str,
+    kinds: Sequence[str],
+    paths: dict[str, int | None] | None,
+    limit: int,
+) -> SearchReport:
+    query = analyse(text)
+    sizes = {kind: keywords.count(kind) for kind in kinds}
+    hits = [
+        hit
+        for kind, size in sizes.items()
+        if size and query.terms
+        for hit in _retrieve(keywords, query, Scope(kind, paths), min(limit + _CANDIDATES, size))
+    ]
+    best = rank(query, hits, limit)
+    records = [hit.record for hit in best]
+    return SearchReport(
+        confidence=confidence(query, records, keywords.frequency, sum(sizes.values())),
+        results=[_result(query, hit) for hit in best],
+    )
+
+
+def _retrieve(keywords: Keywords, query: Query, scope: Scope, limit: int) -> list[Hit]:
+    weights = [
+        (field, term.stem, term.weight * weight)
+        for term in query.terms
+        for field, weight in FIELD_WEIGHTS.items()
+    ]
+    hits = keywords.search(weights, scope, limit)
+    # A much-used name's definition can lie below hundreds of its uses.
+    if query.names and scope.kind == "code":
+        hits += keywords.search(weights, scope, limit, defining=query.names)
+    return list({hit.record.id: hit for hit in hits}.values())
+
+
+def _result(query: Query, hit: Hit) -> Result:
+    text, line = snippet(query, hit.record)
+    return Result(**located(hit.record), snippet=text, line=line, score=round(hit.score, 3))

@@ -1,0 +1,71 @@
+"""Rules that turn BM25 scores into an order. Each gives a factor for one record."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from gitmem.index.roles import is_secondary
+from gitmem.search.query import Query
+from gitmem.store.keywords import Hit, stems
+from gitmem.store.records import Record
+from gitmem.store.terms import searchable, whole
+
+FIELD_WEIGHTS = {"text": 1.0, "name": 0.7, "path": 0.6}
+_REPEAT_FACTOR = 0.75
+_ASKS_FOR_TESTS = frozenset({"test", "spec", "exampl", "benchmark", "fixtur"})
+
+
+def definition(query: Query, record: Record) -> float:
+    """Whoever types a name most likely wants its definition."""
+    wanted = {whole(name) for name in query.names}
+    defined = [name for name in record.defines if whole(name) in wanted]
+    if not defined:
+        return 1.0
+    is_own = record.defines[0] in defined
+    spelled_alike = any(name in query.names for name in defined)
+    if query.is_name:
+        return 1.5 + 1.5 * is_own + 1.0 * spelled_alike
+    return 1.2 + 0.4 * is_own
+
+
+def role(query: Query, record: Record) -> float:
+    if record.path is None or not is_secondary(record.path):
+        return 1.0
+    return 1.0 if any(term.stem in _ASKS_FOR_TESTS for term in query.terms) else 0.55
+
+
+def kind(query: Query, record: Record) -> float:
+    """A subject counts as name and as text, and there are many: unchecked, commits flood a page."""
+    if record.kind != "commit":
+        return 0.9 if record.kind == "doc" else 1.0
+    weight = 1.05 if query.about_history else 0.72
+    return weight * (0.6 if record.title.startswith("Merge ") else 1.0)
+
+
+def rank(query: Query, hits: Iterable[Hit], limit: int) -> list[Hit]:
+    scored = [
+        Hit(score * definition(query, record) * role(query, record) * kind(query, record), record)
+        for score, record in hits
+    ]
+    return _spread(_best_first(scored))[:limit]
+
+
+def _best_first(hits: list[Hit]) -> list[Hit]:
+    return sorted(hits, key=lambda hit: (-round(hit.score, 4), -hit.record.time, hit.record.id))
+
+
+def _spread(hits: list[Hit]) -> list[Hit]:
+    """Mark down each further hit from one file, and each further commit, so a page has range."""
+    seen: Counter[str] = Counter()
+    spread = []
+    for score, record in hits:
+        source = record.path or ""
+        decay = _REPEAT_FACTOR if record.path else 0.93
+        spread.append(Hit(score * decay ** min(seen[source], 6), record))
+        seen[source] += 1
+    return _best_first(spread)
+
+
+def stems_in(record: Record) -> set[str]:
+    parts = [record.title, record.path, record.text, record.author, record.commit]
+    text = " ".join(filter(None, parts)).encode(errors="replace").decode()
+    return set(stems(searchable(text)))

@@ -1,0 +1,56 @@
+"""Records as JSON has them. docs/json.md describes each field."""
+
+from typing import TypedDict
+
+from gitmem.store.records import Record
+
+
+class Located(TypedDict):
+    id: str
+    kind: str
+    title: str
+    path: str | None
+    start_line: int | None
+    end_line: int | None
+    symbol: str | None
+    commit: str | None
+    author: str | None
+    date: str | None
+
+
+class Result(Located):
+    snippet: str
+    line: int | None
+    score: float
+
+
+class SearchReport(TypedDict):
+    confidence: str
+    results: list[Result]
+
+
+class FileAnchor(TypedDict):
+    status: str
+    path: str
+    old_path: str | None
+
+
+class Shown(Located):
+    text: str
+    text_line: int | None
+    files: list[FileAnchor]
+
+
+def located(record: Record) -> Located:
+    return Located(
+        id=record.id,
+        kind=record.kind,
+        title=record.title,
+        path=record.path,
+        start_line=record.start_line,
+        end_line=record.end_line,
+        symbol=record.symbol,
+        commit=record.commit,
+        author=record.author,
+        date=record.date,
+    )

@@ -1,0 +1,54 @@
+"""Turn --path and --exclude into the paths that records may stand at."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from gitmem.index.skips import glob_matcher
+from gitmem.store.facts import Rename
+from gitmem.store.keywords import Keywords
+from gitmem.workspace import Workspace
+
+
+def allowed_paths(
+    workspace: Workspace,
+    keywords: Keywords,
+    include: Sequence[str],
+    exclude: Sequence[str],
+) -> dict[str, int | None] | None:
+    """Each path, with the time until which it counts. A file's former names count until renamed."""
+    if not (include or exclude):
+        return None
+    prefix = workspace.repository.prefix
+    is_included = glob_matcher(_from_both_places(include, prefix) or ["*"])
+    is_excluded = glob_matcher(_from_both_places(exclude, prefix))
+    anchors = keywords.anchors()
+    by_new_path: dict[str, list[Rename]] = {}
+    for rename in workspace.facts.renames():
+        by_new_path.setdefault(rename.path, []).append(rename)
+    allowed: dict[str, int | None] = dict.fromkeys(
+        path for path in anchors if is_included(path) and not is_excluded(path)
+    )
+    unfollowed = list(allowed)
+    while unfollowed:
+        path = unfollowed.pop()
+        until = allowed[path]
+        for rename in by_new_path.get(path, ()):
+            in_time = until is None or rename.time <= until
+            is_new = rename.old_path not in allowed and not is_excluded(rename.old_path)
+            # The facts also hold other branches' commits.
+            if in_time and is_new and keywords.has_commit(rename.commit):
+                allowed[rename.old_path] = rename.time
+                unfollowed.append(rename.old_path)
+    return allowed
+
+
+def _from_both_places(patterns: Sequence[str], prefix: str) -> list[str]:
+    """A pattern may be meant from the root or from the user's folder; `./x` only from there."""
+    found = []
+    for pattern in patterns:
+        if not re.match(r"\.\.?(?:/|$)", pattern):
+            found.append(pattern)
+        local = posixpath.normpath(prefix + pattern)
+        found.append("*" if local == "." else f"/{local}")
+    return found

@@ -1,0 +1,36 @@
+"""The line of a record that shows best why it matched."""
+
+from bisect import bisect_right
+
+from gitmem.search.query import Query
+from gitmem.store.keywords import stems
+from gitmem.store.records import Record
+from gitmem.store.terms import searchable, words
+
+_WIDTH = 160
+
+
+def snippet(query: Query, record: Record) -> tuple[str, int | None]:
+    """The text, and its line in the file."""
+    weights = dict(query.terms)
+    lines = record.text.split("\n")
+    # A commit's subject and a section's heading are already the title.
+    has_title = record.kind == "commit" or (record.kind == "doc" and record.title != record.path)
+    candidates = [at for at in range(has_title, len(lines)) if words(lines[at])] or [0]
+
+    def matched(text: str) -> float:
+        return sum(weights.get(stem, 0.0) for stem in set(stems(searchable(text[:2000]))))
+
+    def is_definition(at: int) -> bool:
+        return bool(record.defines) and f" {record.defines[0]}" in f" {lines[at]}"
+
+    best = max(candidates, key=lambda at: (matched(lines[at]), is_definition(at), -at))
+    text = " ".join(lines[best].split())
+    if len(text) > _WIDTH:
+        first = next((text.find(word) for word in words(text) if matched(word)), 0)
+        start = max(0, min(first - _WIDTH // 4, len(text) - _WIDTH))
+        text = "…" * bool(start) + text[start : start + _WIDTH] + "…" * (start + _WIDTH < len(text))
+    if not record.runs:
+        return text, None
+    run_start, first_line = record.runs[bisect_right(record.runs, best, key=lambda run: run[0]) - 1]
+    return text, first_line + best - run_start
