@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 from callgraph.elision import Elision
 from callgraph.parser import Parser
-from callgraph.symbols import NO_PARENT, Shape, Symbol, descendants, members_by_parent
-
-_CONTEXT_LINES = 3
+from callgraph.symbols import Shape, Symbol, descendants, members_by_parent, tokens
 
 
 class Digests(NamedTuple):
@@ -34,10 +32,10 @@ class Reader:
                 return like
             elision = Elision(source, like.source, like.symbols)
             if elision.worthwhile:
-                outline = self.parser.outline(language, elision.remainder)
+                outline = self.parser.outline(language, elision.remainder, in_series=True)
                 if not outline.has_errors and (restored := elision.restore(outline.symbols)):
                     return Document(self, language, source, *restored, elision.remainder)
-        symbols, has_errors = self.parser.outline(language, source)
+        symbols, has_errors = self.parser.outline(language, source, in_series=like is not None)
         return Document(self, language, source, symbols, has_errors=has_errors)
 
 
@@ -98,7 +96,7 @@ class Version:
         self.index = index
         self.symbol = document.symbols[index]
 
-    @property
+    @cached_property
     def text(self) -> bytes:
         return self.document.source[self.symbol.start : self.symbol.end]
 
@@ -121,54 +119,14 @@ class Version:
             own.annotations + b"".join(shape.annotations for _, shape in members),
         )
 
-    @property
+    @cached_property
     def header_tokens(self) -> list[str]:
-        return self._shapes[0][1].header_tokens
+        return tokens(self._shapes[0][1].header_code)
 
     @cached_property
     def body_tokens(self) -> list[str]:
         (_, own), *members = self._shapes
-        tokens = list(own.body_tokens)
+        found = tokens(own.body_code)
         for name, shape in members:
-            tokens += [name, *shape.header_tokens, *shape.body_tokens]
-        return tokens
-
-    def stands_unchanged_in(self, source: bytes) -> bool:
-        """True only if another version of the file surely holds this symbol as it is here.
-
-        It spares a parse. False means that only a parse can tell.
-        """
-        landmarks = self._landmarks
-        if landmarks is None:
-            return False
-        *scopes, surroundings = landmarks
-        at = source.find(surroundings)
-        whole = self.document.source
-        return (
-            at >= 0
-            and (at == 0 or not whole.startswith(surroundings))
-            and (source.endswith(surroundings) or not whole.endswith(surroundings))
-            and all(source.find(scope, 0, at + len(surroundings)) >= 0 for scope in scopes)
-            and source.find(surroundings, at + 1) < 0
-        )
-
-    @cached_property
-    def _landmarks(self) -> list[bytes] | None:
-        """The openings of its enclosing symbols, then its text with the lines around it."""
-        source, symbols = self.document.source, self.document.symbols
-        start, end = self.symbol.start, self.symbol.end
-        for _ in range(_CONTEXT_LINES + 1):
-            while start and source[start - 1] in b" \t\r\n":
-                start -= 1
-            start = source.rfind(b"\n", 0, start) + 1
-            while end < len(source) and source[end] in b" \t\r\n":
-                end += 1
-            end = source.find(b"\n", end) + 1 or len(source)
-        landmarks = [source[start:end]]
-        parent = self.symbol.parent
-        while parent != NO_PARENT:
-            outer = symbols[parent]
-            opening = outer.signature[:40].encode()
-            landmarks.insert(0, opening if opening in source else outer.name.encode())
-            parent = outer.parent
-        return landmarks if source.count(landmarks[-1]) == 1 else None
+            found += [name, *tokens(shape.header_code), *tokens(shape.body_code)]
+        return found

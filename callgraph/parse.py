@@ -3,7 +3,7 @@
 import os
 import re
 import textwrap
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple, cast
 
 import tree_sitter
@@ -24,8 +24,6 @@ _GENERICS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]")
 _NOT_A_SCOPE = frozenset({"", "prototype", "this", "module", "exports"})
 _MAX_DEPTH = 400  # queries slow down without bound on deeper trees
 _MAX_SIGNATURE = 240
-
-Span = tuple[int, int]
 
 
 class Definition(NamedTuple):
@@ -63,11 +61,16 @@ def _grammar(name: str) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
 class Syntax:
     """A parsed file: `symbols[i]` was made from `definitions[i]`."""
 
-    def __init__(self, language: str, source: bytes) -> None:
+    def __init__(self, language: str, source: bytes, like: "Syntax | None" = None) -> None:
         self.language: Language = LANGUAGES[language]
         self.source = source
         parser, query = _grammar(language)
-        self.tree = parser.parse(source)
+        if like is None:
+            self.tree = parser.parse(source)
+        else:
+            from callgraph.incremental import parse_like
+
+            self.tree = parse_like(parser, source, like.source, like.tree)
         self.marks: dict[str, list[Node]] = {mark: [] for mark in _MARKS}
         self.definitions: list[Definition] = []
         self.symbols: list[Symbol] = []
@@ -240,12 +243,7 @@ class Syntax:
     def _docstring(self, definition: Definition) -> str:
         body = definition.body
         node = self._docstrings.get(body.start_byte) if body else None
-        if node is None:
-            return ""
-        quoted = self.text(node).lstrip("rRuUbB").replace("\r\n", "\n")
-        width = 3 if quoted[:3] in ('"""', "'''") else 1
-        first, _, rest = quoted[width:-width].partition("\n")
-        return f"{first}\n{textwrap.dedent(rest)}".strip()
+        return _unquoted(self.text(node)) if node else ""
 
     def _overload(self, definition: Definition, parent: Symbol | None) -> str:
         if definition.kind == "impl":
@@ -260,6 +258,14 @@ class Syntax:
             own = "".join(self._signature(definition).partition("(")[2].split())
         own = own.replace(",)", ")")
         return f"{parent.overload}{own}" if parent and parent.kind == "impl" else own
+
+
+@lru_cache(maxsize=64)
+def _unquoted(docstring: str) -> str:
+    quoted = docstring.lstrip("rRuUbB").replace("\r\n", "\n")
+    width = 3 if quoted[:3] in ('"""', "'''") else 1
+    first, _, rest = quoted[width:-width].partition("\n")
+    return f"{first}\n{textwrap.dedent(rest)}".strip()
 
 
 def _name_in(node: Node) -> Node:

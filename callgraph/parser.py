@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO, Any, NamedTuple, Self, TypeVar, cast
 
 from callgraph.symbols import Shape, Symbol
-from callgraph.wire import receive, send
+from callgraph.wire import receive, send, widen
 
 Key = TypeVar("Key")
 _MAX_WORKERS = 8  # beyond this the one process that stores the results is the bottleneck
@@ -52,14 +52,16 @@ class Parser:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
             )
+            widen(self._process.stdin)
         return self._process
 
-    def outline(self, language: str, source: bytes) -> Outline:
-        rows, has_errors = self._ask(language, source, None)
+    def outline(self, language: str, source: bytes, *, in_series: bool = False) -> Outline:
+        """With `in_series`, the last source was probably another version of this one."""
+        rows, has_errors = self._ask(language, source, in_series, None)
         return Outline([Symbol._make(row) for row in rows], has_errors)
 
     def shapes(self, language: str, source: bytes, indexes: list[int]) -> list[Shape]:
-        return [Shape._make(row) for row in self._ask(language, source, indexes)]
+        return [Shape._make(row) for row in self._ask(language, source, False, indexes)]
 
     def close(self) -> None:
         if process := self._process:
@@ -69,8 +71,8 @@ class Parser:
                 if not self._ready:
                     process.kill()
 
-    def _ask(self, language: str, source: bytes, shaped: list[int] | None) -> Any:
-        request = marshal.dumps((language, source, shaped))
+    def _ask(self, language: str, source: bytes, in_series: bool, shaped: list[int] | None) -> Any:
+        request = marshal.dumps((language, source, in_series, shaped))
         # A second try tells a bad input from a worker that was killed for another reason.
         for _ in range(2):
             process = self.start()
@@ -91,14 +93,18 @@ class Parser:
 
 def outline_all(
     jobs: Iterable[tuple[Key, str | None, bytes]],
+    borrowed: Parser | None = None,
+    *,
+    few: bool = False,
 ) -> Iterator[tuple[Key, list[Symbol] | None]]:
     """Parse (key, language, source) jobs on all cores, in order. A crash yields None.
 
-    A job with no language passes through, with no symbols.
+    A job with no language passes through, with no symbols. A `borrowed` parser does a share of
+    the work and is left running. With `few` jobs, a second worker would not repay its start.
     """
     from concurrent.futures import Future, ThreadPoolExecutor
 
-    idle: list[Parser] = []
+    idle = [borrowed] if borrowed else []
 
     def outline(language: str, source: bytes) -> list[Symbol] | None:
         try:
@@ -112,7 +118,7 @@ def outline_all(
         finally:
             idle.append(parser)
 
-    workers = min(os.cpu_count() or 1, _MAX_WORKERS)
+    workers = 1 if few else min(os.cpu_count() or 1, _MAX_WORKERS)
     running: deque[tuple[Key, Future[list[Symbol] | None] | None]] = deque()
     threads = ThreadPoolExecutor(workers)
     try:
@@ -126,4 +132,5 @@ def outline_all(
     finally:
         threads.shutdown(cancel_futures=True)
         for parser in idle:
-            parser.close()
+            if parser is not borrowed:
+                parser.close()

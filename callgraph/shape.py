@@ -2,33 +2,42 @@
 
 import hashlib
 import re
+from bisect import bisect
+from functools import lru_cache
 
 from tree_sitter import Node
 
-from callgraph.parse import Span, Syntax
-from callgraph.symbols import CALLABLE_KINDS, Shape, descendants
+from callgraph.parse import Syntax
+from callgraph.symbols import CALLABLE_KINDS, SEPARATOR, STRUCTURE, Shape, descendants
 from callgraph.text import without_comment_marks
 
-_OPEN, _CLOSE, _TUPLE = "\0(", "\0)", "\0,"
-_STRUCTURE = frozenset({_OPEN, _CLOSE, _TUPLE})
+_OPEN, _CLOSE, _TUPLE = (STRUCTURE + mark for mark in "(),")
 _BRACKETS = frozenset("(){}")
 _CLOSERS = frozenset(")]}>")
 _PARENTHESES = frozenset({"parenthesized_expression", "parenthesized_type"})
 _QUOTED = re.compile(r"""([A-Za-z]{0,3})(\"\"\"|'''|"|')(.*)\2""", re.DOTALL)
 _TYPE_COMMENT = re.compile(r"#\s*type:|//\s*@ts-")
 _MAX_DEPTH = 250  # below this a subtree is compared as text, to stay within Python's stack
+_MIN_MEMO_BYTES = 16
+_MAX_MEMO_ENTRIES = 100_000
+
+# Successive versions of a function share nearly all their statements.
+_reduced: dict[tuple[str, int, bytes], list[str]] = {}
 
 
 def shape_of(syntax: Syntax, index: int) -> Shape:
+    if len(_reduced) > _MAX_MEMO_ENTRIES:
+        _reduced.clear()
     return _Reducer(syntax, index).shape()
 
 
 def _digest(tokens: list[str]) -> bytes:
-    return hashlib.blake2b("\1".join(tokens).encode(), digest_size=12).digest()
+    return hashlib.blake2b(SEPARATOR.join(tokens).encode(), digest_size=12).digest()
 
 
-def _span(node: Node) -> Span:
-    return node.start_byte, node.end_byte
+@lru_cache(maxsize=2000)
+def _comment_words(comment: str) -> list[str]:
+    return without_comment_marks(comment).split()
 
 
 class _Reducer:
@@ -49,7 +58,12 @@ class _Reducer:
         self.annotations: list[str] = []
         self.body: list[str] = []
         self.decorators: list[Node] = []
+        # Where the nodes start whose tokens do not simply follow from their text.
+        self.specials = [
+            node.start_byte for node in (self.definition.name, self.definition.body) if node
+        ]
         self._assign_roles(members)
+        self.specials.sort()
 
     def _assign_roles(self, members: list[int]) -> None:
         if body := self.definition.body:
@@ -58,6 +72,7 @@ class _Reducer:
             for node in self._within(nodes):
                 if any(start <= node.start_byte < end for start, end in self.member_spans):
                     self.roles[node.id] = "member"
+                    self.specials.append(node.start_byte)
                 elif mark == "decorator":
                     if node.end_byte <= self.definition.outer.start_byte:
                         self.decorators.append(node)
@@ -65,9 +80,13 @@ class _Reducer:
                     self.roles[node.id] = mark
                     self._note_comment(self.syntax.text(node))
                 # In a type's own definition the annotations are all that it says.
-                elif mark == "docstring" or not self._in_type():
-                    self.roles[node.id] = mark
-        self.roles.update((self.syntax.definitions[i].outer.id, "member") for i in members)
+                else:
+                    self.specials.append(node.start_byte)
+                    if mark == "docstring" or not self._in_type():
+                        self.roles[node.id] = mark
+        for outer in (self.syntax.definitions[member].outer for member in members):
+            self.roles[outer.id] = "member"
+            self.specials.append(outer.start_byte)
 
     def _in_type(self) -> bool:
         parent = self.syntax.symbols[self.symbol.parent] if self.symbol.parent >= 0 else self.symbol
@@ -80,7 +99,7 @@ class _Reducer:
         if _TYPE_COMMENT.match(comment):
             self.annotations.append("".join(comment.split()))
         else:
-            self.docs += without_comment_marks(comment).split()
+            self.docs += _comment_words(comment)
 
     def shape(self) -> Shape:
         header: list[str] = []
@@ -95,8 +114,8 @@ class _Reducer:
             body=_digest(self.body),
             docs=_digest(self.docs),
             annotations=_digest(self.annotations),
-            header_tokens=[token for token in header if token not in _STRUCTURE],
-            body_tokens=[token for token in self.body if token not in _STRUCTURE],
+            header_code=SEPARATOR.join(header),
+            body_code=SEPARATOR.join(self.body),
         )
 
     def _reduce(self, node: Node, out: list[str], depth: int) -> None:
@@ -117,8 +136,23 @@ class _Reducer:
         elif node.child_count == 0 or depth > _MAX_DEPTH:
             if token := self._leaf(node):
                 out.append(token)
+        elif depth and (key := self._memo_key(node)):
+            if key not in _reduced:
+                tokens: list[str] = []
+                self._reduce_children(node, tokens, depth)
+                _reduced[key] = tokens
+            out += _reduced[key]
         else:
             self._reduce_children(node, out, depth)
+
+    def _memo_key(self, node: Node) -> tuple[str, int, bytes] | None:
+        """None for a node too small to be worth it, or that holds more than plain code."""
+        start, end = node.byte_range
+        if end - start < _MIN_MEMO_BYTES or bisect(self.specials, start - 1) != bisect(
+            self.specials, end - 1
+        ):
+            return None
+        return self.language.name, node.kind_id, self.syntax.source[start:end]
 
     def _reduce_children(self, node: Node, out: list[str], depth: int) -> None:
         """Emit the children, in brackets when there are several: they stand for precedence."""

@@ -7,6 +7,8 @@ from typing import NamedTuple
 PARSER_VERSION = 1
 
 NO_PARENT = -1
+# In a shape's code: what joins the tokens, and what starts one that only stands for nesting.
+SEPARATOR, STRUCTURE = "\1", "\0"
 CALLABLE_KINDS = frozenset({"function", "method", "test"})
 VALUE_KINDS = frozenset({"constant", "variable"})
 
@@ -43,9 +45,14 @@ class Shape(NamedTuple):
     body: bytes
     docs: bytes
     annotations: bytes
-    # Plain tokens, for measuring likeness.
-    header_tokens: list[str]
-    body_tokens: list[str]
+    # The tokens behind the first two, joined: they are seldom needed.
+    header_code: str
+    body_code: str
+
+
+def tokens(code: str) -> list[str]:
+    """The plain tokens in a shape's code, for measuring likeness."""
+    return [token for token in code.split(SEPARATOR) if token and token[0] != STRUCTURE]
 
 
 def members_by_parent(symbols: Sequence[Symbol]) -> dict[int, list[int]]:

@@ -1,6 +1,19 @@
 """Length-prefixed messages between a parser and its worker."""
 
+import contextlib
+import sys
 from typing import IO
+
+_PIPE_BYTES = 1 << 20
+
+
+def widen(pipe: IO[bytes] | None) -> None:
+    """Let a whole source file pass in one go, where the system allows."""
+    if sys.platform == "linux" and pipe:
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def send(stream: IO[bytes], message: bytes) -> None:

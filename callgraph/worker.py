@@ -1,30 +1,43 @@
 """The process that runs the grammars. It serves one parent and ends when its input closes."""
 
 import faulthandler
+import gc
 import marshal
 import os
 import signal
 import sys
-from functools import lru_cache
+from collections import deque
 
 from callgraph.parse import Syntax
 from callgraph.shape import shape_of
 from callgraph.wire import receive, send
 
 DEADLINE_SECONDS = 30
+_MIN_REUSE_BYTES = 3000
 
 # Shapes are asked for just after the symbols, for the versions on both sides of a change.
-_parsed = lru_cache(maxsize=4)(Syntax)
+_recent: deque[Syntax] = deque(maxlen=4)
 
 
-def _answer(language: str, source: bytes, shaped: list[int] | None) -> object:
-    syntax = _parsed(language, source)
+def _parsed(language: str, source: bytes, in_series: bool) -> Syntax:
+    kin = [syntax for syntax in _recent if syntax.language.name == language]
+    if same := next((syntax for syntax in kin if syntax.source == source), None):
+        return same
+    nearest = min(kin, key=lambda syntax: abs(len(syntax.source) - len(source)), default=None)
+    worthwhile = in_series and len(source) > _MIN_REUSE_BYTES
+    _recent.appendleft(Syntax(language, source, nearest if worthwhile else None))
+    return _recent[0]
+
+
+def _answer(language: str, source: bytes, in_series: bool, shaped: list[int] | None) -> object:
+    syntax = _parsed(language, source, in_series)
     if shaped is None:
         return [tuple(symbol) for symbol in syntax.symbols], syntax.tree.root_node.has_error
     return [tuple(shape_of(syntax, index)) for index in shaped]
 
 
 def serve() -> None:
+    gc.set_threshold(100_000)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     send(replies, b"")  # ready: a death from here on is the input's fault

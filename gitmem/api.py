@@ -112,14 +112,14 @@ class Gitmem:
         With `everything`, tests and changelog lines are looked up for all changes and not only
         for the leading ones.
         """
-        from gitmem.history.why import why
+        from gitmem.history.answers import answer
 
         def run(workspace: Workspace) -> WhyReport:
             repository = workspace.repository
             snapshot = (
                 workspace.present() if at is None else Snapshot(repository, repository.commit(at))
             )
-            return why(workspace, snapshot, target, self._progress, everything=everything)
+            return answer(workspace, snapshot, target, self._progress, everything=everything)
 
         return self._run(run, needs_cache=False)
 

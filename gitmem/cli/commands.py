@@ -1,6 +1,7 @@
 """Run one command: call the API, then print its answer as JSON or as a card."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -20,6 +21,10 @@ def run(arguments: Sequence[str]) -> int:
         import argcomplete
 
         argcomplete.autocomplete(build_parser())
+    # Nothing here makes cycles worth collecting, and the collector slows big tables by a third.
+    gc.set_threshold(200_000, 50, 50)
+    # The main thread trades many short messages; it must not queue for long behind another.
+    sys.setswitchinterval(0.0002)
     options = parse(list(arguments))
     if options.command == "completion":
         from argcomplete.shell_integration import shellcode

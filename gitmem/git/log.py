@@ -13,7 +13,10 @@ class FileLog:
     """The commits that changed one path, read from git only as far back as is asked."""
 
     def __init__(self, repository: Repository, start: str, path: str) -> None:
-        self._process = repository.git.start("rev-list", "--parents", start, "--", literal(path))
+        self._process = repository.git.start(
+            "rev-list", "--timestamp", "--parents", start, "--", literal(path)
+        )
+        self._times: dict[str, int] = {}
         self._earlier: dict[str, list[str]] = {}
 
     def newest(self) -> str | None:
@@ -27,35 +30,37 @@ class FileLog:
             pass
         return self._earlier.get(commit)
 
+    def time(self, commit: str) -> int:
+        self.earlier(commit)
+        return self._times.get(commit, 0)
+
     def _read_one(self) -> bool:
-        if oids := cast(IO[bytes], self._process.stdout).readline().decode().split():
-            self._earlier[oids[0]] = oids[1:]
-        return bool(oids)
+        if fields := cast(IO[bytes], self._process.stdout).readline().decode().split():
+            time, commit, *earlier = fields
+            self._times[commit], self._earlier[commit] = int(time), earlier
+        return bool(fields)
 
     def close(self) -> None:
         stop(self._process)
 
 
 class CommitGraph:
-    """Every commit's parents and time. Git lists them while the caller does other work."""
+    """Every commit's parents and time."""
 
     def __init__(self, repository: Repository, tip: str) -> None:
         self._process = repository.git.start("rev-list", "--timestamp", "--parents", tip, "--tags")
-        self._output = b""
-        self._reader = threading.Thread(target=self._read, daemon=True)
-        self._reader.start()
-
-    def _read(self) -> None:
-        self._output = cast(IO[bytes], self._process.stdout).read()
 
     def rows(self) -> dict[str, list[str]]:
         """For each commit: its time, itself, then its parents."""
-        self._reader.join()
-        return {row[1]: row for row in map(str.split, self._output.decode().splitlines())}
+        output = cast(IO[bytes], self._process.stdout).read()
+        if self._process.wait():
+            return {}
+        return {row[1]: row for row in map(str.split, output.decode().splitlines())}
+
+    def interrupt(self) -> None:
+        self._process.kill()
 
     def close(self) -> None:
-        self._process.kill()
-        self._reader.join()
         stop(self._process)
 
 

@@ -6,6 +6,7 @@ import subprocess
 from typing import IO, NamedTuple, cast
 
 from callgraph.text import to_utf8
+from callgraph.wire import widen
 from gitmem.git.process import Git, encode, stop
 
 
@@ -19,7 +20,6 @@ class GitObject(NamedTuple):
 class RawCommit(NamedTuple):
     # As the commit records them, even where a shallow clone lacks them.
     parents: list[str]
-    time: int
     message: str
 
 
@@ -47,9 +47,8 @@ class Objects:
         headers, _, message = (
             (found.data if found else b"").decode(errors="replace").partition("\n\n")
         )
-        time = re.search(r"^committer .*> (\d+)", headers, re.MULTILINE)
         parents = re.findall(r"^parent (\w+)", headers, re.MULTILINE)
-        return RawCommit(parents, int(time[1]) if time else 0, message)
+        return RawCommit(parents, message)
 
     def close(self) -> None:
         while self._processes:
@@ -62,6 +61,7 @@ class Objects:
             )
         if mode not in self._processes:
             self._processes[mode] = self._git.start("cat-file", mode, stdin=subprocess.PIPE)
+            widen(self._processes[mode].stdout)
         process = self._processes[mode]
         requests, replies = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
         with contextlib.suppress(BrokenPipeError):

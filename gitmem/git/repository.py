@@ -1,7 +1,6 @@
 """Find a repository, and resolve names in it."""
 
 import os
-from functools import cached_property
 
 from gitmem.errors import GitmemError
 from gitmem.git.objects import Objects
@@ -65,7 +64,6 @@ class Repository:
         folders = ("rebase-merge", "rebase-apply")
         return any(os.path.isdir(os.path.join(self.git_dir, folder)) for folder in folders)
 
-    @cached_property
     def remote_urls(self) -> dict[str, str]:
         entries = self.git.fields(
             "config", "-z", "--get-regexp", r"^remote\..*\.url$", accept=(0, 1)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from callgraph.classify import COSMETIC
 
-# Raise this when the same history would yield another lineage.
+# Raise this when the same history would yield another lineage or answer.
 LINEAGE_VERSION = 1
 
 UNCOMMITTED = ""

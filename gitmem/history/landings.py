@@ -1,11 +1,13 @@
 """How each commit landed: the merges that carried it in, and the first release that held it."""
 
 import re
+import threading
 from collections.abc import Collection
 from typing import NamedTuple
 
 from gitmem.git.log import CommitGraph
-from gitmem.index.state import digest
+from gitmem.git.repository import Repository
+from gitmem.store.digest import digest
 from gitmem.workspace import Workspace
 
 _VERSION = re.compile(r"(.*?)(\d+(?:[._]\d+)+|(?<=^v)\d+)(.*)")
@@ -32,45 +34,61 @@ class Landings:
         self._tags = workspace.repository.tags()
         shallow = sorted(workspace.repository.shallow_commits())
         self._key = "landings", tip, digest(self._tags, shallow)
-        self._graph: CommitGraph | None = None
+        self._known = workspace.facts.memo(*self._key) or {}
+        self._survey: _Survey | None = None
 
-    def prefetch(self) -> CommitGraph:
-        if self._graph is None:
-            self._graph = CommitGraph(self._workspace.repository, self._tip)
-        return self._graph
+    @property
+    def is_cold(self) -> bool:
+        return not self._known
+
+    def prefetch(self) -> "_Survey":
+        if self._survey is None:
+            self._survey = _Survey(self._workspace.repository, self._tip, self._tags)
+            self._survey.start()
+        return self._survey
 
     def close(self) -> None:
-        if self._graph:
-            self._graph.close()
+        if self._survey:
+            self._survey.close()
 
     def of(self, commits: Collection[str]) -> dict[str, Landing]:
-        facts = self._workspace.facts
-        known = facts.memo(*self._key) or {}
-        if missing := [commit for commit in commits if commit not in known]:
-            known.update(_find(self.prefetch().rows(), self._tip, self._tags, missing))
-            facts.keep_memo(*self._key, value=known)
-        return {commit: Landing(*known[commit]) for commit in commits}
+        if missing := [commit for commit in commits if commit not in self._known]:
+            survey = self.prefetch()
+            survey.join()
+            self._known.update({commit: survey.landing(commit) for commit in missing})
+            self._workspace.facts.keep_memo(*self._key, value=self._known)
+        return {commit: Landing(*self._known[commit]) for commit in commits}
 
 
-def _find(
-    rows: _Rows, tip: str, tags: list[tuple[str, str, int]], commits: list[str]
-) -> dict[str, Landing]:
-    releases = _first_releases(rows, _releases_in_order(rows, tags))
-    carriers = _carriers(rows, tip)
-    found = {}
-    for commit in commits:
+class _Survey(threading.Thread):
+    """A pass over the whole history. It runs beside the lineage walk, which mostly waits."""
+
+    def __init__(self, repository: Repository, tip: str, tags: list[tuple[str, str, int]]) -> None:
+        super().__init__(daemon=True)
+        self._graph = CommitGraph(repository, tip)
+        self._tip = tip
+        self._tags = tags
+        self._releases: dict[str, str] = {}
+        self._carriers: dict[str, tuple[str, int] | None] = {}
+
+    def run(self) -> None:
+        rows = self._graph.rows()
+        self._releases = _first_releases(rows, _releases_in_order(rows, self._tags))
+        self._carriers = _carriers(rows, self._tip)
+
+    def close(self) -> None:
+        self._graph.interrupt()
+        self.join()
+        self._graph.close()
+
+    def landing(self, commit: str) -> Landing:
+        release, carrier = self._releases.get(commit), self._carriers.get(commit)
         merges: list[tuple[str, int]] = []
-        carrier = carriers.get(commit)
         # A merge that shipped later than the commit only carried it on to another branch.
-        while (
-            carrier
-            and len(merges) < _MAX_NESTING
-            and releases.get(carrier[0]) == releases.get(commit)
-        ):
+        while carrier and len(merges) < _MAX_NESTING and self._releases.get(carrier[0]) == release:
             merges.append(carrier)
-            carrier = carriers.get(carrier[0])
-        found[commit] = Landing(merges, releases.get(commit))
-    return found
+            carrier = self._carriers.get(carrier[0])
+        return Landing(merges, release)
 
 
 def _releases_in_order(rows: _Rows, tags: list[tuple[str, str, int]]) -> list[tuple[str, str]]:

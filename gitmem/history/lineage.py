@@ -13,8 +13,8 @@ from gitmem.history.alignment import has_tokens
 from gitmem.history.changes import LINEAGE_VERSION, MISSING_GAP, Change, Credits, Lineage
 from gitmem.history.steps import Sighting, Step, identity
 from gitmem.history.walk import Walk
-from gitmem.index.state import digest
 from gitmem.progress import Progress
+from gitmem.store.digest import digest
 from gitmem.workspace import Workspace
 
 _NEGLIGIBLE = 0.02

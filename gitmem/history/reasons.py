@@ -32,7 +32,7 @@ class Reasons:
     def __init__(self, snapshot: Snapshot, story: Story, landings: Landings) -> None:
         self._snapshot = snapshot
         self._story = story
-        self._forge = references.forge_of(snapshot.repository.remote_urls)
+        self._forge = references.forge_of(snapshot.repository.remote_urls())
         self._library = Library(snapshot, self._forge)
         self._changes = [*filter(None, [story.deletion]), *story.lineage.changes]
         self.commits = self._read([change.commit for change in self._changes if change.commit])

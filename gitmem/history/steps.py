@@ -1,10 +1,12 @@
 """One step of a walk: a symbol in one version of its file, and how it differs from the last."""
 
 import hashlib
+from functools import lru_cache
 from typing import NamedTuple
 
 from callgraph.classify import classify
 from callgraph.document import Version
+from callgraph.focus import Focus
 from callgraph.match import namesake
 from callgraph.parser import ParseCrash
 from gitmem.history.alignment import Alignment
@@ -15,34 +17,33 @@ EDITS = ("signature", "body", "docs")
 
 class Sighting(NamedTuple):
     path: str
-    # It may belong to a later version of the file, in which its text was the same.
-    version: Version
-    source: bytes
+    focus: Focus
     # It left this path together with the rest of the file.
     file_moved: bool = False
 
     @classmethod
     def of(cls, path: str, version: Version, *, file_moved: bool = False) -> "Sighting":
-        return cls(path, version, version.document.source, file_moved)
+        return cls(path, Focus(version, version.document.source), file_moved)
+
+    @property
+    def version(self) -> Version:
+        return self.focus.version
 
     def exact(self) -> Version:
-        """The symbol in the very version of the file where it was sighted."""
-        later = self.version.document
+        """The symbol among its neighbours, in the very version of the file where it was seen."""
         try:
-            document = later.reread(self.source)
+            document = self.focus.read(self.focus.source)
         except ParseCrash:
             return self.version
-        return (
-            self.version if document is later else namesake(self.version, document) or self.version
-        )
+        return namesake(self.version, document) or self.version
 
 
 class Step:
     """A symbol as one commit left it."""
 
-    def __init__(self, commit: str) -> None:
+    def __init__(self, commit: str, time: int) -> None:
         self.commit = commit
-        self.time = 0
+        self.time = time
         self.change: Change | None = None
         # The steps before, each with the way back to its text if that differs.
         self.earlier: list[tuple[Step, Alignment | None]] = []
@@ -50,6 +51,7 @@ class Step:
         self.known: Lineage | None = None
 
 
+@lru_cache(maxsize=16)
 def identity(version: Version) -> str:
     """Tells a symbol from the others in one version of a file."""
     symbol = version.symbol

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from callgraph.languages import LANGUAGES, language_of
 from callgraph.match import family
+from callgraph.parser import Parser
 from callgraph.symbols import Symbol, enclosing
 from callgraph.text import split_lines
 from gitmem.errors import GitmemError, TargetError
@@ -114,7 +115,8 @@ def is_named(symbol: Symbol, path: str, name: str) -> bool:
 class Finder:
     """Looks names up with `git grep` and parses only the hits, so it needs no index."""
 
-    def __init__(self, snapshot: Snapshot, facts: Facts) -> None:
+    def __init__(self, snapshot: Snapshot, facts: Facts, parser: Parser) -> None:
+        self._parser = parser
         self._snapshot = snapshot
         self._facts = facts
 
@@ -123,7 +125,7 @@ class Finder:
         if question.path in self._snapshot.files:
             file = self._file(question.path or "")
             if question.name:
-                return _choose(question.name, [file])
+                return _choose(question.name, [file], exact_wins=True)
             return _at_line(file, question.line) if question.line is not None else Place(file)
         if question.name and question.path is None:
             return _choose(question.name, self._files_defining(question.name))
@@ -131,7 +133,9 @@ class Finder:
 
     def _file(self, path: str) -> Outlined:
         reason = skipped_by_path(self._snapshot, [path]).get(path)
-        (file,) = outline_files(self._snapshot, self._facts, [path], lenient=True)
+        (file,) = outline_files(
+            self._snapshot, self._facts, [path], parser=self._parser, lenient=True
+        )
         if {CREDENTIAL, IGNORE_FILE} & {reason, file.skipped}:
             cause = (
                 f"{IGNORE_FILE} names it" if reason == IGNORE_FILE else "it may hold credentials"
@@ -140,26 +144,35 @@ class Finder:
         return file
 
     def _files_defining(self, name: str) -> Iterator[Outlined]:
-        last = name_parts(name)[-1] if " " not in name else name
-        patterns = {
-            language: re.compile(row.definition_line.replace("NAME", rf"{re.escape(last)}(?!\w)"))
-            for language, row in LANGUAGES.items()
-        }
+        *scopes, last = name_parts(name) if " " not in name else [name]
 
-        def may_define(path: str, lines: list[tuple[int, str]]) -> bool:
-            if language := language_of(path):
-                return any(patterns[language].search(line[:500]) for _, line in lines)
-            return "." not in path.rpartition("/")[2]  # a script, perhaps
+        def defines(word: str, path: str, lines: list[tuple[int, str]]) -> bool:
+            if not (language := language_of(path)):
+                return "." not in path.rpartition("/")[2]  # a script, perhaps
+            pattern = LANGUAGES[language].definition_line.replace(
+                "NAME", rf"{re.escape(word)}(?!\w)"
+            )
+            return any(re.search(pattern, line[:500]) for _, line in lines)
 
-        hits = self._snapshot.grep([last])
+        def holds_scope(path: str, lines: list[tuple[int, str]]) -> bool:
+            scope = scopes[-1]
+            beside_name = any(scope in line and last in line for _, line in lines)
+            return beside_name or scope in path or defines(scope, path, lines)
+
         paths = [
-            p for p, lines in hits.items() if p in self._snapshot.files and may_define(p, lines)
+            path
+            for path, lines in self._snapshot.grep([*scopes[-1:], last]).items()
+            if path in self._snapshot.files
+            and defines(last, path, lines)
+            and (not scopes or holds_scope(path, lines))
         ]
         return self._outlines(paths)
 
     def _outlines(self, paths: list[str]) -> Iterator[Outlined]:
         skipped = skipped_by_path(self._snapshot, paths)
-        return outline_files(self._snapshot, self._facts, [p for p in paths if p not in skipped])
+        return outline_files(
+            self._snapshot, self._facts, [p for p in paths if p not in skipped], parser=self._parser
+        )
 
     def suggestions(self, question: Question) -> list[dict[str, object]]:
         from rapidfuzz import fuzz, process
@@ -205,7 +218,7 @@ def _at_line(file: Outlined, line: int) -> Place:
     return Place(file, enclosing(file.facts.symbols, line), line)
 
 
-def _choose(name: str, files: Iterable[Outlined]) -> Place | None:
+def _choose(name: str, files: Iterable[Outlined], *, exact_wins: bool = False) -> Place | None:
     places = [
         Place(file, index)
         for file in files
@@ -214,8 +227,12 @@ def _choose(name: str, files: Iterable[Outlined]) -> Place | None:
     ]
     places = _distinct(places)
     primary = [place for place in places if not is_secondary(place.file.path)] or places
+    if exact_wins:  # or `path:save` could never be told from `path:Model.save`
+        primary = [place for place in primary if place.symbol.qualified == name] or primary
     if len(primary) > 1:
-        ordered = sorted(places, key=lambda place: (place not in primary, place.file.path))
+        ordered = sorted(
+            places, key=lambda p: (p not in primary, p.symbol.qualified != name, p.file.path)
+        )
         raise TargetError(f"{len(places)} symbols are named {name}; pick one", _candidates(ordered))
     if not primary:
         return None

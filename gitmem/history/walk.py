@@ -56,19 +56,30 @@ class Walk:
         # Level by level, so that few versions of the file are in memory at once.
         step, sighting, log = self._pending.popleft()
         step.known = self._recall(step.commit, sighting.path, sighting.version)
-        if step.known is None:
+        if step.known is None and not self._pass_over(step, sighting, log):
             self._visit(step, sighting, log)
         return True
 
     def _step(self, commit: str, sighting: Sighting, log: FileLog) -> Step:
         key = commit, sighting.path, identity(sighting.version)
         if key not in self._steps:
-            self._steps[key] = Step(commit)
+            self._steps[key] = Step(commit, log.time(commit))
             self._pending.append((self._steps[key], sighting._replace(file_moved=False), log))
         return self._steps[key]
 
+    def _pass_over(self, step: Step, here: Sighting, log: FileLog) -> bool:
+        """The common case, made cheap: the commit changed some other part of the file."""
+        earlier = log.earlier(step.commit) or []
+        if len(earlier) != 1 or not (source := self._objects.text(f"{earlier[0]}:{here.path}")):
+            return False
+        if not here.focus.stands_unchanged_in(source):
+            return False
+        same = Sighting(here.path, here.focus.assumed_in(source))
+        step.earlier.append((self._step(earlier[0], same, log), None))
+        return True
+
     def _visit(self, step: Step, here: Sighting, log: FileLog) -> None:
-        parents, step.time, message = self._objects.commit(step.commit)
+        parents, message = self._objects.commit(step.commit)
         if step.commit in self._shallow and parents:
             self.gaps.add(SHALLOW_GAP)
             return
@@ -93,7 +104,7 @@ class Walk:
         """A symbol that was split off or copied starts here, but its lines are older."""
         old, detail = search.donor(), "extracted"
         if old is None and search.in_new_file:
-            old, detail = copied_from(self._repository, parent, here.version), "copied"
+            old, detail = copied_from(self._repository, parent, here.exact()), "copied"
         if old and step.change and (earlier := self.start(parent, old)):
             name = old.version.symbol.qualified
             step.change = step.change._replace(detail=detail, old_path=old.path, old_name=name)
@@ -103,22 +114,22 @@ class Walk:
         source = self._objects.text(f"{parent}:{here.path}")
         if source is None:
             return None
-        version = here.version
-        if source == here.source or version.stands_unchanged_in(source):
-            return here._replace(source=source)
+        symbol = here.version.symbol
         try:
-            document = version.document.reread(source)
-            old = namesake(version, document)
-            if old is None or old.symbol.overload != version.symbol.overload:
+            if focus := here.focus.find_in(source):
+                return Sighting(here.path, focus)
+            document = here.focus.read(source)
+            old = namesake(here.version, document)
+            if old is None or old.symbol.overload != symbol.overload:
                 # Telling a rename or a new overload takes the neighbours as they then stood.
                 old = earlier_self(here.exact(), document)
-            broken = document.has_errors and version.symbol.signature.encode() in source
+            broken = document.has_errors and symbol.signature.encode() in source
         except ParseCrash:
-            old, broken = None, version.symbol.name.encode() in source
+            old, broken = None, symbol.name.encode() in source
         if old is None:
             # A version that does not parse is stepped over, rather than taken for the origin.
-            return here._replace(source=source) if broken else None
-        return Sighting(here.path, old, source)
+            return Sighting(here.path, here.focus.assumed_in(source)) if broken else None
+        return Sighting.of(here.path, old)
 
     def _search(self, here: Sighting, parent: str, commit: str) -> MoveSearch | None:
         changes = changed_files(self._repository, parent, commit)
@@ -168,7 +179,7 @@ class Walk:
                 return False
             source = self._objects.text(f"{earlier[0]}:{here.path}") or b""
             if here.version.symbol.name.encode() in source and (
-                old := self._namesake(here.version, source)
+                old := self._namesake(here, source)
             ):
                 break
             removal = earlier[0]
@@ -176,17 +187,16 @@ class Walk:
             return False
         if removal == step.commit or not is_twin(here.version, old):
             return False
-        gap = Step(removal)
-        gap.time = self._objects.commit(removal).time
+        gap = Step(removal, log.time(removal))
         edit = Change(step.commit, here.path, name, ["body"], here.path, name)
         step.change = edit._replace(detail="restored", after=code_digest(old))
         gap.change = edit._replace(commit=removal, detail="removed", before=code_digest(old))
         step.earlier.append((gap, Alignment(here.version.text, old.text)))
-        gap.earlier.append((self._step(earlier[0], Sighting(here.path, old, source), log), None))
+        gap.earlier.append((self._step(earlier[0], Sighting.of(here.path, old), log), None))
         return True
 
-    def _namesake(self, version: Version, source: bytes) -> Version | None:
+    def _namesake(self, here: Sighting, source: bytes) -> Version | None:
         try:
-            return namesake(version, version.document.reread(source))
+            return namesake(here.version, here.focus.read(source))
         except ParseCrash:
             return None

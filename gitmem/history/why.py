@@ -28,10 +28,12 @@ _SEARCH_SECONDS = 15
 def why(
     workspace: Workspace, snapshot: Snapshot, target: str, progress: Progress, *, everything: bool
 ) -> WhyReport:
-    question = parse_target(snapshot, target)
-    ignored = ignored_commits(snapshot)
     with Parser() as parser, contextlib.closing(Landings(workspace, snapshot.commit)) as landings:
-        finder, reader = Finder(snapshot, workspace.facts), Reader(parser)
+        if landings.is_cold:  # so is all else: have these load while the target is looked up
+            landings.prefetch()
+            parser.start()
+        question, ignored = parse_target(snapshot, target), ignored_commits(snapshot)
+        finder, reader = Finder(snapshot, workspace.facts, parser), Reader(parser)
         tracer = Tracer(workspace, ignored, progress, lambda: (landings.prefetch(), parser.start()))
         place = finder.find(question)
         if place is None:

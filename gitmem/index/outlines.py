@@ -1,15 +1,16 @@
 """The symbols of a snapshot's files, each blob parsed at most once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from callgraph.languages import language_of
-from callgraph.parser import outline_all
+from callgraph.parser import Parser, outline_all
 from gitmem.git.snapshot import Snapshot
 from gitmem.index.skips import Skipped, indexable_text
 from gitmem.store.facts import BlobFacts, Facts
 
 _SAVE_EVERY = 100
+_FEW_FILES = 6
 
 
 class Outlined(NamedTuple):
@@ -26,8 +27,9 @@ class Outlined(NamedTuple):
 def outline_files(
     snapshot: Snapshot,
     facts: Facts,
-    paths: Iterable[str],
+    paths: Sequence[str],
     *,
+    parser: Parser | None = None,
     reparse: bool = False,
     lenient: bool = False,
 ) -> Iterator[Outlined]:
@@ -50,7 +52,7 @@ def outline_files(
         facts.add_blobs((blob, language, found) for (blob, language), found in unsaved.items())
         unsaved.clear()
 
-    for (file, is_copy), symbols in outline_all(jobs()):
+    for (file, is_copy), symbols in outline_all(jobs(), parser, few=len(paths) <= _FEW_FILES):
         key = file.blob, file.language
         if file.is_new:
             unsaved[key] = BlobFacts(symbols or [], crashed=symbols is None)

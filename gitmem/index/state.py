@@ -1,10 +1,9 @@
 """What an index was built from. It is stored inside the index, as two notes."""
 
-import hashlib
-import json
 from typing import NamedTuple
 
 from gitmem.git.snapshot import Snapshot
+from gitmem.store.digest import digest
 from gitmem.store.keywords import Keywords, KeywordWriter
 
 
@@ -30,10 +29,6 @@ class FileState(NamedTuple):
     # The reason lies in its path, so it can lapse while the blob stays the same.
     by_path: bool = False
     crashed: bool = False
-
-
-def digest(*values: object) -> str:
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:24]
 
 
 def shallow_digest(snapshot: Snapshot) -> str:

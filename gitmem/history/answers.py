@@ -1,0 +1,30 @@
+"""Keep whole answers. Asked again with nothing changed, `why` need not even load its code."""
+
+from typing import cast
+
+from gitmem import __version__
+from gitmem.git.snapshot import Snapshot
+from gitmem.history.changes import LINEAGE_VERSION, MISSING_GAP
+from gitmem.history.report import WhyReport
+from gitmem.progress import Progress
+from gitmem.store.digest import digest
+from gitmem.workspace import Workspace
+
+
+def answer(
+    workspace: Workspace, snapshot: Snapshot, target: str, progress: Progress, *, everything: bool
+) -> WhyReport:
+    repository = workspace.repository
+    key = digest(
+        [__version__, LINEAGE_VERSION, target, repository.prefix, everything],
+        [snapshot.commit, snapshot.edits, sorted(repository.shallow_commits())],
+        [repository.tags(), repository.remote_urls()],
+    )
+    if known := workspace.facts.memo("answer", key):
+        return cast(WhyReport, known)
+    from gitmem.history.why import why
+
+    report = why(workspace, snapshot, target, progress, everything=everything)
+    if MISSING_GAP not in report["gaps"]:
+        workspace.facts.keep_memo("answer", key, value=report)
+    return report
