@@ -18,7 +18,9 @@ def classify(old: Version, new: Version, *, other_file: bool) -> Difference:
     changes = []
     if old.symbol.name != new.symbol.name:
         changes.append("renamed")
-    if other_file or old.symbol.scope != new.symbol.scope:
+    # Around a syntax error the parser may lose the enclosing class.
+    scopes_are_sure = not (old.document.has_errors or new.document.has_errors)
+    if other_file or (old.symbol.scope != new.symbol.scope and scopes_are_sure):
         changes.append("moved")
     if old.text == new.text:
         return Difference(changes)

@@ -116,9 +116,12 @@ class _Landmarks:
         openings = []
         for index in self._ancestors(self.version.index):
             scope = self._symbols[index]
-            before, name, after = scope.signature.partition(scope.name)
-            through_name = f"{before}{name}{after[:1]}".encode()
-            openings.append(through_name if through_name in self._source else scope.name.encode())
+            before, name, _ = scope.signature.partition(scope.name)
+            spelled = f"{before}{name}".encode()
+            spelled = spelled if spelled in self._source[scope.start : scope.end] else name.encode()
+            at = self._source.find(spelled, scope.start)
+            # With the byte after it, `class Item` is not found in `class Items`.
+            openings.append(self._source[at : at + len(spelled) + 1] if at >= 0 else spelled)
         return openings
 
     def window(self, source: bytes) -> bytes | None:

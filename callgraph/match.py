@@ -1,6 +1,7 @@
 """Pair a symbol with its earlier self: by name, then by likeness among those that vanished."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -10,8 +11,10 @@ from callgraph.symbols import CALLABLE_KINDS, VALUE_KINDS, Symbol
 # Bodies this short resemble each other by accident, so more must agree.
 _SHORT_BODY = 20
 _TRIVIAL_BODY = 6
+_WORD_SLACK = 0.15
 _TWIN = 0.8
-_MIN_EXTRACTED_LINES = 3
+_MIN_EXTRACTED_WORDS = 10
+_EXTRACTED_SHARE = 0.6
 _NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
@@ -137,7 +140,9 @@ def _score(new: Version, old: Version, same_file: bool) -> float:
     same_scope = new.symbol.scope == old.symbol.scope
     if name == 1:
         needed = 0.5 if size >= _SHORT_BODY else 0.6
-        if same_file or (same_scope and header > 0.8 and new.symbol.scope):
+        if (same_file and _scope_was_renamed(new, old)) or (
+            same_scope and (same_file or (header > 0.8 and new.symbol.scope))
+        ):
             needed = 0.35
     elif size < _TRIVIAL_BODY:
         needed = 1.0 if same_file and header > 0.8 and (name >= 0.5 or _in_place(new, old)) else 2.0
@@ -147,7 +152,26 @@ def _score(new: Version, old: Version, same_file: bool) -> float:
         needed = (0.65 if same_file else 0.75) - 0.15 * name
     if same_file and same_scope and size >= _TRIVIAL_BODY and _in_place(new, old):
         needed -= 0.1
-    return body + 0.3 * name + 0.2 * header + 0.1 * same_scope if body >= needed else 0.0
+    if body < needed or _word_likeness(new, old) < needed - _WORD_SLACK:
+        return 0.0
+    return body + 0.3 * name + 0.2 * header + 0.1 * same_scope
+
+
+def _word_likeness(new: Version, old: Version) -> float:
+    """Punctuation alone makes any two bodies a third alike."""
+    first, second = (
+        [t for t in each.body_tokens if len(t) > 2 or t.isalnum()] for each in (new, old)
+    )
+    return likeness(first, second)
+
+
+def _scope_was_renamed(new: Version, old: Version) -> bool:
+    """Whether each stands in a class that the other's file does not have."""
+    return not any(
+        symbol.qualified == one.symbol.scope
+        for one, other in ((new, old), (old, new))
+        for symbol in other.document.symbols
+    )
 
 
 def _name_words(name: str) -> list[str]:
@@ -183,20 +207,27 @@ def earlier_self(new: Version, old_document: Document) -> Version | None:
 
 
 def extracted_from(new: Version, before: Document, after: Document | None) -> Version | None:
-    """The function in `before` that lost most of the lines that `new` is made of."""
-    ours = set(_code_lines(new.text)[1:])
-    if len(ours) < _MIN_EXTRACTED_LINES or family(new.symbol) != "callable":
+    """The function in `before` that lost most of the code that `new` is made of."""
+    code = {word for token in new.body_tokens for word in words(token.encode())}
+    ours = [word for word in re.findall(rb"\w{3,}", b"\n".join(_code_lines(new))) if word in code]
+    if len(ours) < _MIN_EXTRACTED_WORDS or family(new.symbol) != "callable":
         return None
-    best, most = None, len(ours) // 2
+    from rapidfuzz.distance import LCSseq
+
+    best, most = None, len(ours) * _EXTRACTED_SHARE
     for old in before.versions():
-        shared = (
-            ours.intersection(_code_lines(old.text)) if family(old.symbol) == "callable" else set()
-        )
-        if len(shared) > most:
-            survivor = namesake(old, after) if after else None
-            lost = shared.difference(_code_lines(survivor.text)) if survivor else shared
-            if len(lost) > most:
-                best, most = old, len(lost)
+        if family(old.symbol) != "callable" or (after and old.text in after.source):
+            continue
+        survivor = namesake(old, after) if after else None
+        kept = Counter(_code_lines(survivor) if survivor else ())
+        if survivor and new.text in survivor.text:  # it was split off into an inner function
+            kept -= Counter(_code_lines(new))
+        lost = []
+        for line in _code_lines(old):
+            kept[line] -= 1
+            lost += re.findall(rb"\w{3,}", line) if kept[line] < 0 else []
+        if (shared := LCSseq.similarity(ours, lost)) > most:
+            best, most = old, shared
     return best
 
 
@@ -205,5 +236,9 @@ def is_twin(new: Version, old: Version) -> bool:
     return likeness(new.body_tokens, old.body_tokens) >= _TWIN
 
 
-def _code_lines(text: bytes) -> list[bytes]:
-    return [line for line in map(bytes.strip, text.split(b"\n")) if len(line) > 8]
+def _code_lines(version: Version) -> list[bytes]:
+    """Its lines, less the doc comment and the first line of the definition."""
+    symbol = version.symbol
+    lines = version.text.split(b"\n")[symbol.start_line - symbol.first_line + 1 :]
+    docs = set(map(bytes.strip, symbol.doc.encode().split(b"\n")))
+    return [line for line in map(bytes.strip, lines) if line not in docs]

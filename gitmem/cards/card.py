@@ -100,3 +100,7 @@ def clip(text: str, limit: int | None) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def located(path: str | None, first: int | None, last: int | None) -> str:
+    return f"{path}:{first}" if first == last else f"{path}:{first}-{last}"

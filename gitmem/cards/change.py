@@ -1,6 +1,7 @@
 """The rows that present one change: what it was, what it did to the code, and what was said."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from gitmem.cards.card import ALWAYS, Row, Span, clip
@@ -15,7 +16,9 @@ _DETAILS = {
 }
 _LINKED_BY = {"branch": "in the branch name", "merge": "in the merge message"}
 _MAX_RANGES = 4
-_REMOVED_CODE = "removed code"
+_SWEEPING_FILES = 20
+_SWEEPING_QUOTE = 180
+_REMOVED_CODE = "removed or shortened"
 
 
 class Limits(NamedTuple):
@@ -58,16 +61,26 @@ class Entry:
         self._head = head
         self._limits = limits
         self._quoted = quoted
+        # What is said of a commit to dozens of files is mostly about other code.
+        self._is_sweeping = change["files_changed"] > _SWEEPING_FILES and limits != WHOLE
 
-    def rows(self, effect: str, *, urgency: float, with_diff: bool = False) -> list[Row]:
+    def rows(
+        self, effect: str, *, urgency: float, with_diff: bool = False, with_sample: bool = True
+    ) -> list[Row]:
         """`urgency` is the priority of its best quote; the rest follow at a distance."""
         rows = [self._head]
         if effect:
-            rows.append(self._row(urgency + 0.2, *self._effect(effect, with_code=not with_diff)))
+            rows.append(
+                self._row(
+                    urgency + 0.2, *self._effect(effect, with_code=with_sample and not with_diff)
+                )
+            )
         for line in self._change["excerpt"] if with_diff else ():
             span = Span(clip(line, self._limits.code), "added" if line[0] == "+" else "removed")
             rows.append(self._row(urgency + (0.5 if line[0] == "+" else 2.5), span))
-        quotes = list(self._quotes())
+        quotes = list(
+            islice(self._quotes(), None if self._limits == WHOLE else 1 if self._is_sweeping else 2)
+        )
         rows += [self._row(urgency + 3 * number, *spans) for number, spans in enumerate(quotes)]
         if self._head.priority != ALWAYS and not with_diff:
             self._head.companions = rows[1 : 1 + bool(effect) + bool(quotes)]
@@ -82,7 +95,7 @@ class Entry:
         return Row(*spans, indent=4, priority=max(priority, 0.0), parent=self._head)
 
     def _effect(self, effect: str, *, with_code: bool) -> list[Span]:
-        code = self._change["first_line"]
+        code = self._change["sample"]
         if effect.endswith(_REMOVED_CODE):
             code = self._change["excerpt"][0][2:]
         if not (code and with_code):
@@ -94,14 +107,15 @@ class Entry:
         said = change["subject"]
         found = [(quote["text"], self._source(quote)) for quote in change["citations"]]
         # Prose written for the commit says more than a changelog line; a list of steps says less.
-        found.insert(0 if "\n* " not in f"\n{change['body']}" else 1, (change["reason"], []))
+        found.insert(change["body"].startswith("* "), (change["reason"], []))
         if merge and merge["title"]:
             found.append((merge["title"], [Span("  merge message", "dim")]))
         for text, source in found:
             if text and text not in self._quoted and not repeats(text, said):
                 self._quoted.add(text)
                 said += f" {text}"
-                yield [Span(f'"{clip(text, self._limits.quote)}"'), *source]
+                limit = _SWEEPING_QUOTE if self._is_sweeping else self._limits.quote
+                yield [Span(f'"{clip(text, limit)}"'), *source]
 
     def _source(self, quote: Quote) -> list[Span]:
         ties = [
@@ -133,7 +147,7 @@ class Entry:
                 [Span("cites " * (number == 0), "dim"), Span(text, "dim", reference["url"])]
             )
         unquoted = [q for q in change["citations"] if q["text"] not in self._quoted]
-        groups += [[Span(f"{q['path']}:{q['line']}", "dim")] for q in unquoted[:1]]
+        groups += [[Span(f"noted in {q['path']}:{q['line']}", "dim")] for q in unquoted[:1]]
         return [span for group in groups for span in (Span(", ", "dim"), *group)][1:]
 
 
@@ -145,18 +159,30 @@ def describe(change: ChangeReport, *, is_file: bool = False) -> str:
         parts.append(_DETAILS[change["detail"] or ""])
     elif change["detail"] in ("extracted", "copied"):
         verb = "copied from" if change["detail"] == "copied" else "split out of"
-        parts.append(f"{verb} {change['old_name'] or 'a namesake'}{_in(change['old_path'])}")
-    if "renamed" in kinds:
-        parts.append(f"renamed from {(change['old_name'] or '').rpartition('.')[2]}")
-    if "moved" in kinds:
-        parts.append(f"moved from {change['old_path'] or change['old_name']}")
-    if change["lines"]:
+        parts.append(f"{verb} {change['old_name'] or change['name']}{_in(change['old_path'])}")
+    if "moved" in kinds and not change["old_path"]:
+        parts.append(f"was {change['old_name']}")
+    else:
+        if "renamed" in kinds:
+            parts.append(f"renamed from {(change['old_name'] or '').rpartition('.')[2]}")
+        if "moved" in kinds:
+            parts.append(f"moved from {change['old_path']}")
+    if change["lines"] and change["changes"] != ["format"]:
         parts.append(line_ranges(change["lines"]))
     elif not (parts or is_file or "introduced" in kinds):
-        removed_only = change["excerpt"] and all(line[0] == "-" for line in change["excerpt"])
-        gone = "" if change["cosmetic"] else ", since rewritten"
-        parts.append(_REMOVED_CODE if removed_only else f"changed the {' and '.join(kinds)}{gone}")
+        parts.append(_without_trace(change))
     return "; ".join(parts)
+
+
+def _without_trace(change: ChangeReport) -> str:
+    """What a change did that wrote none of today's lines."""
+    signs = {line[0] for line in change["excerpt"]}
+    if change["cosmetic"]:
+        return "edited the docs" if "docs" in change["changes"] else "reformatted"
+    if signs == {"-"}:
+        return _REMOVED_CODE
+    part = "body" if "body" in change["changes"] else "signature"
+    return f"changed the {part}" + ", since rewritten" * ("+" in signs)
 
 
 def _in(path: str | None) -> str:

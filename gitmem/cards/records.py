@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from gitmem.cards.card import Row, Span, clip, counted
+from gitmem.cards.card import Row, Span, clip, counted, located
 from gitmem.search.results import Located, SearchReport, Shown
 
 _MAX_CANDIDATES = 15
@@ -16,7 +16,7 @@ def _heading(record: Located) -> Row:
     if record["commit"]:
         place = Span(f"{(record['date'] or '')[:10]} {record['author']}", "dim")
     else:
-        place = Span(f"{record['path']}:{record['start_line']}-{record['end_line']}", "path")
+        place = Span(located(record["path"], record["start_line"], record["end_line"]), "path")
     title = "" if record["title"] == record["path"] else f"{clip(record['title'], 110)}  "
     return Row(
         Span(record["id"], "commit"),
@@ -29,7 +29,7 @@ def _heading(record: Located) -> Row:
 def search_card(report: SearchReport) -> Iterator[Row]:
     for result in report["results"]:
         yield _heading(result)
-        if result["snippet"] != result["title"]:
+        if result["snippet"].lstrip("# ") != result["title"]:
             yield Row(
                 Span(f"{result['line']}: " if result["line"] else "", "dim"),
                 result["snippet"],

@@ -1,23 +1,32 @@
 """The `why` screen."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date
 from operator import itemgetter
 
-from gitmem.cards.card import ALWAYS, Row, Section, Span, clip, counted, fit, lay_out
+from gitmem.cards.card import ALWAYS, Row, Section, Span, clip, counted, fit, lay_out, located
 from gitmem.cards.change import BRIEF, ROOMY, WHOLE, Entry, Limits, describe, headline, short
 from gitmem.history.messages import says_something
-from gitmem.history.ranking import relocates
+from gitmem.history.ranking import is_chore, relocates
 from gitmem.history.report import ChangeReport, RevertReport, WhyReport
 
 BUDGET = 2500
 _FOOTER_RESERVE = 190
 _MAX_CHANGES = 8
+_MAX_BESIDE_LINE = 3
+_MAX_SUPERSEDED = 2
 _MAX_REVERTS = 2
+_UNDONE_WITHIN_DAYS = 180
 _MAX_LINE_CHANGES = 3
 _MAX_LISTED = 3
+_DOC_DETAILS = re.compile(
+    r"^\s*(?:@\w|:(?:param|returns?|raises?)\b|```|>>> |<param"
+    r"|(?:# )?(?:Args|Parameters|Examples?):?$)",
+    re.MULTILINE,
+)
 
 
 def why_card(report: WhyReport, *, everything: bool = False) -> list[Row]:
@@ -40,6 +49,8 @@ class _Screen:
         self.limits = limits
         self.history = report["history"]
         self.changes = {c["commit"]: c for c in [*report["inherited"], *self.history]}
+        if report["deleted"] and (removal := report["deleted"]["change"]):
+            self.changes[removal["commit"]] = removal
         self.inherited = {change["commit"] for change in report["inherited"]}
         self.is_file = report["symbol"]["kind"] == "file"
         self.heads: dict[str, Row] = {}
@@ -61,6 +72,7 @@ class _Screen:
         effect: str | None = None,
         lead: str = "",
         with_diff: bool = False,
+        with_sample: bool = True,
     ) -> list[Row]:
         oid = change["commit"]
         head = headline(change, self.limits, priority, lead)
@@ -69,16 +81,18 @@ class _Screen:
         self.heads[oid] = head
         effect = describe(change, is_file=self.is_file) if effect is None else effect
         if oid in self.inherited:
-            effect = f"in {change['name']}, before it came here; {effect}"
+            effect = f"written in {change['name']}; {effect}"
         entry = Entry(change, head, self.limits, self.quoted)
-        return entry.rows(effect, urgency=priority + 0.4, with_diff=with_diff)
+        return entry.rows(
+            effect, urgency=priority + 0.4, with_diff=with_diff, with_sample=with_sample
+        )
 
     def _most(self, count: int) -> int | None:
         return None if self.everything else count
 
     def _heading(self) -> Section:
         symbol = self.report["symbol"]
-        place = f"{symbol['path']}:{symbol['start_line']}-{symbol['end_line']}"
+        place = located(symbol["path"], symbol["start_line"], symbol["end_line"])
         is_symbol = symbol["kind"] not in ("file", "lines")
         edits = " with uncommitted edits" if self.report["uncommitted"] else ""
         when = (
@@ -94,7 +108,9 @@ class _Screen:
             )
         ]
         if symbol["doc"]:
-            doc = clip(symbol["doc"], self.limits.doc)
+            doc = clip(
+                symbol["doc"] if self.everything else _summary(symbol["doc"]), self.limits.doc
+            )
             rows.append(Row(f'"{doc}"', indent=2, priority=2))
         return Section("", rows)
 
@@ -123,7 +139,7 @@ class _Screen:
         for number, change in enumerate(changes[: self._most(_MAX_LINE_CHANGES)]):
             is_origin = "introduced" in change["changes"]
             effect = self._creation(change) if is_origin else describe(change)
-            rows += self._entry(change, 0.5 * number, effect=effect)
+            rows += self._entry(change, 0.5 * number, effect=effect, with_sample=False)
         if not (changes or line["uncommitted"]):
             cause = (
                 "older than what this clone holds"
@@ -149,7 +165,8 @@ class _Screen:
             second = self._entry(
                 revert, priority, effect="", lead=f"{verb} {_gap(attempt, revert)}: "
             )
-            first = self._entry(attempt, priority, effect="", with_diff=True)
+            effect = "" if attempt["excerpt"] or self.is_file else describe(attempt)
+            first = self._entry(attempt, priority, effect=effect, with_diff=True)
             second[0].parent = first[0]
             rows += first + second
             if again := self.changes.get(undone.get(pair["revert"], "")):
@@ -157,18 +174,22 @@ class _Screen:
         return Section("TRIED AND REVERTED", rows)
 
     def _is_lesson(self, pair: RevertReport) -> bool:
-        """Code that only returned to an earlier state, years on, was not an attempt that failed."""
-        return (
-            pair["declared"]
-            or _days(self.changes[pair["attempt"]], self.changes[pair["revert"]]) < 180
-        )
+        """Code may return to an earlier state in passing, with nothing having been tried."""
+        attempt, revert = self.changes[pair["attempt"]], self.changes[pair["revert"]]
+        soon = _days(attempt, revert) < _UNDONE_WITHIN_DAYS
+        return pair["declared"] or (soon and not (is_chore(attempt) or is_chore(revert)))
 
     def _leading_changes(self) -> Section:
         ranked = [c for c in self.changes.values() if c["rank"] and c["commit"] not in self.heads]
         ranked.sort(key=lambda change: change["rank"] or 0)
-        telling = [change for change in ranked if _tells_something(change)][:_MAX_CHANGES]
+        telling = [change for change in ranked if _tells_something(change)]
+        superseded = [c for c in telling if not (c["lines"] or relocates(c) or self.is_file)]
+        telling = [change for change in telling if change not in superseded[_MAX_SUPERSEDED:]]
+        telling = telling[: _MAX_BESIDE_LINE if self.report["line"] else _MAX_CHANGES]
         rows = [row for n, change in enumerate(telling) for row in self._entry(change, 1.5 + n)]
-        return Section("WHAT SHAPED IT" if self.is_file else "WHY IT IS THIS WAY", rows)
+        title = "WHAT SHAPED IT" if self.is_file else "WHY IT IS THIS WAY"
+        title = "THE REST OF IT" if self.report["line"] else title
+        return Section(title + ", MOST TELLING FIRST" * (len(telling) > 1), rows)
 
     def _every_change(self) -> Section:
         others = [
@@ -291,13 +312,19 @@ class _Screen:
         if report["gaps"]:
             yield Row(Span(f"History is incomplete: {'; '.join(report['gaps'])}.", "warning"))
         elif self.history:
-            yield Row(Span(f"History is complete: {counted(len(self.history), 'commit')}.", "dim"))
+            yield Row(Span("History is complete, back to its creation.", "dim"))
         else:
             yield Row(Span("It is new: no commit holds it yet.", "dim"))
         if others := report["see_also"][: self._most(2)]:
             more = len(report["see_also"]) - len(others)
             listed = ", ".join(map(shlex.quote, others)) + (f" and {more} more" if more else "")
             yield Row(Span(f"Same name: {listed}", "dim"), priority=4)
+
+
+def _summary(doc: str) -> str:
+    """A doc comment up to its list of parameters or its first example."""
+    summary = _DOC_DETAILS.split(doc, maxsplit=1)[0].strip() or doc
+    return re.sub(r"</?(?:p|summary|remarks)>", "", summary)
 
 
 def _has_reason(change: ChangeReport) -> bool:

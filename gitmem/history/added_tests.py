@@ -8,6 +8,7 @@ from gitmem.git.commits import FileChange
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.messages import topic_words
 from gitmem.index.roles import is_test
+from gitmem.index.sections import is_doc
 
 # Read by pattern: parsing every old test file would cost more than the lineage does.
 _TEST = re.compile(
@@ -25,6 +26,10 @@ _TEST = re.compile(
 _MAX_FILES = 6
 # A change with more tests than this is about more than one symbol.
 _FEW = 6
+_FOCUSED_FILES = 2
+_FEW_FILES = 6
+# Naming the symbol counts as much as this many words shared with the commit message.
+_USES_IT = 3
 
 
 class AddedTest(NamedTuple):
@@ -71,11 +76,16 @@ class TestFinder:
             for name, (start, end) in _tests_in(text).items():
                 if name not in before:
                     uses_it = self._names.search(text, start, end) is not None
-                    added.append((2 * uses_it + len(topic & topic_words(name)), name, change.path))
+                    added.append(
+                        (_USES_IT * uses_it + len(topic & topic_words(name)), name, change.path)
+                    )
         added.sort(key=lambda test: -test[0])
-        return [(name, path) for bearing, name, path in added if bearing or len(added) <= _FEW][
-            :_FEW
-        ]
+        # The more that else changed, the more a test must show that it is about this symbol.
+        others = sum(not (is_test(change.path) or is_doc(change.path)) for change in files)
+        needed = (others > _FOCUSED_FILES or len(added) > _FEW) + (_USES_IT - 1) * (
+            others > _FEW_FILES
+        )
+        return [(name, path) for bearing, name, path in added if bearing >= needed][:_FEW]
 
     def locate(self, tests: Collection[tuple[str, str]]) -> dict[tuple[str, str], AddedTest]:
         """Where each stands now. One that was since deleted or renamed is left out."""

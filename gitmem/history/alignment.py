@@ -8,7 +8,9 @@ from callgraph.text import split_lines
 
 # Brackets, commas and quotes come and go with the layout.
 _TOKEN = re.compile(r"""\w+|[^\w\s(){}\[\],;:'"`\\]+""")
-_COMMENT = re.compile(r"""#(?!\[|define|if)|//|/\*|\*(?:\s|/|$)|--\s|<!--|r?\"\"\"|'''""")
+_COMMENT = re.compile(
+    r"""#(?!\[|define|if|\w+(?:[(<]| =))|//|/\*|\*(?:\s|/|$)|--\s|<!--|r?\"\"\"|'''"""
+)
 _MAX_COMPARISONS = 250_000
 # A line that kept less than this is a new line that happens to share some words.
 _MIN_KEPT = 0.5

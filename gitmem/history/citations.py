@@ -67,6 +67,8 @@ class Library:
         found: dict[tuple[str, int], Citation] = {}
         for path, line, via in self._matches(words, labels, names):
             first, text = _entry_at(self._lines_of(path), line - 1)
+            if via == ("name",) and _is_example(self._lines_of(path), line - 1):
+                first, text = line - 1, self._lines_of(path)[line - 1].strip()
             earlier = found.get((path, first))
             via = tuple(dict.fromkeys([*(earlier.via if earlier else ()), *via]))
             found[path, first] = Citation(path, first + 1, kind_of(path) or "doc", text, via)
@@ -175,6 +177,12 @@ def _naming_pattern(symbol: Symbol) -> re.Pattern[str] | None:
     if owner:
         return re.compile(rf"\b{owner}(?:\.|::|#){name}\b")
     return re.compile(rf"`(?:~?[\w.]+\.)?{name}(?:\(\))?`")
+
+
+def _is_example(lines: Sequence[str], index: int) -> bool:
+    """Whether a line is code, which makes no sense run together with its neighbours."""
+    fences = sum(line.lstrip().startswith(("```", "~~~")) for line in lines[:index])
+    return fences % 2 == 1 or re.match(r"\s+(?:>>> |\S.*[=(].*[){:;,]$)", lines[index]) is not None
 
 
 def _entry_at(lines: Sequence[str], index: int) -> tuple[int, str]:

@@ -14,6 +14,7 @@ from gitmem.history.changes import MISSING_GAP, SHALLOW_GAP, UNCOMMITTED, Change
 from gitmem.history.report import Author, Companion, SymbolReport
 from gitmem.history.story import Story
 from gitmem.history.target import Place
+from gitmem.index.sections import is_doc
 
 _PARAGRAPH_REACH = 10
 # A commit that touches more files than this says nothing about which belong together.
@@ -35,7 +36,7 @@ def living(snapshot: Snapshot, place: Place, ignored: Collection[str]) -> Story:
     )
     numbers = _committed_numbers(place.file.source, committed or b"")
     owners = blame(repository, snapshot.commit, old_path, ignored) if old_path and committed else {}
-    first, last = _paragraph(lines, place.line) if place.line else (1, len(lines))
+    first, last = _region(path, lines, place.line) if place.line else (1, len(lines))
     listed = {change.commit for change in lineage.changes}
 
     def credit(line: int) -> Credits:
@@ -52,7 +53,7 @@ def living(snapshot: Snapshot, place: Place, ignored: Collection[str]) -> Story:
             line_log(repository, snapshot.commit, old_path, min(span), max(span)) if span else []
         )
         lineage = _narrowed(lineage, touched or [])
-    name = f"{path}:{first}-{last}" if place.line else path
+    name = f"{path}:{first}{f'-{last}' * (last > first)}" if place.line else path
     subject = _subject(name, path, first, last, "lines" if place.line else "file")
     uncommitted = path in snapshot.edits
     return Story(subject, lines[first - 1 : last], first, lineage, None, place.line, uncommitted)
@@ -121,7 +122,10 @@ def _committed_numbers(source: bytes, committed: bytes) -> dict[int, int]:
     }
 
 
-def _paragraph(lines: list[str], line: int) -> tuple[int, int]:
+def _region(path: str, lines: list[str], line: int) -> tuple[int, int]:
+    """In prose a line's paragraph; in code, where each import or setting stands alone, itself."""
+    if not is_doc(path):
+        return line, line
     first = last = line
     while first > 1 and lines[first - 2].strip() and line - first < _PARAGRAPH_REACH:
         first -= 1

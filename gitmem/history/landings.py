@@ -100,11 +100,12 @@ def _releases_in_order(rows: _Rows, tags: list[tuple[str, str, int]]) -> list[tu
     ]
     plain = [time for _, time, prefix, _, _ in versions if prefix in _PLAIN_PREFIXES]
     first, last = min(plain, default=0), max(plain, default=0)
+    # Beside plain versions, `globset-0.4.1` is a part's release and not the project's.
+    of_parts = {prefix for _, time, prefix, _, _ in versions if first < time <= last}
     return [
         (name, commit)
-        for _, time, prefix, name, commit in sorted(versions)
-        # Beside plain versions, `globset-0.4.1` is a part's release and not the project's.
-        if prefix in _PLAIN_PREFIXES or not first <= time <= last
+        for _, _, prefix, name, commit in sorted(versions)
+        if prefix in _PLAIN_PREFIXES or prefix not in of_parts
     ]
 
 

@@ -9,6 +9,9 @@ _TRAILER = re.compile(
     r"(?:issue )?(?:#\d+|gh-\d+|https?://\S+/\d+)[,.]? ?(?:and )?)+)"
     r"|-{3,}|\* \* \*"
 )
+# An indented block follows a blank line; a wrapped list item does not.
+_PASTED = re.compile(r"^```(?s:.*?)^```|(?<=\n\n)(?:(?: {4}|\t).*\n*)+", re.MULTILINE)
+_CLOSING = re.compile(r"^\s*(?i:fix|close|resolve)\w*:? #\d+.*", re.MULTILINE)
 _CONFLICT_LIST = re.compile(r"^#? ?Conflicts:\n(?:\n?#?\s+\S+\n?)+", re.MULTILINE)
 _FILLER = frozenset(
     """a add added address addressed again all amend an and apply bit bug bugs build change changed
@@ -20,8 +23,8 @@ _FILLER = frozenset(
     style suggestion suggestions temp test tests the things tidy tmp to tweak tweaks typo typos up
     update updated updates version wip work""".split()  # noqa: SIM905
 )
-# A step of a squashed branch that is this long is an explanation in itself.
-_TELLING_STEP = 9
+# A step of a squashed branch must share this many words with the subject or the code.
+_SHARED_WORDS = 2
 
 
 def topic_words(text: str) -> set[str]:
@@ -30,15 +33,20 @@ def topic_words(text: str) -> set[str]:
     return {word[:5] for word in found if word not in _FILLER}
 
 
+def without_pasted_output(message: str) -> str:
+    """Logs and benchmarks make poor quotes, and their numbers are not issues."""
+    return _PASTED.sub(lambda block: "\n".join([*_CLOSING.findall(block[0]), "\n"]), message)
+
+
 def says_something(text: str) -> bool:
     """False for "wip", "fix tests", "Update app.py" and their like."""
     words = re.findall(r"[^\W\d_]+", re.sub(r"\S+\.\w{1,4}\b", "", text).lower())
     return any(word not in _FILLER for word in words)
 
 
-def reason_in(body: str, subject: str) -> str:
-    """The body as one line, without trailers or the steps of a squashed branch that say nothing."""
-    lines = _CONFLICT_LIST.sub("", body).splitlines()
+def reason_in(body: str, subject: str, code: str = "") -> str:
+    """The body as one line, without trailers, and of a squashed branch only the relevant steps."""
+    lines = without_pasted_output(_CONFLICT_LIST.sub("", body)).splitlines()
     text = "\n".join(line.rstrip() for line in lines if not _TRAILER.fullmatch(line.strip()))
     paragraphs = [" ".join(part.split()) for part in re.split(r"\n\s*\n|\n(?=[*-] )", text)]
     is_squash = re.search(r"\(#\d+\)", subject) is not None
@@ -50,7 +58,7 @@ def reason_in(body: str, subject: str) -> str:
             continue
         if not (is_squash and paragraph.startswith("* ")):
             prose.append(paragraph)
-        elif len(bare.split()) >= _TELLING_STEP or topic_words(bare) & topic_words(subject):
+        elif len(topic_words(bare) & topic_words(f"{subject} {code}")) >= _SHARED_WORDS:
             steps.append(bare)
     # In a squashed branch the bullets are its commits' subjects; the prose is where reasons are.
     return " ".join([*prose, "; ".join(step.rstrip(".") for step in steps)]).strip()

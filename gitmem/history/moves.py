@@ -50,8 +50,11 @@ class MoveSearch:
         return self._own is not None and not self._own.old_blob
 
     def predecessor(self) -> Sighting | None:
-        if (former := self._former_file()) and (old := earlier_self(self._new, former[1])):
-            return Sighting.of(former[0], old, file_moved=True)
+        former = self._former_file()
+        old = earlier_self(self._new, former[1]) if former else None
+        in_former = Sighting.of(former[0], old, file_moved=True) if former and old else None
+        if in_former and _file_name(in_former.path) == _file_name(self._path):
+            return in_former
         matches = [
             (
                 match.score + 0.05 * _shared_folders(path, self._path),
@@ -60,11 +63,15 @@ class MoveSearch:
             for path, before, after in self._shrunken_files()
             if (match := closest(self._new, vanished(before, after), same_file=False))
         ]
-        return max(matches, key=lambda pair: pair[0])[1] if matches else None
+        best = max(matches, key=lambda pair: pair[0])[1] if matches else None
+        # A copy of the tree that is deleted in the same commit looks like a rename, but is further.
+        if best and in_former and is_twin(best.version, in_former.version):
+            return max(in_former, best, key=lambda each: _shared_folders(each.path, self._path))
+        return in_former or best
 
     def donor(self) -> Sighting | None:
         """A symbol that lives on, but gave up the code that this one starts with."""
-        files = list(self._shrunken_files())
+        files = sorted(self._shrunken_files(), key=lambda f: -_shared_folders(f[0], self._path))
         if self._own and (before := self._document(self._path, self._own.old_blob)):
             files.insert(0, (self._path, before, self._new.document))
         for path, before, after in files:

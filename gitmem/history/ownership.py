@@ -6,8 +6,8 @@ from gitmem.history.alignment import has_tokens, is_comment
 from gitmem.history.story import Story
 
 _COMMENT_WEIGHT = 0.3
-# A commit with this much of a line is named as one of its authors.
-_MAIN_SHARE = 0.3
+# Changing one word of a line is often the whole point, so it counts for more than its share.
+_SMALL_EDIT_POWER = 0.6
 
 
 def _is_prose(story: Story) -> list[bool]:
@@ -20,7 +20,7 @@ def line_shares(story: Story) -> dict[str, float]:
     shares: dict[str, float] = defaultdict(float)
     for prose, credits in zip(_is_prose(story), story.lineage.credits, strict=True):
         for commit, share in credits:
-            shares[commit] += share * (_COMMENT_WEIGHT if prose else 1.0)
+            shares[commit] += share**_SMALL_EDIT_POWER * (_COMMENT_WEIGHT if prose else 1.0)
     return shares
 
 
@@ -29,19 +29,20 @@ def owned_lines(story: Story) -> dict[str, tuple[list[list[int]], str | None]]:
     ranges: dict[str, list[list[int]]] = {}
     telling: dict[str, tuple[float, str]] = {}
     previous: set[str] = set()
+    cosmetic = {change.commit for change in story.lineage.changes if change.cosmetic}
     rows = zip(story.lines, _is_prose(story), story.lineage.credits, strict=True)
     for number, (line, prose, credits) in enumerate(rows, story.first_line):
         if not has_tokens(line):
             continue  # blank lines and lone brackets do not break a range
-        least = min(_MAIN_SHARE, max((share for _, share in credits), default=0))
-        owners = {commit: share for commit, share in credits if share >= least}
-        for commit, share in owners.items():
+        last = next((commit for commit, _ in credits if commit not in cosmetic), None)
+        for commit, share in credits:
             if commit in previous:
                 ranges[commit][-1][1] = number
-            else:
+            elif commit not in ranges or ranges[commit][-1][1] != number:
                 ranges.setdefault(commit, []).append([number, number])
+            # Only the last to touch a line left it as it reads today.
             worth = round(share, 1) + (len(line.strip()) > 12)
-            if not prose and worth > telling.get(commit, (0.0, ""))[0]:
+            if commit == last and not prose and worth > telling.get(commit, (-1.0, ""))[0]:
                 telling[commit] = worth, line.strip()
-        previous = set(owners)
+        previous = {commit for commit, _ in credits}
     return {c: (spans, telling[c][1] if c in telling else None) for c, spans in ranges.items()}

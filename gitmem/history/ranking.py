@@ -21,6 +21,10 @@ _FOCUSED_FILES = 6
 _PLACE_WORTH = 2
 
 
+def is_chore(change: ChangeReport) -> bool:
+    return _CHORE.search(change["subject"]) is not None
+
+
 def relocates(change: ChangeReport) -> bool:
     """It renamed or moved this very symbol, and not a whole file or class around it."""
     if "renamed" in change["changes"]:
@@ -28,7 +32,7 @@ def relocates(change: ChangeReport) -> bool:
     return "moved" in change["changes"] and change["detail"] != "file" and bool(change["old_path"])
 
 
-def score(change: ChangeReport, lines: float, files_changed: int, *, places_it: bool) -> float:
+def score(change: ChangeReport, lines: float, *, places_it: bool) -> float:
     """What a change explains, times how well and how specifically its reason was recorded.
 
     `places_it` marks the change that gave the symbol today's name or home.
@@ -39,9 +43,11 @@ def score(change: ChangeReport, lines: float, files_changed: int, *, places_it: 
     recorded += 0.7 * bool(change["citations"]) + 0.3 * bool(change["tests"])
     name = re.escape(change["name"].rpartition(".")[2])
     recorded += 0.5 * bool(re.search(rf"\b{name}\b", f"{change['subject']} {change['reason']}"))
-    if _CHORE.search(change["subject"]):
+    if is_chore(change):
         recorded *= 0.4
     elif _FIX.search(change["subject"]):
         recorded *= 1.3
     # A message that covers fifty files says little about any one function.
-    return value * recorded / math.sqrt(max(files_changed, _FOCUSED_FILES) / _FOCUSED_FILES)
+    return (
+        value * recorded / math.sqrt(max(change["files_changed"], _FOCUSED_FILES) / _FOCUSED_FILES)
+    )

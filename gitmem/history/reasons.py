@@ -10,7 +10,7 @@ from gitmem.history.added_tests import TestFinder
 from gitmem.history.changes import Change
 from gitmem.history.citations import Citation, Library
 from gitmem.history.landings import Landing, Landings
-from gitmem.history.messages import reason_in
+from gitmem.history.messages import reason_in, topic_words
 from gitmem.history.ownership import line_shares, owned_lines
 from gitmem.history.report import ChangeReport, Merge, Quote, Reference, RevertReport
 from gitmem.history.reverts import find_reverts
@@ -19,13 +19,16 @@ from gitmem.history.story import Story
 # These get the dearer look-ups: their own changelog lines, and the tests that came with them.
 FEATURED = 8
 _TRUNK = re.compile(
-    r"(?:^|/)(?:main|master|trunk|develop|stable|next|features|maint\w*|release\S*|v?\d+(?:\.[\dx]+)+\S*)$"
+    r"(?:^|/)(?:main|master|trunk|develop|stable|next|features|maint\w*|release\S*|"
+    r"v?\d+(?:\.[\dx]+)+\S*|v\d+)$"
 )
 # A longer branch is a line of development, and its pull request is no one commit's reason.
 _MAX_PULL_COMMITS = 250
+_MAX_PULL_FROM_TRUNK = 30
 _SMALL_PULL = 8
 _MAX_LABELS = 6
 _MAX_QUOTES = 5
+_FEW_ISSUES = 2
 
 
 class Reasons:
@@ -65,13 +68,14 @@ class Reasons:
             changes=change.changes,
             author=commit.author,
             body=commit.body,
-            reason=reason_in(commit.body, commit.subject),
+            reason=reason_in(commit.body, commit.subject, " ".join([change.name, *change.excerpt])),
+            files_changed=len(commit.files),
             old_path=change.old_path if change.old_path not in ("", change.path) else None,
             old_name=change.old_name if change.old_name not in ("", change.name) else None,
             detail=change.detail or None,
             excerpt=list(change.excerpt),
             lines=[],
-            first_line=None,
+            sample=None,
             rank=None,
             merge=merge,
             references=self._references(commit, merge),
@@ -82,14 +86,18 @@ class Reasons:
 
     def _merge_of(self, commit: Commit, landing: Landing) -> Merge | None:
         """The pull request, or else the named branch, that brought a commit in."""
-        carriers = [self._merges[oid] for oid, size in landing.merges if size <= _MAX_PULL_COMMITS]
+        carriers = [
+            self._merges[oid] for oid, size in landing.merges if self._is_one_change(oid, size)
+        ]
+        # "(#12)" on a commit of a small pull request is an issue; on a long branch, a squash.
+        in_small_pull = any(
+            size <= _SMALL_PULL and references.pull_number(self._merges[oid])
+            for oid, size in landing.merges[:1]
+        )
         named = None
-        for carrier in [commit, *carriers]:
+        for carrier in carriers if in_small_pull else [commit, *carriers]:
             branch = references.merged_branch(carrier)
             number = references.pull_number(carrier)
-            # "(#12)" on a commit that a pull request then merged is an issue's number.
-            if carrier is commit and carriers and _is_pull_merge(carriers[0]):
-                continue
             label = self._forge.pull_label(number) if number else None
             found = Merge(
                 commit=None if carrier is commit else carrier.oid,
@@ -104,6 +112,13 @@ class Reasons:
                 break  # it was on a trunk already; outer merges only passed it along
             named = named or (found if branch else None)
         return named
+
+    def _is_one_change(self, oid: str, size: int) -> bool:
+        merge = self._merges[oid]
+        if references.pull_number(merge) is None:
+            return True
+        from_trunk = _TRUNK.search(references.merged_branch(merge) or "")
+        return size <= (_MAX_PULL_FROM_TRUNK if from_trunk else _MAX_PULL_COMMITS)
 
     def _references(self, commit: Commit, merge: Merge | None) -> list[Reference]:
         sources = dict.fromkeys(references.in_message(commit.message, self._forge), "message")
@@ -122,7 +137,9 @@ class Reasons:
     def _note_lines(self) -> None:
         for oid, (ranges, telling) in owned_lines(self._story).items():
             if oid in self.reports:
-                self.reports[oid].update({"lines": ranges, "first_line": telling})
+                self.reports[oid].update(
+                    {"lines": ranges, "sample": telling if self._story.symbol else None}
+                )
 
     def _cite(self) -> list[Quote]:
         """Attach the entries that cite each change. Returns those that only name the symbol."""
@@ -133,11 +150,34 @@ class Reasons:
         for oid, own in labels.items():
             cited = [citation for citation in citations if own.intersection(citation.via)]
             pull = (self.reports[oid]["merge"] or {"label": None})["label"]
-            cited.sort(key=lambda c: (c.kind == "doc", pull not in c.via, "name" not in c.via))
+            topic = self._topic(self.reports[oid])
+            cited.sort(
+                key=lambda c: (
+                    c.kind == "doc",
+                    "name" not in c.via,
+                    pull not in c.via,
+                    -len(topic & topic_words(c.text)),
+                )
+            )
+            # A commit that closed several issues did so in several places; keep to this one.
+            if (
+                len({label for c in cited for label in own.intersection(c.via)} - {pull})
+                > _FEW_ISSUES
+            ):
+                cited = [
+                    c
+                    for c in cited
+                    if {"name", pull} & set(c.via) or len(topic & topic_words(c.text)) > 2
+                ]
             self.reports[oid]["citations"] = [_quote(each) for each in cited[:_MAX_QUOTES]]
             for citation in cited:
                 unclaimed.pop(citation, None)
         return [_quote(citation) for citation in unclaimed if "name" in citation.via]
+
+    def _topic(self, report: ChangeReport) -> set[str]:
+        """The words of this symbol and of what the change did to it."""
+        subject = self._story.subject
+        return topic_words(" ".join([subject["name"], subject["doc"][:200], *report["excerpt"]]))
 
     def _find_reverts(self) -> list[RevertReport]:
         merges = {oid: r["merge"]["commit"] or "" for oid, r in self.reports.items() if r["merge"]}
@@ -157,10 +197,7 @@ class Reasons:
         placed = next(filter(ranking.relocates, real), None)
 
         def score(report: ChangeReport) -> float:
-            oid = report["commit"]
-            return ranking.score(
-                report, shares[oid], len(self.commits[oid].files), places_it=report is placed
-            )
+            return ranking.score(report, shares[report["commit"]], places_it=report is placed)
 
         real.sort(key=score, reverse=True)
         leading = [report["commit"] for report in (real if everything else real[:FEATURED])]
@@ -179,7 +216,10 @@ class Reasons:
             files = self._files_landed_with(report)
             if not any(quote["kind"] != "doc" for quote in report["citations"]):
                 report["citations"][:0] = map(_quote, self._library.written_by(files))
-            if {"introduced", "body", "signature"}.intersection(report["changes"]):
+            is_revert = any(pair["revert"] == report["commit"] for pair in self.reverts)
+            if not is_revert and {"introduced", "body", "signature"}.intersection(
+                report["changes"]
+            ):
                 added[report["commit"]] = finder.added_by(
                     files, report["path"], f"{report['subject']} {report['reason']}"
                 )
@@ -201,13 +241,11 @@ class Reasons:
         return self.commits[report["commit"]].files
 
 
-def _is_pull_merge(merge: Commit) -> bool:
-    branch = references.merged_branch(merge) or ""
-    return references.pull_number(merge) is not None and not _TRUNK.search(branch)
-
-
 def _labels(report: ChangeReport) -> set[str]:
-    labels = [reference["label"] for reference in report["references"]]
+    # The numbers in `Revert "... (#12)"` are those of the change that it undoes.
+    undone = "".join(re.findall(r'^Revert:? "(.*)"', report["subject"]))
+    cited = (reference["label"] for reference in report["references"])
+    labels = [label for label in cited if not re.search(rf"{label}\b", undone)]
     # A message that lists many numbers is a release or a batch; none of them is its reason.
     kept = labels if len(labels) <= _MAX_LABELS else []
     pull = report["merge"]["label"] if report["merge"] else None

@@ -4,13 +4,19 @@ import re
 from typing import NamedTuple
 
 from gitmem.git.commits import Commit
+from gitmem.history.messages import without_pasted_output
 
 _REMOTE = re.compile(
     r"(?:[a-z+]+://)?(?:[^@/]+@)?(?P<host>[\w.-]+)(?::\d+(?=/))?[:/]+(?P<project>.+?)(?:\.git)?/*$"
 )
 _NUMBER = re.compile(r"(?<![\w&/#])(?:#|\bgh-|\bGH-|(?i:\bissue|\bPR|\bbug) #?)(\d{1,7})\b(?!\.\d)")
+_CITING = re.compile(
+    r"(?i)(?:\b(?:fix|clos|resolv|ref|see|issue|pr\b|request|bug|gh)\w*|[(,])\W*$|^\W*$"
+)
 _MERGE_REQUEST = re.compile(r"(?<![\w!])!(\d{1,7})\b")
-_TRACKER_KEY = re.compile(r"\b(CVE-\d{4}-\d{4,}|[A-Z][A-Z0-9]{1,11}-\d{1,7})\b(?![-.]\d)")
+_TRACKER_KEY = re.compile(
+    r"(?<![\w-])(CVE-\d{4}-\d{4,}|[A-Z]{2}[A-Z0-9]{0,10}-\d{1,7})\b(?![-.]\d)"
+)
 _NOT_A_TRACKER = re.compile(
     r"(?:GH|UTF|UCS|SHA|ISO|RFC|PEP|JSR|JEP|AES|RSA|IEEE|CP|ECMA|ES|HTTP|TLS|MD|CRC|GPL|LGPL|BSD|X|"
     r"JDK|LATIN|WINDOWS|KOI8|UTC|GMT|PKCS|PR)-"
@@ -77,7 +83,8 @@ def merged_branch(merge: Commit) -> str | None:
 
 def in_message(message: str, forge: Forge) -> list[str]:
     """Labels such as #12, !3 and LANG-45. Another project's numbers are left out."""
-    labels = [f"#{number}" for number in _NUMBER.findall(message) if number[0] != "0"]
+    message = without_pasted_output(message)
+    labels = [f"#{found[1]}" for found in _NUMBER.finditer(message) if _is_citation(found)]
     if forge.is_gitlab:
         labels += [f"!{number}" for number in _MERGE_REQUEST.findall(message)]
     if forge.url:
@@ -87,6 +94,12 @@ def in_message(message: str, forge: Forge) -> list[str]:
         for kind, number in re.findall(own, message, re.IGNORECASE):
             labels.append(f"{'!' if kind == 'merge_requests' else '#'}{number}")
     return labels + _tracker_keys(message)
+
+
+def _is_citation(found: re.Match[str]) -> bool:
+    """Small numbers also count things, as in "attempt #2", so they need a word that cites."""
+    before = found.string[max(0, found.start() - 20) : found.start(1)]
+    return found[1][0] != "0" and (len(found[1]) > 1 or _CITING.search(before) is not None)
 
 
 def in_branch(branch: str, pull: str | None) -> list[str]:

@@ -52,12 +52,13 @@ class ChangeReport(TypedDict):
     author: str
     body: str
     reason: str
+    files_changed: int
     old_path: str | None
     old_name: str | None
     detail: str | None
     excerpt: list[str]
     lines: list[list[int]]
-    first_line: str | None
+    sample: str | None
     rank: int | None
     merge: Merge | None
     references: list[Reference]

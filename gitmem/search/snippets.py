@@ -13,18 +13,22 @@ _WIDTH = 160
 def snippet(query: Query, record: Record) -> tuple[str, int | None]:
     """The text, and its line in the file."""
     weights = dict(query.terms)
+    wanted = query.names if query.is_name else record.defines[:1]
     lines = record.text.split("\n")
     # A commit's subject and a section's heading are already the title.
     has_title = record.kind == "commit" or (record.kind == "doc" and record.title != record.path)
-    candidates = [at for at in range(has_title, len(lines)) if words(lines[at])] or [0]
+    title = set(words(record.title)) if has_title else set()
+    candidates = [at for at, line in enumerate(lines) if not title.issuperset(words(line))] or [0]
 
     def matched(text: str) -> float:
         return sum(weights.get(stem, 0.0) for stem in set(stems(searchable(text[:2000]))))
 
     def is_definition(at: int) -> bool:
-        return bool(record.defines) and f" {record.defines[0]}" in f" {lines[at]}"
+        return any(name in wanted and name in words(lines[at]) for name in record.defines)
 
     best = max(candidates, key=lambda at: (matched(lines[at]), is_definition(at), -at))
+    if query.is_name:
+        best = next(filter(is_definition, candidates), best)
     text = " ".join(lines[best].split())
     if len(text) > _WIDTH:
         first = next((text.find(word) for word in words(text) if matched(word)), 0)
