@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -23,3 +25,21 @@ def scratch_environment(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def repo(tmp_path):
     return GitRepo(tmp_path / "repo")
+
+
+@pytest.fixture
+def cli():
+    """Run the real command in a process of its own."""
+
+    def run(where, *arguments, env=None):
+        return subprocess.run(
+            [sys.executable, "-P", "-m", "gitmem", *map(str, arguments)],
+            cwd=getattr(where, "path", where),
+            env={**os.environ, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=120,
+        )
+
+    return run
