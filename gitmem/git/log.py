@@ -48,7 +48,9 @@ class CommitGraph:
     """Every commit's parents and time."""
 
     def __init__(self, repository: Repository, tip: str) -> None:
-        self._process = repository.git.start("rev-list", "--timestamp", "--parents", tip, "--tags")
+        self._process = repository.git.start(
+            "rev-list", "--timestamp", "--parents", tip, "--tags", streaming=False
+        )
 
     def rows(self) -> dict[str, list[str]]:
         """For each commit: its time, itself, then its parents."""

@@ -78,14 +78,19 @@ class Git:
         self._environment = {**inherited, **_FIXED_VARIABLES, **location}
 
     def start(
-        self, *arguments: str, stdin: int = subprocess.DEVNULL, stderr: int = subprocess.DEVNULL
+        self,
+        *arguments: str,
+        stdin: int = subprocess.DEVNULL,
+        stderr: int = subprocess.DEVNULL,
+        streaming: bool = True,
     ) -> subprocess.Popen[bytes]:
         settings = [part for setting in _FIXED_SETTINGS for part in ("-c", setting)]
         try:
             return subprocess.Popen(
                 ["git", "--no-pager", *settings, *map(_argument, arguments)],
                 cwd=self._directory,
-                env=self._environment,
+                # Unless told otherwise, git writes to a pipe once for each commit.
+                env={**self._environment, "GIT_FLUSH": str(int(streaming))},
                 stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
@@ -96,7 +101,9 @@ class Git:
             raise GitmemError("git is not on PATH; install git 2.31 or later") from error
 
     def run(self, *arguments: str, stdin: bytes = b"", accept: Sequence[int] = (0,)) -> bytes:
-        with self.start(*arguments, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        with self.start(
+            *arguments, stdin=subprocess.PIPE, stderr=subprocess.PIPE, streaming=False
+        ) as process:
             try:
                 stdout, stderr = process.communicate(stdin, TIMEOUT_SECONDS)
             except subprocess.TimeoutExpired:

@@ -129,7 +129,7 @@ class _Update:
         shallow = repository.shallow_commits()
         for start in range(0, len(oids), BATCH):
             batch = oids[start : start + BATCH]
-            known = {} if self.full else {c.oid: c for c in map(facts.commit, batch) if c}
+            known = {} if self.full else facts.commits(batch)
             fresh = list(read_commits(repository, [oid for oid in batch if oid not in known]))
             # A shallow clone's oldest commits are read again once it is deepened.
             facts.add_commits([commit for commit in fresh if commit.oid not in shallow])

@@ -3,8 +3,7 @@
 import re
 from typing import NamedTuple
 
-from gitmem.store.keywords import stems
-from gitmem.store.terms import is_cjk, searchable, whole, words
+from gitmem.store.terms import is_cjk, stems, whole, words
 
 _MAX_TERMS = 150
 _MAX_CHARACTERS = 20_000
@@ -46,7 +45,7 @@ def analyse(text: str) -> Query:
     weights: dict[str, float] = {}
     concepts = []
     for word in typed if is_name else meaningful:
-        found = stems(searchable(word))
+        found = stems(word)
         if is_cjk(word):
             found = [stem for stem in found if len(stem) == min(len(word), 2)]
         concepts += [[stem] for stem in found] if is_cjk(word) else [found] * bool(found)

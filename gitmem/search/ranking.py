@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from gitmem.index.roles import is_secondary
 from gitmem.search.query import Query
-from gitmem.store.keywords import Hit, stems
+from gitmem.store.keywords import Hit
 from gitmem.store.records import Record
-from gitmem.store.terms import searchable, whole
+from gitmem.store.terms import stems, whole
 
 FIELD_WEIGHTS = {"text": 1.0, "name": 0.7, "path": 0.6}
 _REPEAT_FACTOR = 0.75
@@ -68,4 +68,4 @@ def _spread(hits: list[Hit]) -> list[Hit]:
 def stems_in(record: Record) -> set[str]:
     parts = [record.title, record.path, record.text, record.author, record.commit]
     text = " ".join(filter(None, parts)).encode(errors="replace").decode()
-    return set(stems(searchable(text)))
+    return set(stems(text))

@@ -3,9 +3,8 @@
 from bisect import bisect_right
 
 from gitmem.search.query import Query
-from gitmem.store.keywords import stems
 from gitmem.store.records import Record
-from gitmem.store.terms import searchable, words
+from gitmem.store.terms import stems, words
 
 _WIDTH = 160
 
@@ -21,7 +20,7 @@ def snippet(query: Query, record: Record) -> tuple[str, int | None]:
     candidates = [at for at, line in enumerate(lines) if not title.issuperset(words(line))] or [0]
 
     def matched(text: str) -> float:
-        return sum(weights.get(stem, 0.0) for stem in set(stems(searchable(text[:2000]))))
+        return sum(weights.get(stem, 0.0) for stem in set(stems(text[:2000])))
 
     def is_definition(at: int) -> bool:
         return any(name in wanted and name in words(lines[at]) for name in record.defines)

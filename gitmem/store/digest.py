@@ -1,7 +1,9 @@
-"""Short keys for anything that JSON can hold."""
+"""The compact text of anything that JSON can hold, and a short key for it."""
 
 import hashlib
 import json
+
+to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def digest(*values: object) -> str:

@@ -13,6 +13,7 @@ from callgraph.symbols import Symbol
 from gitmem.errors import CacheDamaged, GitmemError
 from gitmem.git.commits import Commit, FileChange
 from gitmem.git.process import decode, encode
+from gitmem.store.digest import to_json
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS blobs (
@@ -24,6 +25,7 @@ CREATE TABLE IF NOT EXISTS renames (
 CREATE TABLE IF NOT EXISTS memos (key BLOB PRIMARY KEY, made REAL NOT NULL, value BLOB NOT NULL);
 """
 _BUSY_SECONDS = 30
+_MIN_COMPRESSED = 600
 _MEMO_BYTES = 32_000_000
 _NOT_DAMAGE = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_READONLY", "SQLITE_FULL", "SQLITE_IOERR")
 
@@ -42,12 +44,16 @@ class Rename(NamedTuple):
 
 
 def _pack(value: object) -> bytes:
-    # Compression also adds a checksum, so a garbled row is noticed.
-    return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
+    """With a checksum, so that a garbled row is noticed. Zlib has its own, but is slow to start."""
+    data = to_json(value).encode()
+    if len(data) < _MIN_COMPRESSED:
+        return b"=" + zlib.crc32(data).to_bytes(4) + data
+    return zlib.compress(data, 1)
 
 
 def _unpack(packed: bytes) -> Any:
-    return json.loads(zlib.decompress(packed))
+    is_plain = packed[:1] == b"=" and packed[1:5] == zlib.crc32(packed[5:]).to_bytes(4)
+    return json.loads(packed[5:] if is_plain else zlib.decompress(packed))
 
 
 class Facts:
@@ -115,13 +121,18 @@ class Facts:
         rows = [(bytes.fromhex(oid), language, _pack(facts)) for oid, language, facts in blobs]
         self._write(("INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)", rows))
 
-    def commit(self, oid: str) -> Commit | None:
-        value = self._value("SELECT value FROM commits WHERE oid = ?", bytes.fromhex(oid))
-        if value is None:
-            return None
-        *fields, files = value
-        changes = [FileChange(status, path, old or path, "", "") for status, path, old in files]
-        return Commit._make([oid, *fields, changes])
+    def commits(self, oids: Sequence[str]) -> dict[str, Commit]:
+        """Those of these commits that are known."""
+        query = f"SELECT oid, value FROM commits WHERE oid IN ({','.join('?' * len(oids))})"
+        found = {}
+        with self._guarded():
+            for oid, value in self._db.execute(query, [bytes.fromhex(oid) for oid in oids]):
+                *fields, files = _unpack(value)
+                changes = [
+                    FileChange(status, path, old or path, "", "") for status, path, old in files
+                ]
+                found[oid.hex()] = Commit._make([oid.hex(), *fields, changes])
+        return found
 
     def add_commits(self, commits: Sequence[Commit]) -> None:
         """Keep each commit's anchors: the paths that it changed, without their blobs."""

@@ -13,9 +13,10 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import tantivy
-from tantivy import Filter, Occur, Query
+from tantivy import Occur, Query
 
 from gitmem.errors import CacheDamaged
+from gitmem.store.digest import to_json
 from gitmem.store.records import Record
 from gitmem.store.terms import searchable, whole
 
@@ -39,23 +40,13 @@ class Hit(NamedTuple):
 
 
 @cache
-def _analyzer() -> tantivy.TextAnalyzer:
-    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
-    return builder.filter(Filter.ascii_fold()).filter(Filter.stemmer("english")).build()
-
-
-def stems(words: str) -> list[str]:
-    return _analyzer().analyze(words)
-
-
-@cache
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     # `owner` is the file or commit that a record comes and goes with.
     for name in ("id", "owner", "kind", "anchor", "defines"):
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     for name in _TEXT_FIELDS:
-        builder.add_text_field(name, tokenizer_name="stemmed", index_option="freq")
+        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
     builder.add_integer_field("time", fast=True)
     builder.add_bytes_field("data", stored=True)
     return builder.build()
@@ -63,7 +54,7 @@ def _schema() -> tantivy.Schema:
 
 def _key(path: str) -> str:
     """A path as tantivy can hold it: it rejects the surrogates of one that is not UTF-8."""
-    return json.dumps(path)
+    return to_json(path)
 
 
 def _is(field: str, value: str) -> Query:
@@ -224,7 +215,6 @@ def _record(row: list[Any]) -> Record:
 def _open(folder: str) -> tantivy.Index:
     index = tantivy.Index(_schema(), folder)
     index.config_reader("manual")
-    index.register_tokenizer("stemmed", _analyzer())
     return index
 
 
@@ -260,8 +250,10 @@ class KeywordWriter:
         document.add_text("owner", record.commit or _key(record.path or ""))
         document.add_text("kind", record.kind)
         document.add_integer("time", record.time)
-        text = f"{record.text}\n{record.author}\n{record.commit}" if record.commit else record.text
-        document.add_text("text", searchable(text))
+        text = searchable(record.text)
+        if record.commit:
+            text += f" {searchable(record.author or '')} {record.commit}"
+        document.add_text("text", text)
         if record.title != record.path:
             document.add_text("name", searchable(record.symbol or record.title))
         if record.path:
@@ -279,7 +271,7 @@ class KeywordWriter:
         self._add(document, value)
 
     def _add(self, document: tantivy.Document, stored: object) -> None:
-        document.add_bytes("data", json.dumps(stored, separators=(",", ":")).encode())
+        document.add_bytes("data", to_json(stored).encode())
         with _guarded(self._folder):
             self._writer.add_document(document)
 

@@ -4,16 +4,24 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
 # Kana, Han and Hangul. They are searched in pairs, since spaces do not mark their words.
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002fa1f"
-_ASCII_WORD = re.compile(r"\w+", re.ASCII)
-_PART = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
+_ASCII_GAPS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
+_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _MAX_WORD = 80
+_STEMMER = (
+    TextAnalyzerBuilder(Tokenizer.whitespace())
+    .filter(Filter.ascii_fold())
+    .filter(Filter.stemmer("english"))
+    .build()
+)
 
 
 def words(text: str) -> list[str]:
     if text.isascii():
-        return _ASCII_WORD.findall(text)
+        return text.translate(_ASCII_GAPS).split()
     # Marks belong to their word: Python's \w would cut Hindi or Thai at each vowel sign.
     pattern = f"[{_CJK}]+|(?:[^\\W{_CJK}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0e4e])+"
     return re.findall(pattern, unicodedata.normalize("NFKC", text))
@@ -26,7 +34,7 @@ def is_cjk(word: str) -> bool:
 def parts(word: str) -> list[str]:
     """`HTTPResponse` gives http and response; a CJK run gives its overlapping pairs."""
     if word.isascii():
-        return [part.lower() for part in re.findall(_PART, word)]
+        return " ".join(_PART.findall(word)).lower().split()
     if is_cjk(word):
         return [word[start : start + 2] for start in range(max(len(word) - 1, 1))]
     spaced = "".join(
@@ -42,7 +50,14 @@ def whole(word: str) -> str:
 
 
 @lru_cache(maxsize=200_000)
+def _stemmed(word: str) -> str:
+    """Stemming each distinct word once costs far less than letting the index stem each use."""
+    return " ".join(_STEMMER.analyze(_expanded(word)))
+
+
 def _expanded(word: str) -> str:
+    if word.isdigit() or (word.isalpha() and word[1:].islower()):
+        return word.lower()[:_MAX_WORD]
     pieces = parts(word)
     if is_cjk(word):  # single characters too, for one-character queries
         return " ".join([*pieces, *word] if len(word) > 1 else pieces)
@@ -58,5 +73,11 @@ def _is_hash(word: str) -> bool:
 
 
 def searchable(text: str) -> str:
-    """Each identifier whole and in parts, separated by spaces. The index stems them."""
-    return " ".join(map(_expanded, words(text)))
+    """The stems of each identifier, whole and in parts, separated by spaces."""
+    if text.isascii() or "\n" not in text:
+        return " ".join(map(_stemmed, words(text)))
+    return " ".join(map(searchable, text.split("\n")))  # most of its lines are still plain ASCII
+
+
+def stems(text: str) -> list[str]:
+    return searchable(text).split()

@@ -1,0 +1,96 @@
+"""Time `why` on sympy's long-lived functions, beside `git log -L`.
+
+Long-lived means that the function stood under the same name in the same file ten years before.
+Two sets are drawn by rule: a seeded sample of all such functions, and the worst cases, the longest
+such function in each of the most-changed files.
+"""
+
+import random
+import shutil
+from collections import Counter
+from statistics import median
+
+from benchmarks.harness import GITMEM, arguments, describe_machine, print_table, scratch_clone
+from callgraph.parser import Parser
+from gitmem.index.roles import is_secondary
+
+COMMIT = "e950d313"
+TEN_YEARS_BEFORE = "2016-08-22"
+MIN_LINES = 10
+
+
+def long_lived(scratch):
+    """(path, symbol) for each, in the order of their files from most to least changed."""
+    then = scratch.git(
+        "rev-list", "-1", "--first-parent", f"--before={TEN_YEARS_BEFORE}", "HEAD"
+    ).strip()
+    paths = [
+        set(scratch.git("ls-tree", "-r", "--name-only", c, "sympy").split()) for c in (then, "HEAD")
+    ]
+    changes = Counter(scratch.git("log", "--no-renames", "--format=", "--name-only").split())
+    kept = [path for path in paths[0] & paths[1] if path.endswith(".py") and not is_secondary(path)]
+    with Parser() as parser:
+        for path in sorted(kept, key=lambda path: (-changes[path], path)):
+            old, new = (
+                parser.outline("python", scratch.git("show", f"{commit}:{path}").encode()).symbols
+                for commit in (then, "HEAD")
+            )
+            old_names, counts = {s.qualified for s in old}, Counter(s.qualified for s in new)
+            for symbol in new:
+                is_function = symbol.kind in ("function", "method") and length(symbol) >= MIN_LINES
+                if is_function and symbol.qualified in old_names and counts[symbol.qualified] == 1:
+                    yield path, symbol
+
+
+def length(symbol):
+    return symbol.end_line - symbol.start_line + 1
+
+
+def measure(scratch, path, symbol, runs):
+    """Median wall seconds: git, then `why` with no cache, again, and after an unrelated commit."""
+    why = [*GITMEM, "why", f"{path}:{symbol.qualified}"]
+    timings = []
+    for _ in range(runs):
+        scratch.git("reset", "--quiet", "--soft", COMMIT)
+        shutil.rmtree(scratch.path / ".git/gitmem", ignore_errors=True)
+        plain = scratch.log_l(path, symbol.start_line, symbol.end_line).wall
+        first, again = scratch.run(why).wall, scratch.run(why).wall
+        scratch.git("commit", "--quiet", "--allow-empty", "-m", "Unrelated")
+        timings.append((plain, first, again, scratch.run(why).wall))
+    return [median(column) for column in zip(*timings, strict=True)]
+
+
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("--sample", type=int, default=20)
+    parser.add_argument("--worst", type=int, default=8)
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args()
+    print(describe_machine(), end="\n\n")
+    summary = []
+    with scratch_clone(options.repos, "sympy/sympy", COMMIT) as scratch:
+        functions = list(long_lived(scratch))
+        files = list(dict.fromkeys(path for path, _ in functions))[: options.worst]
+        sets = {
+            "sample": random.Random(0).sample(functions, options.sample),
+            "worst cases": [
+                max((f for f in functions if f[0] == path), key=lambda f: length(f[1]))
+                for path in files
+            ],
+        }
+        for label, chosen in sets.items():
+            times = [measure(scratch, path, symbol, options.runs) for path, symbol in chosen]
+            rows = [
+                [s.qualified, length(s), *row] for (_, s), row in zip(chosen, times, strict=True)
+            ]
+            print_table([label, "Lines", "git log -L", "First", "Again", "After a commit"], rows)
+            plain, *ours = (sum(column) for column in zip(*times, strict=True))
+            summary.append(
+                [f"{label} ({len(chosen)})", plain / len(chosen), *(t / plain for t in ours)]
+            )
+    print(f"{len(functions)} long-lived functions. Total time, over that of git log -L:\n")
+    print_table(["Set", "git log -L, mean s", "First", "Again", "After a commit"], summary)
+
+
+if __name__ == "__main__":
+    main()
