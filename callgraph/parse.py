@@ -1,61 +1,23 @@
 """Find the definitions in a source file. A grammar can crash, so this runs in a worker."""
 
-import os
 import re
 import textwrap
-from functools import cache, lru_cache
-from typing import NamedTuple, cast
+from bisect import bisect_left
+from functools import cached_property, lru_cache
 
-import tree_sitter
 from tree_sitter import Node
-from tree_sitter_language_pack import SupportedLanguage, get_language
 
 from callgraph.languages import LANGUAGES, Language
-from callgraph.symbols import CALLABLE_KINDS, NO_PARENT, VALUE_KINDS, Symbol
+from callgraph.naming import name_parts, one_line
+from callgraph.queries import Definition, grammar, run_query
+from callgraph.routines import Routine, routines_in
+from callgraph.symbols import NO_PARENT, VALUE_KINDS, Symbol
 from callgraph.text import without_comment_marks
 
-_KINDS = frozenset(
-    {"function", "class", "type", "module", "impl", "constant", "variable"}
-    | {"test", "rule", "element", "table"}
+_ATTRIBUTES = frozenset(
+    {"annotation", "marker_annotation", "attribute", "attribute_list", "decorator"}
 )
-_MARKS = ("comment", "decorator", "docstring", "annotation")
-_FREE_TEXT_KINDS = frozenset({"test", "rule", "element"})
-_GENERICS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]")
-_NOT_A_SCOPE = frozenset({"", "prototype", "this", "module", "exports"})
-_MAX_DEPTH = 400  # queries slow down without bound on deeper trees
-_MAX_SIGNATURE = 240
-
-
-class Definition(NamedTuple):
-    kind: str
-    node: Node
-    # The node with the `export`, `template` or decorators around it.
-    outer: Node
-    name: Node
-    parts: dict[str, list[Node]]
-
-    def part(self, *names: str) -> Node | None:
-        for name in names:
-            if name in self.parts:
-                return self.parts[name][0]
-            if found := self.node.child_by_field_name(name):
-                return found
-        return None
-
-    @property
-    def body(self) -> Node | None:
-        return self.part("body", "value")
-
-
-@cache
-def _grammar(name: str) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
-    grammar = get_language(cast(SupportedLanguage, name))
-    patterns = []
-    for stem in (LANGUAGES[name].queries or name).split():
-        path = os.path.join(os.path.dirname(__file__), "languages", f"{stem}.scm")
-        with open(path, encoding="utf-8") as file:
-            patterns.append(file.read())
-    return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, "\n".join(patterns))
+_BLANKS = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
 
 
 class Syntax:
@@ -64,77 +26,103 @@ class Syntax:
     def __init__(self, language: str, source: bytes, like: "Syntax | None" = None) -> None:
         self.language: Language = LANGUAGES[language]
         self.source = source
-        parser, query = _grammar(language)
+        parser, _ = grammar(language)
+        routines = list(routines_in(source)) if self.language.has_routines else []
+        self._readable = self._hide_from_grammar(routines)
         if like is None:
-            self.tree = parser.parse(source)
+            self.tree = parser.parse(self._readable)
         else:
             from callgraph.incremental import parse_like
 
-            self.tree = parse_like(parser, source, like.source, like.tree)
-        self.marks: dict[str, list[Node]] = {mark: [] for mark in _MARKS}
-        self.definitions: list[Definition] = []
+            self.tree = parse_like(parser, self._readable, like._readable, like.tree)
+        self.definitions: list[Definition | Routine] = []
         self.symbols: list[Symbol] = []
-        found = self._run(query)
+        found, self.marks = run_query(self.language, self.tree)
         self._leading = {
             self._trimmed_end(node): (mark, node)
             for mark in ("comment", "decorator")
             for node in self.marks[mark]
         }
         self._docstrings = {node.start_byte: node for node in self.marks["docstring"]}
-        self._nest(found)
+        self._nest(sorted([*found, *routines], key=_source_order))
+
+    def _hide_from_grammar(self, routines: list[Routine]) -> bytes:
+        """The source with spaces for what would derail the grammar, so that offsets hold."""
+        spans = [(routine.start, routine.end) for routine in routines]
+        if pattern := self.language.unreadable:
+            spans += (found.span() for found in re.finditer(pattern, self.source))
+        if not spans:
+            return self.source
+        readable = bytearray(self.source)
+        for start, end in spans:
+            readable[start:end] = self.source[start:end].translate(_BLANKS)
+        return bytes(readable)
 
     def text(self, node: Node) -> str:
         return self.source[node.start_byte : node.end_byte].decode(errors="replace")
 
-    def _run(self, query: tree_sitter.Query) -> list[Definition]:
-        cursor = tree_sitter.QueryCursor(query)
-        cursor.set_max_start_depth(_MAX_DEPTH)
-        by_node: dict[int, tuple[tuple[int, int], str, dict[str, list[Node]]]] = {}
-        for pattern, parts in cursor.matches(self.tree.root_node):
-            if "name" not in parts:
-                for mark in parts.keys() & self.marks.keys():
-                    self.marks[mark] += parts[mark]
-                continue
-            (kind,) = parts.keys() & _KINDS
-            key, rank = parts[kind][0].id, (pattern, -len(parts))
-            if key not in by_node or rank < by_node[key][0]:
-                by_node[key] = (rank, kind, parts)
-        found = [
-            Definition(
-                kind, parts[kind][0], self._outer(parts[kind][0]), _name_in(parts["name"][0]), parts
-            )
-            for _, kind, parts in by_node.values()
+    def marks_between(self, start: int, end: int) -> list[tuple[int, str, Node]]:
+        """The marked nodes that start in a range of bytes, in order, each with its start."""
+        marks = self._marks_in_order
+        return marks[bisect_left(marks, (start,)) : bisect_left(marks, (end,))]
+
+    @cached_property
+    def _marks_in_order(self) -> list[tuple[int, str, Node]]:
+        marks = [
+            (node.start_byte, mark, node) for mark, nodes in self.marks.items() for node in nodes
         ]
-        return sorted(found, key=lambda each: (each.outer.start_byte, -each.outer.end_byte))
+        return sorted(marks, key=lambda each: each[0])
 
-    def _outer(self, node: Node) -> Node:
-        wrappers = self.language.wrappers.split()
-        while wrappers and (parent := node.parent) and parent.type in wrappers:
-            # A wrapper around a group, as in Go's `const (...)`, belongs to none of its members.
-            if sum(child.type in (node.type, "(") for child in parent.children) > 1:
-                break
-            node = parent
-        return node
-
-    def _nest(self, found: list[Definition]) -> None:
-        open_symbols: list[int] = []
+    def _nest(self, found: list[Definition | Routine]) -> None:
+        open_symbols: list[tuple[int, Definition]] = []
         for definition in found:
-            while (
-                open_symbols and self.symbols[open_symbols[-1]].end <= definition.outer.start_byte
+            if isinstance(definition, Routine):
+                self.symbols.append(self._routine_symbol(definition))
+                self.definitions.append(definition)
+                open_symbols.clear()
+                continue
+            while open_symbols and (
+                self.symbols[open_symbols[-1][0]].end <= definition.outer.start_byte
+                or open_symbols[-1][1].node == definition.node
             ):
                 open_symbols.pop()
-            parent = open_symbols[-1] if open_symbols else NO_PARENT
+            parent, around = open_symbols[-1] if open_symbols else (NO_PARENT, None)
+            if around and around.kind == "function" and around.body == definition.body is not None:
+                continue  # `const f = memo(function f() {...})` defines one function
             if symbol := self._symbol(definition, parent):
-                open_symbols.append(len(self.symbols))
+                open_symbols.append((len(self.symbols), definition))
                 self.symbols.append(symbol)
                 self.definitions.append(definition)
+
+    def _routine_symbol(self, routine: Routine) -> Symbol:
+        source = self.source
+        written = source[routine.name_start : routine.name_end].translate(None, b"[]")
+        parts = name_parts("function", written.decode(errors="replace"))
+        first, _, comments = self._leading_nodes(routine.start)
+        start = first.start_byte if first else routine.start
+        header = one_line(source[routine.name_end : routine.body_start])
+        return Symbol(
+            name=parts[-1],
+            qualified=".".join(parts),
+            kind="function",
+            parent=NO_PARENT,
+            start=start,
+            end=routine.end,
+            first_line=source.count(b"\n", 0, start) + 1,
+            start_line=source.count(b"\n", 0, routine.start) + 1,
+            end_line=source.count(b"\n", 0, routine.end) + 1,
+            signature=one_line(source[routine.start : routine.body_start]),
+            doc=without_comment_marks("\n".join(comments)),
+            overload=header.replace(" ", "").lower(),
+        )
 
     def _symbol(self, definition: Definition, parent_index: int) -> Symbol | None:
         parent = self.symbols[parent_index] if parent_index != NO_PARENT else None
         kind = definition.kind
-        if parent and kind in VALUE_KINDS and parent.kind in CALLABLE_KINDS | VALUE_KINDS:
-            return None  # a local variable
-        *scopes, name = self._name_parts(definition)
+        if definition.name.is_missing:
+            return None
+        owner = self.text(definition.parts["owner"][0]) if "owner" in definition.parts else ""
+        *scopes, name = name_parts(kind, self.text(definition.name), owner)
         if not name or (parent and kind == "type" and (parent.kind, parent.name) == (kind, name)):
             return None  # `typedef struct x {...} x` defines one type
         in_type = parent is not None and parent.kind in ("class", "type", "impl")
@@ -144,9 +132,11 @@ class Syntax:
             kind = "constant"
         if parent and kind != "element":
             scopes.insert(0, parent.qualified)
-        first, code, comments = self._leading_nodes(definition.outer)
-        end = self._trimmed_end(definition.outer)
-        trailing_lines = self.source.count(b"\n", end, definition.outer.end_byte)
+        outer = definition.outer
+        first, code, comments = self._leading_nodes(outer.start_byte)
+        first, code, last = first or outer, code or outer, (definition.trailers or [outer])[-1]
+        end = self._trimmed_end(last)
+        trailing_lines = self.source.count(b"\n", end, last.end_byte)
         return Symbol(
             name=name,
             qualified=".".join([*scopes, name]),
@@ -156,35 +146,18 @@ class Syntax:
             end=end,
             first_line=first.start_point.row + 1,
             start_line=code.start_point.row + 1,
-            end_line=definition.outer.end_point.row + 1 - trailing_lines,
+            end_line=last.end_point.row + 1 - trailing_lines,
             signature=self._signature(definition),
             doc=self._docstring(definition) or without_comment_marks("\n".join(comments)),
             overload=self._overload(definition, parent),
         )
 
-    def _name_parts(self, definition: Definition) -> list[str]:
-        name = " ".join(self.text(definition.name).split())
-        if definition.kind in _FREE_TEXT_KINDS:
-            return [name.strip("'\"`") if definition.kind == "test" else name]
-        if "owner" in definition.parts:
-            name = f"{self.text(definition.parts['owner'][0])}.{name}"
-        if name.isidentifier():
-            return [name]
-        if "operator" not in name and re.match(r"[*&(]*\w", name):
-            while (shorter := _GENERICS.sub("", name)) != name:
-                name = shorter
-            name = re.sub(r"^(?:[*&(]|'\w+ |mut |dyn )+|\)", "", name)
-        *scopes, last = re.split(r"::|\.", name)
-        if definition.kind == "impl":
-            return [last]
-        return [scope for scope in scopes if scope not in _NOT_A_SCOPE] + [last.strip("'\"`")]
-
-    def _leading_nodes(self, node: Node) -> tuple[Node, Node, list[str]]:
-        """Where a definition's text and its code start, and the comments above it."""
-        first = code = node
+    def _leading_nodes(self, start: int) -> tuple[Node | None, Node | None, list[str]]:
+        """Above a definition: the first node of its text, its first decorator, its comments."""
+        first = code = None
         comments: list[str] = []
         while True:
-            gap_start = first.start_byte
+            gap_start = start
             while gap_start and self.source[gap_start - 1] in b" \t\r\n":
                 gap_start -= 1
             if gap_start not in self._leading:
@@ -192,11 +165,11 @@ class Syntax:
             mark, earlier = self._leading[gap_start]
             if mark == "decorator":
                 code = earlier
-            elif self._documents(earlier, self.source.count(b"\n", gap_start, first.start_byte)):
+            elif self._documents(earlier, self.source.count(b"\n", gap_start, start)):
                 comments.insert(0, self.text(earlier).rstrip())
             else:
                 break
-            first = earlier
+            first, start = earlier, earlier.start_byte
         return first, code, comments
 
     def _documents(self, comment: Node, line_breaks_after: int) -> bool:
@@ -217,28 +190,20 @@ class Syntax:
     def _signature(self, definition: Definition) -> str:
         outer, body = definition.outer, definition.body
         start = outer.start_byte
-        # Decorators and annotations on lines of their own are not part of the signature.
-        while self.source[start : start + 1] in (b"@", b"[", b"#"):
-            next_line = self.source.find(b"\n", start, definition.name.start_byte)
-            if next_line < 0:
-                break
-            start = next_line + 1
-            while self.source[start] in b" \t":
-                start += 1
         if definition.node.type.endswith("_definition"):
-            start = max(start, definition.node.start_byte)
-        if (
-            body
-            and body.start_byte > definition.name.start_byte
-            and definition.kind not in VALUE_KINDS
-        ):
-            header = self.source[start : body.start_byte]
-        else:
-            header = self.source[start : outer.end_byte].partition(b"\n")[0]
-        header = re.sub(rb"(?:^|\s)(?:#|//) [^\n]*", b"", header[: _MAX_SIGNATURE * 4])
-        signature = " ".join(header.decode(errors="replace").split())
-        signature = re.sub(r"(?<=\() |,? (?=\))", "", signature)
-        return signature.rstrip(" :{;")[:_MAX_SIGNATURE]
+            outer, start = definition.node, definition.node.start_byte
+        if self.source[start : start + 1] in (b"@", b"[", b"#"):
+            start = _after_attributes(outer) or start
+        name = definition.name
+        if definition.kind == "element":
+            return one_line(self.source[start : definition.parts["parameters"][0].end_byte])
+        if body and body.start_byte > name.start_byte and definition.kind not in VALUE_KINDS:
+            return one_line(self.source[start : body.start_byte])
+        if body and body.start_point.row < name.start_point.row:  # `typedef struct {...} name`
+            head = one_line(self.source[start : body.end_byte].partition(b"{")[0])
+            return head if head.endswith(f" {self.text(name)}") else f"{head} {self.text(name)}"
+        line_end = self.source.find(b"\n", name.end_byte, outer.end_byte)
+        return one_line(self.source[start : line_end if line_end >= 0 else outer.end_byte])
 
     def _docstring(self, definition: Definition) -> str:
         body = definition.body
@@ -268,8 +233,19 @@ def _unquoted(docstring: str) -> str:
     return f"{first}\n{textwrap.dedent(rest)}".strip()
 
 
-def _name_in(node: Node) -> Node:
-    """The name inside a C declarator, such as `*name(int)`; any other node is the name itself."""
-    while node.type.endswith("_declarator") and node.named_children:
-        node = node.child_by_field_name("declarator") or node.named_children[-1]
-    return node
+def _source_order(found: Definition | Routine) -> tuple[int, int, int]:
+    if isinstance(found, Routine):
+        return found.start, -found.end, found.name_start
+    return found.outer.start_byte, -found.outer.end_byte, found.name.start_byte
+
+
+def _after_attributes(node: Node) -> int | None:
+    """Where the first token starts that is in no decorator, annotation or comment."""
+    waiting = [node]
+    while waiting:
+        node = waiting.pop()
+        if node.type not in _ATTRIBUTES and not node.is_extra:
+            if not node.child_count:
+                return node.start_byte
+            waiting += reversed(node.children)
+    return None

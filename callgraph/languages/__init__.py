@@ -5,13 +5,19 @@ Query files share their capture names:
 - `@function`, `@class`, `@type`, `@module`, `@impl`, `@constant`, `@variable`, `@test`, `@rule`,
   `@element`, `@table`: a definition, and its kind. Of two patterns for one node the first wins.
 - `@name`, `@owner` (a receiver type), `@trait`, `@body`, `@parameters`: its parts. The last two
-  default to the fields of the same name.
+  default to the fields of the same name. A pattern may match one node once for each of its names.
+- `@outer`: the node around it that belongs to it, where `wrappers` would be too broad.
 - `@comment`, `@decorator`: nodes that belong to the definition that follows them.
 - `@docstring`: documentation that the grammar takes for code.
 - `@annotation`: syntax that does not change what the code does.
+- `@layout`: a token that a formatter may add or drop.
+- `@exact`: a token or text that counts as written, though its like elsewhere is layout.
+- `@unquoted`: a key that means the same without its quotes or colon.
+- `@indented`: a text block whose margin does not count.
 """
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 
@@ -22,10 +28,21 @@ class Language(NamedTuple):
     queries: str = ""
     # Nodes that wrap a definition and belong to it.
     wrappers: str = ""
+    # Nodes that follow a variable or constant and belong to it.
+    trailers: str = ""
+    # Text that derails the grammar. It is hidden from it, and compared word by word.
+    unreadable: bytes = b""
+    # Procedures, functions and triggers are found by `callgraph.routines`.
+    has_routines: bool = False
     # Nodes whose brackets a formatter may add or drop.
     optional_brackets: str = ""
-    # Nodes that are one tuple, with or without its brackets.
+    # Nodes that a comma makes a tuple, with or without round brackets.
     tuples: str = ""
+    # Lists that a formatter may sort.
+    unordered: str = ""
+    # Keywords and punctuation that stand for others.
+    synonyms: Mapping[str, str] = {}
+    caseless_keywords: bool = False
     # 'a' and "a" are the same string, unless its text matches `interpolation`.
     interchangeable_quotes: bool = False
     interpolation: str = ""
@@ -39,11 +56,11 @@ class Language(NamedTuple):
     definition_line: str = "NAME"
 
 
-def _ecmascript(name: str, extensions: str, dialect: str) -> Language:
+def _ecmascript(name: str, extensions: str, dialects: str) -> Language:
     return Language(
         name,
         extensions,
-        queries=f"ecmascript {dialect}",
+        queries=f"ecmascript {dialects}",
         wrappers="export_statement lexical_declaration variable_declaration "
         "ambient_declaration expression_statement",
         optional_brackets="statement_block formal_parameters",
@@ -59,47 +76,54 @@ _ROWS = (
         ".py .pyi .pyw",
         wrappers="decorated_definition expression_statement",
         optional_brackets="import_from_statement with_clause",
-        tuples="tuple expression_list tuple_pattern pattern_list",
+        tuples="tuple expression_list tuple_expression tuple_pattern pattern_list subscript",
         interchangeable_quotes=True,
-        definition_line=r"\b(?:def|class|type)\s+NAME|^\s*NAME\s*[:=]",
+        definition_line=r"\b(?:def|class|type)\s+NAME|(?:^|[:;])\s*NAME\s*[:=]"
+        r"|^\s*(?:\w+,\s*)*NAME(?:,\s*\w*)*\s*=",
     ),
-    _ecmascript("javascript", ".js .jsx .mjs .cjs", "javascript"),
+    _ecmascript("javascript", ".js .jsx .mjs .cjs", "javascript jsx"),
     _ecmascript("typescript", ".ts .mts .cts", "typescript"),
-    _ecmascript("tsx", ".tsx", "typescript"),
+    _ecmascript("tsx", ".tsx", "typescript jsx"),
     Language(
         "go",
         ".go",
         wrappers="type_declaration const_declaration var_declaration",
-        definition_line=r"^\s*(?:func\b.*[\s)]|(?:type|const|var)\s+|(?:\w+,\s*)*)NAME",
+        definition_line=r"^\s*(?:func\b.*[\s)]|(?:(?:type|const|var)[\s(]+)?(?:\w+,\s*)*)NAME"
+        r"|\binterface\s*\{.*NAME",
     ),
     Language(
         "rust",
         ".rs",
         optional_brackets="block",
+        tuples="tuple_expression tuple_pattern tuple_type",
+        unordered="use_list",
         semicolons_matter=True,
         overloads=True,
         definition_line=r"\b(?:fn|struct|enum|union|trait|type|const|static|mut|mod|macro_rules!)"
-        r"\s+NAME|^\s*(?:unsafe\s+)?impl\b.*NAME|^\s*NAME",
+        r"\s+NAME|(?:\b(?:impl|enum)\b|^[\s>]*for\b|^\s*#\[).*NAME|^\s*NAME",
     ),
     Language(
         "java",
         ".java",
-        optional_brackets="block",
+        optional_brackets="block inferred_parameters",
         overloads=True,
-        definition_line=r"^(?!\s*(?:import|return|\*|//))(?:.*[^.\w])?(?<!new )NAME",
+        definition_line=r"^(?!\s*(?:import\b|return\b[^{]*$|\*(?!/)|//))(?:.*[^.\w])?(?<!new )NAME",
     ),
     Language(
         "kotlin",
         ".kt .kts",
+        trailers="getter setter",
         optional_brackets="control_structure_body",
         overloads=True,
     ),
-    Language("swift", ".swift", overloads=True),
+    Language("swift", ".swift", tuples="tuple_expression", overloads=True),
     Language(
         "ruby",
         ".rb .rake .gemspec",
         interchangeable_quotes=True,
-        interpolation=r"#\{|\\",
+        interpolation=r"#[{@$]|\\",
+        trailers="heredoc_body",
+        synonyms={"do": "{", "end": "}"},
         optional_brackets="method_parameters argument_list",
     ),
     Language("c", ".c", optional_brackets="compound_statement"),
@@ -109,6 +133,11 @@ _ROWS = (
         ".cc .cpp .cxx .c++ .h .hh .hpp .hxx .ipp .inl",
         queries="cpp c",
         wrappers="template_declaration",
+        # Export macros before a class's name, and Clang's thread annotations.
+        unreadable=rb"(?:(?<=class )|(?<=struct ))[A-Z][A-Z\d_]+ "
+        rb"(?=(?!final\b)\w+\s*(?:final|[:{]))"
+        rb"|(?<=[\s)])(?<!define )[A-Z_]*(?:GUARDED_BY|LOCKS?_(?:REQUIRED|EXCLUDED|FUNCTION))"
+        rb"\([^()\n]*\)",
         optional_brackets="compound_statement",
         overloads=True,
     ),
@@ -117,6 +146,7 @@ _ROWS = (
         "php",
         ".php",
         interpolation=r"[$\\]",
+        caseless_keywords=True,
         optional_brackets="compound_statement",
         interchangeable_quotes=True,
     ),
@@ -124,12 +154,13 @@ _ROWS = (
         "bash",
         ".sh .bash .zsh",
         wrappers="declaration_command",
+        synonyms={"$(": "`", ")": "`"},
         interchangeable_quotes=True,
         interpolation=r"[$`\\]",
     ),
-    Language("sql", ".sql", wrappers="statement"),
+    Language("sql", ".sql", wrappers="statement", has_routines=True, caseless_keywords=True),
     Language("css", ".css", interchangeable_quotes=True),
-    Language("html", ".html .htm", interchangeable_quotes=True),
+    Language("html", ".html .htm", synonyms={"/>": ">"}),
 )
 
 LANGUAGES = {row.name: row for row in _ROWS}

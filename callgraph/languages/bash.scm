@@ -3,3 +3,5 @@
 (program (declaration_command (variable_assignment name: (variable_name) @name) @variable))
 
 (comment) @comment
+
+(function_definition ["function" "(" ")"] @layout)

@@ -6,6 +6,18 @@
 (struct_specifier name: (_) @name body: (_)) @type
 (union_specifier name: (_) @name body: (_)) @type
 (enum_specifier name: (_) @name body: (_)) @type
+(enumerator name: (_) @name) @constant
 (declaration declarator: (init_declarator declarator: (_) @name value: (_) @body)) @variable
 
+; A variable without a value, unless it is defined elsewhere.
+((declaration
+  declarator: [
+    (identifier)
+    (array_declarator)
+    (pointer_declarator declarator: [(identifier) (array_declarator)])
+  ] @name) @variable
+  (#not-match? @variable "^extern"))
+
 (comment) @comment
+
+(for_statement ";" @exact)

@@ -13,6 +13,28 @@
     (generator_function parameters: (_) @parameters body: (_) @body)
   ]) @function
 
+; Only calls that return a function: most that take one, such as `map`, do not.
+(variable_declarator
+  name: (identifier) @name
+  value: (call_expression
+    function: (_) @_wrapper
+    arguments: (arguments
+      . [(arrow_function body: (_) @body) (function_expression body: (_) @body)]))
+  (#match? @_wrapper
+    "^(\\w+\\.)?(memo|forwardRef|observer|useCallback|debounce|throttle|memoize|once)$")) @function
+
+(arguments (function_expression name: (_) @name) @function)
+
+(export_statement
+  "default" @name
+  value: [
+    (arrow_function body: (_) @body)
+    (function_expression body: (_) @body)
+    (generator_function body: (_) @body)
+  ]) @function
+
+(export_statement "default" @name value: (class body: (_) @body)) @class
+
 (variable_declarator name: (identifier) @name value: (class body: (_) @body)) @class
 
 (pair
@@ -42,11 +64,16 @@
   ])
 
 (call_expression
-  function: (identifier) @_runner
+  function: [(identifier) (member_expression)] @_runner
   arguments: (arguments
     . [(string) (template_string)] @name
     [(arrow_function body: (_) @body) (function_expression body: (_) @body)])
-  (#any-of? @_runner "it" "test")) @test
+  (#match? @_runner "^(it|test)(\\.(only|skip|concurrent))?$")) @test
 
 (comment) @comment
 (decorator) @decorator
+
+(arrow_function body: (statement_block "{" @exact))
+(for_statement [";" (empty_statement)] @exact)
+(new_expression arguments: (_) @layout (#eq? @layout "()"))
+(pair key: (string) @unquoted)

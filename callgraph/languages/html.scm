@@ -13,3 +13,6 @@
   (#eq? @_attribute "id")) @element
 
 (comment) @comment
+
+(quoted_attribute_value ["\"" "'"] @layout)
+(element (start_tag (tag_name) @_tag) (text) @exact (#any-of? @_tag "pre" "textarea"))

@@ -9,12 +9,15 @@
 (annotation_type_declaration name: (_) @name) @type
 (enum_constant name: (_) @name) @constant
 (constant_declaration
-  type: (_) . declarator: (variable_declarator name: (_) @name value: (_)? @body)) @constant
+  declarator: (variable_declarator name: (_) @name value: (_)? @body)) @constant
 (field_declaration
-  type: (_) . declarator: (variable_declarator name: (_) @name value: (_)? @body)) @variable
+  declarator: (variable_declarator name: (_) @name value: (_)? @body)) @variable
 
 [(line_comment) (block_comment)] @comment
 
 ; Only annotations for compilers and checkers: others, such as @Transactional, change behaviour.
 ([(marker_annotation name: (_) @_name) (annotation name: (_) @_name)] @annotation
   (#match? @_name "^(Override|Suppress\\w+|SafeVarargs|Nullable|No[nt][Nn]ull|CheckForNull)$"))
+
+(for_statement ";" @exact)
+((string_literal) @indented (#match? @indented "^\"\"\""))

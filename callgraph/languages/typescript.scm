@@ -20,3 +20,8 @@
 [(type_annotation) (type_arguments) (type_parameters) (type_predicate_annotation)] @annotation
 (as_expression "as" @annotation . _ @annotation)
 (non_null_expression "!" @annotation)
+(satisfies_expression "satisfies" @annotation . _ @annotation)
+
+(union_type . "|" @layout)
+(interface_body "," @layout)
+(object_type "," @layout)
