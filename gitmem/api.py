@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from gitmem.index.report import IndexReport
     from gitmem.install import SetupReport
     from gitmem.search.results import SearchReport, Shown
+    from gitmem.store.keywords import Keywords
 
 __all__ = ["Gitmem", "GitmemError", "Progress", "TargetError"]
 
@@ -63,7 +64,7 @@ class Gitmem:
         def run(workspace: Workspace) -> IndexReport:
             if full:
                 workspace.facts.verify()
-            _, work = sync(workspace, self._progress, full=full)
+            work = sync(workspace, self._progress, full=full).work
             clear_error(workspace.cache)
             return work
 
@@ -79,7 +80,6 @@ class Gitmem:
         limit: int = 10,
     ) -> SearchReport:
         """Search code, docs and commits. `paths` and `exclude` are patterns as in .gitignore."""
-        from gitmem.index.sync import sync
         from gitmem.search.pipeline import search
         from gitmem.search.scope import allowed_paths
 
@@ -89,7 +89,7 @@ class Gitmem:
             raise GitmemError("the limit must be at least 1")
 
         def run(workspace: Workspace) -> SearchReport:
-            keywords, _ = sync(workspace, self._progress)
+            keywords = self._caught_up(workspace)
             allowed = allowed_paths(workspace, keywords, _listed(paths), _listed(exclude))
             return search(keywords, query, _listed(kinds) or SEARCH_KINDS, allowed, limit)
 
@@ -97,11 +97,10 @@ class Gitmem:
 
     def show(self, *ids: str) -> list[Shown]:
         """Search results or commits, in full."""
-        from gitmem.index.sync import sync
         from gitmem.search.show import show
 
         def run(workspace: Workspace) -> list[Shown]:
-            keywords, _ = sync(workspace, self._progress)
+            keywords = self._caught_up(workspace)
             return [show(workspace, keywords, record_id) for record_id in ids]
 
         return self._run(run)
@@ -134,6 +133,17 @@ class Gitmem:
         from gitmem.health import doctor
 
         return self._run(doctor)
+
+    def _caught_up(self, workspace: Workspace) -> Keywords:
+        from gitmem.index.sync import sync
+
+        outcome = sync(workspace, self._progress)
+        if outcome.head_moved:
+            from gitmem.health import first_warning
+
+            if warning := first_warning(workspace):
+                self._progress.say(warning)
+        return outcome.keywords
 
     def _on_git_event(self) -> None:
         from gitmem.index.background import request_and_serve

@@ -84,6 +84,20 @@ def doctor(workspace: Workspace) -> DoctorReport:
     return DoctorReport(ok=all(check["ok"] for check in checks), checks=checks)
 
 
+def first_warning(workspace: Workspace) -> str | None:
+    """Why a query had to catch up with HEAD, if something is amiss. Each cause is told once."""
+    if last_error(workspace.cache):
+        warning = "the last background sync failed; `gitmem doctor` says why"
+    elif any(hook["state"] in ("absent", "dead") for hook in inspect_hooks(workspace)):
+        warning = "no git hook had refreshed the index, so this query did; `gitmem init` adds them"
+    else:
+        return None
+    if workspace.facts.memo("warned", warning):
+        return None
+    workspace.facts.keep_memo("warned", warning, value=True)
+    return warning
+
+
 def _check_hooks(hooks: list[HookReport]) -> Iterator[Check]:
     if all(hook["state"] == "absent" for hook in hooks):
         detail = "not installed, so each query catches up by itself; `gitmem init` installs them"

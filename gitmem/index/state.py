@@ -41,6 +41,8 @@ def fingerprint(snapshot: Snapshot) -> str:
 
 def is_current(summary: Summary, snapshot: Snapshot) -> bool:
     objects = snapshot.repository.objects
+    if summary.head != snapshot.commit:
+        return False  # known without the cost of looking at the work tree
     return summary.fingerprint == fingerprint(snapshot) and not any(
         map(objects.describe, summary.awaited)
     )

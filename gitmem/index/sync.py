@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from gitmem.git.commits import BATCH, Commit, list_commits, read_commits
 from gitmem.git.process import GitFailed
@@ -24,28 +25,34 @@ _MIN_GROWTH = 40
 _AWAITED_LIMIT = 50
 
 
+class Outcome(NamedTuple):
+    keywords: Keywords
+    work: IndexReport
+    # There was an index, and it held another commit.
+    head_moved: bool = False
+
+
 def _work(parsed: int, files: int, commits: int) -> IndexReport:
     return IndexReport(parsed=parsed, reused=files - parsed, commits=commits, embedded=0)
 
 
-def sync(
-    workspace: Workspace, progress: Progress, *, full: bool = False
-) -> tuple[Keywords, IndexReport]:
+def sync(workspace: Workspace, progress: Progress, *, full: bool = False) -> Outcome:
     """Idempotent. With nothing to do it takes no lock and writes nothing."""
     if not full:
         keywords = Keywords(workspace.cache.keywords)
         summary = state.load_summary(keywords)
         if state.is_current(summary, workspace.present()):
-            return keywords, _work(0, summary.files, 0)
+            return Outcome(keywords, _work(0, summary.files, 0))
     with workspace.cache.writing(on_wait=lambda: progress.say("waiting for another indexer")):
         # Both may have moved on while we waited.
         snapshot, keywords = workspace.present(), Keywords(workspace.cache.keywords)
         summary = state.load_summary(keywords)
         if not full and state.is_current(summary, snapshot):
-            return keywords, _work(0, summary.files, 0)
+            return Outcome(keywords, _work(0, summary.files, 0))
         with contextlib.closing(KeywordWriter(workspace.cache.keywords)) as writer:
             work = _Update(workspace, snapshot, keywords, writer, progress, full).run()
-        return Keywords(workspace.cache.keywords), work
+        moved = summary.head not in ("", snapshot.commit)
+        return Outcome(Keywords(workspace.cache.keywords), work, moved)
 
 
 class _Update:

@@ -1,5 +1,6 @@
 """`search`, from top to bottom: analyse, retrieve, rank, judge."""
 
+import re
 from collections.abc import Sequence
 
 from gitmem.search.confidence import confidence
@@ -29,6 +30,12 @@ def search(
         for hit in _retrieve(keywords, query, Scope(kind, paths), min(limit + _CANDIDATES, size))
     ]
     best = rank(query, hits, limit)
+    # A commit's hash, or a result's id, asks for that very record.
+    named = keywords.with_id(text.strip()) if re.fullmatch("[0-9a-f]+", text.strip()) else None
+    if named and named.kind in kinds and paths is None:
+        first = Hit(max((hit.score for hit in best), default=1.0), named)
+        best = [first, *(hit for hit in best if hit.record.id != named.id)][:limit]
+        return SearchReport(confidence="strong", results=[_result(query, hit) for hit in best])
     records = [hit.record for hit in best]
     return SearchReport(
         confidence=confidence(query, records, keywords.frequency, sum(sizes.values())),

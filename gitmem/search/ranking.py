@@ -66,6 +66,6 @@ def _spread(hits: list[Hit]) -> list[Hit]:
 
 
 def stems_in(record: Record) -> set[str]:
-    parts = [record.title, record.path, record.text, record.author, record.commit]
+    parts = [record.title, record.path, record.text, record.author]
     text = " ".join(filter(None, parts)).encode(errors="replace").decode()
     return set(stems(text))

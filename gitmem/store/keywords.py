@@ -9,7 +9,7 @@ import json
 import os
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import tantivy
@@ -20,6 +20,7 @@ from gitmem.store.digest import to_json
 from gitmem.store.records import Record
 from gitmem.store.terms import searchable, whole
 
+_MIN_HASH = 7
 _WRITER_BYTES = 40_000_000
 _TEXT_FIELDS = ("text", "name", "path")
 _NOT_DAMAGE = ("PermissionDenied", "ReadOnlyFilesystem", "StorageFull", "No space left")
@@ -52,6 +53,7 @@ def _schema() -> tantivy.Schema:
     return builder.build()
 
 
+@lru_cache(maxsize=4096)
 def _key(path: str) -> str:
     """A path as tantivy can hold it: it rejects the surrogates of one that is not UTF-8."""
     return to_json(path)
@@ -124,8 +126,12 @@ class Keywords:
         return self._count(_is("owner", oid)) > 0
 
     def with_id(self, record_id: str) -> Record | None:
-        found = self._hits(_is("id", record_id), 1)
-        return found[0].record if found else None
+        """A commit's id is any start of its hash that no other commit shares."""
+        owners = self._terms("owner", record_id) if len(record_id) >= _MIN_HASH else []
+        found = self._hits(
+            _any_of([_is("id", record_id), *(_is("owner", oid) for oid in owners)]), 2
+        )
+        return found[0].record if len(found) == 1 else None
 
     def defining(self, prefix: str, limit: int) -> list[Record]:
         """Records that define a name whose `whole` form starts like this."""
@@ -246,20 +252,21 @@ class KeywordWriter:
 
     def add(self, record: Record) -> None:
         document = tantivy.Document()
-        document.add_text("id", record.id)
-        document.add_text("owner", record.commit or _key(record.path or ""))
         document.add_text("kind", record.kind)
-        document.add_integer("time", record.time)
-        text = searchable(record.text)
-        if record.commit:
-            text += f" {searchable(record.author or '')} {record.commit}"
-        document.add_text("text", text)
         if record.title != record.path:
             document.add_text("name", searchable(record.symbol or record.title))
         if record.path:
+            document.add_text("id", record.id)
+            document.add_text("owner", _key(record.path))
+            document.add_text("anchor", _key(record.path))
             document.add_text("path", searchable(record.path))
-        for path in [record.path] if record.path else record.anchors:
-            document.add_text("anchor", _key(path))
+            document.add_text("text", searchable(record.text))
+        else:
+            document.add_text("owner", record.commit or "")
+            document.add_integer("time", record.time)
+            document.add_text("text", searchable(f"{record.text}\n{record.author}"))
+            for path in record.anchors:
+                document.add_text("anchor", _key(path))
         for name in record.defines:
             document.add_text("defines", whole(name))
         self._add(document, record._replace(anchors=()))

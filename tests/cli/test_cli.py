@@ -115,6 +115,15 @@ def test_git_mem_works_from_a_subfolder(project):
     assert "Add alpha" in project.git("-C", "src", "mem", "why", "a.py:alpha", env=path)
 
 
+def test_a_query_that_catches_up_without_hooks_warns_once(project, cli):
+    assert cli(project, "search", "alpha").stderr == ""
+    for number, warnings in enumerate((1, 0)):
+        project.commit(f"Later {number}")
+        result = cli(project, "search", "later")
+        assert f"Later {number}" in result.stdout
+        assert result.stderr.count("gitmem init") == warnings
+
+
 def test_a_query_may_look_like_an_option(project, cli):
     assert "Add alpha" in cli(project, "search", "--no-verify").stdout
     assert "Add alpha" in cli(project, "search", "--", "--limit", "weigh").stdout

@@ -118,7 +118,7 @@ def test_results_have_the_contracted_fields_with_null_where_none_applies(project
     ]
     assert [commit[field] for field in fields] == ["commit", None, None, None, None, project.head()]
     assert commit["snippet"] == "It replaces the old socket wrapper."
-    assert top(project, project.head())["commit"] == project.head()
+    assert top(project, project.head()[:8])["commit"] == project.head()
 
 
 @pytest.mark.parametrize(
