@@ -30,7 +30,8 @@ class Reader:
         if like is not None and like.language == language:
             if like.source == source:
                 return like
-            elision = Elision(source, like.source, like.symbols)
+            # Near an error, a symbol's extent can depend on text far away.
+            elision = Elision(source, like.source, [] if like.has_errors else like.symbols)
             if elision.worthwhile:
                 outline = self.parser.outline(language, elision.remainder, in_series=True)
                 if not outline.has_errors and (restored := elision.restore(outline.symbols)):

@@ -29,6 +29,9 @@ class Outline(NamedTuple):
     has_errors: bool
 
 
+_NOTHING = Outline([], has_errors=False)
+
+
 class Parser:
     """One worker, started on first use and again after each crash."""
 
@@ -96,7 +99,7 @@ def outline_all(
     borrowed: Parser | None = None,
     *,
     few: bool = False,
-) -> Iterator[tuple[Key, list[Symbol] | None]]:
+) -> Iterator[tuple[Key, Outline | None]]:
     """Parse (key, language, source) jobs on all cores, in order. A crash yields None.
 
     A job with no language passes through, with no symbols. A `borrowed` parser does a share of
@@ -106,29 +109,29 @@ def outline_all(
 
     idle = [borrowed] if borrowed else []
 
-    def outline(language: str, source: bytes) -> list[Symbol] | None:
+    def outline(language: str, source: bytes) -> Outline | None:
         try:
             parser = idle.pop()
         except IndexError:
             parser = Parser()
         try:
-            return parser.outline(language, source).symbols
+            return parser.outline(language, source)
         except ParseCrash:
             return None
         finally:
             idle.append(parser)
 
     workers = 1 if few else min(os.cpu_count() or 1, _MAX_WORKERS)
-    running: deque[tuple[Key, Future[list[Symbol] | None] | None]] = deque()
+    running: deque[tuple[Key, Future[Outline | None] | None]] = deque()
     threads = ThreadPoolExecutor(workers)
     try:
         for key, language, source in jobs:
             running.append((key, threads.submit(outline, language, source) if language else None))
             if len(running) > workers * 8:
                 done, future = running.popleft()
-                yield done, future.result() if future else []
+                yield done, future.result() if future else _NOTHING
         for done, future in running:
-            yield done, future.result() if future else []
+            yield done, future.result() if future else _NOTHING
     finally:
         threads.shutdown(cancel_futures=True)
         for parser in idle:

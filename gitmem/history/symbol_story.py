@@ -23,7 +23,9 @@ from gitmem.index.skips import skipped_by_path
 
 def living(snapshot: Snapshot, reader: Reader, tracer: Tracer, place: Place) -> Story:
     file = place.file
-    document = Document(reader, file.language, file.source, file.facts.symbols)
+    document = Document(
+        reader, file.language, file.source, file.facts.symbols, has_errors=file.facts.has_errors
+    )
     assert place.number is not None
     version = document.version(place.number)
     committed = _as_committed(snapshot, version, file.path)

@@ -52,10 +52,10 @@ def outline_files(
         facts.add_blobs((blob, language, found) for (blob, language), found in unsaved.items())
         unsaved.clear()
 
-    for (file, is_copy), symbols in outline_all(jobs(), parser, few=len(paths) <= _FEW_FILES):
+    for (file, is_copy), outline in outline_all(jobs(), parser, few=len(paths) <= _FEW_FILES):
         key = file.blob, file.language
         if file.is_new:
-            unsaved[key] = BlobFacts(symbols or [], crashed=symbols is None)
+            unsaved[key] = BlobFacts(*outline) if outline else BlobFacts([], crashed=True)
         if file.is_new or is_copy:
             file = file._replace(facts=unsaved.get(key) or facts.blob(*key) or file.facts)
         if len(unsaved) >= _SAVE_EVERY:

@@ -32,6 +32,7 @@ _NOT_DAMAGE = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_READONLY", "SQLITE_FULL",
 
 class BlobFacts(NamedTuple):
     symbols: list[Symbol]
+    has_errors: bool = False
     # Its grammar crashed, so it is read as plain text.
     crashed: bool = False
 
@@ -115,7 +116,7 @@ class Facts:
     def blob(self, oid: str, language: str) -> BlobFacts | None:
         query = "SELECT value FROM blobs WHERE oid = ? AND language = ?"
         value = self._value(query, bytes.fromhex(oid), language)
-        return BlobFacts([Symbol._make(row) for row in value[0]], value[1]) if value else None
+        return BlobFacts([Symbol._make(row) for row in value[0]], *value[1:]) if value else None
 
     def add_blobs(self, blobs: Iterable[tuple[str, str, BlobFacts]]) -> None:
         rows = [(bytes.fromhex(oid), language, _pack(facts)) for oid, language, facts in blobs]
