@@ -45,19 +45,17 @@ class FileLog:
 
 
 class CommitGraph:
-    """Every commit's parents and time."""
-
-    def __init__(self, repository: Repository, tip: str) -> None:
+    def __init__(self, repository: Repository, *revisions: str) -> None:
         self._process = repository.git.start(
-            "rev-list", "--timestamp", "--parents", tip, "--tags", streaming=False
+            "rev-list", "--parents", *revisions, "--", streaming=False
         )
 
-    def rows(self) -> dict[str, list[str]]:
-        """For each commit: its time, itself, then its parents."""
+    def parents(self) -> dict[str, list[str]] | None:
+        """None if git could not list them."""
         output = cast(IO[bytes], self._process.stdout).read()
         if self._process.wait():
-            return {}
-        return {row[1]: row for row in map(str.split, output.decode().splitlines())}
+            return None
+        return {row.pop(0): row for row in map(str.split, output.decode().splitlines())}
 
     def interrupt(self) -> None:
         self._process.kill()
@@ -86,6 +84,15 @@ class Pickaxe:
     def close(self) -> None:
         self._timer.cancel()
         stop(self._process)
+
+
+def differs_in(repository: Repository, first: str, second: str, path: str) -> bool:
+    """Whether either commit's history holds a change to the path that the other's lacks."""
+    arguments = ["rev-list", "-1", "--full-history", f"{first}...{second}", "--", literal(path)]
+    try:
+        return bool(repository.git.run(*arguments))
+    except GitFailed:
+        return True
 
 
 def blame(

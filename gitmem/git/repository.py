@@ -1,10 +1,18 @@
 """Find a repository, and resolve names in it."""
 
 import os
+from typing import NamedTuple
 
 from gitmem.errors import GitmemError
 from gitmem.git.objects import Objects
 from gitmem.git.process import LOCATION_VARIABLES, Git, GitFailed, decode
+
+
+class Tag(NamedTuple):
+    name: str
+    commit: str
+    # When that commit was made: tags are sometimes added years later.
+    time: int
 
 
 class Repository:
@@ -71,12 +79,13 @@ class Repository:
         pairs = (entry.partition("\n") for entry in entries)
         return {key[len("remote.") : -len(".url")]: url for key, _, url in pairs}
 
-    def tags(self) -> list[tuple[str, str, int]]:
-        """(name, commit, when it was made) for each tag."""
-        columns = "%(refname:lstrip=2) %(objectname) %(*objectname) %(creatordate:unix)"
+    def tags(self) -> list[Tag]:
+        # Of each pair, an annotated tag has only the starred one, a plain tag only the other.
+        columns = "%(refname:lstrip=2) %(objectname) %(*objectname) "
+        columns += "%(committerdate:unix)%(*committerdate:unix)"
         output = decode(self.git.run("for-each-ref", f"--format={columns}", "refs/tags"))
         rows = (line.split(" ") for line in output.split("\n")[:-1])
-        return [(name, peeled or target, int(date or 0)) for name, target, peeled, date in rows]
+        return [Tag(name, peeled or own, int(time)) for name, own, peeled, time in rows if time]
 
 
 def _location_from_environment() -> dict[str, str]:

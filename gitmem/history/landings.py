@@ -1,24 +1,26 @@
-"""How each commit landed: the merges that carried it in, and the first release that held it."""
+"""How each commit landed: the merges that carried it in, and the first release that held it.
 
-import re
+Finding out takes a pass over the whole history. Its result is kept, and afterwards only the commits
+made since are surveyed.
+"""
+
 import threading
 from collections.abc import Collection
 from typing import NamedTuple
 
+from gitmem.git.commits import list_commits
 from gitmem.git.log import CommitGraph
-from gitmem.git.repository import Repository
+from gitmem.git.process import GitFailed
+from gitmem.git.repository import Tag
+from gitmem.history import survey
+from gitmem.history.survey import Carrier, Parents
 from gitmem.store.digest import digest
 from gitmem.workspace import Workspace
 
-_VERSION = re.compile(r"(.*?)(\d+(?:[._]\d+)+|(?<=^v)\d+)(.*)")
-_PRERELEASE = re.compile(
-    r"(?i)alpha|beta|rc|pre|dev|next|canary|snapshot|nightly|^[-._]?(?:[abm]|cr)\d"
-)
-_PLAIN_PREFIXES = ("", "v")
 _MAX_NESTING = 4
-
-# A commit's time, its id, then its parents.
-_Rows = dict[str, list[str]]
+_MAX_COMMITS_SINCE = 2000
+_MAX_TAGS_SINCE = 200
+_KEY_DIGITS = 14
 
 
 class Landing(NamedTuple):
@@ -27,117 +29,108 @@ class Landing(NamedTuple):
     release: str | None
 
 
+class _Table(NamedTuple):
+    """A survey, in a form that loads in a few milliseconds however long the history is."""
+
+    tip: str
+    # (merge or "", size, release or "")
+    outcomes: list[tuple[str, int, str]]
+    # By a commit's first two digits: "<its next digits><index of its outcome> " for each.
+    shards: dict[str, str]
+
+    @classmethod
+    def of(cls, parents: Parents, tip: str, releases: list[Tag]) -> "_Table":
+        first_release = survey.first_releases(parents, releases)
+        numbers: dict[tuple[Carrier, str], int] = {}
+        shards: dict[str, list[str]] = {}
+        for commit, carrier in survey.carriers(parents, tip).items():
+            number = numbers.setdefault((carrier, first_release.get(commit, "")), len(numbers))
+            shards.setdefault(commit[:2], [""]).append(f"{commit[2:_KEY_DIGITS]}{number}")
+        outcomes = [(*(carrier or ("", 0)), release) for carrier, release in numbers]
+        return cls(tip, outcomes, {key: " ".join(rows) for key, rows in shards.items()})
+
+    def outcome(self, commit: str) -> tuple[str, int, str] | None:
+        _, found, rest = self.shards.get(commit[:2], "").partition(f" {commit[2:_KEY_DIGITS]}")
+        return self.outcomes[int(rest.partition(" ")[0])] if found else None
+
+
 class Landings:
+    """Starts at once. A whole survey runs beside the lineage walk, which mostly waits."""
+
     def __init__(self, workspace: Workspace, tip: str) -> None:
-        self._workspace = workspace
-        self._tip = tip
-        self._tags = workspace.repository.tags()
-        shallow = sorted(workspace.repository.shallow_commits())
-        self._key = "landings", tip, digest(self._tags, shallow)
-        self._known = workspace.facts.memo(*self._key) or {}
-        self._survey: _Survey | None = None
+        repository = workspace.repository
+        self._facts = workspace.facts
+        self._releases = survey.releases_in_order(repository.tags())
+        self._key = "landings", digest(self._releases, sorted(repository.shallow_commits()))
+        self._tables = self._extend_kept(workspace, tip)
+        self._whole: tuple[CommitGraph, threading.Thread] | None = None
+        if not self._tables:
+            graph = CommitGraph(repository, tip, "--tags")
+            self._whole = (
+                graph,
+                threading.Thread(target=self._survey, args=(graph, tip), daemon=True),
+            )
+            self._whole[1].start()
 
     @property
     def is_cold(self) -> bool:
-        return not self._known
+        return self._whole is not None
 
-    def prefetch(self) -> "_Survey":
-        if self._survey is None:
-            self._survey = _Survey(self._workspace.repository, self._tip, self._tags)
-            self._survey.start()
-        return self._survey
+    def _extend_kept(self, workspace: Workspace, tip: str) -> list[_Table]:
+        stored = self._facts.memo(*self._key)
+        kept = _Table(*stored) if stored else None
+        if kept is None or kept.tip == tip:
+            return [kept] if kept else []
+        since = [tip, f"^{kept.tip}"]
+        try:
+            listing = list_commits(workspace.repository, "--timestamp", *since)
+        except GitFailed:  # the kept tip was rewritten and collected
+            return []
+        times = [int(time) for time in listing[::2]]
+        # Older tags cannot hold these commits, and would make git walk all the way back to them.
+        tags = {tag.commit for tag in self._releases if times and tag.time >= min(times)}
+        if len(times) > _MAX_COMMITS_SINCE or len(tags) > _MAX_TAGS_SINCE:
+            return []
+        graph = CommitGraph(workspace.repository, *since, *tags)
+        parents = graph.parents()
+        graph.close()
+        if parents is None:
+            return []
+        recent, fork = _Table.of(parents, tip, self._releases), tip
+        while parents.get(fork):
+            fork = parents[fork][0]
+        # The kept survey holds for any history that leaves its main line.
+        on_main_line = (kept.outcome(fork) or ("unknown",))[0] == ""
+        return [recent, kept] if on_main_line else []
+
+    def _survey(self, graph: CommitGraph, tip: str) -> None:
+        if parents := graph.parents():
+            self._tables = [_Table.of(parents, tip, self._releases)]
 
     def close(self) -> None:
-        if self._survey:
-            self._survey.close()
+        if self._whole:
+            graph, thread = self._whole
+            graph.interrupt()
+            thread.join()
+            graph.close()
 
     def of(self, commits: Collection[str]) -> dict[str, Landing]:
-        if missing := [commit for commit in commits if commit not in self._known]:
-            survey = self.prefetch()
-            survey.join()
-            self._known.update({commit: survey.landing(commit) for commit in missing})
-            self._workspace.facts.keep_memo(*self._key, value=self._known)
-        return {commit: Landing(*self._known[commit]) for commit in commits}
+        if self._whole:
+            self._whole[1].join()
+            for table in self._tables:
+                self._facts.keep_memo(*self._key, value=table)
+        return {commit: self._landing(commit) for commit in commits}
 
+    def _outcome(self, commit: str) -> tuple[str, int, str]:
+        return next(filter(None, (table.outcome(commit) for table in self._tables)), ("", 0, ""))
 
-class _Survey(threading.Thread):
-    """A pass over the whole history. It runs beside the lineage walk, which mostly waits."""
-
-    def __init__(self, repository: Repository, tip: str, tags: list[tuple[str, str, int]]) -> None:
-        super().__init__(daemon=True)
-        self._graph = CommitGraph(repository, tip)
-        self._tip = tip
-        self._tags = tags
-        self._releases: dict[str, str] = {}
-        self._carriers: dict[str, tuple[str, int] | None] = {}
-
-    def run(self) -> None:
-        rows = self._graph.rows()
-        self._releases = _first_releases(rows, _releases_in_order(rows, self._tags))
-        self._carriers = _carriers(rows, self._tip)
-
-    def close(self) -> None:
-        self._graph.interrupt()
-        self.join()
-        self._graph.close()
-
-    def landing(self, commit: str) -> Landing:
-        release, carrier = self._releases.get(commit), self._carriers.get(commit)
+    def _landing(self, commit: str) -> Landing:
+        merge, size, release = self._outcome(commit)
         merges: list[tuple[str, int]] = []
-        # A merge that shipped later than the commit only carried it on to another branch.
-        while carrier and len(merges) < _MAX_NESTING and self._releases.get(carrier[0]) == release:
-            merges.append(carrier)
-            carrier = self._carriers.get(carrier[0])
-        return Landing(merges, release)
-
-
-def _releases_in_order(rows: _Rows, tags: list[tuple[str, str, int]]) -> list[tuple[str, str]]:
-    """Tags that name a version: final releases by date, then pre-releases."""
-    versions = [
-        (bool(_PRERELEASE.search(parts[3])), int(rows[commit][0]), parts[1], name, commit)
-        for name, commit, _ in tags
-        if commit in rows and (parts := _VERSION.fullmatch(name))
-    ]
-    plain = [time for _, time, prefix, _, _ in versions if prefix in _PLAIN_PREFIXES]
-    first, last = min(plain, default=0), max(plain, default=0)
-    # Beside plain versions, `globset-0.4.1` is a part's release and not the project's.
-    of_parts = {prefix for _, time, prefix, _, _ in versions if first < time <= last}
-    return [
-        (name, commit)
-        for _, _, prefix, name, commit in sorted(versions)
-        if prefix in _PLAIN_PREFIXES or prefix not in of_parts
-    ]
-
-
-def _first_releases(rows: _Rows, releases: list[tuple[str, str]]) -> dict[str, str]:
-    first: dict[str, str] = {}
-    for name, tagged in releases:
-        unseen = [tagged]
-        while unseen:
-            commit = unseen.pop()
-            if commit not in first and commit in rows:
-                first[commit] = name
-                unseen += rows[commit][2:]
-    return first
-
-
-def _carriers(rows: _Rows, tip: str) -> dict[str, tuple[str, int] | None]:
-    """For each commit, the merge whose own branch holds it; None on the main line.
-
-    The first merge that contains a commit is often only a branch catching up with another.
-    Claiming each line of first parents before its side branches, oldest first, avoids those.
-    """
-    carriers: dict[str, tuple[str, int] | None] = {}
-    branches = [(tip, "")]
-    while branches:
-        commit, merge = branches.pop()
-        line = []
-        while commit not in carriers and (row := rows.get(commit)):
-            line.append(commit)
-            if len(row) == 2:
-                break
-            commit = row[2]
-            for side in row[3:]:
-                branches.append((side, row[1]))
-        carriers.update(dict.fromkeys(line, (merge, len(line)) if merge else None))
-    return carriers
+        while merge and len(merges) < _MAX_NESTING:
+            outer_merge, outer_size, merge_release = self._outcome(merge)
+            if merge_release != release:
+                break  # it shipped later, so it only carried the commit on to another branch
+            merges.append((merge, size))
+            merge, size = outer_merge, outer_size
+        return Landing(merges, release or None)

@@ -4,10 +4,11 @@ import contextlib
 import heapq
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from callgraph.document import Version
 from callgraph.text import split_lines
+from gitmem.git.log import differs_in
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.alignment import has_tokens
 from gitmem.history.changes import LINEAGE_VERSION, MISSING_GAP, Change, Credits, Lineage
@@ -36,19 +37,23 @@ class Tracer:
         workspace: Workspace,
         ignored: frozenset[str],
         progress: Progress,
-        on_walk: Callable[[], object] = lambda: None,
     ) -> None:
         self._workspace = workspace
         self._ignored = ignored
         self._progress = progress
-        self._on_walk = on_walk
         shallow = workspace.repository.shallow_commits()
         self._rules = digest(LINEAGE_VERSION, sorted(ignored), sorted(shallow))
 
     def trace(self, commit: str, path: str, version: Version) -> Lineage:
-        if known := self._recall(commit, path, version):
+        facts, latest = self._workspace.facts, self._key("latest", path, version)
+        # Most new commits leave the file alone, and git sees that quickly between two near tips.
+        asked_at = facts.memo(*latest)
+        is_same = asked_at and (
+            asked_at == commit or not differs_in(self._workspace.repository, asked_at, commit, path)
+        )
+        if known := self._recall(asked_at if is_same else commit, path, version):
             return known
-        self._on_walk()
+        version.document.reader.parser.start()
         walk = Walk(self._workspace.repository, self._ignored, self._recall)
         with contextlib.closing(walk):
             first = walk.start(commit, Sighting.of(path, version))
@@ -58,7 +63,8 @@ class Tracer:
         # A fetch can bring what is missing without changing any key.
         if first and MISSING_GAP not in lineage.gaps:
             for start in {commit, first.commit}:
-                self._workspace.facts.keep_memo(*self._key(start, path, version), value=lineage)
+                facts.keep_memo(*self._key(start, path, version), value=lineage)
+            facts.keep_memo(*latest, value=commit)
         return lineage
 
     def _key(self, commit: str, path: str, version: Version) -> tuple[str, ...]:

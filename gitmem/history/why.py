@@ -29,17 +29,15 @@ def why(
     workspace: Workspace, snapshot: Snapshot, target: str, progress: Progress, *, everything: bool
 ) -> WhyReport:
     with Parser() as parser, contextlib.closing(Landings(workspace, snapshot.commit)) as landings:
-        if landings.is_cold:  # so is all else: have these load while the target is looked up
-            landings.prefetch()
+        if landings.is_cold:  # so is all else: let the worker load while the target is looked up
             parser.start()
         question, ignored = parse_target(snapshot, target), ignored_commits(snapshot)
         finder, reader = Finder(snapshot, workspace.facts, parser), Reader(parser)
-        tracer = Tracer(workspace, ignored, progress, lambda: (landings.prefetch(), parser.start()))
+        tracer = Tracer(workspace, ignored, progress)
         place = finder.find(question)
         if place is None:
             story = _lost(snapshot, target, question, finder, reader, tracer)
         elif place.number is None:
-            landings.prefetch()
             story = file_story.living(snapshot, place, ignored)
         else:
             story = symbol_story.living(snapshot, reader, tracer, place)

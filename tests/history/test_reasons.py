@@ -92,6 +92,23 @@ def test_a_squash_on_a_long_branch_keeps_its_own_number(project):
     assert newest(project)["merge"]["label"] == "#21"
 
 
+def test_a_kept_survey_gives_what_a_fresh_one_does(project, tmp_path):
+    project.git("branch", "old")
+    pull_request(project, "blanks", 10, code("items = filter(None, items)"))
+    project.git("tag", "v1.0")
+    assert newest(project)["merge"]["label"] == "#10"
+    pull_request(project, "sorting", 11, code("items = sorted(items)"))
+    project.git("switch", "old")
+    pull_request(project, "backport", 12, code("items = list(items)"))
+    revisions = ("main", "old", "blanks", "main")
+    kept = [Gitmem(project.path).why("to_value", at=at)["history"] for at in revisions]
+    for at, history in zip(revisions, kept, strict=True):
+        Gitmem(project.path).uninstall()
+        assert Gitmem(project.path).why("to_value", at=at)["history"] == history
+    assert [(c["merge"] or {}).get("label") for c in kept[0]] == ["#11", "#10", None]
+    assert [change["release"] for change in kept[0]] == [None, "v1.0", "v1.0"]
+
+
 def test_a_gitlab_merge_request(project):
     project.git(
         "remote", "set-url", "origin", "https://user:secret@gitlab.example.org/group/sub/app.git"
