@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gitmem.git.process import GitFailed, decode, literal
+from gitmem.git.process import GitFailed, decode, encode, literal
 from gitmem.git.repository import Repository
 
 BATCH = 2000
@@ -83,30 +83,29 @@ def _read_message(repository: Repository, oid: str, layout: str) -> list[Commit]
 
 
 def _parse_commits(output: bytes) -> Iterator[Commit]:
-    fields = output.split(b"\0")
+    fields = decode(output).split("\0")
     position = 0
     while position + _FIELD_COUNT < len(fields):
-        oid, parents, author, email, date, time, message = (
-            field.decode(errors="replace") for field in fields[position : position + _FIELD_COUNT]
-        )
+        described = fields[position : position + _FIELD_COUNT]
+        if not "".join(described).isascii():  # only a path needs its exact bytes
+            described = [encode(field).decode(errors="replace") for field in described]
+        oid, parents, author, email, date, time, message = described
         files, position = _parse_changes(fields, position + _FIELD_COUNT)
         yield Commit(
             oid.strip(), parents.split(), author, email, date, int(time or 0), message, files
         )
 
 
-def _parse_changes(fields: list[bytes], position: int) -> tuple[list[FileChange], int]:
+def _parse_changes(fields: list[str], position: int) -> tuple[list[FileChange], int]:
     changes = []
-    while fields[position].startswith((b":", b"\n:")):
-        old_mode, new_mode, old_blob, new_blob, status = (
-            fields[position].decode().strip("\n:").split()
-        )
+    while fields[position].startswith((":", "\n:")):
+        old_mode, new_mode, old_blob, new_blob, status = fields[position].strip("\n:").split()
         paths = 2 if status[0] in "RC" else 1
         changes.append(
             FileChange(
                 status[0],
-                decode(fields[position + paths]),
-                decode(fields[position + 1]),
+                fields[position + paths],
+                fields[position + 1],
                 old_blob if old_mode.startswith("100") else "",
                 new_blob if new_mode.startswith("100") else "",
             )
@@ -124,7 +123,7 @@ def changed_files(
             output = repository.git.run(*_DIFF, *options, old, new, "--", *map(literal, paths))
         except GitFailed:
             continue
-        return _parse_changes(output.split(b"\0"), 0)[0]
+        return _parse_changes(decode(output).split("\0"), 0)[0]
     return None
 
 

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from gitmem.git.process import encode, literal
 from gitmem.git.repository import Repository
 
 MAX_FILE_BYTES = 1_000_000
+_FEW_WORDS = 3
 _IRREGULAR_MODES = {"120000": "symlink", "160000": "submodule"}
 
 
@@ -108,13 +109,14 @@ class Snapshot:
         return {path for path, value in values if value in ("set", "true")}
 
     def grep(
-        self, words: Iterable[str], paths: Iterable[str] = (), *, require_all: bool = False
+        self, words: Collection[str], paths: Iterable[str] = (), *, require_all: bool = False
     ) -> dict[str, list[tuple[int, str]]]:
         """The numbered lines that hold any of these whole words, by path."""
         arguments = ["grep", "-z", "-n", "-I", "-w", "--full-name", "--no-color"]
-        if require_all:
-            arguments += ["-F", "--all-match", *(part for word in words for part in ("-e", word))]
-        else:  # git would scan once for each pattern
+        if require_all or len(words) <= _FEW_WORDS:
+            arguments += ["-F", *["--all-match"] * require_all]
+            arguments += [part for word in words for part in ("-e", word)]
+        else:  # slower than one plain search, but git would make one for each word
             escaped = (re.sub(r"[][\\.*+?^$(){}|]", r"\\\g<0>", word) for word in words)
             arguments += ["-E", "-e", "|".join(escaped)]
         arguments.append("--untracked" if self.live else self.commit)

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from callgraph.symbols import NO_PARENT, VALUE_KINDS, Symbol
@@ -58,15 +59,19 @@ def file_records(path: str, source: bytes, symbols: Sequence[Symbol]) -> Iterato
                 path=path,
                 start_line=whole.start_line if whole else piece[0],
                 end_line=whole.end_line if whole else piece[-1],
-                runs=tuple(
-                    (at, line)
-                    for at, line in enumerate(piece)
-                    if at == 0 or piece[at - 1] != line - 1
-                ),
+                runs=_runs(piece),
                 symbol=part.symbol.qualified if part.symbol else None,
                 symbol_kind=part.symbol.kind if part.symbol else None,
                 defines=part.defines if whole else (),
             )
+
+
+def _runs(piece: list[int]) -> tuple[tuple[int, int], ...]:
+    if piece[-1] - piece[0] < len(piece):
+        return ((0, piece[0]),)
+    return tuple(
+        (at, line) for at, line in enumerate(piece) if at == 0 or piece[at - 1] != line - 1
+    )
 
 
 def _record_id(path: str, title: str, occurrence: int) -> str:
@@ -98,8 +103,11 @@ def _code_parts(path: str, lines: list[str], symbols: Sequence[Symbol]) -> Itera
         if symbol.kind != "impl":
             names.setdefault(holder[index], []).append(symbol.name)
     owned: dict[int, list[int]] = {}
-    for line, owner in enumerate(owners, 1):
-        owned.setdefault(owner, []).append(line)
+    line = 1
+    for owner, stretch in groupby(owners):
+        length = len(list(stretch))
+        owned.setdefault(owner, []).extend(range(line, line + length))
+        line += length
     for run in _consecutive(owned.pop(NO_PARENT, [])):
         yield _Part(path, run)
     for index, numbers in owned.items():
@@ -122,7 +130,11 @@ def _pieces(numbers: list[int], lines: list[str], limit: int) -> Iterator[list[i
         if end < len(numbers):
             later_half = range(end, start + limit // 2, -1)
             end = next((at for at in later_half if not lines[numbers[at] - 1].strip()), end)
-        filled = [at for at in range(start, end) if lines[numbers[at] - 1].strip()]
-        if filled:
-            yield numbers[filled[0] : filled[-1] + 1]
+        first, last = start, end
+        while first < last and not lines[numbers[first] - 1].strip():
+            first += 1
+        while first < last and not lines[numbers[last - 1] - 1].strip():
+            last -= 1
+        if first < last:
+            yield numbers[first:last]
         start = end

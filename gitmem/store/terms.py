@@ -2,15 +2,15 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
 # Kana, Han and Hangul. They are searched in pairs, since spaces do not mark their words.
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002fa1f"
-_ASCII_GAPS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
+_ASCII_GAPS = bytes(code if chr(code).isalnum() or chr(code) == "_" else 32 for code in range(256))
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _MAX_WORD = 80
+_MAX_REMEMBERED = 200_000
 _STEMMER = (
     TextAnalyzerBuilder(Tokenizer.whitespace())
     .filter(Filter.ascii_fold())
@@ -21,7 +21,7 @@ _STEMMER = (
 
 def words(text: str) -> list[str]:
     if text.isascii():
-        return text.translate(_ASCII_GAPS).split()
+        return text.encode().translate(_ASCII_GAPS).decode().split()
     # Marks belong to their word: Python's \w would cut Hindi or Thai at each vowel sign.
     pattern = f"[{_CJK}]+|(?:[^\\W{_CJK}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0e4e])+"
     return re.findall(pattern, unicodedata.normalize("NFKC", text))
@@ -49,10 +49,17 @@ def whole(word: str) -> str:
     return word.replace("_", "").lower()
 
 
-@lru_cache(maxsize=200_000)
-def _stemmed(word: str) -> str:
+class _Stems(dict[str, str]):
     """Stemming each distinct word once costs far less than letting the index stem each use."""
-    return " ".join(_STEMMER.analyze(_expanded(word)))
+
+    def __missing__(self, word: str) -> str:
+        if len(self) > _MAX_REMEMBERED:
+            self.clear()
+        stemmed = self[word] = " ".join(_STEMMER.analyze(_expanded(word)))
+        return stemmed
+
+
+_stemmed = _Stems().__getitem__
 
 
 def _expanded(word: str) -> str:
