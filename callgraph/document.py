@@ -102,6 +102,12 @@ class Version:
         return self.document.source[self.symbol.start : self.symbol.end]
 
     @cached_property
+    def docs(self) -> str:
+        """Its doc comment, and those of the symbols inside it."""
+        symbols = self.document.symbols
+        return "\n".join(symbols[i].doc for i in (self.index, *descendants(symbols, self.index)))
+
+    @cached_property
     def _shapes(self) -> list[tuple[str, Shape]]:
         inside = [self.index, *descendants(self.document.symbols, self.index)]
         names = ["", *(self.document.symbols[index].name for index in inside[1:])]

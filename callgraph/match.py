@@ -12,6 +12,7 @@ from callgraph.symbols import CALLABLE_KINDS, VALUE_KINDS, Symbol
 _SHORT_BODY = 20
 _TRIVIAL_BODY = 6
 _WORD_SLACK = 0.15
+_MAX_COMPARED = 25
 _TWIN = 0.8
 _MIN_EXTRACTED_WORDS = 10
 _EXTRACTED_SHARE = 0.6
@@ -117,14 +118,18 @@ def closest(new: Version, candidates: Iterable[Version], *, same_file: bool) -> 
 
 
 def _plausible(new: Version, candidates: list[Version]) -> list[Version]:
-    """Drop those that share too few words, before the dearer work of comparing syntax."""
+    """The few that share most words, before the dearer work of comparing syntax."""
     wanted = words(new.text)
-    return [
-        old
-        for old in candidates
-        if old.symbol.name == new.symbol.name
-        or len(wanted & (found := words(old.text))) >= 0.3 * min(len(wanted), len(found))
-    ]
+
+    def overlap(old: Version) -> float:
+        found = words(old.text)
+        shared = len(wanted & found)
+        if old.symbol.name == new.symbol.name:
+            return 1 + shared / (len(wanted | found) or 1)
+        return shared / len(wanted | found) if shared > 0.3 * min(len(wanted), len(found)) else 0.0
+
+    scored = sorted(((overlap(old), old) for old in candidates), key=lambda pair: -pair[0])
+    return [old for score, old in scored[:_MAX_COMPARED] if score or not wanted]
 
 
 def words(text: bytes) -> set[bytes]:

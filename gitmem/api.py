@@ -10,7 +10,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from callgraph.parser import WorkerError
+from callgraph.parser import ParseCrash, WorkerError
 from gitmem.errors import CacheDamaged, GitmemError, TargetError
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
@@ -158,7 +158,7 @@ class Gitmem:
     def _run(self, action: Callable[[Workspace], _Answer], *, needs_cache: bool = True) -> _Answer:
         try:
             return self._run_or_rebuild(action)
-        except WorkerError as error:
+        except (ParseCrash, WorkerError) as error:
             raise GitmemError(str(error)) from error
         except OSError as error:
             if not needs_cache:

@@ -11,7 +11,7 @@ from gitmem.store.facts import Facts
 
 class Workspace:
     def __init__(self, repository: Repository, *, keep_facts: bool = True) -> None:
-        self.repository = repository
+        self.repository = repository.reopened()
         self.cache = Cache(repository)
         self._keep_facts = keep_facts
 

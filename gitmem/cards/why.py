@@ -22,8 +22,12 @@ _MAX_REVERTS = 2
 _UNDONE_WITHIN_DAYS = 180
 _MAX_LINE_CHANGES = 3
 _MAX_LISTED = 3
+_GAPS = {
+    "shallow": "this clone is shallow; `git fetch --unshallow` brings the rest",
+    "missing-objects": "this clone lacks older versions of the file",
+}
 _DOC_DETAILS = re.compile(
-    r"^\s*(?:@\w|:(?:param|returns?|raises?)\b|```|>>> |<param"
+    r"^\s*(?:@\w|:(?:param|returns?|raises?)\b|```|>>> |<pre>|.+\n\s*[=-]{4,}$|<param"
     r"|(?:# )?(?:Args|Parameters|Examples?):?$)",
     re.MULTILINE,
 )
@@ -310,7 +314,12 @@ class _Screen:
         if self.history and not (explained or any(map(_has_reason, self.changes.values()))):
             yield Row(Span("No reason is recorded for this code.", "warning"))
         if report["gaps"]:
-            yield Row(Span(f"History is incomplete: {'; '.join(report['gaps'])}.", "warning"))
+            yield Row(
+                Span(
+                    f"History is incomplete: {'; '.join(_GAPS[gap] for gap in report['gaps'])}.",
+                    "warning",
+                )
+            )
         elif self.history:
             yield Row(Span("History is complete, back to its creation.", "dim"))
         else:

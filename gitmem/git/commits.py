@@ -33,6 +33,8 @@ class Commit(NamedTuple):
     message: str
     # Empty for a merge, and where the clone lacks what it takes to tell.
     files: list[FileChange]
+    # The name of a tree whose absence left `files` empty.
+    lacks: str = ""
 
     @property
     def subject(self) -> str:
@@ -79,7 +81,10 @@ def _read(
 
 def _read_message(repository: Repository, oid: str, layout: str) -> list[Commit]:
     arguments = ["log", "-1", "-z", "--encoding=UTF-8", f"--format={layout}", oid, "--"]
-    return list(_parse_commits(repository.git.run(*arguments, accept=(0, 128))))
+    commits = list(_parse_commits(repository.git.run(*arguments, accept=(0, 128))))
+    trees = [f"{each}^{{tree}}" for commit in commits for each in (oid, *commit.parents)]
+    lacks = next((tree for tree in trees if not repository.objects.describe(tree)), "")
+    return [commit._replace(lacks=lacks) for commit in commits]
 
 
 def _parse_commits(output: bytes) -> Iterator[Commit]:

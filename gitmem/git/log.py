@@ -71,6 +71,8 @@ class Pickaxe:
         self, repository: Repository, start: str, word: str, paths: Sequence[str], seconds: float
     ) -> None:
         options = ["--no-renames", "--no-textconv", "--no-ext-diff", "--format=%H", f"-S{word}"]
+        # A merge may delete code too, but comparing every merge is too slow without a path.
+        options += ["--diff-merges=first-parent", "--no-patch"] if paths else []
         self._process = repository.git.start("log", *options, start, "--", *map(literal, paths))
         self._timer = threading.Timer(seconds, self._process.kill)
         self._timer.start()

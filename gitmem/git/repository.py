@@ -1,5 +1,6 @@
 """Find a repository, and resolve names in it."""
 
+import copy
 import os
 from typing import NamedTuple
 
@@ -39,6 +40,12 @@ class Repository:
         self.git = Git(self.root, location)
         self.objects = Objects(self.git)
 
+    def reopened(self) -> "Repository":
+        """The same repository with pipes of its own, so that requests can run side by side."""
+        twin = copy.copy(self)
+        twin.objects = Objects(self.git)
+        return twin
+
     def close(self) -> None:
         self.objects.close()
 
@@ -67,10 +74,6 @@ class Repository:
                 return frozenset(file.read().split())
         except FileNotFoundError:
             return frozenset()
-
-    def is_rebasing(self) -> bool:
-        folders = ("rebase-merge", "rebase-apply")
-        return any(os.path.isdir(os.path.join(self.git_dir, folder)) for folder in folders)
 
     def remote_urls(self) -> dict[str, str]:
         entries = self.git.fields(

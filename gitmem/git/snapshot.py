@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from callgraph.text import to_utf8
+from callgraph.text import split_lines, to_utf8
 from gitmem.git.commits import FileChange
 from gitmem.git.process import encode, literal
 from gitmem.git.repository import Repository
@@ -111,7 +111,10 @@ class Snapshot:
     def grep(
         self, words: Collection[str], paths: Iterable[str] = (), *, require_all: bool = False
     ) -> dict[str, list[tuple[int, str]]]:
-        """The numbered lines that hold any of these whole words, by path."""
+        """The numbered lines that hold any of these whole words, by path.
+
+        `paths` only saves work: edited files are searched wherever they are.
+        """
         arguments = ["grep", "-z", "-n", "-I", "-w", "--full-name", "--no-color"]
         if require_all or len(words) <= _FEW_WORDS:
             arguments += ["-F", *["--all-match"] * require_all]
@@ -119,7 +122,9 @@ class Snapshot:
         else:  # slower than one plain search, but git would make one for each word
             escaped = (re.sub(r"[][\\.*+?^$(){}|]", r"\\\g<0>", word) for word in words)
             arguments += ["-E", "-e", "|".join(escaped)]
-        arguments.append("--untracked" if self.live else self.commit)
+        # Files on disk are quicker to search than blobs, but a sparse checkout lacks some.
+        is_sparse = os.path.exists(os.path.join(self.repository.git_dir, "info", "sparse-checkout"))
+        arguments += [] if self.live and not is_sparse else [self.commit]
         pathspecs = [path if path.startswith(":(") else literal(path) for path in paths]
         output = self.repository.git.run(*arguments, "--", *pathspecs, accept=(0, 1, 128))
         found: dict[str, list[tuple[int, str]]] = {}
@@ -132,7 +137,22 @@ class Snapshot:
                 (int(number), text.decode(errors="replace"))
             )
             position = line_end + 1 or len(output)
-        return found
+        unedited = {path: lines for path, lines in found.items() if path not in self.edits}
+        return unedited | self._grep_edits(words, require_all)
+
+    def _grep_edits(
+        self, words: Collection[str], require_all: bool
+    ) -> dict[str, list[tuple[int, str]]]:
+        found = {}
+        for path in self.edits:
+            text = self.text(path)
+            present = [word for word in words if word in text]
+            if len(present) >= (len(words) if require_all else 1):
+                pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, present))})(?!\w)")
+                found[path] = [
+                    row for row in enumerate(split_lines(text), 1) if pattern.search(row[1])
+                ]
+        return {path: lines for path, lines in found.items() if lines}
 
     def _on_disk(self, path: str) -> str:
         return os.path.join(self.repository.root, os.fsdecode(encode(path)))

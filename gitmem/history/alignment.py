@@ -1,10 +1,10 @@
 """Follow lines from one version of a text to the one before, through rewrapping and edits."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
-
-from callgraph.text import split_lines
+from itertools import islice
 
 # Brackets, commas and quotes come and go with the layout.
 _TOKEN = re.compile(r"""\w+|[^\w\s(){}\[\],;:'"`\\]+""")
@@ -14,6 +14,7 @@ _COMMENT = re.compile(
 _MAX_COMPARISONS = 250_000
 # A line that kept less than this is a new line that happens to share some words.
 _MIN_KEPT = 0.5
+_MIN_MOVED = 15
 _EXCERPT_LINES = 2
 
 # Where a line came from: (line in the older text, share of this line).
@@ -28,84 +29,90 @@ def is_comment(line: str) -> bool:
     return _COMMENT.match(line.lstrip()) is not None
 
 
+def is_prose(line: str, docs: str) -> bool:
+    """Whether a line is a comment, or one of the lines of `docs`."""
+    text = line.strip()
+    return is_comment(text) or (len(text) > 3 and (f"{text}\n" in docs or docs.endswith(text)))
+
+
 class Alignment:
-    """With `reformatted`, every line is taken to descend from an older one."""
+    """With `reformatted`, every line is taken to descend from an older one.
+
+    A walk holds one of these for each version, so it keeps only what differs.
+    """
 
     def __init__(self, new_text: bytes, old_text: bytes, *, reformatted: bool = False) -> None:
         from rapidfuzz.distance import Indel
 
-        self._new = [line.strip() for line in split_lines(new_text.decode())]
-        self._old = [line.strip() for line in split_lines(old_text.decode())]
+        new, old = (list(map(bytes.strip, text.split(b"\n"))) for text in (new_text, old_text))
         self._reformatted = reformatted
-        self._same: dict[int, int] = {}
+        # Runs of equal lines: (first new line, first old line, length).
+        self._same: list[tuple[int, int, int]] = []
         self._edited: dict[int, Sources] = {}
-        self._added: list[int] = []
-        self._removed: list[int] = []
+        self._added: dict[int, str] = {}
+        self._removed: dict[int, str] = {}
         old_at = new_at = 0
-        hunks = []
-        for block in Indel.opcodes(self._old, self._new).as_matching_blocks():
-            new_lines = range(block.b, block.b + block.size)
+        for block in Indel.opcodes(old, new).as_matching_blocks():
             # A lone bracket or blank line does not separate two edits.
-            if block.size and not any(has_tokens(self._new[line]) for line in new_lines):
+            lines = range(block.b, block.b + block.size)
+            if lines and not any(has_tokens(new[line].decode()) for line in lines):
                 continue
-            if block.a > old_at or block.b > new_at:
-                hunks.append((range(new_at, block.b), range(old_at, block.a)))
-            self._same.update(zip(new_lines, range(block.a, block.a + block.size), strict=True))
+            self._align_hunk(
+                {line: new[line].decode() for line in range(new_at, block.b)},
+                {line: old[line].decode() for line in range(old_at, block.a)},
+            )
+            self._same.append((block.b, block.a, block.size))
             old_at, new_at = block.a + block.size, block.b + block.size
-        for new_lines, old_lines in hunks:
-            self._align_hunk(new_lines, old_lines)
         self._find_moved_lines()
 
     def sources(self, line: int) -> Sources:
-        if line in self._same:
-            return [(self._same[line], 1.0)]
+        new_at, old_at, size = self._same[max(bisect(self._same, (line + 1,)) - 1, 0)]
+        if new_at <= line < new_at + size:
+            return [(old_at + line - new_at, 1.0)]
         return self._edited.get(line, [])
 
-    def _align_hunk(self, new_lines: range, old_lines: range) -> None:
-        new = [(line, token) for line in new_lines for token in _TOKEN.findall(self._new[line])]
-        old = [(line, token) for line in old_lines for token in _TOKEN.findall(self._old[line])]
+    def _align_hunk(self, new_lines: dict[int, str], old_lines: dict[int, str]) -> None:
+        new, old = (
+            [(line, token) for line, text in lines.items() for token in _TOKEN.findall(text)]
+            for lines in (new_lines, old_lines)
+        )
         kept: dict[int, Counter[int]] = {}
-        survived: Counter[int] = Counter()
+        lost = Counter(line for line, _ in old)
         for new_at, old_at in _matching([token for _, token in new], [token for _, token in old]):
             kept.setdefault(new[new_at][0], Counter())[old[old_at][0]] += 1
-            survived[old[old_at][0]] += 1
-        lost = Counter(line for line, _ in old) - survived
-        self._removed += lost
+            lost[old[old_at][0]] -= 1
+        self._removed.update({line: old_lines[line] for line in +lost})
         for line, size in Counter(line for line, _ in new).items():
             origins = kept.get(line, Counter())
             if origins.total() < size:
-                self._added.append(line)
+                self._added[line] = new_lines[line]
             if self._reformatted and old:
-                nearest = old[(line - new_lines.start) * len(old) // len(new_lines)][0]
+                nearest = old[(line - new[0][0]) * len(old) // len(new_lines)][0]
                 origins = origins or Counter([nearest])
                 size = origins.total()
             elif origins.total() < size * _MIN_KEPT:
                 continue
             else:  # cutting words out of a line is an edit of it too
-                size += min(
-                    size - 1, max(0, sum(lost[o] for o in origins) - size + origins.total())
-                )
+                cut = sum(lost[origin] for origin in origins) - (size - origins.total())
+                size += min(size - 1, max(0, cut))
             self._edited[line] = [(origin, count / size) for origin, count in origins.items()]
 
     def _find_moved_lines(self) -> None:
-        removed = {self._old[line]: line for line in self._removed if len(self._old[line]) > 15}
-        for line in [line for line in self._added if self._new[line] in removed]:
-            origin = removed[self._new[line]]
-            self._same[line] = origin
-            self._added.remove(line)
-            self._removed = [other for other in self._removed if other != origin]
+        removed = {text: line for line, text in self._removed.items() if len(text) > _MIN_MOVED}
+        for line, text in list(self._added.items()):
+            if text in removed:
+                self._edited[line] = [(removed[text], 1.0)]
+                del self._added[line]
+                self._removed.pop(removed[text], None)
 
-    def excerpt(self, skip: frozenset[str] = frozenset()) -> tuple[str, ...]:
-        """A few of the lines that went and came. Comments and the lines in `skip` go last."""
+    def excerpt(self, docs: str) -> tuple[str, ...]:
+        """A few of the lines of code that went and came. Lines of `docs` are not code."""
 
-        def telling(sign: str, lines: list[str]) -> list[str]:
-            code = [line for line in lines if not is_comment(line) and line not in skip]
-            return [f"{sign} {line[:160]}" for line in code[:_EXCERPT_LINES]]
+        def telling(sign: str, lines: dict[int, str]) -> list[str]:
+            code = (line for line in lines.values() if not is_prose(line, docs))
+            return [f"{sign} {line[:160]}" for line in islice(code, _EXCERPT_LINES)]
 
-        return (
-            *telling("-", [self._old[line] for line in self._removed]),
-            *telling("+", [self._new[line] for line in self._added]),
-        )
+        return (*telling("-", self._removed), *telling("+", self._added))
 
 
 def _matching(new: list[str], old: list[str]) -> Iterator[tuple[int, int]]:

@@ -8,8 +8,8 @@ from callgraph.classify import COSMETIC
 LINEAGE_VERSION = 1
 
 UNCOMMITTED = ""
-SHALLOW_GAP = "this clone is shallow; `git fetch --unshallow` brings the rest"
-MISSING_GAP = "this clone lacks older versions of the file"
+SHALLOW_GAP = "shallow"
+MISSING_GAP = "missing-objects"
 
 # For one of today's lines: the commits that wrote it, newest first, each with its share.
 Credits = list[tuple[str, float]]

@@ -1,16 +1,17 @@
 """The story of a whole file, or of lines that belong to no symbol."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Collection, Mapping
 
 from callgraph.text import split_lines
-from gitmem.git.commits import Commit, changed_files, list_commits, read_commits
-from gitmem.git.log import blame, line_log
-from gitmem.git.process import GitFailed
-from gitmem.git.repository import Repository
+from gitmem.git.commits import Commit, FileChange, changed_files
+from gitmem.git.log import FileLog, blame, line_log
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.alignment import Alignment, has_tokens
-from gitmem.history.changes import MISSING_GAP, SHALLOW_GAP, UNCOMMITTED, Change, Credits, Lineage
+from gitmem.history.changes import MISSING_GAP, UNCOMMITTED, Change, Credits, Lineage
+from gitmem.history.file_lineage import trace_file
+from gitmem.history.moves import shared_lines
 from gitmem.history.report import Author, Companion, SymbolReport
 from gitmem.history.story import Story
 from gitmem.history.target import Place
@@ -20,14 +21,15 @@ _PARAGRAPH_REACH = 10
 # A commit that touches more files than this says nothing about which belong together.
 _MAX_COMPANION_FILES = 25
 _LISTED = 5
+_RENAME_LIKENESS = 0.5
 
 
 def living(snapshot: Snapshot, place: Place, ignored: Collection[str]) -> Story:
     path, repository = place.file.path, snapshot.repository
     lines = split_lines(place.file.source.decode())
-    old_path = _committed_path(snapshot, path)
+    old_path = _committed_path(snapshot, path, place.file.source)
     lineage = (
-        _lineage(repository, snapshot.commit, old_path, ignored)
+        trace_file(repository, snapshot.commit, old_path, ignored)
         if old_path
         else Lineage([], [], [])
     )
@@ -66,7 +68,8 @@ def deleted(snapshot: Snapshot, path: str, ignored: Collection[str]) -> Story | 
     else:
         if path.startswith("../"):
             return None
-        commit = next(iter(list_commits(repository, "-1", snapshot.commit, paths=[path])), "")
+        with contextlib.closing(FileLog(repository, snapshot.commit, path)) as log:
+            commit = log.newest() or ""
         parents = repository.objects.commit(commit).parents if commit else []
         holders = (
             p
@@ -81,7 +84,7 @@ def deleted(snapshot: Snapshot, path: str, ignored: Collection[str]) -> Story | 
         _subject(path, path, 1, length, "file"),
         [],
         1,
-        _lineage(repository, parent, path, ignored),
+        trace_file(repository, parent, path, ignored),
         uncommitted=commit == UNCOMMITTED,
         deletion=Change(commit, path, path, ["body"], detail="deleted"),
         successor=next((c.path for c in changes if c.old_path == path and c.status == "R"), None),
@@ -100,14 +103,20 @@ def _subject(name: str, path: str, first: int, last: int, kind: str) -> SymbolRe
     )
 
 
-def _committed_path(snapshot: Snapshot, path: str) -> str:
+def _committed_path(snapshot: Snapshot, path: str, source: bytes) -> str:
     """Its path at the commit, which an uncommitted `git mv` has changed. Empty for a new file."""
     if path in snapshot.committed:
         return path
-    gone = (
-        old for old, entry in snapshot.edits.items() if entry is None and old in snapshot.committed
-    )
-    return next((old for old in gone if snapshot.committed[old] == snapshot.files[path]), "")
+
+    def likeness(change: FileChange) -> float:
+        if change.old_blob == snapshot.files[path].blob:
+            return 1.0
+        old = snapshot.repository.objects.text(change.old_blob)
+        return shared_lines(source, old) if source and old else 0.0
+
+    deleted = (change for change in snapshot.uncommitted_changes() if change.status == "D")
+    score, old_path = max(((likeness(c), c.path) for c in deleted), default=(0.0, ""))
+    return old_path if score >= _RENAME_LIKENESS else ""
 
 
 def _committed_numbers(source: bytes, committed: bytes) -> dict[int, int]:
@@ -140,46 +149,6 @@ def _narrowed(lineage: Lineage, touched: list[str]) -> Lineage:
     if changes and not lineage.gaps:
         changes[-1] = changes[-1]._replace(changes=["introduced"], old_path="")
     return lineage._replace(changes=changes)
-
-
-def _lineage(repository: Repository, start: str, path: str, ignored: Collection[str]) -> Lineage:
-    changes: dict[str, Change] = {}
-    gaps = set()
-    shallow = repository.shallow_commits()
-    lives = [(start, path)]
-    for tip, name in lives:
-        try:
-            oids = list_commits(repository, "--no-merges", "--date-order", tip, paths=[name])
-        except GitFailed:
-            oids = []
-            gaps.add(MISSING_GAP)
-        for commit in read_commits(repository, oids, renames=False):
-            if commit.oid in shallow and repository.objects.commit(commit.oid).parents:
-                gaps.add(SHALLOW_GAP)
-            elif commit.oid not in changes:
-                change = changes[commit.oid] = _change(repository, commit, name, ignored)
-                if "moved" in change.changes:
-                    lives.append((commit.parents[0], change.old_path))
-                    break  # before this, the path was some other file's
-    return Lineage(list(changes.values()), [], sorted(gaps))
-
-
-def _change(repository: Repository, commit: Commit, path: str, ignored: Collection[str]) -> Change:
-    own = next((change for change in commit.files if change.path == path), None)
-    if own and own.status == "A":
-        parent = commit.parents[0] if commit.parents else ""
-        may_be_renamed = any(change.status == "D" for change in commit.files)
-        renamed = (
-            changed_files(repository, parent, commit.oid, renames=True) if may_be_renamed else []
-        )
-        for change in renamed or ():
-            if change.path == path and change.status == "R":
-                kinds = ["moved"] + ["body"] * (change.old_blob != change.new_blob)
-                return Change(commit.oid, path, path, kinds, change.old_path, detail="file")
-        return Change(commit.oid, path, path, ["introduced"])
-    if commit.oid in ignored:
-        return Change(commit.oid, path, path, ["format"], detail="ignored")
-    return Change(commit.oid, path, path, ["body"])
 
 
 def main_authors(story: Story, commits: Mapping[str, Commit]) -> list[Author]:

@@ -100,8 +100,13 @@ class Landings:
         while parents.get(fork):
             fork = parents[fork][0]
         # The kept survey holds for any history that leaves its main line.
-        on_main_line = (kept.outcome(fork) or ("unknown",))[0] == ""
-        return [recent, kept] if on_main_line else []
+        on_main_line = (kept.outcome(fork) or ("off",))[0] == ""
+        # Unless that history has merged the rest of the line back in: then it was a branch.
+        joins = {p for own in parents.values() for p in own if p not in parents} - {fork}
+        merged_back = fork != kept.tip and any(
+            (kept.outcome(j) or ("off",))[0] == "" for j in joins
+        )
+        return [recent, kept] if on_main_line and not merged_back else []
 
     def _survey(self, graph: CommitGraph, tip: str) -> None:
         if parents := graph.parents():

@@ -5,14 +5,17 @@ import re
 _TRAILER = re.compile(
     r"(?:[A-Za-z]+(?:-[A-Za-z]+)+|Bug|CQ|Cc|Refs?|Signed off by|Reviewers?|Subscribers): \S.*"
     r"|\(cherry picked from commit \w+\)|This reverts commit \w+[.,]?|See merge request \S+"
-    r"|(?i:(?:(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|pr|related(?: to)?)?:? ?"
-    r"(?:issue )?(?:#\d+|gh-\d+|https?://\S+/\d+)[,.]? ?(?:and )?)+)"
     r"|-{3,}|\* \* \*"
+)
+_REFERENCE = re.compile(r"#\d+|\bgh-\d+|https?://\S+/\d+\b", re.IGNORECASE)
+_CITING_WORDS = re.compile(
+    r"\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|pr|related|to|issues?|and)\b",
+    re.IGNORECASE,
 )
 # An indented block follows a blank line; a wrapped list item does not.
 _PASTED = re.compile(r"^```(?s:.*?)^```|(?<=\n\n)(?:(?: {4}|\t).*\n*)+", re.MULTILINE)
 _CLOSING = re.compile(r"^\s*(?i:fix|close|resolve)\w*:? #\d+.*", re.MULTILINE)
-_CONFLICT_LIST = re.compile(r"^#? ?Conflicts:\n(?:\n?#?\s+\S+\n?)+", re.MULTILINE)
+_CONFLICT_LIST = re.compile(r"^#? ?Conflicts:\n\n?(?:#?[ \t]+\S+\n?)+", re.MULTILINE)
 _FILLER = frozenset(
     """a add added address addressed again all amend an and apply bit bug bugs build change changed
     changes changelog checkpoint chore ci clean cleanup code comment comments commit correct doc
@@ -40,14 +43,20 @@ def without_pasted_output(message: str) -> str:
 
 def says_something(text: str) -> bool:
     """False for "wip", "fix tests", "Update app.py" and their like."""
-    words = re.findall(r"[^\W\d_]+", re.sub(r"\S+\.\w{1,4}\b", "", text).lower())
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<!\S)\S+\.\w{1,4}\b", "", text).lower())
     return any(word not in _FILLER for word in words)
+
+
+def _is_trailer(line: str) -> bool:
+    rest, cited = _REFERENCE.subn("", line)
+    only_cites = cited > 0 and not re.search(r"\w", _CITING_WORDS.sub("", rest))
+    return only_cites or _TRAILER.fullmatch(line) is not None
 
 
 def reason_in(body: str, subject: str, code: str = "") -> str:
     """The body as one line, without trailers, and of a squashed branch only the relevant steps."""
     lines = without_pasted_output(_CONFLICT_LIST.sub("", body)).splitlines()
-    text = "\n".join(line.rstrip() for line in lines if not _TRAILER.fullmatch(line.strip()))
+    text = "\n".join(line.rstrip() for line in lines if not _is_trailer(line.strip()))
     paragraphs = [" ".join(part.split()) for part in re.split(r"\n\s*\n|\n(?=[*-] )", text)]
     is_squash = re.search(r"\(#\d+\)", subject) is not None
     prose: list[str] = []

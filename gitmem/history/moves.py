@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from callgraph.document import Document, Version
 from callgraph.languages import are_related, language_of
@@ -17,6 +18,7 @@ _MAX_FILES_PARSED = 8
 _MIN_SHARED_WORDS = 0.4
 _MIN_SHARED_LINES = 0.4
 _MIN_COPIED_TOKENS = 20
+_MAX_CLUE = 200
 
 
 class MoveSearch:
@@ -98,11 +100,8 @@ class MoveSearch:
         return (best.path, document) if best and document else None
 
     def _most_similar(self, changes: list[FileChange], at_least: float) -> FileChange | None:
-        ours = _lines(self._new.document.source)
-
         def shared(change: FileChange) -> float:
-            theirs = _lines(self._read(change.old_blob) or b"")
-            return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
+            return shared_lines(self._new.document.source, self._read(change.old_blob) or b"")
 
         score, best = max(
             ((shared(c), c) for c in changes), key=lambda p: p[0], default=(0.0, None)
@@ -155,7 +154,7 @@ def copied_from(repository: Repository, parent: str, new: Version) -> Sighting |
     lines = sorted(_lines(new.text) - _lines(new.symbol.doc.encode()), key=lambda x: (len(x), x))
     if len(new.body_tokens) < _MIN_COPIED_TOKENS:
         return None
-    clues = [new.symbol.name, *(line.decode() for line in lines[-1:])]
+    clues = [new.symbol.name, *[line.decode() for line in lines if len(line) < _MAX_CLUE][-1:]]
     for path in list(Snapshot(repository, parent).grep(clues, require_all=True))[
         :_MAX_FILES_PARSED
     ]:
@@ -168,8 +167,15 @@ def copied_from(repository: Repository, parent: str, new: Version) -> Sighting |
     return None
 
 
-def _lines(source: bytes) -> set[bytes]:
-    return set(map(bytes.strip, source.split(b"\n")))
+def shared_lines(first: bytes, second: bytes) -> float:
+    """How alike two files are, from 0 to 1."""
+    ours, theirs = _lines(first), _lines(second)
+    return 2 * len(ours & theirs) / (len(ours) + len(theirs))
+
+
+@lru_cache(maxsize=4)
+def _lines(source: bytes) -> frozenset[bytes]:
+    return frozenset(map(bytes.strip, source.split(b"\n")))
 
 
 def _file_name(path: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from gitmem.history.alignment import has_tokens, is_comment
+from gitmem.history.alignment import has_tokens, is_prose
 from gitmem.history.story import Story
 
 _COMMENT_WEIGHT = 0.3
@@ -10,15 +10,14 @@ _COMMENT_WEIGHT = 0.3
 _SMALL_EDIT_POWER = 0.6
 
 
-def _is_prose(story: Story) -> list[bool]:
-    docs = set(map(str.strip, story.subject["doc"].split("\n")))
-    return [is_comment(line) or line.strip() in docs for line in story.lines]
+def _prose_lines(story: Story) -> list[bool]:
+    return [is_prose(line, story.docs) for line in story.lines]
 
 
 def line_shares(story: Story) -> dict[str, float]:
     """How many lines each commit wrote. A line that several shaped is shared out among them."""
     shares: dict[str, float] = defaultdict(float)
-    for prose, credits in zip(_is_prose(story), story.lineage.credits, strict=True):
+    for prose, credits in zip(_prose_lines(story), story.lineage.credits, strict=True):
         for commit, share in credits:
             shares[commit] += share**_SMALL_EDIT_POWER * (_COMMENT_WEIGHT if prose else 1.0)
     return shares
@@ -30,7 +29,7 @@ def owned_lines(story: Story) -> dict[str, tuple[list[list[int]], str | None]]:
     telling: dict[str, tuple[float, str]] = {}
     previous: set[str] = set()
     cosmetic = {change.commit for change in story.lineage.changes if change.cosmetic}
-    rows = zip(story.lines, _is_prose(story), story.lineage.credits, strict=True)
+    rows = zip(story.lines, _prose_lines(story), story.lineage.credits, strict=True)
     for number, (line, prose, credits) in enumerate(rows, story.first_line):
         if not has_tokens(line):
             continue  # blank lines and lone brackets do not break a range

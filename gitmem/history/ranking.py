@@ -13,7 +13,8 @@ _FIX = re.compile(
 )
 _CHORE = re.compile(
     r"\b(?:refactor|clean[- ]?up|tidy|renam|reformat|style|lint|typo|pep ?8|flake8|pyupgrade|"
-    r"clippy|mypy|typing|type (?:hint|annot)|chore|moderni[sz]e|f-strings?|autoupdate|whitespace)",
+    r"clippy|mypy|typing|type (?:hint|annot)|chore|moderni[sz]e|f-strings?|autoupdate|whitespace|"
+    r"spell|unused|unnecessary|redundant|warnings|'?final\b)",
     re.IGNORECASE,
 )
 _FOCUSED_FILES = 6

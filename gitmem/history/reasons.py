@@ -1,5 +1,6 @@
 """Find what was recorded about each change, and rank the changes by it."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -24,7 +25,7 @@ _TRUNK = re.compile(
 )
 # A longer branch is a line of development, and its pull request is no one commit's reason.
 _MAX_PULL_COMMITS = 250
-_MAX_PULL_FROM_TRUNK = 30
+_SHORT_BRANCH = 30
 _SMALL_PULL = 8
 _MAX_LABELS = 6
 _MAX_QUOTES = 5
@@ -94,7 +95,7 @@ class Reasons:
             size <= _SMALL_PULL and references.pull_number(self._merges[oid])
             for oid, size in landing.merges[:1]
         )
-        named = None
+        named, sizes = None, dict(landing.merges)
         for carrier in carriers if in_small_pull else [commit, *carriers]:
             branch = references.merged_branch(carrier)
             number = references.pull_number(carrier)
@@ -104,7 +105,9 @@ class Reasons:
                 label=label,
                 url=self._forge.link(label, is_pull=True) if label else None,
                 branch=branch,
-                title="" if carrier is commit else reason_in(carrier.body, commit.subject),
+                title=reason_in(carrier.body, commit.subject)
+                if sizes.get(carrier.oid, math.inf) <= _SHORT_BRANCH
+                else "",
             )
             if number:
                 return found
@@ -118,7 +121,7 @@ class Reasons:
         if references.pull_number(merge) is None:
             return True
         from_trunk = _TRUNK.search(references.merged_branch(merge) or "")
-        return size <= (_MAX_PULL_FROM_TRUNK if from_trunk else _MAX_PULL_COMMITS)
+        return size <= (_SHORT_BRANCH if from_trunk else _MAX_PULL_COMMITS)
 
     def _references(self, commit: Commit, merge: Merge | None) -> list[Reference]:
         sources = dict.fromkeys(references.in_message(commit.message, self._forge), "message")

@@ -1,4 +1,4 @@
-"""The answer to `why`, as JSON has it. docs/json.md describes each field."""
+"""The answer to `why`, as JSON has it. docs/api.md describes each field."""
 
 from typing import TypedDict
 

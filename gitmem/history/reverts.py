@@ -12,6 +12,7 @@ _REVERTED_SUBJECT = re.compile(r'Revert:? "(.+)"')
 _UNDOING = re.compile(
     r"\b(?:revert|undo|undid|roll(?:ed|ing)? ?back|back(?:ed|ing)? ?out|restor)", re.I
 )
+_PREFIX = 7
 
 
 class Revert(NamedTuple):
@@ -27,23 +28,24 @@ def find_reverts(
     """`changes` are newest first. `merges` gives the merge that brought each commit in."""
     real = [change for change in changes if not change.cosmetic and change.commit in commits]
     found = []
-    for position, change in enumerate(real):
-        commit, older = commits[change.commit], real[position + 1 :]
-        named = [c for c in older if _names(commit, commits[c.commit], merges.get(c.commit, ""))]
-        undone = [
-            other
-            for other in older
-            if (other.before, other.after) == (change.after, change.before)
-            and change.before != change.after
-        ]
-        declared = bool(named) or _UNDOING.search(commit.message) is not None
-        found += [Revert(other.commit, change.commit, declared) for other in (named or undone)[:1]]
-    return found
-
-
-def _names(revert: Commit, other: Commit, other_merge: str) -> bool:
-    subject = _REVERTED_SUBJECT.match(revert.subject)
-    if subject and subject[1] == other.subject:
-        return True
-    prefixes = tuple(_REVERTS.findall(revert.message))
-    return other.oid.startswith(prefixes) or other_merge.startswith(prefixes)
+    # The newest earlier change of each description, filled in from the oldest on.
+    by_name: dict[str, str] = {}
+    by_effect: dict[tuple[str, str], str] = {}
+    for change in reversed(real):
+        commit = commits[change.commit]
+        subject = _REVERTED_SUBJECT.match(commit.subject)
+        names = [oid.lower()[:_PREFIX] for oid in _REVERTS.findall(commit.message)]
+        names += [f'"{subject[1]}"'] if subject else []
+        named = next(filter(None, map(by_name.get, names)), None)
+        if attempt := named or by_effect.get((change.after, change.before)):
+            declared = named is not None or _UNDOING.search(commit.message) is not None
+            found.append(Revert(attempt, change.commit, declared))
+        merge = merges.get(change.commit, "")
+        by_name.update(
+            dict.fromkeys(
+                [commit.oid[:_PREFIX], merge[:_PREFIX], f'"{commit.subject}"'], commit.oid
+            )
+        )
+        if change.before != change.after:
+            by_effect[change.before, change.after] = change.commit
+    return found[::-1]

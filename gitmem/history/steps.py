@@ -82,7 +82,6 @@ def compare(
         alignment = Alignment(new.text, old.text, reformatted=reformatted)
     if not kinds:
         return None, alignment
-    docs = frozenset(map(str.strip, f"{new.symbol.doc}\n{old.symbol.doc}".split("\n")))
     change = Change(
         commit,
         here.path,
@@ -93,7 +92,7 @@ def compare(
         detail=detail,
         before=code_digest(old),
         after=code_digest(new),
-        excerpt=alignment.excerpt(skip=docs) if alignment else (),
+        excerpt=alignment.excerpt(docs=f"{new.docs}\n{old.docs}") if alignment else (),
     )
     return change, alignment
 

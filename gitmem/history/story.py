@@ -20,4 +20,6 @@ class Story(NamedTuple):
     # The change that removed it, and the target that took its place, if any.
     deletion: Change | None = None
     successor: str | None = None
+    # The doc comments within its text.
+    docs: str = ""
     see_also: Sequence[str] = ()

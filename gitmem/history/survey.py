@@ -24,8 +24,16 @@ def releases_in_order(tags: list[Tag]) -> list[Tag]:
     ]
     plain = [time for _, time, prefix, _ in versions if prefix in _PLAIN_PREFIXES]
     first, last = min(plain, default=0), max(plain, default=0)
-    # Beside plain versions, `globset-0.4.1` is a part's release and not the project's.
-    of_parts = {prefix for _, time, prefix, _ in versions if first < time <= last}
+    families: dict[str, list[int]] = {}
+    for _, time, prefix, _ in versions:
+        families.setdefault(prefix, []).append(time)
+    # A series that starts after the plain one and runs beside it, such as `globset-0.4.1`, is a
+    # part's. One that comes before or after it is the project's own, under another spelling.
+    of_parts = {
+        prefix
+        for prefix, times in families.items()
+        if min(times) > first and 2 * sum(time <= last for time in times) >= len(times)
+    }
     return [
         tag
         for _, _, prefix, tag in sorted(versions)

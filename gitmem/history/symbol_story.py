@@ -35,12 +35,19 @@ def living(snapshot: Snapshot, reader: Reader, tracer: Tracer, place: Place) -> 
         else Lineage([], [], [])
     )
     edited = (
-        committed is None or committed.path != file.path or committed.version.text != version.text
+        committed is None
+        or committed.path != file.path
+        or _lines(committed.version) != _lines(version)
     )
     if edited:
         lineage = lineage._replace(credits=_carry_credits(version, committed, lineage))
     story = _story(file.path, version, lineage)
     return story._replace(asked_line=place.line, uncommitted=edited, see_also=place.see_also)
+
+
+def _lines(version: Version) -> list[str]:
+    """Without their endings, which a checkout may have converted."""
+    return split_lines(version.text.decode())
 
 
 def _story(path: str, version: Version, lineage: Lineage) -> Story:
@@ -55,10 +62,11 @@ def _story(path: str, version: Version, lineage: Lineage) -> Story:
             "signature": symbol.signature,
             "doc": symbol.doc,
         },
-        lines=split_lines(version.text.decode()),
+        lines=_lines(version),
         first_line=symbol.first_line,
         lineage=lineage,
         symbol=symbol,
+        docs=version.docs,
     )
 
 
@@ -88,7 +96,7 @@ def _as_committed(snapshot: Snapshot, version: Version, path: str) -> Sighting |
 def _carry_credits(version: Version, committed: Sighting | None, lineage: Lineage) -> list[Credits]:
     alignment = Alignment(version.text, committed.version.text if committed else b"")
     credits = []
-    for index, line in enumerate(split_lines(version.text.decode())):
+    for index, line in enumerate(_lines(version)):
         sources = alignment.sources(index)
         older = [(c, s * share) for source, share in sources for c, s in lineage.credits[source]]
         new = 1 - sum(share for _, share in sources) if has_tokens(line) else 0
@@ -117,8 +125,12 @@ class Graveyard:
         pickaxe = Pickaxe(repository, snapshot.commit, self._word, self._paths, seconds)
         with contextlib.closing(pickaxe):
             for commit in pickaxe:
-                for parent in repository.objects.commit(commit).parents[:1]:
+                parents = repository.objects.commit(commit).parents
+                for parent in parents[:1]:
                     changes = changed_files(repository, parent, commit) or []
+                    # A merge is to blame only if all of its sides still had the symbol.
+                    for side in parents[1:]:
+                        changes = [c for c in changes if self._is_in(f"{side}:{c.path}", c)]
                     if story := self._story(tracer, commit, parent, changes):
                         return story
             self.searched_everything = pickaxe.finished
@@ -142,6 +154,13 @@ class Graveyard:
                 )
         return None
 
+    def _is_in(self, name: str, change: FileChange) -> bool:
+        """Whether another version of a changed file had what the change removed."""
+        other = self._snapshot.repository.objects.describe(name)
+        return (
+            other is not None and self._removed_by(change._replace(old_blob=other.oid)) is not None
+        )
+
     def _removed_by(self, change: FileChange) -> Version | None:
         old = self._read(change.old_blob) or b""
         if self._word.encode() not in old or skipped_by_path(self._snapshot, [change.path]):
@@ -160,7 +179,9 @@ class Graveyard:
         """What it was renamed or moved to: its predecessor, were the commit run backwards."""
         backwards = [c._replace(old_blob=c.new_blob, new_blob=c.old_blob) for c in changes]
         remains = self._read(next(change.new_blob for change in changes if change.path == path))
-        heir = earlier_self(version, version.document.reread(remains)) if remains else None
+        heir = None
+        with contextlib.suppress(ParseCrash):
+            heir = earlier_self(version, version.document.reread(remains)) if remains else None
         found = (
             Sighting.of(path, heir)
             if heir

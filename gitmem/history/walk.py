@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Collection
 
 from callgraph.document import Version
+from callgraph.languages import language_of
 from callgraph.match import earlier_self, is_twin, namesake
 from callgraph.parser import ParseCrash
 from gitmem.git.commits import changed_files
@@ -134,7 +135,10 @@ class Walk:
     def _search(self, here: Sighting, parent: str, commit: str) -> MoveSearch | None:
         changes = changed_files(self._repository, parent, commit)
         own = [change.old_blob for change in changes or () if change.path == here.path]
-        deleted = [change.old_blob for change in changes or () if not change.new_blob]
+        language = language_of(here.path)
+        deleted = [
+            c.old_blob for c in changes or () if not c.new_blob and language_of(c.path) == language
+        ]
         needed = own if any(own) else deleted[:1]
         if changes is None or any(blob and not self._objects.describe(blob) for blob in needed):
             self.gaps.add(MISSING_GAP)

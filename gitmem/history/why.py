@@ -22,7 +22,8 @@ from gitmem.workspace import Workspace
 
 # How long to search history for a deleted symbol: less when the name looks like a typo.
 _TYPO_SECONDS = 1.5
-_SEARCH_SECONDS = 15
+_SEARCH_SECONDS = 6
+_FILE_SECONDS = 120
 
 
 def why(
@@ -62,16 +63,13 @@ def _lost(
                 f"{path} is a folder; name a file or a symbol in it",
                 [{"target": each, "path": each} for each in inside],
             )
-        might_be_file = question.name is None or "." in path
-        if might_be_file and (
-            story := file_story.deleted(snapshot, path, ignored_commits(snapshot))
-        ):
+        if story := file_story.deleted(snapshot, path, ignored_commits(snapshot)):
             return story
     if question.name is None or (question.path is None and language_of(path)):
         raise TargetError(f"no file {path}, now or in the past", finder.suggestions(Question(path)))
     suggestions = finder.suggestions(question)
     graveyard = symbol_story.Graveyard(snapshot, reader, question)
-    patience = _TYPO_SECONDS if suggestions and not question.path else _SEARCH_SECONDS
+    patience = _FILE_SECONDS if question.path else _TYPO_SECONDS if suggestions else _SEARCH_SECONDS
     if story := graveyard.search(tracer, patience):
         return story
     message = f"no symbol {question.name}" + (f" in {question.path}" if question.path else "")

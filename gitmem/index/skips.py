@@ -99,8 +99,8 @@ def _uses_linguist(snapshot: Snapshot) -> bool:
 def indexable_text(snapshot: Snapshot, path: str, data: bytes | None, *, lenient: bool) -> bytes:
     """A file's data as UTF-8, or `Skipped`. If `lenient`, what a program wrote is text too."""
     if data is None:
-        if path in snapshot.edits:
-            raise Skipped("unreadable")
+        if (reason := snapshot.files[path].unreadable) or path in snapshot.edits:
+            raise Skipped(reason or "unreadable")
         raise Skipped("oversized" if snapshot.size(path) > MAX_FILE_BYTES else NOT_IN_CLONE)
     text = to_utf8(data)
     if text is None:

@@ -18,8 +18,9 @@ class Summary(NamedTuple):
     churn: int = 0
     # Facts added since the last clean-up.
     growth: int = 0
-    # Files that the clone lacked: a later fetch brings them without changing any snapshot.
-    awaited: tuple[str, ...] = ()
+    # What the clone lacked: a later fetch brings them without changing any snapshot.
+    awaited_blobs: tuple[str, ...] = ()
+    awaited_trees: tuple[str, ...] = ()
 
 
 class FileState(NamedTuple):
@@ -44,7 +45,7 @@ def is_current(summary: Summary, snapshot: Snapshot) -> bool:
     if summary.head != snapshot.commit:
         return False  # known without the cost of looking at the work tree
     return summary.fingerprint == fingerprint(snapshot) and not any(
-        map(objects.describe, summary.awaited)
+        map(objects.describe, [*summary.awaited_blobs, *summary.awaited_trees])
     )
 
 

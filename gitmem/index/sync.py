@@ -23,6 +23,8 @@ _MAX_CHURN = 0.25
 # Clean up once this many facts, and a quarter as many as there are files, have been added.
 _MIN_GROWTH = 40
 _AWAITED_LIMIT = 50
+# Trees come back all together, so the oldest stands for the rest.
+_AWAITED_TREES = 1
 
 
 class Outcome(NamedTuple):
@@ -73,6 +75,7 @@ class _Update:
         self.before = state.load_summary(keywords)
         self.files = state.load_files(keywords)
         self.record_count = keywords.count("commit") + sum(f.records for f in self.files.values())
+        self.awaited_trees = list(self.before.awaited_trees)
         self.parsed = self.commits_read = 0
 
     def run(self) -> IndexReport:
@@ -83,7 +86,7 @@ class _Update:
         churn = self.before.churn + len(left) + sum(self.files[path].records for path in outdated)
         if delta is None or churn > _MAX_CHURN * self.record_count:
             self.writer.clear()
-            self.files, churn = {}, 0
+            self.files, self.awaited_trees, churn = {}, [], 0
             joined = list_commits(self.snapshot.repository, self.snapshot.commit)
         else:
             for path in outdated:
@@ -107,6 +110,8 @@ class _Update:
         """The commits that left and joined HEAD's history, or None if git cannot tell."""
         old, new = self.before.head, self.snapshot.commit
         if not old or self.before.shallow != state.shallow_digest(self.snapshot):
+            return None
+        if any(map(self.snapshot.repository.objects.describe, self.before.awaited_trees)):
             return None
         if old == new:
             return [], []
@@ -138,8 +143,9 @@ class _Update:
             batch = oids[start : start + BATCH]
             known = {} if self.full else facts.commits(batch)
             fresh = list(read_commits(repository, [oid for oid in batch if oid not in known]))
-            # A shallow clone's oldest commits are read again once it is deepened.
-            facts.add_commits([commit for commit in fresh if commit.oid not in shallow])
+            # Commits whose files cannot be told yet are read again when a fetch has helped.
+            facts.add_commits([c for c in fresh if c.oid not in shallow and not c.lacks])
+            self.awaited_trees += [commit.lacks for commit in fresh if commit.lacks]
             self.commits_read += len(fresh)
             yield from [*known.values(), *fresh]
 
@@ -157,7 +163,8 @@ class _Update:
             files=indexed,
             churn=churn,
             growth=0 if clean_up else growth,
-            awaited=tuple(awaited[:_AWAITED_LIMIT]),
+            awaited_blobs=tuple(awaited[:_AWAITED_LIMIT]),
+            awaited_trees=tuple(self.awaited_trees[-_AWAITED_TREES:]),
         )
         state.save(self.writer, summary, self.files)
         self.writer.commit()

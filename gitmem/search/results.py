@@ -1,4 +1,4 @@
-"""Records as JSON has them. docs/json.md describes each field."""
+"""Records as JSON has them. docs/api.md describes each field."""
 
 from typing import TypedDict
 

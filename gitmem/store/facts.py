@@ -132,7 +132,7 @@ class Facts:
                 changes = [
                     FileChange(status, path, old or path, "", "") for status, path, old in files
                 ]
-                found[oid.hex()] = Commit._make([oid.hex(), *fields, changes])
+                found[oid.hex()] = Commit._make([oid.hex(), *fields, changes, ""])
         return found
 
     def add_commits(self, commits: Sequence[Commit]) -> None:
@@ -141,7 +141,7 @@ class Facts:
         for commit in commits:
             oid = bytes.fromhex(commit.oid)
             files = [(f.status, f.path, f.old_path * (f.old_path != f.path)) for f in commit.files]
-            rows.append((oid, _pack([*commit[1:-1], files])))
+            rows.append((oid, _pack([*commit[1:-2], files])))
             renames += [
                 (encode(path), oid, encode(old), commit.time) for _, path, old in files if old
             ]

@@ -109,6 +109,23 @@ def test_a_kept_survey_gives_what_a_fresh_one_does(project, tmp_path):
     assert [change["release"] for change in kept[0]] == [None, "v1.0", "v1.0"]
 
 
+def test_asking_on_a_branch_does_not_hide_its_later_pull_request(project):
+    project.git("switch", "-c", "blanks")
+    project.commit("Skip blanks", code("items = filter(None, items)"))
+    assert newest(project)["merge"] is None
+    project.git("switch", "main")
+    project.merge("blanks", "Merge pull request #12 from someone/blanks")
+    assert newest(project)["merge"]["label"] == "#12"
+
+
+def test_a_project_may_change_how_it_spells_its_tags(project):
+    project.git("tag", "project-0.1")
+    for tag in ("1.0", "project-1.1", "1.2"):
+        project.commit(f"Towards {tag}")
+        project.git("tag", tag)
+    assert newest(project)["release"] == "project-0.1"
+
+
 def test_a_gitlab_merge_request(project):
     project.git(
         "remote", "set-url", "origin", "https://user:secret@gitlab.example.org/group/sub/app.git"
@@ -301,3 +318,10 @@ def test_a_quoted_body_has_no_boilerplate():
         "    $ curl server\n    500\n\nFixes #12\n\nCo-authored-by: A <a@example.invalid>"
     )
     assert reason_in(body, "Retry blank items (#13)") == "The server drops them at random."
+
+
+def test_prose_survives_a_conflict_list_and_a_long_list_of_issues():
+    assert reason_in("Conflicts:\n\ta.py\n\nKept our timeout.", "Merge") == "Kept our timeout."
+    listing = "Fixes " + ", ".join(f"#{number}" for number in range(100, 160))
+    assert reason_in(listing, "Batch") == ""
+    assert reason_in(f"{listing}, among others", "Batch").endswith("among others")

@@ -1,5 +1,6 @@
 import pytest
 
+from fixtures.repos.builder import GitRepo
 from gitmem.api import Gitmem, GitmemError, TargetError
 from tests.support import function, history, screen
 
@@ -143,3 +144,54 @@ def test_a_line_outside_any_symbol_has_a_reason_too(repo):
     assert history(repo, "app.toml:3") == [(raised, ["body"]), (added, ["introduced"])]
     assert Gitmem(repo.path).why("app.toml:3")["line"]["commits"] == [raised]
     assert "not yet committed" in screen(repo, "app.toml:1")
+
+
+def test_a_file_story_has_the_edits_made_under_its_old_name_on_another_branch(repo):
+    origin = repo.commit("Origin", {"a.py": function("score")})
+    repo.git("switch", "-c", "side")
+    repo.git("mv", "a.py", "b.py")
+    move = repo.commit("Move")
+    repo.git("switch", "main")
+    edit = repo.commit("Edit", {"a.py": function("score") + "x = 1\n"})
+    repo.merge("side", "Merge")
+    expected = [(edit, ["body"]), (move, ["moved"]), (origin, ["introduced"])]
+    assert history(repo, "b.py") == expected
+    repo.write({"b.py": None, "c.py": function("score") + "x = 2\n"})
+    assert history(repo, "c.py") == expected
+
+
+def test_an_imported_subtree_keeps_its_past(repo, tmp_path):
+    library = GitRepo(tmp_path / "library")
+    origin = library.commit("Origin", {"a.py": function("score")})
+    repo.day = 5
+    repo.commit("Start", {"README": "x\n"})
+    repo.git("fetch", library.path, "main")
+    repo.git("merge", "-s", "ours", "--no-commit", "--allow-unrelated-histories", "FETCH_HEAD")
+    repo.git("read-tree", "--prefix=pkg/", "-u", "FETCH_HEAD")
+    repo.commit("Import")
+    assert history(repo, "pkg/a.py")[-1] == history(repo, "score")[-1] == (origin, ["introduced"])
+
+
+def test_names_are_found_in_ignored_tracked_files_and_outside_a_sparse_checkout(repo):
+    origin = repo.commit("Origin", {"lib/a.py": function("score"), "src/b.py": "x = 1\n"})
+    repo.write({".gitignore": "lib/\n"})
+    assert history(repo, "score") == [(origin, ["introduced"])]
+    repo.git("sparse-checkout", "set", "src")
+    assert history(repo, "score") == [(origin, ["introduced"])]
+
+
+def test_what_a_merge_deleted_and_a_deleted_file_without_an_extension(repo):
+    origin = repo.commit("Origin", {"a.py": function("score") + "x = 1\n", "Makefile": "all:\n"})
+    repo.git("switch", "-c", "side")
+    repo.commit("Side", {"Makefile": None})
+    repo.git("switch", "main")
+    repo.git("merge", "--no-ff", "--no-commit", "side")
+    merge = repo.commit("Merge, and drop score", {"a.py": "x = 1\n"})
+    assert Gitmem(repo.path).why("a.py:score")["deleted"]["change"]["commit"] == merge
+    assert history(repo, "Makefile") == [(origin, ["introduced"])]
+
+
+def test_line_endings_that_the_checkout_converted_are_no_edit(repo):
+    repo.commit("Origin", {"a.py": function("score"), ".gitattributes": "*.py eol=crlf\n"})
+    repo.write({"a.py": (function("score") + "\nx = 1\n").replace("\n", "\r\n")})
+    assert not Gitmem(repo.path).why("score")["uncommitted"]

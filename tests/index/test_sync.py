@@ -1,6 +1,7 @@
 import hashlib
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -199,6 +200,8 @@ def test_a_partial_clone_is_indexed_without_a_fetch(indexed, tmp_path, spec):
     assert work(partial) == (3, 3)
     assert found(partial, "rename") == ["Rename and edit"]
     assert partial.git("count-objects", "-v") == before
+    partial.git("fetch", "--quiet", "--refetch", "--no-filter")
+    assert found(partial, "rename", paths=["delta.py"]) == ["Rename and edit"]
 
 
 def test_a_blob_that_the_clone_lacks_is_reported_and_indexed_once_it_arrives(indexed, tmp_path):
@@ -210,6 +213,16 @@ def test_a_blob_that_the_clone_lacks_is_reported_and_indexed_once_it_arrives(ind
     assert gitmem.status()["skipped"] == [{"path": "beta.py", "reason": "not in this clone"}]
     shutil.move(tmp_path / "aside", loose)
     assert found(indexed, "beta") == ["beta.py"]
+
+
+def test_threads_may_share_one_api_object(indexed):
+    gitmem, names = Gitmem(indexed.path), ["alpha", "beta", "gamma"] * 3
+
+    def ask(name):
+        return gitmem.why(name)["symbol"]["path"], gitmem.search(name)["results"][0]["path"]
+
+    with ThreadPoolExecutor(len(names)) as threads:
+        assert list(threads.map(ask, names)) == [(f"{name}.py",) * 2 for name in names]
 
 
 def test_bare_and_sha256_repositories(indexed, tmp_path):
