@@ -16,6 +16,7 @@ _MAX_COMPARED = 25
 _TWIN = 0.8
 _MIN_EXTRACTED_WORDS = 10
 _EXTRACTED_SHARE = 0.6
+_PART_SHARE = 0.25
 _NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
@@ -219,7 +220,7 @@ def extracted_from(new: Version, before: Document, after: Document | None) -> Ve
         return None
     from rapidfuzz.distance import LCSseq
 
-    best, most = None, len(ours) * _EXTRACTED_SHARE
+    best, most = None, 0
     for old in before.versions():
         if family(old.symbol) != "callable" or (after and old.text in after.source):
             continue
@@ -231,7 +232,10 @@ def extracted_from(new: Version, before: Document, after: Document | None) -> Ve
         for line in _code_lines(old):
             kept[line] -= 1
             lost += re.findall(rb"\w{3,}", line) if kept[line] < 0 else []
-        if (shared := LCSseq.similarity(ours, lost)) > most:
+        shared = LCSseq.similarity(ours, lost)
+        # It may also have been put together from several, each of which gave nearly all it had.
+        is_a_part = shared >= max(len(lost) * _TWIN, len(ours) * _PART_SHARE, _MIN_EXTRACTED_WORDS)
+        if shared > most and (is_a_part or shared > len(ours) * _EXTRACTED_SHARE):
             best, most = old, shared
     return best
 

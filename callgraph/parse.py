@@ -12,7 +12,7 @@ from callgraph.naming import name_parts, one_line
 from callgraph.queries import Definition, grammar, run_query
 from callgraph.routines import Routine, routines_in
 from callgraph.symbols import NO_PARENT, VALUE_KINDS, Symbol
-from callgraph.text import without_comment_marks
+from callgraph.text import conflict_spans, without_comment_marks
 
 _ATTRIBUTES = frozenset(
     {"annotation", "marker_annotation", "attribute", "attribute_list", "decorator"}
@@ -49,6 +49,7 @@ class Syntax:
     def _hide_from_grammar(self, routines: list[Routine]) -> bytes:
         """The source with spaces for what would derail the grammar, so that offsets hold."""
         spans = [(routine.start, routine.end) for routine in routines]
+        spans += conflict_spans(self.source)
         if pattern := self.language.unreadable:
             spans += (found.span() for found in re.finditer(pattern, self.source))
         if not spans:

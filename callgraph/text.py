@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 
 _WIDE_ENCODINGS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -9,6 +10,7 @@ _WIDE_ENCODINGS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_CONFLICT_MARKER = re.compile(rb"^(?:<{7}|\|{7}|={7}|>{7})(?: .*|\r)?$", re.MULTILINE)
 _DECLARED_ENCODING = re.compile(rb"coding[:=]\s*([-\w.]+)")
 _COMMENT_MARKS = re.compile(r"^\s*(?:/\*+!?|\*+(?!/)|//[/!]*|#+:?|--+|<!--)? ?|\s*(?:\*+/|-->)\s*$")
 
@@ -22,6 +24,8 @@ def to_utf8(data: bytes) -> bytes | None:
     if b"\0" in data[:8000]:
         return None
     data = data.removeprefix(codecs.BOM_UTF8)
+    if b"\n" not in data:  # saved with the line ends of old Macs
+        data = data.replace(b"\r", b"\n")
     if not data.isascii():
         try:
             data.decode()
@@ -37,6 +41,19 @@ def _decode_legacy(data: bytes) -> str:
         except (LookupError, ValueError):
             pass
     return data.decode("cp1252", "replace")
+
+
+def conflict_spans(source: bytes) -> Iterator[tuple[int, int]]:
+    """What must be blanked for a file with merge conflicts to read as our side of them."""
+    start = theirs = None
+    for marker in _CONFLICT_MARKER.finditer(source) if b"<<<<<<<" in source else ():
+        if marker[0][:1] == b"<":
+            start, theirs = marker.span(), None
+        elif marker[0][:1] != b">":
+            theirs = theirs or marker.start()
+        elif start and theirs:
+            yield from (start, (theirs, marker.end()))
+            start = None
 
 
 def split_lines(text: str) -> list[str]:

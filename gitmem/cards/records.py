@@ -63,7 +63,6 @@ def candidates_card(candidates: Sequence[dict[str, object]]) -> Iterator[Row]:
             Span(str(candidate["target"]), "path"),
             Span(f"  {signature}", "dim"),
             indent=2,
-            wraps=False,
         )
     if len(candidates) > _MAX_CANDIDATES:
         yield Row(

@@ -48,7 +48,7 @@ def setup_card(report: SetupReport) -> Iterator[Row]:
 
 
 def _labelled(label: str, *spans: Span | str) -> Row:
-    return Row(Span(f"{label:<9}", "bold"), *spans, wraps=False)
+    return Row(Span(f"{label:<9}", "bold"), *spans)
 
 
 def status_card(report: StatusReport, *, everything: bool) -> Iterator[Row]:
@@ -86,5 +86,5 @@ def doctor_card(report: DoctorReport) -> Iterator[Row]:
     for check in report["checks"]:
         verdict = Span("ok      ", "good") if check["ok"] else Span("problem ", "bad")
         first, *rest = check["detail"].split("\n")
-        yield Row(verdict, Span(f"{check['name']:<11}", "bold"), first, wraps=False)
+        yield Row(verdict, Span(f"{check['name']:<11}", "bold"), first)
         yield from (Row(line, indent=19, wraps=False) for line in rest)

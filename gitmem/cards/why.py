@@ -5,13 +5,12 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date
-from operator import itemgetter
 
 from gitmem.cards.card import ALWAYS, Row, Section, Span, clip, counted, fit, lay_out, located
 from gitmem.cards.change import BRIEF, ROOMY, WHOLE, Entry, Limits, describe, headline, short
 from gitmem.history.messages import says_something
 from gitmem.history.ranking import is_chore, relocates
-from gitmem.history.report import ChangeReport, RevertReport, WhyReport
+from gitmem.history.report import Author, ChangeReport, RevertReport, WhyReport
 
 BUDGET = 2500
 _FOOTER_RESERVE = 190
@@ -242,11 +241,8 @@ class _Screen:
 
     def _people(self) -> Section:
         authors = [
-            f"{name} ({counted(lines, 'line')}, {counted(commits, 'commit')})"
-            for name, lines, commits in map(
-                itemgetter("name", "lines", "commits"), self.report["authors"]
-            )
-        ][: self._most(_MAX_LISTED)]
+            _credited(author) for author in self.report["authors"][: self._most(_MAX_LISTED)]
+        ]
         files = [f"{each['path']} ({each['commits']})" for each in self.report["changed_with"]]
         listed = (("MAIN AUTHORS  ", authors), ("CHANGES WITH  ", files))
         return Section(
@@ -328,6 +324,11 @@ class _Screen:
             more = len(report["see_also"]) - len(others)
             listed = ", ".join(map(shlex.quote, others)) + (f" and {more} more" if more else "")
             yield Row(Span(f"Same name: {listed}", "dim"), priority=4)
+
+
+def _credited(author: Author) -> str:
+    lines = [counted(author["lines"], "line")] if author["lines"] else []
+    return f"{author['name']} ({', '.join([*lines, counted(author['commits'], 'commit')])})"
 
 
 def _summary(doc: str) -> str:

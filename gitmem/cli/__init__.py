@@ -10,9 +10,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if list(arguments[:1]) == ["hook"]:
         return _hook(arguments[1:])
-    from gitmem.cli.commands import run
-
     try:
+        from gitmem.cli.commands import run
+
         return run(arguments)
     except KeyboardInterrupt:
         return 130

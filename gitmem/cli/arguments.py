@@ -101,6 +101,8 @@ def _complete_target(prefix: str, **_: object) -> list[str]:
 
 def parse(arguments: list[str]) -> argparse.Namespace:
     parser = build_parser()
+    if arguments[:1] == ["help"]:  # git keeps `git mem --help` for its own manual pages
+        arguments = [*arguments[1:2], "--help"]
     options, unknown = parser.parse_known_args(arguments)
     if options.command == "search":
         # Any text is a query, even `--no-verify`. Beside other words it is likelier a mistake.

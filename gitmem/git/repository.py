@@ -2,6 +2,7 @@
 
 import copy
 import os
+import posixpath
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
@@ -48,6 +49,15 @@ class Repository:
 
     def close(self) -> None:
         self.objects.close()
+
+    def from_root(self, typed: str) -> str:
+        """A path that the user typed, absolute or from their folder, as git would list it."""
+        if os.path.isabs(typed):
+            # The last part may be a tracked link; the root itself may lie behind one.
+            folder, name = (typed, "") if os.path.isdir(typed) else os.path.split(typed)
+            relative = os.path.relpath(os.path.join(os.path.realpath(folder), name), self.root)
+            return relative.replace(os.sep, "/")
+        return posixpath.normpath(self.prefix + typed.replace(os.sep, "/"))
 
     def head(self) -> str:
         if commit := self.find_commit("HEAD"):

@@ -61,6 +61,18 @@ class Snapshot:
         merged = {**self.committed, **self.edits}
         return {path: entry for path, entry in merged.items() if entry is not None}
 
+    @cached_property
+    def incoming(self) -> str | None:
+        """The commit that a stopped merge, rebase or cherry-pick is bringing in."""
+        for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD") if self.edits else ():
+            folder = self.repository.git_dir
+            is_stale = name == "REBASE_HEAD" and not os.path.isdir(
+                os.path.join(folder, "rebase-merge")
+            )
+            if not is_stale and os.path.exists(os.path.join(folder, name)):
+                return self.repository.find_commit(name)
+        return None
+
     def read(self, path: str) -> bytes | None:
         """A file's bytes; None if it is irregular, oversized, or missing from the clone."""
         entry = self.files.get(path)

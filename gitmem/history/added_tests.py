@@ -1,6 +1,7 @@
 """The tests that came with a change, and where they stand today."""
 
 import re
+from bisect import bisect
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -40,7 +41,9 @@ class AddedTest(NamedTuple):
 
 def _tests_in(text: str) -> dict[str, tuple[int, int]]:
     """Each test's name, with where its name stands and where the next test starts."""
-    matches = list(_TEST.finditer(text))
+    quotes = [found.start() for found in re.finditer('"""', text)]
+    # Tests of a test tool hold sample tests in strings.
+    matches = [found for found in _TEST.finditer(text) if bisect(quotes, found.start()) % 2 == 0]
     ends = [*(match.start() for match in matches[1:]), len(text)]
     return {
         match[match.lastindex or 0]: (match.start(match.lastindex or 0), end)

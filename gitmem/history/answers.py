@@ -17,7 +17,7 @@ def answer(
     repository = workspace.repository
     key = digest(
         [__version__, LINEAGE_VERSION, target, repository.prefix, everything],
-        [snapshot.commit, snapshot.edits, sorted(repository.shallow_commits())],
+        [snapshot.commit, snapshot.edits, snapshot.incoming, sorted(repository.shallow_commits())],
         [repository.tags(), repository.remote_urls()],
     )
     if known := workspace.facts.memo("answer", key):

@@ -24,7 +24,7 @@ class Change(NamedTuple):
     changes: list[str]
     old_path: str = ""
     old_name: str = ""
-    # One of: annotations, ignored, file, extracted, copied, removed, restored, deleted.
+    # One of: annotations, ignored, file, scope, extracted, copied, removed, restored, deleted.
     detail: str = ""
     # Digests of the code on each side, for noticing a change that undoes another.
     before: str = ""

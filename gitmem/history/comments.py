@@ -28,5 +28,5 @@ def marked_comments(lines: Sequence[str], first_line: int) -> list[Comment]:
                 if not (is_comment(following) and words) or _MARKED.search(following):
                     break
                 parts.append(words)
-            found.append(Comment(first_line + index, " ".join(parts)))
+            found.append(Comment(first_line + index, " ".join(parts).replace("**", "")))
     return found

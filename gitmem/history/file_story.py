@@ -64,7 +64,13 @@ def living(snapshot: Snapshot, place: Place, ignored: Collection[str]) -> Story:
 def deleted(snapshot: Snapshot, path: str, ignored: Collection[str]) -> Story | None:
     repository = snapshot.repository
     if path in snapshot.committed:
-        commit, parent, changes = UNCOMMITTED, snapshot.commit, snapshot.uncommitted_changes()
+        commit, parent = UNCOMMITTED, snapshot.commit
+        added = (change.path for change in snapshot.uncommitted_changes() if change.status == "A")
+        heirs = (
+            new
+            for new in added
+            if _committed_path(snapshot, new, snapshot.text(new).encode()) == path
+        )
     else:
         if path.startswith("../"):
             return None
@@ -79,6 +85,9 @@ def deleted(snapshot: Snapshot, path: str, ignored: Collection[str]) -> Story | 
         if not (parent := next(holders, "")):
             return None
         changes = changed_files(repository, parent, commit, renames=True) or []
+        heirs = (
+            change.path for change in changes if change.status == "R" and change.old_path == path
+        )
     length = len(split_lines((repository.objects.text(f"{parent}:{path}") or b"").decode()))
     return Story(
         _subject(path, path, 1, length, "file"),
@@ -87,7 +96,7 @@ def deleted(snapshot: Snapshot, path: str, ignored: Collection[str]) -> Story | 
         trace_file(repository, parent, path, ignored),
         uncommitted=commit == UNCOMMITTED,
         deletion=Change(commit, path, path, ["body"], detail="deleted"),
-        successor=next((c.path for c in changes if c.old_path == path and c.status == "R"), None),
+        successor=next(heirs, None),
     )
 
 

@@ -30,7 +30,7 @@ def relocates(change: ChangeReport) -> bool:
     """It renamed or moved this very symbol, and not a whole file or class around it."""
     if "renamed" in change["changes"]:
         return True
-    return "moved" in change["changes"] and change["detail"] != "file" and bool(change["old_path"])
+    return "moved" in change["changes"] and change["detail"] not in ("file", "scope")
 
 
 def score(change: ChangeReport, lines: float, *, places_it: bool) -> float:

@@ -249,6 +249,13 @@ def _labels(report: ChangeReport) -> set[str]:
     undone = "".join(re.findall(r'^Revert:? "(.*)"', report["subject"]))
     cited = (reference["label"] for reference in report["references"])
     labels = [label for label in cited if not re.search(rf"{label}\b", undone)]
+    if report["body"].startswith("* "):  # a squashed branch's steps mention others' work in passing
+        closing = " ".join(
+            re.findall(r"(?i)\b(?:fix|clos|resolv)\w*:? (?:issue )?\S+", report["body"])
+        )
+        labels = [
+            x for x in labels if re.search(rf"{x.lstrip('#!')}\b", f"{report['subject']} {closing}")
+        ]
     # A message that lists many numbers is a release or a batch; none of them is its reason.
     kept = labels if len(labels) <= _MAX_LABELS else []
     pull = report["merge"]["label"] if report["merge"] else None

@@ -97,9 +97,11 @@ def in_message(message: str, forge: Forge) -> list[str]:
 
 
 def _is_citation(found: re.Match[str]) -> bool:
-    """Small numbers also count things, as in "attempt #2", so they need a word that cites."""
+    """One digit may count something and six may be a colour, so those need a word that cites."""
     before = found.string[max(0, found.start() - 20) : found.start(1)]
-    return found[1][0] != "0" and (len(found[1]) > 1 or _CITING.search(before) is not None)
+    return found[1][0] != "0" and (
+        len(found[1]) not in (1, 6) or _CITING.search(before) is not None
+    )
 
 
 def in_branch(branch: str, pull: str | None) -> list[str]:

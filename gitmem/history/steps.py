@@ -70,9 +70,11 @@ def compare(
     """The change from `there` to `here`, and the alignment of their texts; None where equal."""
     new, old = here.version, there.version
     kinds, annotations_only = classify(old, new, other_file=there.path != here.path)
-    detail = "annotations" if annotations_only and "moved" not in kinds else ""
+    detail = "annotations" if annotations_only and kinds == ["format"] else ""
     if there.file_moved:
         detail = "file"
+    elif "moved" in kinds and there.path == here.path and not _had_scope(old, new.symbol.scope):
+        detail = "scope"
     if ignored and kinds:
         kinds = [kind for kind in kinds if kind in ("renamed", "moved")] or ["format"]
         detail = "ignored" if kinds == ["format"] else detail
@@ -95,6 +97,10 @@ def compare(
         excerpt=alignment.excerpt(docs=f"{new.docs}\n{old.docs}") if alignment else (),
     )
     return change, alignment
+
+
+def _had_scope(old: Version, scope: str) -> bool:
+    return not scope or any(symbol.qualified == scope for symbol in old.document.symbols)
 
 
 def has_own_code(merged: Version, sides: list[Version]) -> bool:

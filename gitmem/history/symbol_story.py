@@ -1,24 +1,20 @@
-"""The story of a symbol, whether it is committed, edited since, or deleted."""
+"""The story of a symbol, whether it is committed, edited since, or in the middle of a merge."""
 
 import contextlib
 from collections.abc import Callable
 
 from callgraph.document import Document, Reader, Version
-from callgraph.languages import language_of
-from callgraph.match import earlier_self, namesake
+from callgraph.match import earlier_self
 from callgraph.parser import ParseCrash
 from callgraph.text import split_lines, to_utf8
-from gitmem.git.commits import FileChange, changed_files
-from gitmem.git.log import Pickaxe
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.alignment import Alignment, has_tokens
-from gitmem.history.changes import UNCOMMITTED, Change, Credits, Lineage
+from gitmem.history.changes import UNCOMMITTED, Credits, Lineage
 from gitmem.history.lineage import Tracer
 from gitmem.history.moves import MoveSearch
 from gitmem.history.steps import Sighting
 from gitmem.history.story import Story
-from gitmem.history.target import Place, Question, is_named, name_parts
-from gitmem.index.skips import skipped_by_path
+from gitmem.history.target import Place
 
 
 def living(snapshot: Snapshot, reader: Reader, tracer: Tracer, place: Place) -> Story:
@@ -28,20 +24,13 @@ def living(snapshot: Snapshot, reader: Reader, tracer: Tracer, place: Place) -> 
     )
     assert place.number is not None
     version = document.version(place.number)
-    committed = _as_committed(snapshot, version, file.path)
-    lineage = (
-        tracer.trace(snapshot.commit, committed.path, committed.version)
-        if committed
-        else Lineage([], [], [])
-    )
-    edited = (
-        committed is None
-        or committed.path != file.path
-        or _lines(committed.version) != _lines(version)
-    )
-    if edited:
-        lineage = lineage._replace(credits=_carry_credits(version, committed, lineage))
-    story = _story(file.path, version, lineage)
+    ours = _as_committed(snapshot, version, file.path)
+    sides = [(snapshot.commit, ours)]
+    if snapshot.incoming and file.path in snapshot.edits:
+        sides.insert(0, (snapshot.incoming, _as_incoming(snapshot, version, file.path)))
+    pasts = [(old.version, tracer.trace(tip, old.path, old.version)) for tip, old in sides if old]
+    edited = ours is None or ours.path != file.path or _lines(ours.version) != _lines(version)
+    story = story_of(file.path, version, _carried_over(version, pasts) if edited else pasts[-1][1])
     return story._replace(asked_line=place.line, uncommitted=edited, see_also=place.see_also)
 
 
@@ -50,7 +39,7 @@ def _lines(version: Version) -> list[str]:
     return split_lines(version.text.decode())
 
 
-def _story(path: str, version: Version, lineage: Lineage) -> Story:
+def story_of(path: str, version: Version, lineage: Lineage) -> Story:
     symbol = version.symbol
     return Story(
         subject={
@@ -70,7 +59,7 @@ def _story(path: str, version: Version, lineage: Lineage) -> Story:
     )
 
 
-def _blob_reader(snapshot: Snapshot) -> Callable[[str], bytes | None]:
+def blob_reader(snapshot: Snapshot) -> Callable[[str], bytes | None]:
     on_disk = {entry.blob: path for path, entry in snapshot.edits.items() if entry and entry.blob}
 
     def read(blob: str) -> bytes | None:
@@ -85,7 +74,7 @@ def _as_committed(snapshot: Snapshot, version: Version, path: str) -> Sighting |
     """The symbol at the snapshot's commit. Uncommitted edits may have renamed or moved it."""
     if path not in snapshot.edits:
         return Sighting.of(path, version)
-    read = _blob_reader(snapshot)
+    read = blob_reader(snapshot)
     source = read(snapshot.committed[path].blob) if path in snapshot.committed else None
     with contextlib.suppress(ParseCrash):
         if source is not None and (old := earlier_self(version, version.document.reread(source))):
@@ -93,98 +82,27 @@ def _as_committed(snapshot: Snapshot, version: Version, path: str) -> Sighting |
     return MoveSearch(version, path, snapshot.uncommitted_changes(), read).predecessor()
 
 
-def _carry_credits(version: Version, committed: Sighting | None, lineage: Lineage) -> list[Credits]:
-    alignment = Alignment(version.text, committed.version.text if committed else b"")
-    credits = []
+def _as_incoming(snapshot: Snapshot, version: Version, path: str) -> Sighting | None:
+    source = snapshot.repository.objects.text(f"{snapshot.incoming}:{path}")
+    with contextlib.suppress(ParseCrash):
+        if source is not None and (old := earlier_self(version, version.document.reread(source))):
+            return Sighting.of(path, old)
+    return None
+
+
+def _carried_over(version: Version, pasts: list[tuple[Version, Lineage]]) -> Lineage:
+    """The lineage of an edited symbol: each line goes to the committed side that has most of it."""
+    alignments = [(Alignment(version.text, old.text), past) for old, past in reversed(pasts)]
+    credits: list[Credits] = []
     for index, line in enumerate(_lines(version)):
-        sources = alignment.sources(index)
-        older = [(c, s * share) for source, share in sources for c, s in lineage.credits[source]]
-        new = 1 - sum(share for _, share in sources) if has_tokens(line) else 0
-        credits.append([(UNCOMMITTED, new)] * (new > 0.01) + older)
-    return credits
-
-
-class Graveyard:
-    """Looks for the last change that removed a symbol of some name."""
-
-    def __init__(self, snapshot: Snapshot, reader: Reader, question: Question) -> None:
-        self._snapshot = snapshot
-        self._reader = reader
-        self._name = question.name or ""
-        self._word = name_parts(self._name)[-1]
-        self._paths = [question.path] if question.path else []
-        self._read = _blob_reader(snapshot)
-        self.searched_everything = False
-
-    def search(self, tracer: Tracer, seconds: float) -> Story | None:
-        snapshot, repository = self._snapshot, self._snapshot.repository
-        if story := self._story(
-            tracer, UNCOMMITTED, snapshot.commit, snapshot.uncommitted_changes()
-        ):
-            return story
-        pickaxe = Pickaxe(repository, snapshot.commit, self._word, self._paths, seconds)
-        with contextlib.closing(pickaxe):
-            for commit in pickaxe:
-                parents = repository.objects.commit(commit).parents
-                for parent in parents[:1]:
-                    changes = changed_files(repository, parent, commit) or []
-                    # A merge is to blame only if all of its sides still had the symbol.
-                    for side in parents[1:]:
-                        changes = [c for c in changes if self._is_in(f"{side}:{c.path}", c)]
-                    if story := self._story(tracer, commit, parent, changes):
-                        return story
-            self.searched_everything = pickaxe.finished
-        return None
-
-    def _story(
-        self, tracer: Tracer, commit: str, parent: str, changes: list[FileChange]
-    ) -> Story | None:
-        for change in changes:
-            if (self._paths and change.path not in self._paths) or not language_of(change.path):
-                continue
-            if version := self._removed_by(change):
-                story = _story(change.path, version, tracer.trace(parent, change.path, version))
-                if commit == UNCOMMITTED:
-                    story = story._replace(uncommitted=True)
-                return story._replace(
-                    deletion=Change(
-                        commit, change.path, version.symbol.qualified, ["body"], detail="deleted"
-                    ),
-                    successor=self._successor(version, change.path, changes),
-                )
-        return None
-
-    def _is_in(self, name: str, change: FileChange) -> bool:
-        """Whether another version of a changed file had what the change removed."""
-        other = self._snapshot.repository.objects.describe(name)
-        return (
-            other is not None and self._removed_by(change._replace(old_blob=other.oid)) is not None
-        )
-
-    def _removed_by(self, change: FileChange) -> Version | None:
-        old = self._read(change.old_blob) or b""
-        if self._word.encode() not in old or skipped_by_path(self._snapshot, [change.path]):
-            return None
-        with contextlib.suppress(ParseCrash):
-            before = self._reader.read(language_of(change.path) or "", old)
-            after = before.reread(self._read(change.new_blob) or b"")
-            for version in before.versions():
-                if is_named(version.symbol, change.path, self._name) and not namesake(
-                    version, after
-                ):
-                    return version
-        return None
-
-    def _successor(self, version: Version, path: str, changes: list[FileChange]) -> str | None:
-        """What it was renamed or moved to: its predecessor, were the commit run backwards."""
-        backwards = [c._replace(old_blob=c.new_blob, new_blob=c.old_blob) for c in changes]
-        remains = self._read(next(change.new_blob for change in changes if change.path == path))
-        heir = None
-        with contextlib.suppress(ParseCrash):
-            heir = earlier_self(version, version.document.reread(remains)) if remains else None
-        found = (
-            Sighting.of(path, heir)
-            if heir
-            else MoveSearch(version, path, backwards, self._read).predecessor()
-        )
-        return f"{found.path}:{found.version.symbol.qualified}" if found else None
+        kept, older = 0.0, []
+        for alignment, past in alignments:
+            sources = alignment.sources(index)
+            if (total := sum(share for _, share in sources)) > kept:
+                kept = total
+                older = [(c, s * share) for at, share in sources for c, s in past.credits[at]]
+        credits.append([(UNCOMMITTED, 1 - kept)] * (kept < 0.99 and has_tokens(line)) + older)
+    # Where both sides hold a change, it takes its place in ours.
+    listed = [change for _, past in pasts for change in past.changes]
+    changes = list({change.commit: change for change in reversed(listed)}.values())[::-1]
+    return Lineage(changes, credits, sorted({gap for _, past in pasts for gap in past.gaps}))

@@ -1,6 +1,5 @@
 """Work out what a TARGET names: `name`, `Class.method`, `path:name`, `path:line` or `path`."""
 
-import os
 import posixpath
 import re
 import time
@@ -59,7 +58,7 @@ def parse_target(snapshot: Snapshot, target: str) -> Question:
     # It may name a file that has been deleted.
     for head, tail in [*splits[:1], (target, "")]:
         if ("/" in head and " " not in head) or (tail and language_of(head)):
-            return _within(from_root(snapshot, head), tail)
+            return _within(snapshot.repository.from_root(head), tail)
     return Question(name=target)
 
 
@@ -70,18 +69,9 @@ def _within(path: str, what: str) -> Question:
     return Question(path, what or None)
 
 
-def from_root(snapshot: Snapshot, typed: str) -> str:
-    repository = snapshot.repository
-    if os.path.isabs(typed):
-        folder = os.path.realpath(os.path.dirname(typed))
-        relative = os.path.relpath(os.path.join(folder, os.path.basename(typed)), repository.root)
-        return relative.replace(os.sep, "/")
-    return posixpath.normpath(repository.prefix + typed.replace(os.sep, "/"))
-
-
 def _existing_path(snapshot: Snapshot, typed: str) -> str | None:
     """From where the user stands, else from the root, else by the end of the path."""
-    for path in (from_root(snapshot, typed), posixpath.normpath(typed)):
+    for path in (snapshot.repository.from_root(typed), posixpath.normpath(typed)):
         if path in snapshot.files:
             return path
     if "." not in typed.rpartition("/")[2]:

@@ -11,12 +11,13 @@ from gitmem.history import file_story, symbol_story
 from gitmem.history.alignment import has_tokens
 from gitmem.history.changes import UNCOMMITTED
 from gitmem.history.comments import marked_comments
+from gitmem.history.graveyard import Graveyard
 from gitmem.history.landings import Landings
 from gitmem.history.lineage import Tracer, ignored_commits
 from gitmem.history.reasons import Reasons
 from gitmem.history.report import ChangeReport, Deletion, LineReport, WhyReport
 from gitmem.history.story import Story
-from gitmem.history.target import Finder, Question, from_root, parse_target
+from gitmem.history.target import Finder, Question, parse_target
 from gitmem.progress import Progress
 from gitmem.workspace import Workspace
 
@@ -54,7 +55,7 @@ def _lost(
     tracer: Tracer,
 ) -> Story:
     """The story of something deleted, or else an error with what may have been meant."""
-    path = question.path or from_root(snapshot, target.strip())
+    path = question.path or snapshot.repository.from_root(target.strip())
     if question.name is None or question.path is None:
         if inside := [
             each for each in snapshot.files if each.startswith(f"{path}/") or path == "."
@@ -68,7 +69,7 @@ def _lost(
     if question.name is None or (question.path is None and language_of(path)):
         raise TargetError(f"no file {path}, now or in the past", finder.suggestions(Question(path)))
     suggestions = finder.suggestions(question)
-    graveyard = symbol_story.Graveyard(snapshot, reader, question)
+    graveyard = Graveyard(snapshot, reader, question)
     patience = _FILE_SECONDS if question.path else _TYPO_SECONDS if suggestions else _SEARCH_SECONDS
     if story := graveyard.search(tracer, patience):
         return story

@@ -8,7 +8,12 @@ _MAX_RECORDS = 500
 
 
 def names_starting_with(workspace: Workspace, prefix: str) -> list[str]:
-    start = whole(prefix.rpartition(".")[2])
+    """`prefix` is the start of `name`, `Class.method` or `path:name`."""
+    path, colon, typed = prefix.rpartition(":")
+    start = whole(typed.rpartition(".")[2])
     records = Keywords(workspace.cache.keywords).defining(start, _MAX_RECORDS) if start else []
+    if colon:
+        places = (path, workspace.repository.from_root(path))
+        records = [record for record in records if record.path in places]
     names = {name for record in records for name in (*record.defines, record.symbol or "")}
-    return sorted(name for name in names if name.startswith(prefix))
+    return sorted(f"{path}{colon}{name}" for name in names if name.startswith(typed))

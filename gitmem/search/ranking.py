@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from callgraph.symbols import VALUE_KINDS
 from gitmem.index.roles import is_secondary
 from gitmem.search.query import Query
 from gitmem.store.keywords import Hit
@@ -27,6 +28,12 @@ def definition(query: Query, record: Record) -> float:
     return 1.2 + 0.4 * is_own
 
 
+def substance(query: Query, record: Record) -> float:
+    """BM25 favours short text, but a one-line alias is seldom what a question is about."""
+    is_alias = record.symbol_kind in VALUE_KINDS and record.start_line == record.end_line
+    return 0.75 if is_alias and definition(query, record) == 1.0 else 1.0
+
+
 def role(query: Query, record: Record) -> float:
     if record.path is None or not is_secondary(record.path):
         return 1.0
@@ -43,7 +50,14 @@ def kind(query: Query, record: Record) -> float:
 
 def rank(query: Query, hits: Iterable[Hit], limit: int) -> list[Hit]:
     scored = [
-        Hit(score * definition(query, record) * role(query, record) * kind(query, record), record)
+        Hit(
+            score
+            * definition(query, record)
+            * substance(query, record)
+            * role(query, record)
+            * kind(query, record),
+            record,
+        )
         for score, record in hits
     ]
     return _spread(_best_first(scored))[:limit]

@@ -1,9 +1,10 @@
 """Turn --path and --exclude into the paths that records may stand at."""
 
-import posixpath
+import os
 import re
 from collections.abc import Sequence
 
+from gitmem.git.repository import Repository
 from gitmem.index.skips import glob_matcher
 from gitmem.store.facts import Rename
 from gitmem.store.keywords import Keywords
@@ -19,9 +20,9 @@ def allowed_paths(
     """Each path, with the time until which it counts. A file's former names count until renamed."""
     if not (include or exclude):
         return None
-    prefix = workspace.repository.prefix
-    is_included = glob_matcher(_from_both_places(include, prefix) or ["*"])
-    is_excluded = glob_matcher(_from_both_places(exclude, prefix))
+    repository = workspace.repository
+    is_included = glob_matcher(_from_both_places(include, repository) or ["*"])
+    is_excluded = glob_matcher(_from_both_places(exclude, repository))
     anchors = keywords.anchors()
     by_new_path: dict[str, list[Rename]] = {}
     for rename in workspace.facts.renames():
@@ -43,12 +44,14 @@ def allowed_paths(
     return allowed
 
 
-def _from_both_places(patterns: Sequence[str], prefix: str) -> list[str]:
+def _from_both_places(patterns: Sequence[str], repository: Repository) -> list[str]:
     """A pattern may be meant from the root or from the user's folder; `./x` only from there."""
     found = []
     for pattern in patterns:
-        if not re.match(r"\.\.?(?:/|$)", pattern):
+        local = repository.from_root(pattern)
+        if os.path.isabs(pattern) and local.startswith(".."):
+            local = pattern[1:]  # anchored at the root, as in .gitignore
+        elif not (os.path.isabs(pattern) or re.match(r"\.\.?(?:/|$)", pattern)):
             found.append(pattern)
-        local = posixpath.normpath(prefix + pattern)
         found.append("*" if local == "." else f"/{local}")
     return found

@@ -26,6 +26,8 @@ def snippet(query: Query, record: Record) -> tuple[str, int | None]:
         return any(name in wanted and name in words(lines[at]) for name in record.defines)
 
     best = max(candidates, key=lambda at: (matched(lines[at]), is_definition(at), -at))
+    if record.kind == "commit" and not matched(lines[best]):
+        best = 0  # the rest is likelier a trailer than a summary
     if query.is_name:
         best = next(filter(is_definition, candidates), best)
     text = " ".join(lines[best].split())

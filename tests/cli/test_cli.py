@@ -115,6 +115,10 @@ def test_git_mem_works_from_a_subfolder(project):
     assert "Add alpha" in project.git("-C", "src", "mem", "why", "a.py:alpha", env=path)
 
 
+def test_help_is_a_command_too(project, cli):
+    assert "--at REV" in cli(project, "help", "why").stdout
+
+
 def test_a_query_that_catches_up_without_hooks_warns_once(project, cli):
     assert cli(project, "search", "alpha").stderr == ""
     for number, warnings in enumerate((1, 0)):
@@ -203,7 +207,12 @@ def test_a_closed_pipe_and_an_ascii_locale_are_no_error(project, cli):
 
 @pytest.mark.parametrize(
     ("typed", "expected"),
-    [("gitmem sea", "search"), ("gitmem why alp", "alpha"), ("gitmem search --ki", "--kind")],
+    [
+        ("gitmem sea", "search"),
+        ("gitmem why alp", "alpha"),
+        ("gitmem why src/a.py:al", "alpha"),
+        ("gitmem search --ki", "--kind"),
+    ],
 )
 def test_bash_completes_commands_options_and_symbols(project, cli, typed, expected):
     cli(project, "index")

@@ -169,6 +169,41 @@ def test_a_merge_that_writes_code_of_its_own_is_a_change(repo):
     assert history(repo, "both")[0] == (merge, ["body"])
 
 
+@pytest.mark.parametrize("operation", ["merge", "rebase", "cherry-pick"])
+def test_during_a_conflict_each_side_keeps_its_reason(repo, operation):
+    def source(first):
+        return {"a.py": in_class("Box", *with_lines(first).values())}
+
+    origin = repo.commit("Origin", source("a = 1"))
+    repo.git("switch", "-c", "side")
+    side = repo.commit("Side", source("b = side()"))
+    repo.git("switch", "main")
+    main = repo.commit("Main", source("c = main()"))
+    assert repo.run(operation, "side").returncode == 1
+    lines = (repo.path / "a.py").read_text().split("\n")
+    for text, commit in (("b = side()", side), ("c = main()", main)):
+        number = lines.index(f"        {text}") + 1
+        report = Gitmem(repo.path).why(f"a.py:{number}")
+        assert (report["symbol"]["name"], report["line"]["commits"]) == ("Box.both", [commit])
+        assert report["history"][-1]["commit"] == origin
+    assert commits(repo, "Box.neighbour") == [origin]
+
+
+def test_a_move_between_classes_is_on_the_screen_and_a_class_rename_is_folded(repo):
+    def source(base, *, lifted):
+        moving = [function("score")]
+        return {
+            "a.py": in_class(base, OTHER, *moving * lifted)
+            + in_class("Child", "x = 1", *moving * (not lifted))
+        }
+
+    repo.commit("Origin", source("Base", lifted=False))
+    repo.commit("Let every subclass weigh items", source("Base", lifted=True))
+    repo.commit("Call it a parent", source("Parent", lifted=True))
+    printed = screen(repo, "score")
+    assert "Let every subclass" in printed and "Call it a parent" not in printed
+
+
 def test_ignored_revisions_are_cosmetic_and_own_no_line(repo):
     origin = repo.commit("Origin", {"a.py": function("score")})
     sweep = repo.commit("Sweep", {"a.py": function("score").replace("total", "subtotal")})

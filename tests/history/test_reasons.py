@@ -289,7 +289,7 @@ def test_links_need_a_github_or_gitlab_remote(url, home):
         ("Fixes #12, closes gh-34 and LANG-56", ["#12", "#34", "LANG-56"]),
         ("Closes #7", ["#7"]),
         (f"See {GITHUB.url}/issues/90 and https://github.com/else/where/issues/91", ["#90"]),
-        ("Attempt #2 at UTF-8, SHA-1, [a-zA-Z0-9], &#39; and else/where#15", []),
+        ("Attempt #2, colour #123456, UTF-8, SHA-1, [a-zA-Z0-9], &#39; and else/where#15", []),
         ("Crash\n\n    #12 0x00 in main\n\nFixes #40", ["#40"]),
     ],
 )

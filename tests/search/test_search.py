@@ -168,6 +168,8 @@ def test_filters_by_kind_and_path(project):
         "tests/test_client.py"
     }
     assert found(project, "client", paths=["*.rs"]) == []
+    for path in (str(project.path / "src"), "/src"):
+        assert set(found(project, "client", kinds=["code"], paths=[path])) == {"src/client.py"}
     assert len(found(project, "client", limit=120)) == 120
     local = Gitmem(project.path / "src").search("client", kinds=["code"], paths=["."])["results"]
     assert {result["path"] for result in local} == {"src/client.py"}
