@@ -49,7 +49,7 @@ class Focus:
         """The symbol, under its present name, in another version. None means "cannot tell"."""
         if source == self.source or self.stands_unchanged_in(source):
             return self.assumed_in(source)
-        window = self._landmarks.window(source)
+        window = None if self._landmarks.has_double else self._landmarks.window(source)
         if window is None:
             return None
         document, symbol = self.version.document.reread(window), self.version.symbol
@@ -106,6 +106,15 @@ class _Landmarks:
     @cached_property
     def is_only_namesake(self) -> bool:
         return sum(each.qualified == self.version.symbol.qualified for each in self._symbols) == 1
+
+    @cached_property
+    def has_double(self) -> bool:
+        """Whether only its place tells it from another, which a window could hold instead."""
+        own = self.version.symbol
+        return (
+            sum((s.qualified, s.overload) == (own.qualified, own.overload) for s in self._symbols)
+            > 1
+        )
 
     def scopes_open_in(self, source: bytes, end: int) -> bool:
         """False once an enclosing class has another name."""

@@ -11,18 +11,18 @@ def parse_like(parser: Parser, source: bytes, other_source: bytes, other_tree: T
     # Edits are whole lines, so the last line of each must end as the others do.
     if old.pop() or new.pop() or other_tree.root_node.has_error:
         return parser.parse(source)
-    old_starts, new_starts = (
-        [0, *accumulate(len(line) + 1 for line in each)] for each in (old, new)
-    )
+    old_lengths, new_lengths = ([0, *accumulate(map(len, lines))] for lines in (old, new))
     tree = other_tree.copy()
     # From the end, so that each edit leaves the offsets of those before it as they were.
     for edit in reversed(Indel.opcodes(old, new)):
         if edit.tag != "equal":
-            start = old_starts[edit.src_start]
+            # A line starts after the text, and the one line break, of each line before it.
+            start = old_lengths[edit.src_start] + edit.src_start
+            new_size = new_lengths[edit.dest_end] - new_lengths[edit.dest_start]
             tree.edit(
                 start,
-                old_starts[edit.src_end],
-                start + new_starts[edit.dest_end] - new_starts[edit.dest_start],
+                old_lengths[edit.src_end] + edit.src_end,
+                start + new_size + edit.dest_end - edit.dest_start,
                 (edit.src_start, 0),
                 (edit.src_end, 0),
                 (edit.src_start + edit.dest_end - edit.dest_start, 0),

@@ -47,7 +47,7 @@ class Alignment:
         new, old = (list(map(bytes.strip, text.split(b"\n"))) for text in (new_text, old_text))
         self._reformatted = reformatted
         # Runs of equal lines: (first new line, first old line, length).
-        self._same: list[tuple[int, int, int]] = []
+        self.same: list[tuple[int, int, int]] = []
         self._edited: dict[int, Sources] = {}
         self._added: dict[int, str] = {}
         self._removed: dict[int, str] = {}
@@ -61,12 +61,12 @@ class Alignment:
                 {line: new[line].decode() for line in range(new_at, block.b)},
                 {line: old[line].decode() for line in range(old_at, block.a)},
             )
-            self._same.append((block.b, block.a, block.size))
+            self.same.append((block.b, block.a, block.size))
             old_at, new_at = block.a + block.size, block.b + block.size
         self._find_moved_lines()
 
     def sources(self, line: int) -> Sources:
-        new_at, old_at, size = self._same[max(bisect(self._same, (line + 1,)) - 1, 0)]
+        new_at, old_at, size = self.same[max(bisect(self.same, (line + 1,)) - 1, 0)]
         if new_at <= line < new_at + size:
             return [(old_at + line - new_at, 1.0)]
         return self._edited.get(line, [])

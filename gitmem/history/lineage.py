@@ -112,6 +112,16 @@ def _settle(
     if len(step.earlier) == 1 and step.earlier[0][1] is None and step.earlier[0][0] not in claims:
         claims[step.earlier[0][0]] = held
         return
+    if (
+        len(step.earlier) == 1
+        and (alignment := step.earlier[0][1])
+        and step.earlier[0][0] not in claims
+    ):
+        # Most lines only shift, and need none of the sharing out below.
+        shifted = claims[step.earlier[0][0]] = {}
+        for new_at, old_at, size in alignment.same:
+            run = range(new_at, new_at + size)
+            shifted.update({line - new_at + old_at: held.pop(line) for line in run if line in held})
     for line, heirs in held.items():
         stays: Credits = step.known.credits[line] if step.known else []
         if not step.known:
