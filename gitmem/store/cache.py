@@ -12,6 +12,7 @@ from gitmem.git.repository import Repository
 
 # Raise this when a stored fact or record changes its form or meaning. A new cache is then built.
 CACHE_VERSION = 1
+_UNANNOUNCED_WAIT_SECONDS = 1.5
 
 
 class Cache:
@@ -36,7 +37,7 @@ class Cache:
         os.makedirs(self.run, exist_ok=True)
         lock = FileLock(os.path.join(self.run, "index.lock"))
         try:
-            lock.acquire(blocking=False)
+            lock.acquire(timeout=_UNANNOUNCED_WAIT_SECONDS)
         except Timeout:
             on_wait()
             lock.acquire()
