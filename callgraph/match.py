@@ -14,7 +14,7 @@ _TRIVIAL_BODY = 6
 _WORD_SLACK = 0.15
 _MAX_COMPARED = 25
 _TWIN = 0.8
-_MIN_EXTRACTED_WORDS = 10
+_MIN_EXTRACTED_WORDS = 6
 _EXTRACTED_SHARE = 0.6
 _PART_SHARE = 0.25
 _NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
@@ -150,6 +150,10 @@ def _score(new: Version, old: Version, same_file: bool) -> float:
             same_scope and (same_file or (header > 0.8 and new.symbol.scope))
         ):
             needed = 0.35
+        elif header > 0.8 and same_scope and len(_name_words(new.symbol.name)) > 2:
+            needed = 0.25  # so long a name and the same signature do not recur by chance
+    elif name >= 0.75 and family(new.symbol) == "value":
+        needed = 0.7
     elif size < _TRIVIAL_BODY:
         needed = 1.0 if same_file and header > 0.8 and (name >= 0.5 or _in_place(new, old)) else 2.0
     elif size < _SHORT_BODY:

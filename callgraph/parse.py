@@ -52,11 +52,17 @@ class Syntax:
         spans += conflict_spans(self.source)
         if pattern := self.language.unreadable:
             spans += (found.span() for found in re.finditer(pattern, self.source))
-        if not spans:
+        semicolons = []
+        if self.language.needs_semicolon:
+            places = re.finditer(self.language.needs_semicolon, self.source)
+            semicolons = [found.start(1) for found in places if found[1]]
+        if not (spans or semicolons):
             return self.source
         readable = bytearray(self.source)
         for start, end in spans:
             readable[start:end] = self.source[start:end].translate(_BLANKS)
+        for offset in semicolons:
+            readable[offset] = ord(";")
         return bytes(readable)
 
     def text(self, node: Node) -> str:

@@ -32,6 +32,8 @@ class Language(NamedTuple):
     trailers: str = ""
     # Text that derails the grammar. It is hidden from it, and compared word by word.
     unreadable: bytes = b""
+    # Group 1 is a space where the grammar needs a semicolon that the language does not.
+    needs_semicolon: bytes = b""
     # Procedures, functions and triggers are found by `callgraph.routines`.
     has_routines: bool = False
     # Nodes whose brackets a formatter may add or drop.
@@ -82,7 +84,11 @@ _ROWS = (
         r"|^\s*(?:\w+,\s*)*NAME(?:,\s*\w*)*\s*=",
     ),
     _ecmascript("javascript", ".js .jsx .mjs .cjs", "javascript jsx"),
-    _ecmascript("typescript", ".ts .mts .cts", "typescript"),
+    _ecmascript("typescript", ".ts .mts .cts", "typescript")._replace(
+        # Before a generic call signature in an interface. Comments are matched only to skip them.
+        needs_semicolon=rb"//[^\n]*|/\*(?s:.*?)\*/|(?:[\w\])}'\"]|(?<!=)>)"
+        rb"(?:\s*+(?://[^\n]*|/\*(?s:.*?)\*/))*+\s*\n[ \t]*([ \t])(?=<(?:\r?\n|[A-Za-z]))"
+    ),
     _ecmascript("tsx", ".tsx", "typescript jsx"),
     Language(
         "go",

@@ -18,7 +18,9 @@ _MAX_CHANGES = 8
 _MAX_BESIDE_LINE = 3
 _MAX_SUPERSEDED = 2
 _MAX_REVERTS = 2
-_UNDONE_WITHIN_DAYS = 180
+_SHIPPED_AND_UNDONE_DAYS = 180
+_UNDONE_DAYS = 30
+_FOCUSED_FILES = 5
 _MAX_LINE_CHANGES = 3
 _MAX_LISTED = 3
 _GAPS = {
@@ -179,8 +181,12 @@ class _Screen:
     def _is_lesson(self, pair: RevertReport) -> bool:
         """Code may return to an earlier state in passing, with nothing having been tried."""
         attempt, revert = self.changes[pair["attempt"]], self.changes[pair["revert"]]
-        soon = _days(attempt, revert) < _UNDONE_WITHIN_DAYS
-        return pair["declared"] or (soon and not (is_chore(attempt) or is_chore(revert)))
+        days, shipped = _days(attempt, revert), attempt["release"] != revert["release"]
+        is_deliberate = max(attempt["files_changed"], revert["files_changed"]) <= _FOCUSED_FILES
+        soon = days < (_SHIPPED_AND_UNDONE_DAYS if shipped else _UNDONE_DAYS)
+        return pair["declared"] or (
+            soon and is_deliberate and not (is_chore(attempt) or is_chore(revert))
+        )
 
     def _leading_changes(self) -> Section:
         ranked = [c for c in self.changes.values() if c["rank"] and c["commit"] not in self.heads]

@@ -14,7 +14,7 @@ from gitmem.index.sections import is_doc
 # Read by pattern: parsing every old test file would cost more than the lineage does.
 _TEST = re.compile(
     r"""^[ \t]*(?:
-        (?:async\ )?def\ (test\w*) | func\ ((?:Test|Fuzz|test)\w+)
+        (?:async\ )?def\ (test[_A-Z]\w*) | func\ ((?:Test|Fuzz)\w+) | (?<=\ )func\ (test\w+)
         | (?:public\ )?(?:function|void)\ (test\w+)
         | (?:it|test|specify)(?:\.only|\.each\(.*?\))?[(\ ]\s*
           (?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`)
@@ -27,6 +27,7 @@ _TEST = re.compile(
 _MAX_FILES = 6
 # A change with more tests than this is about more than one symbol.
 _FEW = 6
+_BODY_START = 120
 _FOCUSED_FILES = 2
 _FEW_FILES = 6
 # Naming the symbol counts as much as this many words shared with the commit message.
@@ -51,6 +52,11 @@ def _tests_in(text: str) -> dict[str, tuple[int, int]]:
     }
 
 
+def _body(text: str, name: str, span: tuple[int, int]) -> str:
+    """Enough of a test to know it again under another name."""
+    return "".join(text[span[0] + len(name) : span[1]].split())[:_BODY_START]
+
+
 class TestFinder:
     def __init__(self, snapshot: Snapshot, names: Collection[str], path: str) -> None:
         """`names` are all that the symbol at `path` has been called."""
@@ -71,13 +77,20 @@ class TestFinder:
             if is_test(change.path) or (change.path == own_path and own_path.endswith(".rs"))
         ]
         holders = sorted(holders, key=lambda change: stem not in change.path)[:_MAX_FILES]
-        before = {name for change in holders for name in _tests_in(self._text(change.old_blob))}
+        olds = [self._text(change.old_blob) for change in holders]
+        before = {
+            name: _body(old, name, span) for old in olds for name, span in _tests_in(old).items()
+        }
+        news = {change.path: self._text(change.new_blob) for change in holders}
+        renamed = {
+            body for name, body in before.items() if not any(name in new for new in news.values())
+        }
         topic = topic_words(message)
         added = []
         for change in holders:
-            text = self._text(change.new_blob)
+            text = news[change.path]
             for name, (start, end) in _tests_in(text).items():
-                if name not in before:
+                if name not in before and _body(text, name, (start, end)) not in renamed:
                     uses_it = self._names.search(text, start, end) is not None
                     added.append(
                         (_USES_IT * uses_it + len(topic & topic_words(name)), name, change.path)
@@ -107,7 +120,9 @@ class TestFinder:
                 homes = [
                     home
                     for home, lines in hits.items()
-                    if any(name in line for _, line in lines) and name in self._lines_today(home)
+                    if is_test(home)
+                    and any(name in line for _, line in lines)
+                    and name in self._lines_today(home)
                 ]
                 if len(homes) == 1:
                     found[name, path] = AddedTest(name, homes[0], self._lines_today(homes[0])[name])

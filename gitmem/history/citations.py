@@ -24,6 +24,7 @@ _LINK_TARGET = re.compile(r"\s*(?:\[[^\]]+\]:|\.\. _[^:]+:)")
 _FRAGMENT = re.compile(r"(?:^|/)(\d+)\.[\w.-]+$")
 _MAX_ENTRY_LINES = 12
 _MAX_ADDED_ENTRIES = 3
+_MIN_DISTINCT_LINE = 40
 _MAX_PATHSPECS = 200
 _KIND_ORDER = ("decision", "changelog", "doc")
 
@@ -56,9 +57,11 @@ class Library:
         self._paths = {path for path in paths if path not in skipped}
         self._lines: dict[str, list[str]] = {}
 
-    def search(self, labels: Collection[str], symbol: Symbol | None) -> list[Citation]:
+    def search(
+        self, labels: Collection[str], symbol: Symbol | None, former_names: Collection[str]
+    ) -> list[Citation]:
         """The entries that cite one of these numbers, or name the symbol."""
-        names = _naming_pattern(symbol) if symbol else None
+        names = _naming_pattern(symbol, former_names) if symbol else None
         words = {label.lstrip("#!") for label in labels} | (
             {symbol.name} if symbol and names else set()
         )
@@ -114,6 +117,15 @@ class Library:
             *re.findall(r"\b[A-Z][A-Z0-9]+(?:-\d+)+\b", line),
         ]
 
+    def announced_at(self, commit: str, path: str, line: int) -> bool:
+        """Whether a changelog already had this entry at that commit. Designs do come first."""
+        opening = self._lines_of(path)[line - 1].strip()
+        if kind_of(path) != "changelog" or len(opening) < _MIN_DISTINCT_LINE:
+            return False
+        return opening.encode() in (
+            self._snapshot.repository.objects.text(f"{commit}:{path}") or b""
+        )
+
     def written_by(self, files: Sequence[FileChange]) -> list[Citation]:
         """The changelog entries and decision records that these changes added, as they stand."""
         found = []
@@ -166,16 +178,19 @@ def _is_prose(line: str) -> bool:
     return not (_BOUNDARY.match(line) or _LINK_TARGET.match(line))
 
 
-def _naming_pattern(symbol: Symbol) -> re.Pattern[str] | None:
+def _naming_pattern(symbol: Symbol, former_names: Collection[str]) -> re.Pattern[str] | None:
     name = re.escape(symbol.name)
-    owner = re.escape(symbol.scope.rpartition(".")[2])
+    scopes = {each.rpartition(".")[0] for each in (symbol.qualified, *former_names)}
+    owner = "|".join(sorted(re.escape(scope.rpartition(".")[2]) for scope in scopes if scope))
     if not re.fullmatch(r"\w{3,}", symbol.name):
         return None
     if not symbol.name.startswith("__") and re.search(r"[a-z\d][A-Z]|[^\W_]_[^\W_]", symbol.name):
-        return re.compile(rf"\b{name}\b")
+        # `Other.name` is another class's; `module.name` and `instance.name` may be ours.
+        qualifier = rf"(?:\b(?:{owner or name}|[a-z_]\w*)|\W)(?:\.|::|#)"
+        return re.compile(rf"(?:(?<![\w.#:])|{qualifier}){name}\b")
     # An ordinary word counts only where it is plainly this piece of code.
-    if owner:
-        return re.compile(rf"\b{owner}(?:\.|::|#){name}\b")
+    if symbol.scope:
+        return re.compile(rf"\b(?:{owner})(?:\.|::|#){name}\b")
     return re.compile(rf"`(?:~?[\w.]+\.)?{name}(?:\(\))?`")
 
 

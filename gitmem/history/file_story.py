@@ -179,7 +179,8 @@ def companions(snapshot: Snapshot, story: Story, commits: Mapping[str, Commit]) 
     for commit in commits.values():
         for change in commit.files if len(commit.files) <= _MAX_COMPANION_FILES else ():
             today = namesakes.get(change.path.rpartition("/")[2], [])
-            if change.path not in own and (change.path in today or len(today) == 1):
-                counts[change.path if change.path in today else today[0]] += 1
+            path = today[0] if len(today) == 1 else change.path
+            if path in today and own.isdisjoint((path, change.path)):
+                counts[path] += 1
     ranked = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
     return [Companion(path=path, commits=count) for path, count in ranked[:_LISTED] if count > 1]

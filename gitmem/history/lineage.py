@@ -135,18 +135,20 @@ def _settle(
 def _pass_on(
     step: Step, line: int, heirs: list[tuple[int, float]], claims: dict[Step, _Claims]
 ) -> float:
-    """Hand a line to the parent that holds most of it. Returns how much of it that is."""
-    kept, taker, sources = 0.0, None, []
-    for earlier, alignment in step.earlier:
-        offered = alignment.sources(line) if alignment else [(line, 1.0)]
-        if (total := sum(share for _, share in offered)) > kept:
-            kept, taker, sources = total, earlier, offered
-    if taker:
+    """Hand a line to the parents that hold it. Returns how much of it they account for."""
+    offers = [
+        (earlier, sources, sum(share for _, share in sources))
+        for earlier, alignment in step.earlier
+        if (sources := alignment.sources(line) if alignment else [(line, 1.0)])
+    ]
+    # Where no side of a merge has all of the line, it joins what each of them did to it.
+    takers = [offer for offer in offers if offer[2] >= 1][:1] or offers
+    for earlier, sources, _ in takers:
+        taken = claims.setdefault(earlier, {})
         for source, share in sources:
-            passed = [(today, weight * share) for today, weight in heirs] if share < 1 else heirs
-            taken = claims.setdefault(taker, {})
-            taken[source] = taken[source] + passed if source in taken else passed
-    return kept
+            passed = [(today, weight * share / len(takers)) for today, weight in heirs]
+            taken[source] = taken.get(source, []) + passed
+    return max((total for _, _, total in takers), default=0.0)
 
 
 def _newest_first(first: Step) -> Iterator[Step]:

@@ -4,7 +4,8 @@ import re
 
 _TRAILER = re.compile(
     r"(?:[A-Za-z]+(?:-[A-Za-z]+)+|Bug|CQ|Cc|Refs?|Signed off by|Reviewers?|Subscribers): \S.*"
-    r"|\(cherry picked from commit \w+\)|This reverts commit \w+[.,]?|See merge request \S+"
+    r"|\(cherry picked from commit \w+\)|This reverts commit \w+(?:[.,]|, reversing)?"
+    r"|changes made to \w+\.|See merge request \S+|--HG--|(?:branch|extra|rename) : .*"
     r"|-{3,}|\* \* \*"
 )
 _REFERENCE = re.compile(r"#\d+|\bgh-\d+|https?://\S+/\d+\b", re.IGNORECASE)

@@ -32,7 +32,10 @@ def owned_lines(story: Story) -> dict[str, tuple[list[list[int]], str | None]]:
     rows = zip(story.lines, _prose_lines(story), story.lineage.credits, strict=True)
     for number, (line, prose, credits) in enumerate(rows, story.first_line):
         if not has_tokens(line):
-            continue  # blank lines and lone brackets do not break a range
+            # A closing bracket goes with the code above it, and a blank line breaks no range.
+            for commit in previous if line.strip() else ():
+                ranges[commit][-1][1] = number
+            continue
         last = next((commit for commit, _ in credits if commit not in cosmetic), None)
         for commit, share in credits:
             if commit in previous:

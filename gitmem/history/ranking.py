@@ -14,7 +14,7 @@ _FIX = re.compile(
 _CHORE = re.compile(
     r"\b(?:refactor|clean[- ]?up|tidy|renam|reformat|style|lint|typo|pep ?8|flake8|pyupgrade|"
     r"clippy|mypy|typing|type (?:hint|annot)|chore|moderni[sz]e|f-strings?|autoupdate|whitespace|"
-    r"spell|unused|unnecessary|redundant|warnings|'?final\b)",
+    r"spell|convert\b.*\bto\b|gofmt|unused|unnecessary|redundant|warnings|'?final\b)",
     re.IGNORECASE,
 )
 _FOCUSED_FILES = 6
@@ -49,6 +49,5 @@ def score(change: ChangeReport, lines: float, *, places_it: bool) -> float:
     elif _FIX.search(change["subject"]):
         recorded *= 1.3
     # A message that covers fifty files says little about any one function.
-    return (
-        value * recorded / math.sqrt(max(change["files_changed"], _FOCUSED_FILES) / _FOCUSED_FILES)
-    )
+    spread = max(change["files_changed"], _FOCUSED_FILES) / _FOCUSED_FILES
+    return value * recorded / math.pow(spread, 0.7)

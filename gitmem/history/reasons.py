@@ -90,9 +90,10 @@ class Reasons:
         carriers = [
             self._merges[oid] for oid, size in landing.merges if self._is_one_change(oid, size)
         ]
-        # "(#12)" on a commit of a small pull request is an issue; on a long branch, a squash.
+        # "(#12)" on a commit of a small pull request is an older issue; anywhere else, a squash.
+        own = int(references.pull_number(commit) or 0)
         in_small_pull = any(
-            size <= _SMALL_PULL and references.pull_number(self._merges[oid])
+            size <= _SMALL_PULL and int(references.pull_number(self._merges[oid]) or 0) > own
             for oid, size in landing.merges[:1]
         )
         named, sizes = None, dict(landing.merges)
@@ -148,7 +149,9 @@ class Reasons:
         """Attach the entries that cite each change. Returns those that only name the symbol."""
         labels = {oid: _labels(report) for oid, report in self.reports.items()}
         wanted = {label for each in labels.values() for label in each}
-        citations = self._library.search(wanted, self._story.symbol)
+        citations = self._library.search(
+            wanted, self._story.symbol, {c.name for c in self._changes}
+        )
         unclaimed = dict.fromkeys(citations)
         for oid, own in labels.items():
             cited = [citation for citation in citations if own.intersection(citation.via)]
@@ -217,6 +220,16 @@ class Reasons:
         added = {}
         for report in reports:
             files = self._files_landed_with(report)
+            # An entry that was there before the change cites the same issue for another reason.
+            merge = report["merge"]["commit"] if report["merge"] else None
+            for base in (self._merges[merge] if merge else self.commits[report["commit"]]).parents[
+                :1
+            ]:
+                report["citations"] = [
+                    q
+                    for q in report["citations"]
+                    if not self._library.announced_at(base, q["path"], q["line"])
+                ]
             if not any(quote["kind"] != "doc" for quote in report["citations"]):
                 report["citations"][:0] = map(_quote, self._library.written_by(files))
             is_revert = any(pair["revert"] == report["commit"] for pair in self.reverts)

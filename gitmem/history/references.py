@@ -31,7 +31,8 @@ _PULL_TRAILER = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _BOT_MERGE = re.compile(r"(?:Auto merge of|Rollup merge of|Merge) #(\d+)")
-_SQUASH = re.compile(r"\((?:#|!)(\d+)\)\.?\s*$")
+# The last number in brackets, unless it is inside the quoted subject of a revert.
+_SQUASH = re.compile(r'.*\([#!](\d+)\)[^"]*$')
 _MERGED_BRANCH = re.compile(r"Merge (?:remote(?:-tracking)? )?branch(?:es)? '([^']+)'")
 
 
@@ -68,7 +69,7 @@ def pull_number(commit: Commit) -> str | None:
     found = (
         _PULL_MERGE.match(commit.subject)
         or _BOT_MERGE.match(commit.subject)
-        or _SQUASH.search(commit.subject)
+        or _SQUASH.match(commit.subject)
         or _PULL_TRAILER.search(commit.message)
     )
     return found[1] if found else None

@@ -13,6 +13,7 @@ from callgraph.symbols import Symbol, enclosing
 from callgraph.text import split_lines
 from gitmem.errors import GitmemError, TargetError
 from gitmem.git.snapshot import Snapshot
+from gitmem.history.alignment import is_comment
 from gitmem.index.outlines import Outlined, outline_files
 from gitmem.index.roles import is_secondary
 from gitmem.index.skips import CREDENTIAL, IGNORE_FILE, skipped_by_path
@@ -139,10 +140,7 @@ class Finder:
         def defines(word: str, path: str, lines: list[tuple[int, str]]) -> bool:
             if not (language := language_of(path)):
                 return "." not in path.rpartition("/")[2]  # a script, perhaps
-            pattern = LANGUAGES[language].definition_line.replace(
-                "NAME", rf"{re.escape(word)}(?!\w)"
-            )
-            return any(re.search(pattern, line[:500]) for _, line in lines)
+            return any(_may_define(language, word, line) for _, line in lines)
 
         def holds_scope(path: str, lines: list[tuple[int, str]]) -> bool:
             scope = scopes[-1]
@@ -157,6 +155,26 @@ class Finder:
             and (not scopes or holds_scope(path, lines))
         ]
         return self._outlines(paths)
+
+    def unparsed_mentions(self, question: Question) -> list[dict[str, object]]:
+        """Lines that may define the name, where a syntax error could be hiding it."""
+        word = name_parts(question.name or "")[-1]
+        found: list[dict[str, object]] = []
+        for file in self._files_defining(word):
+            if (file.facts.has_errors or file.facts.crashed) and question.path in (None, file.path):
+                lines = enumerate(split_lines(file.source.decode()), 1)
+                found += [
+                    {
+                        "target": f"{file.path}:{number}",
+                        "path": file.path,
+                        "signature": text.strip(),
+                    }
+                    for number, text in lines
+                    if word in text
+                    and not is_comment(text)
+                    and _may_define(file.language, word, text)
+                ]
+        return found
 
     def _outlines(self, paths: list[str]) -> Iterator[Outlined]:
         skipped = skipped_by_path(self._snapshot, paths)
@@ -197,6 +215,11 @@ class Finder:
             yield file
             if file.is_new and time.monotonic() > deadline:
                 return
+
+
+def _may_define(language: str, word: str, line: str) -> bool:
+    pattern = LANGUAGES[language].definition_line.replace("NAME", rf"{re.escape(word)}(?!\w)")
+    return re.search(pattern, line[:500]) is not None
 
 
 def _at_line(file: Outlined, line: int) -> Place:

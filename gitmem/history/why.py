@@ -68,6 +68,10 @@ def _lost(
             return story
     if question.name is None or (question.path is None and language_of(path)):
         raise TargetError(f"no file {path}, now or in the past", finder.suggestions(Question(path)))
+    if unparsed := finder.unparsed_mentions(question):
+        raise TargetError(
+            f"{question.name} stands in code that does not parse; ask for a line", unparsed
+        )
     suggestions = finder.suggestions(question)
     graveyard = Graveyard(snapshot, reader, question)
     patience = _FILE_SECONDS if question.path else _TYPO_SECONDS if suggestions else _SEARCH_SECONDS

@@ -215,7 +215,8 @@ def test_news_fragments_decision_records_and_docs(project):
 
 def test_tests_added_with_a_change_are_shown_where_they_stand_today(project):
     old, new, gone = (
-        f"def test_{name}():\n    assert to_value([])\n" for name in ("old", "blanks", "gone")
+        f"def test_{name}():\n    assert to_value(['{name}'])\n"
+        for name in ("old", "blanks", "gone")
     )
     project.commit("Test", {"tests/test_a.py": old})
     project.commit(
@@ -227,6 +228,20 @@ def test_tests_added_with_a_change_are_shown_where_they_stand_today(project):
     assert newest(project)["tests"] == [
         {"name": "test_blanks", "path": "tests/unit/test_values.py", "line": 4}
     ]
+
+
+def test_a_renamed_test_an_older_entry_and_another_classs_method_are_no_evidence(project):
+    test = "def test_{}():\n    assert to_value([])\n"
+    docs = {
+        "CHANGELOG.md": "- Blanks are reported, though not yet dropped, by the parser. (#812)\n",
+        "docs/use.md": "Call `Form.to_value` for forms.\n\nCall `a.to_value` for lists.\n",
+    }
+    project.commit("Test", {"tests/test_a.py": test.format("emtpy"), **docs})
+    files = {**code("items = filter(None, items)"), "tests/test_a.py": test.format("empty")}
+    project.commit("Skip blanks\n\nFixes #812", files)
+    report = Gitmem(project.path).why("to_value")
+    assert (report["history"][0]["tests"], report["history"][0]["citations"]) == ([], [])
+    assert [quote["line"] for quote in report["mentions"]] == [3]
 
 
 def test_marked_comments_are_quoted_whole(project):

@@ -2,7 +2,7 @@ import pytest
 
 from fixtures.repos.builder import GitRepo
 from gitmem.api import Gitmem, GitmemError, TargetError
-from tests.support import function, history, screen
+from tests.support import CRASHING_PYTHON, function, history, screen
 
 MODELS = """\
 import os
@@ -195,3 +195,19 @@ def test_line_endings_that_the_checkout_converted_are_no_edit(repo):
     repo.commit("Origin", {"a.py": function("score"), ".gitattributes": "*.py eol=crlf\n"})
     repo.write({"a.py": (function("score") + "\nx = 1\n").replace("\n", "\r\n")})
     assert not Gitmem(repo.path).why("score")["uncommitted"]
+
+
+def test_definitions_after_generic_call_signatures_without_semicolons(repo):
+    source = "interface Make {\n  <A>(a: A): Box<A>\n\n  // two\n"
+    source += "  <\n    A,\n    B,\n  >(a: A, b: B): Box<B>\n}\n"
+    repo.commit("Origin", {"a.ts": source + "export const build = () => 1\n"})
+    assert Gitmem(repo.path).why("Make")["symbol"]["end_line"] == 9
+    assert Gitmem(repo.path).why("build")["symbol"]["start_line"] == 10
+
+
+def test_a_name_in_code_that_does_not_parse_is_not_called_deleted(repo):
+    repo.commit("Origin", {"a.py": function("score")})
+    repo.commit("Break it", {"a.py": CRASHING_PYTHON + function("score")})
+    with pytest.raises(TargetError, match="does not parse") as raised:
+        Gitmem(repo.path).why("score")
+    assert [each["target"] for each in raised.value.candidates] == ["a.py:602"]
