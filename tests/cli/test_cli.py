@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import pty
@@ -157,14 +158,23 @@ def test_settings_that_change_gits_output_change_nothing(project, cli):
     ] == plain
 
 
+def drain(terminal):
+    """All that was written to a terminal whose other end is closed. One read may get only part."""
+    chunks = []
+    # Linux signals the end with an error.
+    with open(terminal, "rb", buffering=0) as reader, contextlib.suppress(OSError):
+        while chunk := reader.read(4096):
+            chunks.append(chunk)
+    return b"".join(chunks).decode()
+
+
 def on_a_terminal(project, *arguments, **variables):
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "gitmem", *arguments]
     environment = {**os.environ, "TERM": "xterm", **variables}
     subprocess.run(command, cwd=project.path, env=environment, stdout=theirs, check=True)
-    printed = os.read(ours, 100_000).decode()
-    os.close(ours), os.close(theirs)
-    return printed
+    os.close(theirs)
+    return drain(ours)
 
 
 def test_a_terminal_gets_colour_unless_no_color_is_set(project):
@@ -191,8 +201,7 @@ def test_long_work_shows_a_bar_on_a_terminal_only(monkeypatch, capsys):
     with open(theirs, "w") as terminal, monkeypatch.context() as patch:
         patch.setattr(sys, "stderr", terminal)
         assert list(output.TerminalProgress().track("files", range(5), 5)) == [0, 1, 2, 3, 4]
-        drawn = os.read(ours, 100_000).decode()
-    os.close(ours)
+    drawn = drain(ours)
     assert "files" in drawn and "/5" in drawn
 
 
