@@ -4,7 +4,7 @@ import contextlib
 
 from callgraph.document import Reader, Version
 from callgraph.languages import language_of
-from callgraph.match import earlier_self, namesake
+from callgraph.match import namesake
 from callgraph.parser import ParseCrash
 from gitmem.git.commits import FileChange, changed_files
 from gitmem.git.log import Pickaxe
@@ -12,7 +12,7 @@ from gitmem.git.snapshot import Snapshot
 from gitmem.history.changes import UNCOMMITTED, Change
 from gitmem.history.lineage import Tracer
 from gitmem.history.moves import MoveSearch
-from gitmem.history.steps import Sighting
+from gitmem.history.steps import sight_in
 from gitmem.history.story import Story
 from gitmem.history.symbol_story import blob_reader, story_of
 from gitmem.history.target import Question, is_named, name_parts
@@ -59,9 +59,8 @@ class Graveyard:
                 continue
             if version := self._removed_by(change):
                 story = story_of(change.path, version, tracer.trace(parent, change.path, version))
-                if commit == UNCOMMITTED:
-                    story = story._replace(uncommitted=True)
                 return story._replace(
+                    uncommitted=commit == UNCOMMITTED,
                     deletion=Change(
                         commit, change.path, version.symbol.qualified, ["body"], detail="deleted"
                     ),
@@ -94,12 +93,8 @@ class Graveyard:
         """What it was renamed or moved to: its predecessor, were the commit run backwards."""
         backwards = [c._replace(old_blob=c.new_blob, new_blob=c.old_blob) for c in changes]
         remains = self._read(next(change.new_blob for change in changes if change.path == path))
-        heir = None
-        with contextlib.suppress(ParseCrash):
-            heir = earlier_self(version, version.document.reread(remains)) if remains else None
         found = (
-            Sighting.of(path, heir)
-            if heir
-            else MoveSearch(version, path, backwards, self._read).predecessor()
+            sight_in(remains, path, version)
+            or MoveSearch(version, path, backwards, self._read).predecessor()
         )
         return f"{found.path}:{found.version.symbol.qualified}" if found else None

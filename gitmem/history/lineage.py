@@ -3,7 +3,7 @@
 import contextlib
 import heapq
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from callgraph.document import Version
@@ -77,7 +77,7 @@ class Tracer:
 
 def _summarise(first: Step | None, lines: list[str], gaps: set[str]) -> Lineage:
     changes: dict[str, Change] = {}
-    credits: list[Counter[str]] = [Counter() for _ in lines]
+    credits: list[dict[str, float]] = [defaultdict(float) for _ in lines]
     claims: dict[Step, _Claims] = {}
     if first:
         claims[first] = {at: [(at, 1.0)] for at, line in enumerate(lines) if has_tokens(line)}
@@ -92,10 +92,10 @@ def _summarise(first: Step | None, lines: list[str], gaps: set[str]) -> Lineage:
                 changes[change.commit] = change._replace(inherited=inherited)
         gaps.update(step.known.gaps if step.known else ())
         for today, commit, share in _settle(step, claims.pop(step, {}), claims):
-            credits[today][commit] += share  # type: ignore[assignment]
+            credits[today][commit] += share
     order = {commit: position for position, commit in enumerate(changes)}
 
-    def listed(line: Counter[str]) -> Credits:
+    def listed(line: dict[str, float]) -> Credits:
         kept = [(c, round(share, 3)) for c, share in line.items() if share >= _NEGLIGIBLE]
         return sorted(kept, key=lambda credit: order[credit[0]])
 
@@ -109,16 +109,13 @@ def _settle(
     step: Step, held: _Claims, claims: dict[Step, _Claims]
 ) -> Iterator[tuple[int, str, float]]:
     """Pass claims on to the steps before, and yield the credit that stays with this one."""
-    if len(step.earlier) == 1 and step.earlier[0][1] is None and step.earlier[0][0] not in claims:
-        claims[step.earlier[0][0]] = held
-        return
-    if (
-        len(step.earlier) == 1
-        and (alignment := step.earlier[0][1])
-        and step.earlier[0][0] not in claims
-    ):
+    if len(step.earlier) == 1 and step.earlier[0][0] not in claims:
+        ((earlier, alignment),) = step.earlier
+        if alignment is None:
+            claims[earlier] = held
+            return
         # Most lines only shift, and need none of the sharing out below.
-        shifted = claims[step.earlier[0][0]] = {}
+        shifted = claims[earlier] = {}
         for new_at, old_at, size in alignment.same:
             run = range(new_at, new_at + size)
             shifted.update({line - new_at + old_at: held.pop(line) for line in run if line in held})

@@ -155,7 +155,7 @@ class Reasons:
         unclaimed = dict.fromkeys(citations)
         for oid, own in labels.items():
             cited = [citation for citation in citations if own.intersection(citation.via)]
-            pull = (self.reports[oid]["merge"] or {"label": None})["label"]
+            pull = _pull_label(self.reports[oid])
             topic = self._topic(self.reports[oid])
             cited.sort(
                 key=lambda c: (
@@ -186,7 +186,7 @@ class Reasons:
         return topic_words(" ".join([subject["name"], subject["doc"][:200], *report["excerpt"]]))
 
     def _find_reverts(self) -> list[RevertReport]:
-        merges = {oid: r["merge"]["commit"] or "" for oid, r in self.reports.items() if r["merge"]}
+        merges = {oid: _merge_commit(report) or "" for oid, report in self.reports.items()}
         own = [change for change in self._story.lineage.changes if not change.inherited]
         return [
             RevertReport(attempt=attempt, revert=revert, declared=declared)
@@ -220,16 +220,7 @@ class Reasons:
         added = {}
         for report in reports:
             files = self._files_landed_with(report)
-            # An entry that was there before the change cites the same issue for another reason.
-            merge = report["merge"]["commit"] if report["merge"] else None
-            for base in (self._merges[merge] if merge else self.commits[report["commit"]]).parents[
-                :1
-            ]:
-                report["citations"] = [
-                    q
-                    for q in report["citations"]
-                    if not self._library.announced_at(base, q["path"], q["line"])
-                ]
+            self._drop_older_entries(report)
             if not any(quote["kind"] != "doc" for quote in report["citations"]):
                 report["citations"][:0] = map(_quote, self._library.written_by(files))
             is_revert = any(pair["revert"] == report["commit"] for pair in self.reverts)
@@ -248,13 +239,31 @@ class Reasons:
         quoted = {(q["path"], q["line"]) for report in reports for q in report["citations"]}
         self.mentions = [q for q in self.mentions if (q["path"], q["line"]) not in quoted]
 
+    def _drop_older_entries(self, report: ChangeReport) -> None:
+        """An entry that was there before the change cites the same issue for another reason."""
+        merge = _merge_commit(report)
+        if parents := (self._merges[merge] if merge else self.commits[report["commit"]]).parents:
+            report["citations"] = [
+                quote
+                for quote in report["citations"]
+                if not self._library.announced_at(parents[0], quote["path"], quote["line"])
+            ]
+
     def _files_landed_with(self, report: ChangeReport) -> list[FileChange]:
         """A commit's files, or its pull request's when that is small enough to be one change."""
-        merge = report["merge"]["commit"] if report["merge"] else None
+        merge = _merge_commit(report)
         if merge and dict(self._landings[report["commit"]].merges)[merge] <= _SMALL_PULL:
             before = self._merges[merge].parents[0]
             return changed_files(self._snapshot.repository, before, merge) or []
         return self.commits[report["commit"]].files
+
+
+def _merge_commit(report: ChangeReport) -> str | None:
+    return report["merge"]["commit"] if report["merge"] else None
+
+
+def _pull_label(report: ChangeReport) -> str | None:
+    return report["merge"]["label"] if report["merge"] else None
 
 
 def _labels(report: ChangeReport) -> set[str]:
@@ -271,8 +280,7 @@ def _labels(report: ChangeReport) -> set[str]:
         ]
     # A message that lists many numbers is a release or a batch; none of them is its reason.
     kept = labels if len(labels) <= _MAX_LABELS else []
-    pull = report["merge"]["label"] if report["merge"] else None
-    return {*kept, *filter(None, [pull])}
+    return {*kept, *filter(None, [_pull_label(report)])}
 
 
 def _quote(citation: Citation) -> Quote:

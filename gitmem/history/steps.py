@@ -7,7 +7,7 @@ from typing import NamedTuple
 from callgraph.classify import classify
 from callgraph.document import Version
 from callgraph.focus import Focus
-from callgraph.match import namesake
+from callgraph.match import earlier_self, namesake
 from callgraph.parser import ParseCrash
 from gitmem.history.alignment import Alignment
 from gitmem.history.changes import Change, Lineage
@@ -36,6 +36,17 @@ class Sighting(NamedTuple):
         except ParseCrash:
             return self.version
         return namesake(self.version, document) or self.version
+
+
+def sight_in(source: bytes | None, path: str, version: Version) -> Sighting | None:
+    """The symbol in another version of its file, if there is one and it can be parsed."""
+    if source is None:
+        return None
+    try:
+        other = earlier_self(version, version.document.reread(source))
+    except ParseCrash:
+        return None
+    return Sighting.of(path, other) if other else None
 
 
 class Step:

@@ -1,18 +1,15 @@
 """The story of a symbol, whether it is committed, edited since, or in the middle of a merge."""
 
-import contextlib
 from collections.abc import Callable
 
 from callgraph.document import Document, Reader, Version
-from callgraph.match import earlier_self
-from callgraph.parser import ParseCrash
 from callgraph.text import split_lines, to_utf8
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.alignment import Alignment, has_tokens
 from gitmem.history.changes import UNCOMMITTED, Credits, Lineage
 from gitmem.history.lineage import Tracer
 from gitmem.history.moves import MoveSearch
-from gitmem.history.steps import Sighting
+from gitmem.history.steps import Sighting, sight_in
 from gitmem.history.story import Story
 from gitmem.history.target import Place
 
@@ -27,7 +24,8 @@ def living(snapshot: Snapshot, reader: Reader, tracer: Tracer, place: Place) -> 
     ours = _as_committed(snapshot, version, file.path)
     sides = [(snapshot.commit, ours)]
     if snapshot.incoming and file.path in snapshot.edits:
-        sides.insert(0, (snapshot.incoming, _as_incoming(snapshot, version, file.path)))
+        theirs = snapshot.repository.objects.text(f"{snapshot.incoming}:{file.path}")
+        sides.insert(0, (snapshot.incoming, sight_in(theirs, file.path, version)))
     pasts = [(old.version, tracer.trace(tip, old.path, old.version)) for tip, old in sides if old]
     edited = ours is None or ours.path != file.path or _lines(ours.version) != _lines(version)
     story = story_of(file.path, version, _carried_over(version, pasts) if edited else pasts[-1][1])
@@ -76,18 +74,10 @@ def _as_committed(snapshot: Snapshot, version: Version, path: str) -> Sighting |
         return Sighting.of(path, version)
     read = blob_reader(snapshot)
     source = read(snapshot.committed[path].blob) if path in snapshot.committed else None
-    with contextlib.suppress(ParseCrash):
-        if source is not None and (old := earlier_self(version, version.document.reread(source))):
-            return Sighting.of(path, old)
-    return MoveSearch(version, path, snapshot.uncommitted_changes(), read).predecessor()
-
-
-def _as_incoming(snapshot: Snapshot, version: Version, path: str) -> Sighting | None:
-    source = snapshot.repository.objects.text(f"{snapshot.incoming}:{path}")
-    with contextlib.suppress(ParseCrash):
-        if source is not None and (old := earlier_self(version, version.document.reread(source))):
-            return Sighting.of(path, old)
-    return None
+    return (
+        sight_in(source, path, version)
+        or MoveSearch(version, path, snapshot.uncommitted_changes(), read).predecessor()
+    )
 
 
 def _carried_over(version: Version, pasts: list[tuple[Version, Lineage]]) -> Lineage:

@@ -65,7 +65,7 @@ class Walk:
         key = commit, sighting.path, identity(sighting.version)
         if key not in self._steps:
             self._steps[key] = Step(commit, log.time(commit))
-            self._pending.append((self._steps[key], sighting._replace(file_moved=False), log))
+            self._pending.append((self._steps[key], sighting, log))
         return self._steps[key]
 
     def _pass_over(self, step: Step, here: Sighting, log: FileLog) -> bool:

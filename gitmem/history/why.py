@@ -38,7 +38,7 @@ def why(
         tracer = Tracer(workspace, ignored, progress)
         place = finder.find(question)
         if place is None:
-            story = _lost(snapshot, target, question, finder, reader, tracer)
+            story = _lost(snapshot, target, question, finder, reader, tracer, ignored)
         elif place.number is None:
             story = file_story.living(snapshot, place, ignored)
         else:
@@ -53,6 +53,7 @@ def _lost(
     finder: Finder,
     reader: Reader,
     tracer: Tracer,
+    ignored: frozenset[str],
 ) -> Story:
     """The story of something deleted, or else an error with what may have been meant."""
     path = question.path or snapshot.repository.from_root(target.strip())
@@ -64,7 +65,7 @@ def _lost(
                 f"{path} is a folder; name a file or a symbol in it",
                 [{"target": each, "path": each} for each in inside],
             )
-        if story := file_story.deleted(snapshot, path, ignored_commits(snapshot)):
+        if story := file_story.deleted(snapshot, path, ignored):
             return story
     if question.name is None or (question.path is None and language_of(path)):
         raise TargetError(f"no file {path}, now or in the past", finder.suggestions(Question(path)))
