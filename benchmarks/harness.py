@@ -49,6 +49,7 @@ class Scratch:
             "PATH": os.environ["PATH"],
             "HOME": str(self.home),
             "GIT_CONFIG_NOSYSTEM": "1",
+            "GITMEM_EMBEDDER": "none",
             "DO_NOT_TRACK": "1",
             "HF_HUB_OFFLINE": "1",
             "HF_HUB_DISABLE_TELEMETRY": "1",
