@@ -24,6 +24,13 @@ class Settings(NamedTuple):
     prune_automatically: bool = True
     max_age_days: int = 180
     max_turns: int = 10_000
+    language_model: str = "none"
+    language_model_name: str = ""
+    language_model_url: str = ""
+    language_model_key_variable: str = ""
+    accept_proposals: bool = False
+    next_at_session_start: bool = True
+    next_cooldown_hours: int = 20
     # What was wrong with the files, each naming its own.
     problems: tuple[str, ...] = ()
     # A file whose patterns could not all be read. Nothing may be stored until it is mended.
@@ -40,6 +47,21 @@ def _count(value: object) -> int:
     if not (digits := str(value).strip()).isdecimal() or int(digits) < 1:
         raise ValueError("must be a whole number above 0")
     return int(digits)
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("must be text in quotes")
+    return value.strip()
+
+
+def _one_of(*choices: str) -> Callable[[object], str]:
+    def read(value: object) -> str:
+        if (word := str(value).strip().lower()) not in choices:
+            raise ValueError(f"must be one of {', '.join(choices)}")
+        return word
+
+    return read
 
 
 def _pattern(value: object) -> str:
@@ -68,6 +90,15 @@ _KEYS = {
     "prune.automatic": _Key("prune_automatically", _switch),
     "prune.max_age_days": _Key("max_age_days", _count),
     "prune.max_turns": _Key("max_turns", _count),
+    "language_model.provider": _Key(
+        "language_model", _one_of("none", "claude", "codex", "gemini", "openai")
+    ),
+    "language_model.model": _Key("language_model_name", _text),
+    "language_model.base_url": _Key("language_model_url", _text),
+    "language_model.api_key_env": _Key("language_model_key_variable", _text),
+    "curate.auto_accept": _Key("accept_proposals", _switch),
+    "next.at_session_start": _Key("next_at_session_start", _switch),
+    "next.cooldown_hours": _Key("next_cooldown_hours", _count),
 }
 
 
