@@ -97,4 +97,6 @@ def _labels(filed: Filed) -> Iterator[str]:
     for field in ("kind", "agent", "conversation", "source"):
         if value := getattr(memory, field):
             yield label(field, value)
+    if memory.pinned:
+        yield label("pinned", "true")
     yield from (label("tag", tag) for tag in memory.tags)
