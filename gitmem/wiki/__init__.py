@@ -1,0 +1,1 @@
+"""`gitmem wiki`: markdown pages made from the facts, the call graph, history and memories."""
