@@ -11,7 +11,7 @@ from gitmem.git.process import encode
 from gitmem.git.repository import Repository
 
 # Raise this when a stored fact or record changes its form or meaning. A new cache is then built.
-CACHE_VERSION = 2
+CACHE_VERSION = 3
 _UNANNOUNCED_WAIT_SECONDS = 1.5
 _FOR_EVER = -1
 

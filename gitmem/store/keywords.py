@@ -52,6 +52,8 @@ def _schema() -> tantivy.Schema:
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     for name in _TEXT_FIELDS:
         builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
+    # A file's path again, as a column to count its records by.
+    builder.add_text_field("file", fast=True, tokenizer_name="raw", index_option="basic")
     builder.add_integer_field("time", fast=True)
     builder.add_bytes_field("data", stored=True)
     return builder.build()
@@ -314,6 +316,7 @@ class KeywordWriter:
             document.add_text("id", record.id)
             document.add_text("owner", _key(record.path))
             document.add_text("anchor", _key(record.path))
+            document.add_text("file", _key(record.path))
             document.add_text("path", _path_terms(record.path))
             document.add_text("text", searchable(record.text))
         else:
