@@ -85,7 +85,9 @@ def _handle(event: Event, repository: Repository) -> str:
         module, function = _HANDLERS[event.kind]
         handler = getattr(importlib.import_module(f"gitmem.agents.{module}"), function)
         try:
-            return handler(visit) or ""
+            context: str = handler(visit) or ""
+            visit.account_for(context)
+            return context
         finally:
             visit.hand_over()
 

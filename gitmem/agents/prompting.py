@@ -12,6 +12,7 @@ from gitmem.agents.telling import Section, Teller
 from gitmem.agents.visit import Visit
 from gitmem.errors import CacheDamaged
 from gitmem.memory import dates
+from gitmem.memory.accounting import HIT, MISS, SKIPPED
 from gitmem.memory.cleaning import MAX_QUESTION
 from gitmem.memory.model import CAPTURE, SAVED_SOURCES, Filed
 from gitmem.memory.turns import FAILURES, is_command, is_sequel, is_small_talk, own_words
@@ -45,6 +46,7 @@ def on_prompt(visit: Visit) -> str:
 
 
 def recall(visit: Visit, prompt: str) -> list[Section]:
+    visit.recalled = prompt, SKIPPED
     if is_command(prompt) or is_small_talk(prompt) or gate.is_grep_shaped(prompt):
         return []
     if not (concepts := gate.concepts_of(prompt)):
@@ -69,6 +71,7 @@ def recall(visit: Visit, prompt: str) -> list[Section]:
         for filed in passed
         if filed.memory.conversation != visit.conversation or filed.memory.created < compacted
     ]
+    visit.recalled = prompt, HIT if chosen else MISS
     items = []
     for filed in chosen[:_MAX_RECALLED]:
         items.append(teller.item(filed, _QUOTE_LENGTH, judge.passage(_body(filed), _QUOTE_LENGTH)))

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -37,6 +38,8 @@ class Visit:
         self.conversation = conversation_label(event.conversation)
         # Whose context it is: a subagent has its own.
         self.listener = f"{self.conversation} {conversation_label(event.subagent)}".strip()
+        # The prompt that memories were recalled for, and what came of it.
+        self.recalled: tuple[str, str] | None = None
         self._has_asked = False
 
     def close(self) -> None:
@@ -75,6 +78,26 @@ class Visit:
 
     def ask_for(self, job: str, key: str = "", details: object = None) -> None:
         self._has_asked |= self.journal.add_job(job, self.repository.root, key, details)
+
+    def account_for(self, context: str) -> None:
+        """Count what this hook is about to inject."""
+        event = self.event
+        if not event.listens or not (context or self.recalled):
+            return
+        from gitmem.memory.accounting import NO_PROMPT, Entry, estimated_tokens, record
+
+        prompt, outcome = self.recalled or ("", NO_PROMPT)
+        entry = Entry(
+            time=int(time.time()),
+            agent=event.host,
+            event=events.AFTER_COMPACTION if event.compacted else event.kind,
+            conversation=self.conversation,
+            turn=event.turn,
+            prompt=" ".join(prompt.lower().split()) * self.settings.capture,
+            outcome=outcome,
+            tokens=estimated_tokens(context),
+        )
+        record(self.cache, entry)
 
     def hand_over(self) -> None:
         """Start the worker for what this hook left, or what a killed worker did."""

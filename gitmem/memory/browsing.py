@@ -89,6 +89,7 @@ def _around(hit: re.Match[str]) -> str:
 
 
 def stats(library: Library) -> StatsReport:
+    from gitmem.memory.accounting import recall_stats
     from gitmem.memory.archive import archived
     from gitmem.memory.pruning import pruning_starts
 
@@ -120,6 +121,7 @@ def stats(library: Library) -> StatsReport:
         oldest=date("ASC"),
         newest=date("DESC"),
         pruning_starts=pruning_starts(library.workspace),
+        recall=recall_stats(library.workspace.cache),
     )
 
 
