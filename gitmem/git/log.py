@@ -98,11 +98,16 @@ def differs_in(repository: Repository, first: str, second: str, path: str) -> bo
 
 
 def blame(
-    repository: Repository, commit: str, path: str, ignored: Collection[str]
+    repository: Repository,
+    commit: str,
+    path: str,
+    ignored: Collection[str],
+    lines: Collection[int] = (),
 ) -> dict[int, str] | None:
-    """The commit that wrote each line, or None where the clone lacks old versions."""
+    """The commit that wrote each line, or each of `lines`. None if the clone lacks old versions."""
     known = (oid for oid in ignored if repository.objects.describe(oid))
     options = ["--incremental", "-w", "-M", "--no-textconv", "--no-ignore-revs-file"]
+    options += [f"-L{line},{line}" for line in lines]
     try:
         output = repository.git.run(
             "blame", *options, *(f"--ignore-rev={oid}" for oid in known), commit, "--", path

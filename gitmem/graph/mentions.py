@@ -43,6 +43,10 @@ def mentions(
     return found
 
 
+def is_import(line: str) -> bool:
+    return _IMPORT.match(line) is not None
+
+
 def _is_path(string: str, is_member: bool) -> bool:
     is_interpolated = "{" in string
     return is_interpolated or (" " not in string and (is_member or "." in string or ":" in string))
@@ -61,4 +65,4 @@ def _names(links: Links, node: Node, path: str, line: int, text: str) -> bool:
     is_definition = any((n.path, n.start_line) == (path, line) for n in links.named(node.name))
     is_prose = node.family == "python" and _PROSE.search(text) and "=" not in text
     is_prose = is_prose or text.lstrip().startswith((">>> ", "... "))
-    return not (is_definition or is_comment(text) or _IMPORT.match(text) or is_prose)
+    return not (is_definition or is_comment(text) or is_import(text) or is_prose)

@@ -30,7 +30,7 @@ _MAX_SCANNED_FILES = 600
 _FIRST_SHARE = 0.4
 
 
-class _TooMuch(Exception):
+class TooMuch(Exception):
     pass
 
 
@@ -60,10 +60,10 @@ def quick_callers(
         return None
     with contextlib.closing(Store()) as store:
         try:
-            _Nearby(workspace, snapshot, parser, language).resolve_into(
-                store, {path, *naming}, name
+            Nearby(workspace, snapshot, parser, language).resolve_into(
+                store, {path, *naming}, [name]
             )
-        except _TooMuch:
+        except TooMuch:
             return None
         return _callers(Links(store), path, name, line)
 
@@ -80,21 +80,27 @@ def _callers(links: Links, path: str, name: str, line: int) -> list[Caller]:
     return [caller_of(link) for link in found if link.certainty != REFERENCE]
 
 
-class _Nearby:
+class Nearby:
     """A source for the resolver that parses files as it asks for them, up to a limit."""
 
     def __init__(
-        self, workspace: Workspace, snapshot: Snapshot, parser: Parser, language: str
+        self,
+        workspace: Workspace,
+        snapshot: Snapshot,
+        parser: Parser,
+        language: str,
+        most_bytes: int = _MAX_PARSED_BYTES,
     ) -> None:
         self._snapshot = snapshot
         self._family = family_of(language)
         self._files = SnapshotFiles(workspace, snapshot, parser)
-        self._bytes_left = _MAX_PARSED_BYTES
+        self._bytes_left = most_bytes
         self.paths = self._files.versions
         self.text = self._files.text
 
-    def resolve_into(self, store: Store, paths: set[str], qualified: str) -> None:
-        names = {called_as(qualified)}
+    def resolve_into(self, store: Store, paths: set[str], symbols: Collection[str]) -> None:
+        """Only the calls in `paths` that may be of these qualified names."""
+        names = {*map(called_as, symbols), *(each.rpartition(".")[2] for each in symbols)}
         naming = sorted(paths & self.paths.keys())
         self._parse(naming, _FIRST_SHARE)
         from callgraph.resolve.project import Project
@@ -103,7 +109,7 @@ class _Nearby:
         project = Project(self)
         for each in naming:
             if program := project.program(each):
-                wanted = _sites_named(program, names | {qualified.rpartition(".")[2]})
+                wanted = _sites_named(program, names)
                 file = store.add_file(each, "", program.language, ())
                 store.add_resolution(file, program, resolve(project, each, wanted))
 
@@ -114,7 +120,7 @@ class _Nearby:
         unparsed = self._files.unparsed(paths)
         size = sum(len(self._snapshot.read(path) or b"") for path in unparsed)
         if size > self._bytes_left * share:
-            raise _TooMuch
+            raise TooMuch
         self._bytes_left -= size
         self._files.parse(unparsed, Progress())
 
@@ -127,7 +133,7 @@ class _Nearby:
     def _texts(self) -> dict[str, str]:
         paths = sorted(filter(self._is_related, self.paths))
         if len(paths) > _MAX_SCANNED_FILES:
-            raise _TooMuch
+            raise TooMuch
         return {path: self.text(path) for path in paths}
 
     def providers(self, name: str) -> Sequence[str]:

@@ -1,6 +1,5 @@
 """Which units a diff changes. Comments and layout do not count."""
 
-import re
 from typing import NamedTuple
 
 from callgraph.document import Document, Reader, Version
@@ -10,7 +9,7 @@ from callgraph.match import namesake, vanished
 from callgraph.parser import ParseCrash, Parser
 from callgraph.symbols import NO_PARENT
 from callgraph.text import split_lines
-from gitmem.errors import GitmemError
+from gitmem.git.comparison import sides
 from gitmem.git.snapshot import Snapshot
 from gitmem.graph.report import Place, Removal
 from gitmem.graph.subject import in_tests, name_of, node_at
@@ -26,7 +25,7 @@ class Touched(NamedTuple):
 
 def touched_by(present: Snapshot, links: Links, revisions: str) -> Touched:
     """`revisions` is as for `git diff`. The units are those of the present graph."""
-    before, after = _sides(present, revisions)
+    before, after = sides(present, revisions)
     touched = Touched([], [], [])
     with Parser() as parser:
         reader = Reader(parser)
@@ -46,26 +45,15 @@ def touched_by(present: Snapshot, links: Links, revisions: str) -> Touched:
     return touched
 
 
-def _sides(present: Snapshot, revisions: str) -> tuple[Snapshot, Snapshot]:
-    repository = present.repository
-    if revisions.endswith("^!"):
-        revisions = f"{revisions[:-2]}^..{revisions[:-2]}"
-    first, dots, last = [*re.split(r"(\.\.\.?)", revisions, maxsplit=1), "", ""][:3]
-    start, end = (repository.commit(each or "HEAD") for each in (first, last))
-    if dots == "...":
-        start = repository.git.run("merge-base", start, end, accept=(0, 1)).decode().strip()
-        if not start:
-            raise GitmemError(f"the two sides of {revisions} share no commit; use two dots")
-    return Snapshot(repository, start), Snapshot(repository, end) if dots else present
-
-
 def _compare(links: Links, path: str, old: Document, source: bytes, touched: Touched) -> bool:
     """Add one file's changes. Returns whether they all lie in symbols that the graph has."""
     new = old.reread(source)
     is_explained = not (old.source and source) or _top_level(old) == _top_level(new)
     for version in new.versions():
         earlier = namesake(version, old)
-        if earlier is None or (earlier.text != version.text and _own(earlier) != _own(version)):
+        if earlier is None or (
+            earlier.text != version.text and own_code(earlier) != own_code(version)
+        ):
             symbol = version.symbol
             node = node_at(links, path, symbol.qualified, symbol.start_line)
             is_explained &= node is not None
@@ -73,10 +61,7 @@ def _compare(links: Links, path: str, old: Document, source: bytes, touched: Tou
     removed = vanished(old, new)
     holders = {each.index for each in removed}
     for gone in (each for each in removed if each.symbol.parent not in holders):
-        sites = links.callers_by_name(gone.symbol.name, family_of(old.language))
-        if gone.symbol.kind == "method" and not all(map(in_tests, links.named(gone.symbol.name))):
-            # Calls from afar may as well be of a namesake.
-            sites = [(caller, line) for caller, line in sites if caller.path == path]
+        sites = calls_left_behind(links, path, gone)
         touched.nodes.extend(caller for caller, _ in sites)  # they are what may now be broken
         places = [Place(symbol=name_of(n), path=n.path, line=line) for n, line in sites]
         touched.removed.append(
@@ -85,7 +70,17 @@ def _compare(links: Links, path: str, old: Document, source: bytes, touched: Tou
     return is_explained
 
 
-def _own(version: Version) -> tuple[bytes, bytes]:
+def calls_left_behind(links: Links, path: str, gone: Version) -> list[tuple[Node, int]]:
+    """The calls of a removed symbol's name that now lead nowhere."""
+    name = gone.symbol.name
+    sites = links.callers_by_name(name, family_of(gone.document.language))
+    if gone.symbol.kind == "method" and not all(map(in_tests, links.named(name))):
+        # Calls from afar may as well be of a namesake.
+        return [(caller, line) for caller, line in sites if caller.path == path]
+    return sites
+
+
+def own_code(version: Version) -> tuple[bytes, bytes]:
     """Its code, without that of the symbols inside it."""
     (shape,) = version.document.shapes([version.index])
     return shape.header, shape.body

@@ -1,0 +1,131 @@
+"""`why --diff`, from top to bottom: find the two sides, compare them, and ask each source."""
+
+import contextlib
+
+from callgraph.document import Reader
+from callgraph.parser import Parser
+from gitmem.errors import GitmemError
+from gitmem.git.comparison import FETCH_HISTORY, Staged, empty_tree, merge_base, sides
+from gitmem.git.repository import Repository
+from gitmem.git.snapshot import Snapshot
+from gitmem.history.landings import Landings
+from gitmem.memory.shelves import are_recalled
+from gitmem.progress import Progress
+from gitmem.review.companions import missing
+from gitmem.review.diff import Diff, Edit
+from gitmem.review.graphs import Graphs
+from gitmem.review.overwritten import claims, overwritten
+from gitmem.review.past import Past
+from gitmem.review.reach import Affected
+from gitmem.review.report import DiffReport, LeftOut, Touched
+from gitmem.review.reversals import Reversals, reversals
+from gitmem.runner import Runner
+from gitmem.workspace import Workspace
+
+_SHALLOW = f"this clone is shallow, so older reasons and reverts are missed; {FETCH_HISTORY}"
+_PARTIAL = "this clone lacks some old files, so their reasons are missed; clone with no --filter"
+_DIVERGED = (
+    "the first side has commits that the second lacks, and they count as undone; "
+    "use A...B to see only what B adds"
+)
+
+
+def review(runner: Runner, revisions: str | None, *, staged: bool) -> DiffReport:
+    if staged and revisions:
+        raise GitmemError("give a range or ask for what is staged, not both")
+    report = runner.run(
+        lambda workspace: _review(workspace, revisions, staged, runner.progress), needs_cache=False
+    )
+    for warning in report["warnings"]:
+        runner.progress.say(warning)
+    return report
+
+
+def _review(
+    workspace: Workspace, revisions: str | None, staged: bool, progress: Progress
+) -> DiffReport:
+    repository = workspace.repository
+    before, after, head = _sides(repository, revisions, staged)
+    base = repository.find_commit(before.commit)
+    with Parser() as parser:
+        diff = Diff(workspace, before, after, Reader(parser))
+        report = DiffReport(
+            base=base,
+            head=head,
+            staged=staged,
+            files=diff.count,
+            symbols=[_touched(edit) for edit in diff.edits],
+            reversals=[],
+            overwritten=[],
+            memories=[],
+            broken=[],
+            callers=[],
+            tests=[],
+            missing=[],
+            left_out=LeftOut(files=diff.left_out, histories=0, callers=0),
+            warnings=[_PARTIAL] * diff.lacks_blobs,
+        )
+        if not (base and diff.count):
+            return report
+        report["warnings"] += [_SHALLOW] * bool(repository.shallow_commits())
+        if base != after.commit and merge_base(repository, base, after.commit) not in ("", base):
+            report["warnings"].append(_DIVERGED)
+        if diff.files:
+            _add_history(report, workspace, diff, progress)
+            _add_callers(report, workspace, diff, parser)
+    if are_recalled(workspace):
+        from gitmem.review.memories import made_stale
+
+        report["memories"] = made_stale(workspace, diff, progress)
+    return report
+
+
+def _sides(
+    repository: Repository, revisions: str | None, staged: bool
+) -> tuple[Snapshot, Snapshot, str | None]:
+    """Before, after, and the commit that is after, if one is."""
+    tip = repository.find_commit("HEAD") or empty_tree(repository)
+    present = Staged(repository, tip) if staged else Snapshot(repository, tip, live=True)
+    before, after = sides(present, revisions) if revisions else (Snapshot(repository, tip), present)
+    if after is present and not (revisions or repository.has_worktree):
+        raise GitmemError("a bare repository has no uncommitted changes; give a range such as A..B")
+    return before, after, None if after is present else after.commit
+
+
+def _add_history(report: DiffReport, workspace: Workspace, diff: Diff, progress: Progress) -> None:
+    with contextlib.closing(Landings(workspace, diff.before.commit)) as landings:
+        past = Past(workspace, diff, landings, progress)
+        undone, claimed = Reversals(workspace, diff, past).find(), claims(past)
+        told = [change for each in undone for change in (each.change, each.attempt) if change]
+        reports = past.explained([*(claim.change for claim in claimed), *told])
+    report["reversals"] = reversals(undone, reports)
+    shown = {change.commit for change in told}
+    untold = (claim for claim in claimed if claim.change.commit not in shown)
+    report["overwritten"] = overwritten(diff, untold, reports)
+    report["missing"] = missing(workspace, diff, diff.altered_paths())
+    report["left_out"]["histories"] = past.left_out
+    if past.lacks_objects and _PARTIAL not in report["warnings"]:
+        report["warnings"].append(_PARTIAL)
+
+
+def _add_callers(report: DiffReport, workspace: Workspace, diff: Diff, parser: Parser) -> None:
+    with contextlib.closing(Graphs(workspace, diff.after, parser)) as graphs:
+        affected = Affected(diff, graphs)
+    report["broken"] = affected.broken
+    report["callers"] = affected.callers
+    report["tests"] = affected.tests
+    report["left_out"]["callers"] = affected.left_out
+
+
+def _touched(edit: Edit) -> Touched:
+    file, version = edit.latest
+    old_symbol = edit.old.version.symbol.qualified if edit.old else None
+    old_path = edit.old.file.old.path if edit.old else None
+    return Touched(
+        symbol=version.symbol.qualified,
+        path=file.path,
+        line=version.symbol.start_line,
+        changes=edit.changes,
+        old_symbol=old_symbol if old_symbol != version.symbol.qualified else None,
+        old_path=old_path if old_path != file.path else None,
+    )

@@ -1,0 +1,94 @@
+"""A call graph of the code as a change leaves it, without waiting for an index."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from callgraph.languages import family_of, language_of
+from callgraph.links import Links
+from callgraph.parser import Parser
+from callgraph.store import Store
+from gitmem.git.snapshot import Snapshot
+from gitmem.graph.quick import Nearby, TooMuch, called_as
+from gitmem.index.graph import catch_up
+from gitmem.review.likeness import words_of
+from gitmem.store.edges import open_graph
+from gitmem.workspace import Workspace
+
+_MAX_CHANGED_FILES = 60
+_MAX_FILES_OF_A_NAME = 60
+_MAX_FILES = 120
+_MAX_PARSED_BYTES = 6_000_000
+
+
+class Wanted(NamedTuple):
+    path: str
+    symbol: str
+    language: str
+
+
+class Graphs:
+    """The worktree's own if it is of this very code, or else one of the files that name it."""
+
+    def __init__(self, workspace: Workspace, snapshot: Snapshot, parser: Parser) -> None:
+        self._workspace = workspace
+        self._snapshot = snapshot
+        self._parser = parser
+        self._stack = contextlib.ExitStack()
+        self._whole: Links | None = None
+        with contextlib.suppress(OSError):  # if read-only
+            self._whole = self._open_whole()
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _open_whole(self) -> Links | None:
+        workspace, snapshot = self._workspace, self._snapshot
+        if not os.path.exists(workspace.cache.graph):
+            return None
+        if snapshot.commit != workspace.repository.find_commit("HEAD"):
+            return None
+        present = snapshot if snapshot.live else workspace.present()
+        differing = (p for p in {*present.edits, *snapshot.edits} if language_of(p))
+        if any(present.files.get(path) != snapshot.files.get(path) for path in differing):
+            return None
+        store = self._stack.enter_context(open_graph(workspace.cache))
+        if not catch_up(workspace, store, present, _MAX_CHANGED_FILES):
+            return None
+        self._stack.enter_context(store.transaction())
+        return Links(store)
+
+    def holding(self, wanted: list[Wanted]) -> dict[Wanted, Links]:
+        """For each, a graph with its callers. The first are served first."""
+        if self._whole or not wanted:
+            return dict.fromkeys(wanted, self._whole) if self._whole else {}
+        naming: dict[str, set[str]] = {called_as(each.symbol): set() for each in wanted}
+        for path, lines in self._snapshot.grep(sorted(naming)).items():
+            for name in naming.keys() & words_of("\n".join(text for _, text in lines)):
+                naming[name].add(path)
+        found: dict[Wanted, Links] = {}
+        for family in dict.fromkeys(family_of(each.language) for each in wanted):
+            kin = [each for each in wanted if family_of(each.language) == family]
+            found.update(self._nearby(kin, naming, family))
+        return found
+
+    def _nearby(
+        self, wanted: list[Wanted], naming: dict[str, set[str]], family: str
+    ) -> Iterator[tuple[Wanted, Links]]:
+        paths: set[str] = set()
+        taken = []
+        for each in wanted:
+            named = naming[called_as(each.symbol)]
+            own = {path for path in named if family_of(language_of(path) or "") == family}
+            if len(own) <= _MAX_FILES_OF_A_NAME and len(paths | own) <= _MAX_FILES:
+                paths |= {each.path, *own}
+                taken.append(each)
+        store = self._stack.enter_context(contextlib.closing(Store()))
+        source = Nearby(
+            self._workspace, self._snapshot, self._parser, wanted[0].language, _MAX_PARSED_BYTES
+        )
+        with contextlib.suppress(TooMuch):
+            source.resolve_into(store, paths, [each.symbol for each in taken])
+            links = Links(store)
+            yield from ((each, links) for each in taken)

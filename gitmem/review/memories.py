@@ -1,0 +1,56 @@
+"""The memories that a change makes stale."""
+
+from gitmem.git.process import decode
+from gitmem.history.target import name_parts
+from gitmem.memory.catalog import among
+from gitmem.memory.describing import Describer
+from gitmem.memory.library import Library
+from gitmem.memory.model import CAPTURE, CURRENT, LIVE, SAVED_SOURCES, Filed
+from gitmem.memory.reports import MemoryReport
+from gitmem.progress import Progress
+from gitmem.review.diff import Diff
+from gitmem.store.digest import to_json
+from gitmem.workspace import Workspace
+
+
+def made_stale(workspace: Workspace, diff: Diff, progress: Progress) -> list[MemoryReport]:
+    """Those that `memory check` passes before the change and fails after it."""
+    with (
+        Library(workspace, progress) as library,
+        Describer(library, diff.before) as before,
+        Describer(library, diff.after) as after,
+    ):
+
+        def was_current(filed: Filed) -> bool:
+            if before.describe(filed)["state"] == CURRENT:
+                return True
+            # It was written on the branch, about code that a later commit of the branch changed.
+            code = after.judge.code
+            own = code.commits_since(diff.before.commit) or ()
+            return any(code.known_commit(anchor.commit) in own for anchor in filed.memory.anchors)
+
+        reports = ((filed, after.describe(filed)) for filed in _candidates(library, diff))
+        return [each for filed, each in reports if each["state"] != CURRENT and was_current(filed)]
+
+
+def _candidates(library: Library, diff: Diff) -> list[Filed]:
+    """An anchor keeps the path and name that its code once had, so either may have moved on."""
+    names = {side.version.symbol.name for edit in diff.edits for side in edit[:2] if side}
+    folders = {path[: at + 1] for path in diff.paths for at, c in enumerate(path) if c == "/"}
+    numbers = {
+        number
+        for number, stored, symbol in library.catalog.rows(
+            "SELECT number, path, symbol FROM anchors"
+        )
+        if (path := decode(stored)) in diff.paths
+        or path in folders
+        or not (path in diff.before.files or path.endswith("/"))
+        or (symbol and name_parts(decode(symbol))[-1] in names)
+    }
+    condition = f"{among('number')} AND status = '{LIVE}' ORDER BY pinned DESC, time DESC"
+    # A log that nobody chose to write tells what was said then, and claims nothing about now.
+    return [
+        filed
+        for filed in library.catalog.filed(condition, to_json(sorted(numbers)))
+        if filed.memory.source not in (CAPTURE, *SAVED_SOURCES)
+    ]

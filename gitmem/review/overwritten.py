@@ -1,0 +1,142 @@
+"""The recorded reasons behind the lines that a change removes or alters."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from gitmem.history.changes import Change
+from gitmem.history.messages import says_something
+from gitmem.history.ranking import is_chore
+from gitmem.history.report import ChangeReport
+from gitmem.index.roles import is_secondary
+from gitmem.review.diff import Diff
+from gitmem.review.past import Past, Traced
+from gitmem.review.report import Overwritten
+
+_MAX_CANDIDATES = 16
+# A commit that wrote less of a line than this may have had nothing to do with the part that goes.
+_MIN_CREDIT = 0.1
+_MAX_FILES = 25
+_FOCUSED_FILES = 6
+_MIN_WORTH = 1.0
+
+_FIX = re.compile(
+    r"\b(?:fix|bug|regress|crash|leak|race\b|deadlock|secur|vulnerab|CVE|work ?around|prevent|"
+    r"avoid|handle\b|ensure|don't|do not|never|revert|restore)",
+    re.IGNORECASE,
+)
+_ROUTINE = re.compile(
+    r"^\W*(?:(?:release|version|bump|prepar\w+ (?:for )?(?:release|version)|start version)\b"
+    r"|v?\d+\.\d+|(?:docs?|style|chore|test)(?:\(.*?\))?:)|\bpre-commit\b|dependabot|\b(?:black|"
+    r"ruff|prettier|eslint|pylint|denoify|format(?:ting)?\W*$|review|coverage|docstring|annotat)",
+    re.IGNORECASE,
+)
+_EXPLAINS = re.compile(
+    r"\b(?:because|otherwise|since|so that|in order to|to avoid|to prevent|caus(?:e[sd]?|ing)|"
+    r"must|breaks?|broken?|fail(?:s|ed|ing)?|instead of|needs? to|required?)\b",
+    re.IGNORECASE,
+)
+
+
+class Claim(NamedTuple):
+    """One commit's part in the lost lines of one symbol."""
+
+    traced: Traced
+    change: Change
+    lines: dict[int, float]
+
+    @property
+    def weight(self) -> float:
+        return sum(self.lines.values())
+
+
+def is_fix(subject: str) -> bool:
+    return _FIX.search(subject) is not None and not is_routine(subject)
+
+
+def is_routine(subject: str) -> bool:
+    return not says_something(subject) or _ROUTINE.search(subject) is not None
+
+
+def claims(past: Past) -> list[Claim]:
+    """For each commit that may have a reason to give, its largest claim. The likeliest first."""
+
+    def promise(claim: Claim) -> tuple[bool, float]:
+        is_fixing = is_fix(past.message(claim.change.commit).subject)
+        return not is_secondary(claim.change.path), math.sqrt(claim.weight) * (1 + 2 * is_fixing)
+
+    found: dict[str, Claim] = {}
+    every = (claim for traced in past.traced for claim in _claims_in(traced))
+    for claim in sorted(every, key=promise, reverse=True):
+        if not _ROUTINE.search(past.message(claim.change.commit).subject):
+            found.setdefault(claim.change.commit, claim)
+    return list(found.values())[:_MAX_CANDIDATES]
+
+
+def _claims_in(traced: Traced) -> Iterator[Claim]:
+    by_commit: dict[str, dict[int, float]] = {}
+    for line, lost in traced.loss.lines.items():
+        for commit, share in traced.credits.get(line, ()):
+            if share >= _MIN_CREDIT:
+                by_commit.setdefault(commit, {})[line] = math.sqrt(lost * share)
+    for change in traced.changes:
+        wrote_code = not {"introduced", "body", "signature"}.isdisjoint(change.changes)
+        if change.commit in by_commit and wrote_code:
+            yield Claim(traced, change, by_commit[change.commit])
+
+
+def overwritten(
+    diff: Diff, found: Iterable[Claim], reports: Mapping[str, ChangeReport]
+) -> list[Overwritten]:
+    """Those worth reading, the most first, and one for each pull request."""
+    scored = [
+        (_worth(claim, report), claim, report)
+        for claim in found
+        if (report := reports.get(claim.change.commit))
+    ]
+    chosen: dict[str, Overwritten] = {}
+    for worth, claim, report in sorted(scored, key=lambda each: -each[0]):
+        pull = (report["merge"] and report["merge"]["label"]) or report["commit"]
+        if worth >= _MIN_WORTH and pull not in chosen:
+            chosen[pull] = _entry(diff, claim, report)
+    return list(chosen.values())
+
+
+def _worth(claim: Claim, report: ChangeReport) -> float:
+    """A reason says what went wrong without these lines. "Add X" only says that they are new."""
+    subject, is_fixing = report["subject"], is_fix(report["subject"])
+    said = " ".join([report["reason"], *(quote["text"] for quote in report["citations"][:2])])
+    if is_chore(report) or report["files_changed"] > _MAX_FILES:
+        return 0
+    if not (said.strip() or says_something(subject)):
+        return 0
+    recorded = 0.4 + 0.9 * is_fixing + 0.2 * bool(said.strip()) + 0.2 * bool(report["references"])
+    recorded += 0.5 * bool(_EXPLAINS.search(f"{subject} {said}")) + 0.3 * bool(_FIX.search(said))
+    # Whoever writes a whole function had no one line of it in mind.
+    if "introduced" in report["changes"] and claim.weight < len(claim.traced.credits) / 4:
+        recorded *= 0.6
+    if is_secondary(claim.change.path):
+        recorded *= 0.6 * is_fixing
+    spread = max(report["files_changed"], _FOCUSED_FILES) / _FOCUSED_FILES
+    return recorded * math.pow(min(claim.weight, 4), 0.3) / math.sqrt(spread)
+
+
+def _entry(diff: Diff, claim: Claim, report: ChangeReport) -> Overwritten:
+    loss, ranges = claim.traced.loss, list[list[int]]()
+    for line in sorted(claim.lines):
+        if ranges and ranges[-1][1] == line - 1:
+            ranges[-1][1] = line
+        else:
+            ranges.append([line, line])
+    lines = loss.file.old_lines
+    telling = max(
+        claim.lines, key=lambda at: (len(lines[at - 1].strip()) > 12, round(claim.lines[at], 1))
+    )
+    return Overwritten(
+        symbol=loss.edit.old.version.symbol.qualified if loss.edit and loss.edit.old else None,
+        path=loss.file.old.path,
+        lines=ranges,
+        code=diff.quote(diff.before, loss.file.old.path, telling),
+        change=report,
+    )

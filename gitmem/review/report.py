@@ -1,0 +1,92 @@
+"""The answer to `why --diff`, as JSON has it. docs/review.md describes each field."""
+
+from typing import TypedDict
+
+from gitmem.graph.report import Caller, Place
+from gitmem.history.report import ChangeReport
+from gitmem.memory.reports import MemoryReport
+
+REAPPLIES, UNDOES = "reapplies", "undoes"
+
+
+class Touched(Place):
+    # Some of: added, removed, renamed, moved, signature, body.
+    changes: list[str]
+    old_symbol: str | None
+    old_path: str | None
+
+
+class Reversal(TypedDict):
+    kind: str
+    path: str
+    # How much of what `change` did to that file is taken back, from 0 to 1.
+    share: float
+    # The revert or fix that is undone, and the attempt that the revert had removed.
+    change: ChangeReport
+    attempt: ChangeReport | None
+
+
+class Overwritten(TypedDict):
+    # Names and line numbers are those from before the change.
+    symbol: str | None
+    path: str
+    lines: list[list[int]]
+    code: str
+    change: ChangeReport
+
+
+class Use(Place):
+    text: str
+
+
+class Breakage(TypedDict):
+    symbol: str
+    path: str
+    problem: str
+    uses: list[Use]
+
+
+class Reach(TypedDict):
+    symbol: str
+    path: str
+    callers: list[Caller]
+
+
+class AffectedTest(Place):
+    reaches: str
+    distance: int
+
+
+class Missing(TypedDict):
+    path: str
+    # It changed in `support` of the last `commits` that changed this file of the diff.
+    changes_with: str
+    support: int
+    commits: int
+    confidence: float
+
+
+class LeftOut(TypedDict):
+    """How many were not looked at, for the sake of time."""
+
+    files: int
+    histories: int
+    callers: int
+
+
+class DiffReport(TypedDict):
+    # Null before the first commit, and for what is not committed.
+    base: str | None
+    head: str | None
+    staged: bool
+    files: int
+    symbols: list[Touched]
+    reversals: list[Reversal]
+    overwritten: list[Overwritten]
+    memories: list[MemoryReport]
+    broken: list[Breakage]
+    callers: list[Reach]
+    tests: list[AffectedTest]
+    missing: list[Missing]
+    left_out: LeftOut
+    warnings: list[str]

@@ -1,0 +1,211 @@
+"""Earlier commits that a change takes back: a revert, so that the attempt returns, or a fix."""
+
+import contextlib
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from callgraph.text import split_lines
+from gitmem.git.commits import Commit, FileChange, list_commits, read_commits
+from gitmem.git.log import blame
+from gitmem.git.process import GitFailed
+from gitmem.history.changes import Change
+from gitmem.history.report import ChangeReport
+from gitmem.history.reverts import find_reverts
+from gitmem.history.steps import code_digest
+from gitmem.index.roles import is_secondary
+from gitmem.review.diff import Diff, File, file_name
+from gitmem.review.likeness import Effect
+from gitmem.review.overwritten import is_fix, is_routine
+from gitmem.review.past import Past, Traced
+from gitmem.review.report import REAPPLIES, UNDOES, Reversal
+from gitmem.store.digest import digest
+from gitmem.workspace import Workspace
+
+_MAYBE_REVERTS = ("--no-merges", "-i", "-E", "--grep=revert|undo|roll(ed)? ?back|back(ed)? ?out")
+# Further down a message, the word belongs to a step of a squashed branch.
+_REVERT_SUBJECT = re.compile(r"\b(?:revert\w*|undo|roll(?:ed)? ?back|back(?:ed)? ?out)\b", re.I)
+_REVERTED = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
+_MAX_COMPARED = 120
+_MAX_FILES = 40
+_MAX_FOUND = 5
+_MAX_BLAMED_LINES = 20
+_MIN_SHARE = 0.5
+_NEARLY_ALL = 0.8
+# Fewer pairs of words than this agree by chance, unless they are all that either change did.
+_MIN_PHRASES = 6
+
+
+class Undone(NamedTuple):
+    kind: str
+    path: str
+    share: float
+    change: Change
+    attempt: Change | None
+
+
+class _Suspect(NamedTuple):
+    file: File
+    # Its path in the earlier commit, or nothing to go by the file's name.
+    path: str = ""
+    attempt: Change | None = None
+    # A symbol goes back to exactly what it was before that commit.
+    is_exact: bool = False
+
+
+class Reversals:
+    def __init__(self, workspace: Workspace, diff: Diff, past: Past) -> None:
+        self._workspace = workspace
+        self._repository = workspace.repository
+        self._diff = diff
+        self._past = past
+
+    def find(self) -> list[Undone]:
+        suspects: dict[str, list[_Suspect]] = {}
+        for traced in self._past.traced:
+            for oid, suspect in self._suspects_in(traced):
+                suspects.setdefault(oid, []).append(suspect)
+        by_name: dict[str, list[File]] = {}
+        for file in self._diff.files:
+            by_name.setdefault(file_name(file.old.path or file.path), []).append(file)
+        for oid, paths in self._declared_reverts().items():
+            for path in paths:
+                found = [_Suspect(file, path) for file in by_name.get(file_name(path), ())]
+                if found:
+                    suspects.setdefault(oid, []).extend(found)
+        commits = read_commits(self._repository, list(suspects)[:_MAX_COMPARED], renames=False)
+        undone = filter(None, (self._judge(commit, suspects[commit.oid]) for commit in commits))
+        return sorted(undone, key=lambda each: (each.kind != REAPPLIES, -each.share))[:_MAX_FOUND]
+
+    def _suspects_in(self, traced: Traced) -> Iterator[tuple[str, _Suspect]]:
+        """A symbol's reverts and fixes, and any change whose code it goes back behind."""
+        past, file, edit = self._past, traced.loss.file, traced.loss.edit
+        if edit and not edit.new:
+            return  # dropping a whole function takes back no one commit
+        own = {change.commit: change for change in traced.changes if not change.inherited}
+        messages = {oid: past.message(oid) for oid in own}
+        landed = past.landings.of(own).items()
+        merges = {oid: landing.merges[0][0] for oid, landing in landed if landing.merges}
+        attempts = {
+            revert: own[attempt]
+            for attempt, revert, _ in find_reverts(list(own.values()), messages, merges)
+        }
+        result = code_digest(edit.new.version) if edit and edit.new else None
+        credited = {oid for line in traced.loss.lines for oid, _ in traced.credits.get(line, ())}
+        for oid, change in own.items():
+            is_exact = change.before == result != change.after
+            only_removed = change.excerpt and all(line[0] == "-" for line in change.excerpt)
+            may_be_lost = (oid in credited or only_removed) and is_fix(messages[oid].subject)
+            if not change.cosmetic and (is_exact or may_be_lost or oid in attempts):
+                yield oid, _Suspect(file, change.path, attempts.get(oid), is_exact)
+
+    def _declared_reverts(self) -> dict[str, list[str]]:
+        """Each with its paths. The list is kept, and later only the commits between are read."""
+        repository, base = self._repository, self._diff.before.commit
+        key = "reverts", digest(_MAYBE_REVERTS, sorted(repository.shallow_commits()))
+        tip, known = self._workspace.facts.memo(*key) or ("", {})
+        if tip == base:
+            return dict(known)
+        if not (tip and repository.objects.describe(tip)):
+            tip, known = "", {}
+        try:
+            span = f"{tip}...{base}" if tip else base
+            listed = list_commits(repository, *_MAYBE_REVERTS, "--left-right", span)
+        except GitFailed:
+            return {}
+        left = {each[1:] for each in listed if each[0] == "<"}
+        joined = [e[1:] for e in listed if e[0] == ">" and _is_revert(self._past.message(e[1:]))]
+        commits = list(read_commits(repository, joined, renames=False, blobs=False))
+        found = {c.oid: [f.path for f in c.files] for c in commits if len(c.files) <= _MAX_FILES}
+        found |= {oid: paths for oid, paths in known.items() if oid not in left}
+        if not any(commit.lacks for commit in commits):
+            self._workspace.facts.keep_memo(*key, value=[base, found])
+        return found
+
+    def _judge(self, commit: Commit, suspects: list[_Suspect]) -> Undone | None:
+        attempt = next((each.attempt for each in suspects if each.attempt), None)
+        is_revert = attempt is not None or _is_revert(commit)
+        if len(commit.files) > _MAX_FILES or (is_routine(commit.subject) and not is_revert):
+            return None
+        changes = {change.path: change for change in commit.files}
+        scored = [
+            (share, suspect.file.path, changes[suspect.path])
+            for suspect in suspects
+            if suspect.path in changes
+            and (share := self._share(changes[suspect.path], suspect, is_revert))
+            # Bringing back only its tests is not bringing back the attempt.
+            and (not is_secondary(suspect.path) or all(map(is_secondary, changes)))
+        ]
+        if not scored:
+            return None
+        share, path, change = max(scored)
+        if is_revert:
+            attempt = attempt or self._attempt_behind(commit, change)
+        if attempt and self._landed_together(attempt.commit, commit.oid):
+            return None
+        undone = Change(commit.oid, change.path, "", ["body"])
+        return Undone(REAPPLIES if is_revert else UNDOES, path, round(share, 2), undone, attempt)
+
+    def _share(self, change: FileChange, suspect: _Suspect, is_revert: bool) -> float:
+        """How much of the earlier change this one takes back; 0 if too little to speak of."""
+        old, new = self._texts(change)
+        theirs = Effect.of(old, new, is_code=suspect.file.is_code)
+        ours = suspect.file.effect
+        back = theirs.taken_back_by(ours)
+        if not back.size:
+            return 0
+        share = back.size / theirs.size
+        if suspect.is_exact:
+            return share
+        is_all_of_ours = back.size >= _NEARLY_ALL * ours.size
+        if share < _MIN_SHARE or (back.size < _MIN_PHRASES and not is_all_of_ours):
+            return 0
+        # To rewrite a line is to lose what any commit put there. The old code must return too.
+        returns = len(back.lost) >= _MIN_SHARE * len(theirs.lost)
+        return share if returns and (is_revert or share >= _NEARLY_ALL) else 0
+
+    def _texts(self, change: FileChange) -> tuple[str, str]:
+        read = self._repository.objects.text
+        return (read(change.old_blob) or b"").decode(), (read(change.new_blob) or b"").decode()
+
+    def _attempt_behind(self, revert: Commit, change: FileChange) -> Change | None:
+        """The commit that it names, or else the one that wrote most of what it removed."""
+        for name in _REVERTED.findall(revert.message)[:1]:
+            with contextlib.suppress(GitFailed):
+                oid = self._repository.find_commit(name)
+                if oid and len(self._past.message(oid).parents) == 1:
+                    return Change(oid, change.path, "", ["body"])
+        old, new = map(split_lines, self._texts(change))
+        kept = set(new)
+        lines = [at for at, line in enumerate(old, 1) if line not in kept][:_MAX_BLAMED_LINES]
+        if not (lines and revert.parents):
+            return None
+        owners = blame(self._repository, revert.parents[0], change.path, self._past.ignored, lines)
+        for oid, count in Counter((owners or {}).values()).most_common(1):
+            if count >= _NEARLY_ALL * len(lines) and oid not in self._repository.shallow_commits():
+                return Change(oid, change.path, "", ["body"])
+        return None
+
+    def _landed_together(self, attempt: str, revert: str) -> bool:
+        """Going back and forth inside one pull request is drafting, not a lesson."""
+        first, second = (self._past.landings.of([oid])[oid].merges[:1] for oid in (attempt, revert))
+        return bool(first) and first == second
+
+
+def _is_revert(commit: Commit) -> bool:
+    return bool(_REVERT_SUBJECT.search(commit.subject) or _REVERTED.match(commit.body))
+
+
+def reversals(found: list[Undone], reports: Mapping[str, ChangeReport]) -> list[Reversal]:
+    return [
+        Reversal(
+            kind=each.kind,
+            path=each.path,
+            share=each.share,
+            change=reports[each.change.commit],
+            attempt=reports.get(each.attempt.commit) if each.attempt else None,
+        )
+        for each in found
+        if each.change.commit in reports
+    ]
