@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from gitmem.cards.card import Row, clip, counted
 from gitmem.graph.report import GraphEdge, GraphNode, GraphReport
+from gitmem.wiki.markup import mermaid_label
 
 # Larger pictures cannot be read.
 _MAX_NODES = 60
@@ -28,13 +29,10 @@ def _lines(node: GraphNode) -> tuple[str, str]:
 
 
 def mermaid(report: GraphReport, *, everything: bool = False) -> Iterator[Row]:
-    def escaped(text: str) -> str:
-        return re.sub(r'["#<>&`%\\]', lambda found: f"#{ord(found[0])};", text)
-
     picture = _Picture(report, everything)
     lines = []
     for node in picture.nodes:
-        label = "<br>".join(map(escaped, _lines(node)))
+        label = "<br>".join(map(mermaid_label, _lines(node)))
         opening, closing = ("([", "])") if node["test"] else ("[", "]")
         lines.append(f'{picture.names[node["id"]]}{opening}"{label}"{closing}')
     for edge in picture.edges:

@@ -10,6 +10,9 @@ from gitmem.git.snapshot import MAX_FILE_BYTES, Snapshot
 IGNORE_FILE = ".gitmemignore"
 CREDENTIAL = "credential"
 NOT_IN_CLONE = "not in this clone"
+WIKI_FOLDER = "docs/wiki"
+# It starts the last line that `gitmem wiki` writes on a page.
+WIKI_MARK = "<!-- gitmem-wiki format="
 
 _CREDENTIAL_NAME = re.compile(
     r"""(?:^|/)(?:
@@ -45,6 +48,11 @@ _PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
 
 class Skipped(Exception):
     """Its one argument is the reason."""
+
+
+def is_wiki_page(path: str, text: str = "") -> bool:
+    """Generated, yet indexed. The path tells in the default folder; elsewhere it takes the text."""
+    return path.endswith(".md") and (path.startswith(f"{WIKI_FOLDER}/") or f"\n{WIKI_MARK}" in text)
 
 
 def glob_matcher(patterns: Iterable[str]) -> Callable[[str], bool]:

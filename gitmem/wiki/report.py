@@ -2,16 +2,16 @@
 
 from typing import Literal, TypedDict
 
-PageState = Literal["created", "updated", "unchanged", "removed", "blocked"]
+PageState = Literal["created", "updated", "unchanged", "removed", "left"]
 ProblemKind = Literal[
-    "missing", "stale", "obsolete", "edited", "foreign", "broken-link", "undocumented", "prose"
+    "missing", "stale", "obsolete", "edited", "broken-link", "foreign", "undocumented", "prose"
 ]
 
 
 class WikiOptions(TypedDict, total=False):
     output: str | None
     check: bool
-    strict: bool
+    force: bool
     prose: bool
 
 
@@ -32,6 +32,7 @@ class Problem(TypedDict):
 
 class WikiReport(TypedDict):
     folder: str
+    index: str
     checked: bool
     ok: bool
     pages: list[PageReport]

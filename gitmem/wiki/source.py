@@ -1,0 +1,82 @@
+"""The repository as every clone has it: the last commit, without the wiki's own pages."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from typing import Any
+
+from gitmem.git.repository import Repository, Tag
+from gitmem.git.snapshot import Snapshot
+from gitmem.history.references import Forge, forge_of
+from gitmem.index.skips import WIKI_MARK
+
+_HOME = re.compile(r"(git(?:hub|lab)\.com)[/:]((?!sponsors/|orgs/)[\w-]+/[\w.-]*\w)")
+_HOME_KEYS = ("repository", "source", "source code", "sourcecode", "code", "github", "homepage")
+
+
+class Published(Repository):
+    """Remotes, and tags that lie off this branch, differ from clone to clone."""
+
+    def __init__(self, repository: Repository, home: str) -> None:
+        vars(self).update(vars(repository))
+        self._home = home
+
+    def remote_urls(self) -> dict[str, str]:
+        return {"origin": self._home} if self._home else {}
+
+    def tags(self) -> list[Tag]:
+        options = ["--merged=HEAD", "--format=%(refname:lstrip=2)", "refs/tags"]
+        merged = set(self.git.run("for-each-ref", *options).decode(errors="replace").split())
+        return [tag for tag in super().tags() if tag.name in merged]
+
+
+class Source:
+    def __init__(self, repository: Repository) -> None:
+        whole = Snapshot(repository, repository.head())
+        marks = whole.grep([WIKI_MARK.split()[1]], [":(glob)**/*.md"])
+        self.wiki_pages = sorted(
+            path for path, lines in marks.items() if any(t.startswith(WIKI_MARK) for _, t in lines)
+        )
+        home = next(filter(None, map(_HOME.search, _declared_homes(whole))), None)
+        url = f"https://{home[1]}/{home[2]}" if home else ""
+        self.forge: Forge = forge_of({"origin": url})
+        self.snapshot = Snapshot(Published(repository, url), whole.commit)
+        own = set(self.wiki_pages)
+        self.snapshot.committed = {p: e for p, e in whole.committed.items() if p not in own}
+        self.lacks_history = _lacks_history(repository)
+
+    def on_forge(self, kind: str, name: str) -> str | None:
+        """The address of a `commit` or a `blob`."""
+        base = f"{self.forge.url}{'/-' * self.forge.is_gitlab}"
+        return f"{base}/{kind}/{name}" if self.forge.url else None
+
+
+def _lacks_history(repository: Repository) -> bool:
+    names = r"^(remote\..*\.promisor|extensions\.partialclone)$"
+    is_partial = repository.git.run("config", "--get-regexp", names, accept=(0, 1))
+    return bool(is_partial) or os.path.exists(os.path.join(repository.common_dir, "shallow"))
+
+
+def _declared_homes(snapshot: Snapshot) -> Iterator[str]:
+    """Where the project's manifests say that it lives."""
+    yield from re.findall(r"(?m)^module\s+(\S+)", snapshot.text("go.mod"))
+    yield from re.findall(r"(?s)<scm\b.*?</scm>", snapshot.text("pom.xml"))
+    crates = sorted(p for p in snapshot.files if re.fullmatch(r"[^/]+/Cargo\.toml", p))
+    for path in ("pyproject.toml", "package.json", "composer.json", "Cargo.toml", *crates):
+        try:
+            manifest = (json.loads if path.endswith(".json") else tomllib.loads)(
+                snapshot.text(path)
+            )
+        except (ValueError, RecursionError):
+            continue
+        for keys in ("", "project.urls", "tool.poetry", "package", "workspace.package", "support"):
+            fields = _table(manifest, keys)
+            yield from (str(fields[key]) for key in _HOME_KEYS if key in fields)
+
+
+def _table(value: Any, keys: str) -> dict[str, Any]:
+    for key in filter(None, keys.split(".")):
+        value = value.get(key) if isinstance(value, dict) else None
+    return {key.lower(): each for key, each in value.items()} if isinstance(value, dict) else {}
