@@ -10,7 +10,7 @@ from typing import Any
 from gitmem.cards.calls import called_by_section
 from gitmem.cards.card import ALWAYS, Row, Section, Span, clip, counted, fit, lay_out, located
 from gitmem.cards.change import BRIEF, ROOMY, WHOLE, Entry, Limits, describe, headline, short
-from gitmem.history.messages import says_something
+from gitmem.history.explaining import has_reason, own_memories
 from gitmem.history.ranking import is_chore, relocates
 from gitmem.history.report import Author, ChangeReport, RevertReport, WhyReport
 
@@ -48,6 +48,10 @@ def why_card(report: WhyReport, *, everything: bool = False) -> list[Row]:
     tally = screen.tally(kept)
     sections[-1].rows[:0] = tally
     rows = list(lay_out(sections, kept.union(tally)))
+    if explanation := report.get("explanation"):
+        from gitmem.cards.explanation import explanation_rows
+
+        rows[:0] = [*explanation_rows(explanation), Row()]
     if report["saved"]:
         from gitmem.cards.memories import saved_card
 
@@ -360,11 +364,8 @@ class _Screen:
 
     def _coverage(self) -> Iterator[Row]:
         report = self.report
-        explained = report["comments"] or report["mentions"]
-        explained = explained or [
-            m for m in report["memories"] if m["source"] not in ("why", "search")
-        ]
-        if self.history and not (explained or any(map(_has_reason, self.changes.values()))):
+        explained = report["comments"] or report["mentions"] or own_memories(report)
+        if self.history and not (explained or any(map(has_reason, self.changes.values()))):
             yield Row(Span("No reason is recorded for this code.", "warning"))
         if report["gaps"]:
             yield Row(
@@ -394,15 +395,9 @@ def _summary(doc: str) -> str:
     return re.sub(r"</?(?:p|summary|remarks)>", "", summary)
 
 
-def _has_reason(change: ChangeReport) -> bool:
-    merge_title = change["merge"]["title"] if change["merge"] else ""
-    quotable = change["reason"] or change["citations"] or merge_title
-    return not change["cosmetic"] and bool(quotable or says_something(change["subject"]))
-
-
 def _tells_something(change: ChangeReport) -> bool:
     """Moves are in the trail under ORIGIN. Only one made for this symbol's sake says more."""
-    return change["changes"] != ["moved"] or (relocates(change) and _has_reason(change))
+    return change["changes"] != ["moved"] or (relocates(change) and has_reason(change))
 
 
 def _sort_of(change: ChangeReport) -> str:

@@ -1,6 +1,6 @@
 """The answer to `why`, as JSON has it. docs/api.md describes each field."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 
 class SymbolReport(TypedDict):
@@ -99,6 +99,19 @@ class Companion(TypedDict):
     commits: int
 
 
+class Claim(TypedDict):
+    text: str
+    commits: list[str]
+    memories: list[str]
+
+
+class Explanation(TypedDict):
+    model: str
+    claims: list[Claim]
+    # How many more the model made, that cited nothing or something that is not in the evidence.
+    dropped: int
+
+
 class WhyReport(TypedDict):
     symbol: SymbolReport
     history: list[ChangeReport]
@@ -120,3 +133,5 @@ class WhyReport(TypedDict):
     authors: list[Author]
     changed_with: list[Companion]
     see_also: list[str]
+    # Only if it was asked for.
+    explanation: NotRequired[Explanation | None]

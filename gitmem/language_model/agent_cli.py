@@ -1,94 +1,120 @@
-"""The user's own agent, run once as a plain model: no tools, no hooks and no saved conversation."""
+"""The user's own agent, run once as a plain model: no tools, no hooks and no saved conversation.
+
+tests/real_clients holds each agent to that.
+"""
 
 import contextlib
+import json
 import os
 import shutil
-import signal
-import subprocess
-import sys
-import tempfile
+import tomllib
 
-from gitmem.language_model import asking
-from gitmem.language_model.asking import MAX_REPLY_BYTES, ModelFailed
-from gitmem.language_model.invocations import INVOCATIONS, Invocation
+from gitmem.language_model.asking import ModelFailed
+from gitmem.language_model.scratch import Scratch, scratch_for
+
+# Even with no tools, a client attaches the file or skill that `@path` or `$name` mentions.
+_MENTIONS, _LOOK_ALIKES = "@$", "\uff20\uff04"
+_CODEX_FEATURES = (
+    *("hooks", "plugins", "apps", "memories", "goals", "multi_agent", "tool_suggest"),
+    *("shell_tool", "shell_snapshot", "sleep_tool", "view_image", "image_generation"),
+    *("browser_use", "computer_use"),
+)
+_CODEX_SETTINGS = (
+    'web_search="disabled"',
+    "notify=[]",
+    "agents.enabled=false",
+    "tools.experimental_request_user_input.enabled=false",
+    "skills.include_instructions=false",
+    "include_permissions_instructions=false",
+    "include_environment_context=false",
+    "project_doc_max_bytes=0",
+)
+_GEMINI_SETTINGS = {
+    "tools": {"core": []},
+    "hooksConfig": {"enabled": False},
+    "skills": {"enabled": False},
+    "context": {"includeDirectoryTree": False},
+}
+_GEMINI_POLICY = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
 
 
 class AgentCli:
     def __init__(self, agent: str, model: str) -> None:
-        self._agent, self._model = agent, model
+        self._agent = agent
+        self._choice = [f"--model={model}"] if model else []
 
     def complete(self, system: str, message: str) -> str:
-        program = shutil.which(self._agent)
-        # A relative result was found in the current folder, which may be anyone's repository.
-        if not program or not os.path.isabs(program):
-            raise ModelFailed(
-                f"{self._agent} is not on PATH; install it, or change language_model.provider"
-            )
+        ask = {"claude": self._claude, "codex": self._codex, "gemini": self._gemini}[self._agent]
+        prompt = message.translate(str.maketrans(_MENTIONS, _LOOK_ALIKES))
+        with scratch_for(self._agent) as scratch:
+            reply = ask(scratch, scratch.write("system.md", system), prompt)
+        return reply.translate(str.maketrans(_LOOK_ALIKES, _MENTIONS))
+
+    def _claude(self, scratch: Scratch, system_file: str, prompt: str) -> str:
+        """Not `--bare`, which would leave the login out too."""
+        arguments = ["--print", "--safe-mode", "--tools=", "--strict-mcp-config"]
+        arguments += ["--disable-slash-commands", "--no-session-persistence"]
+        arguments += ["--system-prompt-file", system_file, *self._choice]
+        return scratch.run(arguments, prompt)
+
+    def _codex(self, scratch: Scratch, system_file: str, prompt: str) -> str:
+        """Not `--ignore-user-config`, which would leave the user's model and provider out too."""
+        catalogue = scratch.write("models.json", _without_tools(scratch.run(["debug", "models"])))
+        servers = ",".join(f"{_toml(name)}={{enabled=false}}" for name in _codex_servers())
+        settings = [
+            *_CODEX_SETTINGS,
+            *(f"features.{name}=false" for name in _CODEX_FEATURES),
+            f"mcp_servers={{{servers}}}",
+            f"model_catalog_json={_toml(catalogue)}",
+            f"model_instructions_file={_toml(system_file)}",
+        ]
+        arguments = ["exec", "--ephemeral", "--skip-git-repo-check", "--sandbox=read-only"]
+        arguments += [*(f"--config={setting}" for setting in settings), *self._choice]
+        return scratch.run(arguments, prompt)
+
+    def _gemini(self, scratch: Scratch, system_file: str, prompt: str) -> str:
+        settings = os.path.join(scratch.name, ".gemini", "settings.json")
+        scratch.write(settings, json.dumps(_GEMINI_SETTINGS))
+        arguments = ["--prompt=", "--policy", scratch.write("policy.toml", _GEMINI_POLICY)]
+        # An empty list would allow every server, so it names one that does not exist.
+        arguments += ["--extensions=none", f"--allowed-mcp-server-names={scratch.name}"]
+        variables = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_SYSTEM_MD": system_file}
         try:
-            with tempfile.TemporaryDirectory(prefix="gitmem-", ignore_cleanup_errors=True) as top:
-                folder = os.path.join(os.path.realpath(top), "empty")
-                os.mkdir(folder)
-                with INVOCATIONS[self._agent](folder, system, self._model) as invocation:
-                    return self._run(program, invocation, folder, message)
-        except OSError as error:
-            raise ModelFailed(
-                f"cannot run {self._agent}: {error.strerror or error}; check that it starts"
-            ) from None
-
-    def _run(self, program: str, invocation: Invocation, folder: str, message: str) -> str:
-        # Files, since a pipe that a child of the agent inherits would keep us waiting for it.
-        with (
-            tempfile.TemporaryFile() as prompt,
-            tempfile.TemporaryFile() as output,
-            tempfile.TemporaryFile() as errors,
-        ):
-            prompt.write(message.encode(errors="replace"))
-            prompt.seek(0)
-            process = subprocess.Popen(
-                [program, *invocation.arguments],
-                cwd=folder,
-                env=_environment(folder) | invocation.environment,
-                stdin=prompt,
-                stdout=output,
-                stderr=errors,
-                start_new_session=True,
-            )
-            try:
-                status = process.wait(asking.TIMEOUT_SECONDS)
-            except subprocess.TimeoutExpired:
-                seconds = f"{asking.TIMEOUT_SECONDS:g} seconds"
-                raise ModelFailed(f"{self._agent} did not answer in {seconds}; try again") from None
-            finally:
-                _end_with_children(process)
-            output.seek(0)
-            errors.seek(0)
-            reply, log = (
-                f.read(MAX_REPLY_BYTES).decode(errors="replace") for f in (output, errors)
-            )
-        if status:
-            raise ModelFailed(
-                f"{self._agent} failed: {_cause(reply, log) or f'exit status {status}'}; "
-                f"check that `{self._agent}` is up to date and logged in"
-            )
-        return reply
+            return scratch.run([*arguments, *self._choice], prompt, variables)
+        finally:  # it cannot be told not to save the conversation, under its folder's name
+            home = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
+            for kind in ("tmp", "history"):
+                shutil.rmtree(os.path.join(home, ".gemini", kind, scratch.name), ignore_errors=True)
 
 
-def _environment(folder: str) -> dict[str, str]:
-    """Inside a git hook, git's variables would lead the agent back to the repository."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    return kept | {"GITMEM_HOOKS": "off", "NO_COLOR": "1", "PWD": folder}
+def _toml(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
 
 
-def _cause(reply: str, log: str) -> str:
-    lines = [line.strip() for line in (reply.strip() or log).splitlines() if line.strip()]
-    telling = [line for line in lines if "error" in line.lower() and not line.startswith("at ")]
-    return (telling or lines or [""])[-1].rstrip(".")
+def _without_tools(catalogue: str) -> str:
+    """Codex takes some tools from its catalogue of models, and no setting turns those off."""
+    try:
+        models = json.loads(catalogue)["models"]
+        for model in models:
+            for name in ("tool_mode", "multi_agent_version", "apply_patch_tool_type"):
+                model.pop(name, None)
+            model.update(experimental_supported_tools=[], supports_search_tool=False)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise ModelFailed(
+            "this version of codex cannot be run without tools; "
+            "update it, or change language_model.provider"
+        ) from None
+    return json.dumps({"models": models})
 
 
-def _end_with_children(process: subprocess.Popen[bytes]) -> None:
-    with contextlib.suppress(OSError):
-        if sys.platform != "win32":
-            os.killpg(process.pid, signal.SIGKILL)
-        elif process.poll() is None:
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-    process.wait()
+def _codex_servers() -> set[str]:
+    """They can be turned off only by name."""
+    home = os.environ.get("CODEX_HOME") or os.path.expanduser(os.path.join("~", ".codex"))
+    names: set[str] = set()
+    for path in ("/etc/codex/config.toml", os.path.join(home, "config.toml")):
+        try:
+            with contextlib.suppress(FileNotFoundError), open(path, "rb") as file:
+                names.update(tomllib.load(file).get("mcp_servers", ()))
+        except (ValueError, TypeError) as error:
+            raise ModelFailed(f"{path} cannot be read ({error}); mend it") from None
+    return names

@@ -13,7 +13,6 @@ from gitmem.store.digest import digest
 _Answer = TypeVar("_Answer")
 
 TIMEOUT_SECONDS = 180.0
-MAX_REPLY_BYTES = 2_000_000
 _MAX_STARTS = 200
 _MAX_CAUSE = 240
 _QUOTED_REPLY = 2000
@@ -26,6 +25,10 @@ _RULES = (
 
 class ModelFailed(GitmemError):
     """The model could not be reached, or gave nothing that can be used."""
+
+
+def overdue(who: str) -> ModelFailed:
+    return ModelFailed(f"{who} did not answer in {TIMEOUT_SECONDS:g} seconds; try again")
 
 
 class LanguageModel:

@@ -9,9 +9,10 @@ from urllib.parse import urlsplit
 
 from gitmem import __version__
 from gitmem.language_model import asking
-from gitmem.language_model.asking import MAX_REPLY_BYTES, ModelFailed
+from gitmem.language_model.asking import ModelFailed
 
 _OPENAI_URL, _OPENAI_KEY = "https://api.openai.com/v1", "OPENAI_API_KEY"
+_MAX_REPLY_BYTES = 2_000_000
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _REMEDIES = {
     401: "check the key that language_model.api_key_env names",
@@ -49,14 +50,13 @@ class Endpoint:
         opener = urllib.request.build_opener(proxies, _NoRedirects)
         try:
             with opener.open(request, timeout=asking.TIMEOUT_SECONDS) as response:
-                return _content(response.read(MAX_REPLY_BYTES), host)
+                return _content(response.read(_MAX_REPLY_BYTES), host)
         except urllib.error.HTTPError as error:
             raise ModelFailed(self._refusal(error, host)) from None
         except (OSError, http.client.HTTPException, ValueError) as error:
             cause = getattr(error, "reason", error)
             if isinstance(cause, TimeoutError):
-                seconds = f"{asking.TIMEOUT_SECONDS:g} seconds"
-                raise ModelFailed(f"{host} did not answer in {seconds}; try again") from None
+                raise asking.overdue(host) from None
             raise ModelFailed(
                 f"cannot reach {host}: {getattr(cause, 'strerror', None) or cause}; "
                 "check language_model.base_url"
@@ -91,7 +91,7 @@ class Endpoint:
     def _refusal(self, error: urllib.error.HTTPError, host: str) -> str:
         try:
             with error:
-                told = json.loads(error.read(MAX_REPLY_BYTES))["error"]
+                told = json.loads(error.read(_MAX_REPLY_BYTES))["error"]
             detail = str(told["message"] if isinstance(told, dict) else told)
         except (OSError, http.client.HTTPException, ValueError, LookupError, TypeError):
             detail = str(error.reason)

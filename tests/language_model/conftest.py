@@ -1,0 +1,9 @@
+import pytest
+
+from fixtures.model_server import ModelServer
+
+
+@pytest.fixture
+def server():
+    with ModelServer() as server:
+        yield server.choose()
