@@ -31,10 +31,27 @@ class Settings(NamedTuple):
     accept_proposals: bool = False
     next_at_session_start: bool = True
     next_cooldown_hours: int = 20
+    embedder: str = "local"
+    embedder_model: str = ""
+    embedder_url: str = ""
+    embedder_key_variable: str = ""
+    embedder_dimensions: int = 0
+    # None leaves these to the model.
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
+    price_per_million: float | None = None
+    ask_above_tokens: int = 200_000
+    never_embed: tuple[str, ...] = ()
+    reranker: str = "none"
+    reranker_model: str = ""
+    reranker_url: str = ""
+    reranker_key_variable: str = ""
     # What was wrong with the files, each naming its own.
     problems: tuple[str, ...] = ()
     # A file whose patterns could not all be read. Nothing may be stored until it is mended.
     lost_patterns_in: str = ""
+    # A file whose choice of model or never-embed list is in doubt. Until then nothing is embedded.
+    lost_embeddings_in: str = ""
 
 
 def _switch(value: object) -> bool:
@@ -49,10 +66,26 @@ def _count(value: object) -> int:
     return int(digits)
 
 
-def _text(value: object) -> str:
+def _price(value: object) -> float:
+    if not re.fullmatch(r"\d+(?:\.\d+)?", digits := str(value).strip()):
+        raise ValueError("must be a number, 0 or more")
+    return float(digits)
+
+
+def _exact_text(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError("must be text in quotes")
-    return value.strip()
+    return value
+
+
+def _text(value: object) -> str:
+    return _exact_text(value).strip()
+
+
+def _glob(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("must be a list of patterns as in .gitignore, each in quotes")
+    return value
 
 
 def _one_of(*choices: str) -> Callable[[object], str]:
@@ -79,10 +112,12 @@ class _Key(NamedTuple):
     read: Callable[[object], Any]
     # Whoever wrote the repository may ask for more privacy, and for nothing else.
     team_may_set: bool = False
+    # Every file's entries apply.
+    is_list: bool = False
 
 
 _KEYS = {
-    "privacy.redact_patterns": _Key("redact_patterns", _pattern, team_may_set=True),
+    "privacy.redact_patterns": _Key("redact_patterns", _pattern, team_may_set=True, is_list=True),
     "memory.capture": _Key("capture", _switch, team_may_set=True),
     "memory.index": _Key("index_memories", _switch, team_may_set=True),
     "memory.share": _Key("share_captured", _switch),
@@ -99,6 +134,20 @@ _KEYS = {
     "curate.auto_accept": _Key("accept_proposals", _switch),
     "next.at_session_start": _Key("next_at_session_start", _switch),
     "next.cooldown_hours": _Key("next_cooldown_hours", _count),
+    "embeddings.provider": _Key("embedder", _one_of("local", "openai", "voyage", "none")),
+    "embeddings.model": _Key("embedder_model", _text),
+    "embeddings.base_url": _Key("embedder_url", _text),
+    "embeddings.api_key_env": _Key("embedder_key_variable", _text),
+    "embeddings.dimensions": _Key("embedder_dimensions", _count),
+    "embeddings.query_prefix": _Key("query_prefix", _exact_text),
+    "embeddings.passage_prefix": _Key("passage_prefix", _exact_text),
+    "embeddings.price_per_million": _Key("price_per_million", _price),
+    "embeddings.ask_above_tokens": _Key("ask_above_tokens", _count),
+    "embeddings.never": _Key("never_embed", _glob, team_may_set=True, is_list=True),
+    "rerank.provider": _Key("reranker", _one_of("none", "local", "voyage")),
+    "rerank.model": _Key("reranker_model", _text),
+    "rerank.base_url": _Key("reranker_url", _text),
+    "rerank.api_key_env": _Key("reranker_key_variable", _text),
 }
 
 
@@ -134,6 +183,12 @@ class _Loader:
         if about_patterns:
             self._set("lost_patterns_in", label)
 
+    def _doubt(self, label: str, text: str, *, is_team: bool) -> None:
+        """A lost line may have named a folder to withhold, or the server that text is meant for."""
+        own = "" if is_team else "|embeddings|rerank"
+        if re.search(rf"\bnever{own}", text, re.IGNORECASE):
+            self._set("lost_embeddings_in", label)
+
     def _set(self, field: str, value: Any) -> None:
         self.settings = self.settings._replace(**{field: value})
 
@@ -148,10 +203,10 @@ class _Loader:
         if text is None or len(data) > _MAX_BYTES:
             self.complain(label, "is not a settings file of text", about_patterns=True)
             return
-        for name, value in self._values(text.decode(), label):
+        for name, value in self._values(text.decode(), label, is_team):
             self._apply(name, value, label, is_team)
 
-    def _values(self, text: str, label: str) -> Iterator[tuple[str, object]]:
+    def _values(self, text: str, label: str, is_team: bool) -> Iterator[tuple[str, object]]:
         import tomllib
 
         try:
@@ -171,6 +226,7 @@ class _Loader:
             except (tomllib.TOMLDecodeError, RecursionError):
                 is_pattern = "redact" in statement.lower()
                 self.complain(label, f"line {number} is not TOML", about_patterns=is_pattern)
+                self._doubt(label, table + statement, is_team=is_team)
                 continue
             if heading := re.match(r"\s*\[\s*([^\]]+?)\s*\]", statement):
                 table = f"{heading[1]}."
@@ -184,19 +240,24 @@ class _Loader:
             meant = [known for known in _KEYS if known.endswith(f".{name.rpartition('.')[2]}")]
             hint = f"; did you mean {meant[0]}?" if meant else ""
             self.complain(label, f"{name} is no setting{hint}", about_patterns="redact" in name)
+            self._doubt(label, name, is_team=is_team)
             return
         if is_team and not key.team_may_set:
             self.complain(label, f"{name} is ignored: only your own settings can choose it")
             return
-        is_list = key.field == "redact_patterns"
-        for each in value if is_list and isinstance(value, list) else [value]:
+        is_redaction = key.field == "redact_patterns"
+        for each in value if key.is_list and isinstance(value, list) else [value]:
             try:
                 chosen = key.read(each)
             except ValueError as error:
-                self.complain(label, f"{name} {error}", about_patterns=is_list)
+                self.complain(label, f"{name} {error}", about_patterns=is_redaction)
+                self._doubt(label, name, is_team=is_team)
                 continue
-            if is_list:  # every file's patterns apply
-                self._set(key.field, tuple(dict.fromkeys([*self.settings.redact_patterns, chosen])))
+            if key.is_list:
+                held = getattr(self.settings, key.field)
+                # Among globs order counts: a repeat may overrule a `!` before it.
+                if not (is_redaction and chosen in held):
+                    self._set(key.field, (*held, chosen))
             elif not (is_team and chosen):
                 self._set(key.field, chosen)
 

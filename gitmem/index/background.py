@@ -4,6 +4,7 @@ import contextlib
 import os
 import time
 from collections.abc import Callable
+from contextvars import ContextVar
 
 from gitmem.git.process import decode, encode
 from gitmem.git.repository import Repository
@@ -15,15 +16,21 @@ _ERROR = "error-"
 _QUIET_SECONDS = 0.3
 _MAX_WAIT_SECONDS = 10
 _LOWEST_PRIORITY = 19
+# True while a git hook's request is served: nothing that is said then reaches anyone.
+UNATTENDED = ContextVar("unattended", default=False)
+
+
+def lower_priority() -> None:
+    if hasattr(os, "nice"):
+        os.nice(_LOWEST_PRIORITY)
 
 
 def request_and_serve(repository: Repository, index: Callable[[str], object]) -> None:
     """Ask for this worktree to be indexed, and do the work unless another process will."""
     cache = Cache(repository)
     os.makedirs(cache.run, exist_ok=True)
-    _write(os.path.join(cache.run, _REQUEST + cache.worktree_key), repository.root)
-    if hasattr(os, "nice"):
-        os.nice(_LOWEST_PRIORITY)
+    write_note(os.path.join(cache.run, _REQUEST + cache.worktree_key), repository.root)
+    lower_priority()
     from filelock import FileLock, Timeout
 
     lock = FileLock(os.path.join(cache.run, "background.lock"), blocking=False)
@@ -60,15 +67,18 @@ def _serve(cache: Cache, key: str, index: Callable[[str], object]) -> None:
         root = decode(file.read())
     # Removed before the snapshot is taken, so a later commit leaves a new request.
     os.remove(request)
+    attended = UNATTENDED.set(True)
     try:
         if os.path.isdir(root):
             index(root)
     except Exception as error:  # nobody is watching: keep it for `doctor`
         cause = " ".join(str(error).split()) or type(error).__name__
-        _write(error_file, f"{time.strftime('%Y-%m-%d %H:%M')}: {cause}")
+        write_note(error_file, f"{time.strftime('%Y-%m-%d %H:%M')}: {cause}")
+    finally:
+        UNATTENDED.reset(attended)
 
 
-def _write(path: str, text: str) -> None:
+def write_note(path: str, text: str) -> None:
     draft = os.path.join(os.path.dirname(path), f"draft-{os.getpid()}")
     with open(draft, "wb") as file:
         file.write(encode(text))

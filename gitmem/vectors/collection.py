@@ -1,0 +1,259 @@
+"""The vectors of one keyword index: a ledger, the store behind it, and faiss files for each kind.
+
+A kind has a large base file and a small tail, so a few new vectors rewrite only the tail. The
+files hold texts, not records: the ledger says which records have a text now, if any.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from gitmem.memory import shelves
+from gitmem.store.cache import Cache
+from gitmem.store.digest import digest
+from gitmem.store.keywords import Keywords
+from gitmem.store.records import Record
+from gitmem.vectors.database import VectorsDamaged
+from gitmem.vectors.ledger import (
+    IN_BASE,
+    IN_TAIL,
+    MISSING,
+    STORED,
+    Ledger,
+    Wanted,
+    usable_text,
+)
+from gitmem.vectors.sources import CodeSource, MemorySource
+from gitmem.vectors.store import VectorStore, folder_for, text_key
+from gitmem.vectors.texts import TEXT_VERSION
+from gitmem.vectors.withheld import Withheld
+from gitmem.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gitmem.vectors.numbers import Floats
+
+_MIN_TAIL = 500
+_TAIL_SHARE = 0.05
+# Beyond this share of texts that no record has any more, the base is written anew.
+_MAX_DEAD = 0.3
+
+
+class Collection:
+    def __init__(
+        self,
+        workspace: Workspace,
+        source: CodeSource | MemorySource,
+        folder: str,
+        store_folder: str,
+        *,
+        can_write: bool,
+    ) -> None:
+        self._workspace = workspace
+        self._source = source
+        self._folder = folder
+        self.can_write = can_write
+        self._rules = digest(TEXT_VERSION, workspace.settings.never_embed)
+        self._indexes: dict[str, Any] = {}
+        self.kinds = source.kinds
+        self.is_private = isinstance(source, MemorySource)
+        for each in (folder, store_folder) if can_write else ():
+            _make_folder(each, private=self.is_private)
+        self.ledger = Ledger(folder, can_write=can_write)
+        self.store = VectorStore(store_folder, can_write=can_write)
+
+    def close(self) -> None:
+        self.ledger.db.close()
+        self.store.db.close()
+
+    @cached_property
+    def _basis(self) -> list[str]:
+        """With another of these, nothing in the ledger holds."""
+        return [self._rules, self.store.db.note("epoch")]
+
+    @property
+    def knows_the_records(self) -> bool:
+        return bool(self.ledger.db.note("mark") == [*self._basis, digest(self._source.mark)])
+
+    def catch_up(self, *, wait: bool = True) -> None:
+        """Take in changed records and newly stored vectors. It embeds nothing."""
+        db = self.ledger.db
+        if not self.can_write or (self.knows_the_records and db.note("seen") == self.store.newest):
+            return
+        with db.transaction(wait=wait):
+            newest = self.store.newest
+            if not self.knows_the_records:
+                self._follow_records(newest)
+            self.ledger.notice_stored(self.store.keys_since(db.note("seen")))
+            files = db.note("files")
+            for kind in self.kinds:
+                files[kind] = self._publish(kind, *files.get(kind, (None, None)))
+            db.set_note("files", files)
+            db.set_note("seen", newest)
+            db.set_note("stages", {kind: self.ledger.stages(kind) for kind in self.kinds})
+            self._remove_files_but({file[0] for pair in files.values() for file in pair if file})
+
+    def _follow_records(self, newest: int) -> None:
+        db, withheld = self.ledger.db, Withheld(self._workspace)
+        is_usable = (db.note("mark") or [])[:2] == self._basis
+        for before in (db.note("source") if is_usable else None, None):
+            changes = self._source.changes(before)
+            self.ledger.apply(changes, withheld, self.store)
+            if changes.gone is None:
+                db.set_note("files", {})
+                db.set_note("seen", newest)
+                break
+            # A deepened clone, for one, gains commits though its head stays.
+            if all(
+                sum(self.ledger.stages(k)) == self._source.keywords.count(k) for k in self.kinds
+            ):
+                break
+        db.set_note("source", changes.state)
+        db.set_note("mark", [*self._basis, digest(self._source.mark)])
+
+    def _publish(self, kind: str, base: Any, tail: Any) -> list[Any]:
+        stages = self.ledger.stages(kind)
+        held, recent = base[1] if base else 0, stages[STORED] + stages[IN_TAIL]
+        is_stale = held - stages[IN_BASE] > _MAX_DEAD * held
+        if is_stale or recent > max(_MIN_TAIL, _TAIL_SHARE * held):
+            return [self._write(kind, IN_BASE), None]
+        return [base, self._write(kind, IN_TAIL) if stages[STORED] or not recent else tail]
+
+    def _write(self, kind: str, stage: int) -> Any:
+        if not (keys := self.ledger.keys(kind, STORED, stage)):
+            return None
+        from gitmem.vectors.faiss_files import write_file
+
+        vectors = self.store.read(keys)
+        if len(vectors) < len(keys):
+            raise VectorsDamaged(self._folder, "it lists vectors that the store lacks")
+        self.ledger.db.require_in_place()
+        self.ledger.move(kind, STORED, stage, stage)
+        return write_file(self._folder, kind, list(vectors), list(vectors.values()))
+
+    def _remove_files_but(self, names: set[str]) -> None:
+        for name in os.listdir(self._folder):
+            if ".faiss" in name and name not in names:
+                with contextlib.suppress(OSError):
+                    os.remove(os.path.join(self._folder, name))
+
+    def counts(self, kind: str) -> tuple[int, int]:
+        """How many records have a vector, and how many should."""
+        stages = (self.ledger.db.note("stages") or {}).get(kind, ())
+        return sum(stages[STORED:]), sum(stages[MISSING:])
+
+    @property
+    def is_complete(self) -> bool:
+        return self.knows_the_records and not self.ledger.missing(1)
+
+    def texts(self, wanted: Sequence[Wanted]) -> list[str]:
+        """Those that the store still lacks, each once."""
+        by_key = {each.key: each.id for each in wanted}
+        held, texts = self.store.holding(list(by_key)), []
+        for key, record_id in by_key.items():
+            if key not in held:
+                record = self._source.keywords.with_id(record_id)
+                text = usable_text(record) if record else None
+                if text and text_key(text) == key:
+                    texts.append(text)
+                elif self.knows_the_records:  # else another process has a newer view of them
+                    raise VectorsDamaged(self._folder, "it does not match the records")
+        return texts
+
+    def vectors_of(self, records: Sequence[Record]) -> dict[str, bytes]:
+        if self.knows_the_records:
+            keys = self.ledger.keys_of([record.id for record in records])
+        else:
+            keys = {r.id: text_key(text) for r in records if (text := usable_text(r))}
+        vectors = self.store.read(list(keys.values()))
+        return {record_id: vectors[key] for record_id, key in keys.items() if key in vectors}
+
+    def nearest(self, kind: str, query: Floats, limit: int) -> list[tuple[str, float]]:
+        from gitmem.vectors.faiss_files import search
+        from gitmem.vectors.numbers import unpacked
+
+        indexes, asked = self.indexes(kind), limit + limit // 2 + 8
+        live: dict[bytes, list[Wanted]] = {}
+        while True:
+            hits = sorted((hit for i in indexes for hit in search(i, query, asked)), reverse=True)
+            for _, start in hits[:asked]:
+                if start not in live:
+                    live[start] = self.ledger.starting_with(kind, start)
+            found = [each for records in live.values() for each in records]
+            if len(found) >= limit or asked >= sum(index.ntotal for index in indexes):
+                break
+            asked *= 4
+        # From the store, so that these are the very numbers that a look-up by record gives.
+        if not (vectors := self.store.read([each.key for each in found])):
+            return []
+        cosines = dict(zip(vectors, (unpacked([*vectors.values()]) @ query).tolist(), strict=True))
+        scored = [(each.id, cosines[each.key]) for each in found if each.key in cosines]
+        return sorted(scored, key=lambda pair: (-pair[1], pair[0]))[:limit]
+
+    def indexes(self, kind: str) -> list[Any]:
+        from gitmem.vectors.faiss_files import FaissFile, open_file
+
+        def opened() -> list[Any]:
+            files = (self.ledger.db.note("files") or {}).get(kind, ())
+            return [open_file(self._folder, FaissFile(*file)) for file in files if file]
+
+        if kind not in self._indexes:
+            try:
+                self._indexes[kind] = opened()
+            except VectorsDamaged:
+                if not self.can_write:
+                    raise
+                with self.ledger.db.transaction():  # a writer may just be replacing them
+                    try:
+                        self._indexes[kind] = opened()
+                    except VectorsDamaged:
+                        files = self.ledger.db.note("files")
+                        files[kind] = [self._write(kind, IN_BASE), None]
+                        self.ledger.db.set_note("files", files)
+                        self._indexes[kind] = opened()
+        return list(self._indexes[kind])
+
+
+def _make_folder(folder: str, *, private: bool) -> None:
+    """Only below a folder that exists: a cache that was just deleted must stay deleted."""
+    for each in (os.path.dirname(folder), folder):
+        try:
+            os.mkdir(each, 0o700 if private else 0o777)
+        except FileExistsError as error:
+            if not os.path.isdir(each):
+                raise VectorsDamaged(each, "a file stands in its place") from error
+
+
+def open_collections(
+    workspace: Workspace,
+    identity: str,
+    code: Keywords | None,
+    memories: Keywords | None,
+    *,
+    can_write: bool = True,
+) -> list[Collection]:
+    """Memories first. They are always the clone's own, even where a stand-in cache is in use."""
+    cache, found = Cache(workspace.repository), []
+    can_write = can_write and cache.is_writable()
+    if memories and os.path.isdir(home := shelves.cache_folder(cache)):
+        # Beside their keyword index, so that whatever wipes that wipes these.
+        folder = folder_for(home, identity)
+        source = MemorySource(memories, home)
+        store = os.path.join(folder, "store")
+        found.append(Collection(workspace, source, folder, store, can_write=can_write))
+    if code:
+        folders = folder_for(cache.keywords, identity), folder_for(cache.current, identity)
+        records = CodeSource(code, workspace.repository)
+        found.append(Collection(workspace, records, *folders, can_write=can_write))
+    return found
+
+
+def indexes_as_they_stand(workspace: Workspace) -> tuple[Keywords | None, Keywords | None]:
+    """The keyword indexes of the code and of the memories, without bringing them up to date."""
+    code = Keywords(workspace.cache.keywords)
+    folder = shelves.index_folder(shelves.cache_folder(workspace.cache))
+    memories = Keywords(folder if workspace.settings.index_memories else "")
+    return code if code.note("summary") else None, memories if memories.note("catalog") else None

@@ -1,0 +1,114 @@
+"""The SQLite file under the vector store and under a ledger."""
+
+import contextlib
+import json
+import os
+import sqlite3
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from gitmem.errors import CacheDamaged
+from gitmem.store.digest import to_json
+from gitmem.store.facts import explained
+
+_NOTES = "CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);"
+_BUSY_SECONDS = 120
+_MAX_PARAMETERS = 900
+
+
+class VectorsDamaged(CacheDamaged):
+    """Deleting `folder` cures it. The rest of the cache is sound."""
+
+    def __init__(self, folder: str, cause: object) -> None:
+        super().__init__(f"{folder}: {cause}")
+        self.folder = folder
+
+    def cure(self) -> None:
+        import shutil
+
+        with contextlib.suppress(OSError):
+            os.remove(self.folder)  # a file may stand in its place
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+class Database:
+    """Where it cannot be written it is read as it stands, and if absent it is empty."""
+
+    def __init__(self, path: str, schema: str, *, can_write: bool) -> None:
+        self.path, self.folder = path, os.path.dirname(path)
+        is_there = can_write or os.path.exists(path)
+        with self._guarded():
+            target = ":memory:" if not is_there else path if can_write else _read_only(path)
+            self._db = sqlite3.connect(
+                target, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            )
+        self.close = weakref.finalize(self, self._db.close)
+        self.rows("PRAGMA synchronous = NORMAL")
+        if not self.rows("SELECT 1 FROM sqlite_master WHERE name = 'notes'"):
+            self.rows("PRAGMA auto_vacuum = INCREMENTAL")
+            with contextlib.suppress(OSError):  # it fails at once if another process is at it
+                self.rows("PRAGMA journal_mode = WAL")
+            epoch = f"INSERT OR IGNORE INTO notes VALUES ('epoch', '\"{os.urandom(8).hex()}\"');"
+            with self._guarded():
+                self._db.executescript(f"BEGIN IMMEDIATE; {schema} {_NOTES} {epoch} COMMIT;")
+        self._inode = os.stat(path).st_ino if is_there else None
+
+    @contextlib.contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError) as error:
+            fault = explained(error, self.path)
+            raise (
+                fault if isinstance(fault, OSError) else VectorsDamaged(self.folder, error)
+            ) from error
+
+    def require_in_place(self) -> None:
+        """An open file outlives its deletion, but nothing of it may be written beside a new one."""
+        if os.stat(self.path).st_ino != self._inode:
+            raise FileNotFoundError(None, "it was replaced meanwhile", self.path)
+
+    @contextlib.contextmanager
+    def transaction(self, *, wait: bool = True) -> Iterator[None]:
+        """Unless it may `wait`, another writer makes it raise OSError."""
+        self.rows(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000 if wait else 50}")
+        self.rows("BEGIN IMMEDIATE")
+        with self._guarded(), self._db:
+            yield
+
+    def rows(self, query: str, *parameters: object) -> list[Any]:
+        with self._guarded():
+            return self._db.execute(query, parameters).fetchall()
+
+    def column(self, query: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.rows(query, *parameters)]
+
+    def among(self, query: str, values: Sequence[object], *before: object) -> Iterator[Any]:
+        """Run a query that ends in `IN`, for any number of values."""
+        for start in range(0, len(values), _MAX_PARAMETERS):
+            part = values[start : start + _MAX_PARAMETERS]
+            yield from self.rows(f"{query} ({','.join('?' * len(part))})", *before, *part)
+
+    def write(self, statement: str, rows: Iterable[Sequence[object]]) -> int:
+        with self._guarded():
+            return self._db.executemany(statement, rows).rowcount
+
+    def note(self, name: str) -> Any:
+        found = self.column("SELECT value FROM notes WHERE name = ?", name)
+        with self._guarded():
+            return json.loads(found[0]) if found else None
+
+    def set_note(self, name: str, value: object) -> None:
+        self.rows("INSERT OR REPLACE INTO notes VALUES (?, ?)", name, to_json(value))
+
+    def verify(self) -> None:
+        if (verdict := self.column("PRAGMA quick_check(1)")[0]) != "ok":
+            raise VectorsDamaged(self.folder, " ".join(verdict.split()))
+
+
+def _read_only(path: str) -> str:
+    from pathlib import Path
+
+    # With no log beside it nobody has it open, and SQLite must be told not to make one.
+    return f"{Path(path).as_uri()}?{'mode=ro' if os.path.exists(f'{path}-wal') else 'immutable=1'}"

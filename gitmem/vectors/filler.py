@@ -1,0 +1,89 @@
+"""The background process that embeds: one a clone, which ends when no worktree lacks anything.
+
+Each batch is stored as it is made, so the next filler takes up where a killed one stopped.
+"""
+
+import contextlib
+import os
+import threading
+import time
+
+from filelock import FileLock, Timeout
+
+from gitmem.errors import GitmemError
+from gitmem.git.repository import Repository
+from gitmem.index.background import UNATTENDED, lower_priority
+from gitmem.progress import Progress
+from gitmem.store.cache import Cache
+from gitmem.vectors.choice import chosen_embedder, chosen_reranker
+from gitmem.vectors.notices import Notices
+from gitmem.vectors.reranking import prepare_if_announced
+from gitmem.vectors.turns import WANTED, WORKING, is_held, requests, withdraw
+from gitmem.vectors.work import Work
+from gitmem.workspace import Workspace
+
+# After each round the vectors are published, and settings and records are read again.
+_ROUND_SECONDS = 3
+_LOOK_SECONDS = 0.2
+_GRACE_SECONDS = 3
+
+
+def serve(cache: Cache, stop: threading.Event) -> None:
+    # It waits a little, since others take this lock for an instant to see whether it is held.
+    lock = FileLock(os.path.join(cache.run, WORKING), timeout=_LOOK_SECONDS)
+    # Looking again after unlocking catches a request whose sender found the lock still held.
+    with contextlib.suppress(Timeout):
+        while requests(cache) and not stop.is_set():
+            with lock:
+                while not stop.is_set() and (waiting := requests(cache)):
+                    for path, request in waiting.items():
+                        if _advance(request[0], stop) and requests(cache).get(path) == request:
+                            withdraw(path)
+
+
+def _advance(root: str, stop: threading.Event) -> bool:
+    """Whether there is no more to do for this worktree, for now."""
+    try:
+        repository = Repository(root)
+    except (GitmemError, OSError):  # the worktree was removed
+        return True
+    with Workspace(repository) as workspace:
+        if reranker := chosen_reranker(workspace.settings):
+            prepare_if_announced(workspace, reranker)
+        choice = chosen_embedder(workspace.settings)
+        if choice is None:
+            return True
+        notices = Notices(workspace, choice)
+        try:
+            if notices.trouble.is_recent or not notices.may_prepare(Progress()):
+                return True
+            return Work(workspace, choice, Progress()).advance(_ROUND_SECONDS, stop.is_set)
+        except Exception as error:  # nobody is watching: keep it for the next command
+            # A purge or a rebuild may take files away at any time. The next search asks again.
+            if not isinstance(error, FileNotFoundError) and os.path.isdir(workspace.cache.keywords):
+                notices.failed(error)
+            return True
+
+
+def _watch(cache: Cache, stop: threading.Event) -> None:
+    """A download or a slow service must not keep anyone waiting, so this can end the process."""
+    sightings = 0
+    while sightings < 2 and os.path.isdir(cache.current):
+        time.sleep(_LOOK_SECONDS)
+        # Twice, because a second filler's look at this lock holds it too.
+        sightings = sightings + 1 if is_held(cache, WANTED) else 0
+    stop.set()
+    time.sleep(_GRACE_SECONDS)
+    os._exit(0)
+
+
+def main() -> None:
+    lower_priority()
+    UNATTENDED.set(True)
+    cache, stop = Cache(Repository(".")), threading.Event()
+    threading.Thread(target=_watch, args=(cache, stop), daemon=True).start()
+    serve(cache, stop)
+
+
+if __name__ == "__main__":
+    main()

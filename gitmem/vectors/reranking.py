@@ -1,0 +1,105 @@
+"""Score a few texts against a query with a model that reads both together."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+
+from gitmem.progress import Progress
+from gitmem.store.cache import Cache
+from gitmem.store.records import Record
+from gitmem.vectors.choice import Choice, ModelError, chosen_reranker, require_sound
+from gitmem.workspace import Workspace
+
+
+def may_rerank(workspace: Workspace, records: Sequence[Record]) -> list[Record]:
+    """Those whose text a reranker may see, in order. With none chosen, none."""
+    if chosen_reranker(workspace.settings):
+        from gitmem.vectors.withheld import Withheld
+
+        with contextlib.suppress(ModelError):
+            return Withheld(workspace).allowed(records)
+    return []
+
+
+def rerank(
+    workspace: Workspace, query: str, texts: Sequence[str], progress: Progress
+) -> list[float] | None:
+    """A score from 0 to 1 for each text, which must be of a record that `may_rerank` allows.
+
+    None if no reranker is chosen, or it is still being downloaded, or it fails.
+    """
+    if not (choice := chosen_reranker(workspace.settings)):
+        return None
+    from gitmem.vectors.notices import Notices
+
+    notices, scores = Notices(workspace, choice), None
+    if not notices.trouble.is_recent:
+        try:
+            scores = _scores(workspace, choice, query, texts, progress)
+        except ModelError as error:
+            notices.failed(error)
+    if scores:
+        notices.succeeded()
+    notices.tell(progress)
+    return scores
+
+
+def _scores(
+    workspace: Workspace, choice: Choice, query: str, texts: Sequence[str], progress: Progress
+) -> list[float] | None:
+    from gitmem.vectors.models import find_model
+
+    require_sound(workspace.settings)
+    if not texts:
+        return []
+    if not choice.is_local:
+        from gitmem.vectors.hosted import hosted_scores
+
+        return hosted_scores(workspace, choice, query, texts)
+    if model := find_model(choice):
+        from gitmem.vectors.local import cross_encoded
+
+        return cross_encoded(model, query, texts)
+    make_ready(workspace, choice, progress, wait=False)
+    return None
+
+
+def make_ready(workspace: Workspace, choice: Choice, progress: Progress, *, wait: bool) -> None:
+    """Have a local reranker downloaded: by the filler, unless the caller will `wait`."""
+    from gitmem.vectors.embedders import is_ready
+    from gitmem.vectors.notices import Notices, announce
+    from gitmem.vectors.turns import start_filler
+
+    if is_ready(choice):
+        return
+    notices, cache = Notices(workspace, choice), Cache(workspace.repository)
+    if wait:
+        announce(choice, progress)
+        _prepare(workspace, choice)
+    elif not notices.trouble.is_recent and cache.is_writable():
+        with contextlib.suppress(OSError):
+            if notices.may_prepare(progress):
+                start_filler(cache, workspace.repository.root)
+    notices.tell(progress)
+
+
+def prepare_if_announced(workspace: Workspace, choice: Choice) -> None:
+    from gitmem.vectors.embedders import is_ready
+    from gitmem.vectors.notices import Notices
+
+    notices = Notices(workspace, choice)
+    if not is_ready(choice) and not notices.trouble.is_recent and notices.may_prepare(Progress()):
+        _prepare(workspace, choice)
+
+
+def _prepare(workspace: Workspace, choice: Choice) -> None:
+    from gitmem.vectors.notices import Notices
+    from gitmem.vectors.preparing import prepare
+
+    try:
+        prepare(choice)
+    except ModelError as error:
+        Notices(workspace, choice).failed(error)
+    else:
+        Notices(workspace, choice).succeeded()

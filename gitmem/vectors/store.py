@@ -1,0 +1,200 @@
+"""Vectors by the text that they stand for: one store for each model, shared by all worktrees.
+
+    identity = model_identity(workspace)                # the same string on every machine
+    texts = embeddable_texts(workspace, records)        # minus `embeddings.never` and memories
+    embed_texts(workspace, texts, progress)             # waits; skips what is stored
+    with shared_store(workspace.cache, identity) as store:
+        vectors = store.read([text_key(text) for text in texts])
+        store.add(vectors.items())                      # needs no model
+
+A vector is one signed byte a dimension. Memories' vectors are never in this store.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import zlib
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Self
+
+from gitmem.errors import GitmemError
+from gitmem.progress import Progress
+from gitmem.store.cache import Cache
+from gitmem.store.digest import digest
+from gitmem.store.records import MEMORY_KINDS, Record
+from gitmem.vectors.choice import Choice, ModelError, chosen_embedder
+from gitmem.vectors.database import Database, VectorsDamaged
+from gitmem.vectors.embedders import identity_of, is_ready, load_embedder
+from gitmem.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gitmem.vectors.embedders import Embedder
+
+# Raise this when a stored vector or a ledger changes its form or meaning.
+_FORMAT = 1
+KEY_BYTES = 16
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS vectors (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB NOT NULL UNIQUE, crc INTEGER NOT NULL,
+    vector BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS idle (key BLOB PRIMARY KEY, since REAL NOT NULL) WITHOUT ROWID;
+"""
+
+
+def text_key(text: str) -> bytes:
+    return hashlib.sha256(text.encode(errors="replace")).digest()[:KEY_BYTES]
+
+
+def folder_for(parent: str, identity: str) -> str:
+    return os.path.join(parent, "vectors", digest(_FORMAT, identity))
+
+
+class VectorStore:
+    def __init__(self, folder: str, *, can_write: bool = True) -> None:
+        self.db = Database(os.path.join(folder, "store.sqlite"), _SCHEMA, can_write=can_write)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.db.close()
+
+    def read(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        """The vectors of those keys that have one."""
+        found = {}
+        query = "SELECT key, crc, vector FROM vectors WHERE key IN"
+        for key, crc, vector in self.db.among(query, keys):
+            if not isinstance(vector, bytes) or zlib.crc32(key + vector) != crc:
+                raise VectorsDamaged(self.db.folder, "a vector fails its checksum")
+            found[key] = vector
+        return found
+
+    def holding(self, keys: Sequence[bytes]) -> set[bytes]:
+        return {key for (key,) in self.db.among("SELECT key FROM vectors WHERE key IN", keys)}
+
+    def add(self, vectors: Iterable[tuple[bytes, bytes]], *, tokens: int = 0) -> int:
+        """Add all of these (key, vector) pairs or none. Returns how many were new."""
+        with self.db.transaction():
+            width, rows = self.width, []
+            for key, vector in vectors:
+                width = width or len(vector)
+                if len(vector) != width:
+                    raise ModelError(
+                        f"a vector has {len(vector)} dimensions where this model's others have "
+                        f"{width}; if the model has changed, delete {self.db.folder}"
+                    )
+                if len(key) != KEY_BYTES or not any(vector):
+                    raise ModelError("a vector is empty, or its key is malformed")
+                rows.append((key, zlib.crc32(key + vector), vector))
+            self.db.set_note("width", width)
+            self.db.set_note("tokens", self.tokens + tokens)
+            return self.db.write("INSERT OR IGNORE INTO vectors VALUES (NULL, ?, ?, ?)", rows)
+
+    def embed(self, embedder: Embedder, texts: Sequence[str]) -> None:
+        from gitmem.vectors.numbers import packed
+
+        vectors = packed(embedder.embed(texts))
+        self.add(zip(map(text_key, texts), vectors, strict=True))
+
+    @property
+    def width(self) -> int:
+        """0 while it is empty."""
+        return self.db.note("width") or 0
+
+    @property
+    def tokens(self) -> int:
+        return self.db.note("tokens") or 0
+
+    @property
+    def newest(self) -> int:
+        """It grows whenever a vector is added."""
+        return self.db.column("SELECT max(number) FROM vectors")[0] or 0
+
+    def keys_since(self, newest: int) -> list[bytes]:
+        return self.db.column("SELECT key FROM vectors WHERE number > ?", newest)
+
+
+def shared_store(cache: Cache, identity: str) -> VectorStore:
+    """It is made if absent. The next index or search takes up whatever is added to it."""
+    folder = folder_for(cache.current, identity)
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except (FileExistsError, NotADirectoryError) as error:
+        raise VectorsDamaged(os.path.dirname(folder), "a file stands in its place") from error
+    return VectorStore(folder)
+
+
+def model_identity(workspace: Workspace, progress: Progress | None = None) -> str | None:
+    """Names the chosen model and all else that its vectors depend on. None with embeddings off.
+
+    A local model other than the default is named by its files' checksums, so it is None too until
+    they are here. With `progress`, they are downloaded for that.
+    """
+    if not (choice := chosen_embedder(workspace.settings)):
+        return None
+    if progress and not identity_of(choice):
+        _announced_embedder(workspace, choice, progress)
+    return identity_of(choice)
+
+
+def embeddable_texts(workspace: Workspace, records: Sequence[Record]) -> list[str]:
+    """The distinct texts of the code, docs and commits that may have a vector."""
+    from gitmem.vectors.texts import text_of
+    from gitmem.vectors.withheld import Withheld
+
+    public = [record for record in records if record.kind not in MEMORY_KINDS]
+    texts = map(text_of, Withheld(workspace).allowed(public))
+    return [text for text in dict.fromkeys(texts) if text and text.strip()]
+
+
+def embed_texts(
+    workspace: Workspace, texts: Iterable[str], progress: Progress, *, agreed: bool = False
+) -> int:
+    """Embed those that the shared store lacks, on all cores. Returns how many that was."""
+    from gitmem.vectors.batches import agree_on_cost, in_batches
+    from gitmem.vectors.turns import taking_over
+
+    choice, identity = chosen_embedder(workspace.settings), model_identity(workspace, progress)
+    if not (choice and identity):
+        raise embeddings_are_off()
+    by_key = {text_key(text): text for text in texts if text.strip()}
+    with taking_over(workspace.cache), shared_store(workspace.cache, identity) as store:
+        held = store.holding(list(by_key))
+        if missing := [text for key, text in by_key.items() if key not in held]:
+            size = sum(len(text.encode(errors="replace")) for text in missing)
+            agree_on_cost(workspace, choice, len(missing), size, progress, agreed=agreed)
+            embedder = _announced_embedder(workspace, choice, progress)
+            for batch in in_batches(missing, embedder, progress):
+                embed_into(store, embedder, batch, account=store)
+        return len(missing)
+
+
+def embed_into(
+    store: VectorStore, embedder: Embedder, texts: Sequence[str], *, account: VectorStore
+) -> None:
+    """Tokens are counted in `account`, even those of an answer that was of no use."""
+    try:
+        store.embed(embedder, texts)
+    finally:
+        count_tokens(account, embedder)
+
+
+def count_tokens(account: VectorStore, embedder: Embedder) -> None:
+    if tokens := embedder.tokens:
+        embedder.tokens = 0
+        account.add((), tokens=tokens)
+
+
+def embeddings_are_off() -> GitmemError:
+    return GitmemError(
+        'embeddings are off; unset GITMEM_EMBEDDER, or set embeddings.provider to "local"'
+    )
+
+
+def _announced_embedder(workspace: Workspace, choice: Choice, progress: Progress) -> Embedder:
+    from gitmem.vectors.notices import announce
+
+    if not is_ready(choice):
+        announce(choice, progress)
+    return load_embedder(choice, workspace.settings, on_all_cores=True)

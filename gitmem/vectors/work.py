@@ -1,0 +1,153 @@
+"""The work of embedding one worktree's records with one model."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+from gitmem.progress import Progress
+from gitmem.store.cache import Cache
+from gitmem.vectors.batches import agree_on_cost, despite_damage, in_batches
+from gitmem.vectors.choice import Choice, ModelError, require_sound
+from gitmem.vectors.collection import Collection, indexes_as_they_stand, open_collections
+from gitmem.vectors.embedders import Embedder, identity_of, is_ready, load_embedder
+from gitmem.vectors.garbage import collect_if_due
+from gitmem.vectors.notices import Notices, announce
+from gitmem.vectors.scale import scale_of
+from gitmem.vectors.services import NeedsAgreement
+from gitmem.vectors.store import embed_into
+from gitmem.vectors.turns import start_filler, taking_over
+from gitmem.workspace import Workspace
+
+_ALL = -1
+# More than the filler gets through in one round.
+_ROUND_TEXTS = 4000
+
+
+class Work:
+    def __init__(self, workspace: Workspace, choice: Choice, progress: Progress) -> None:
+        self._workspace = workspace
+        self._choice = choice
+        self._progress = progress
+        self._embedded = 0
+        self.notices = Notices(workspace, choice)
+
+    @contextlib.contextmanager
+    def _collections(self) -> Iterator[list[Collection]]:
+        identity, indexes = identity_of(self._choice), indexes_as_they_stand(self._workspace)
+        found = open_collections(self._workspace, identity, *indexes) if identity else []
+        try:
+            yield found
+        finally:
+            for collection in found:
+                collection.close()
+
+    def hand_over(self) -> None:
+        """Take up the vectors that are stored already, and leave the rest to the filler."""
+
+        def look() -> None:
+            with self._collections() as collections:
+                catch_up_quickly(collections)
+                self.ask_filler(collections)
+
+        with self.noting_failure(), contextlib.suppress(OSError):
+            require_sound(self._workspace.settings)
+            despite_damage(look)
+            collect_if_due(self._workspace.cache, identity_of(self._choice))
+
+    @contextlib.contextmanager
+    def noting_failure(self) -> Iterator[None]:
+        """A model's failure ends the block. It and any earlier one are told, once."""
+        try:
+            yield
+        except (ModelError, NeedsAgreement) as error:
+            if not self.notices.trouble.is_recent:
+                self.notices.failed(error)
+        self.notices.tell(self._progress)
+
+    def ask_filler(self, collections: Sequence[Collection]) -> None:
+        """If anything is lacking, and it has not just failed."""
+        cache, trouble = Cache(self._workspace.repository), self.notices.trouble
+        if is_ready(self._choice) and all(each.is_complete for each in collections):
+            if trouble.needs_agreement:
+                self.notices.succeeded()
+        elif not trouble.is_recent and cache.is_writable():
+            if not self._choice.is_local:
+                # Here and not only in the filler, so that the user hears of the cost at once.
+                for collection in collections:
+                    collection.catch_up(wait=False)
+                self._agree(collections, agreed=False)
+            if self.notices.may_prepare(self._progress):
+                start_filler(cache, self._workspace.repository.root)
+
+    def _agree(self, collections: Sequence[Collection], *, agreed: bool) -> None:
+        if not self._choice.is_local:
+            backlogs = [collection.ledger.backlog() for collection in collections]
+            texts, size = (sum(each[part] for each in backlogs) for part in (0, 1))
+            agree_on_cost(self._workspace, self._choice, texts, size, self._progress, agreed=agreed)
+
+    def finish(self, *, agreed: bool) -> int:
+        """Embed all that is lacking, in this process."""
+        with taking_over(self._workspace.cache):
+            try:
+                announce(self._choice, self._progress)
+                while not despite_damage(lambda: self._round(_ALL, lambda: False, agreed)):
+                    pass
+            except (ModelError, NeedsAgreement) as error:
+                self.notices.failed(error, is_told=True)
+                raise
+        self.notices.succeeded()
+        collect_if_due(self._workspace.cache, identity_of(self._choice))
+        return self._embedded
+
+    def advance(self, seconds: float, must_stop: Callable[[], bool]) -> bool:
+        """One round of the filler. Returns whether all is done."""
+        deadline = 0.0
+
+        def is_over() -> bool:
+            nonlocal deadline
+            deadline = deadline or time.monotonic() + seconds
+            return must_stop() or time.monotonic() > deadline
+
+        is_done = despite_damage(lambda: self._round(_ROUND_TEXTS, is_over, False))
+        self.notices.succeeded()
+        return is_done
+
+    def _round(self, limit: int, is_over: Callable[[], bool], agreed: bool) -> bool:
+        def loaded() -> Embedder:
+            settings = self._workspace.settings
+            return load_embedder(self._choice, settings, on_all_cores=limit == _ALL)
+
+        require_sound(self._workspace.settings)
+        embedder = None if is_ready(self._choice) else loaded()
+        with self._collections() as collections:
+            for collection in collections:
+                collection.catch_up()
+            self._agree(collections, agreed=agreed)
+            for collection in collections:
+                if not (wanted := collection.ledger.missing(limit)):
+                    continue
+                embedder, account = embedder or loaded(), collections[-1].store
+                scale_of(account, embedder)
+                distinct = list({each.key: each for each in wanted}.values())
+                try:
+                    for batch in in_batches(distinct, embedder, self._progress):
+                        if is_over():
+                            return False
+                        if texts := collection.texts(batch):
+                            embed_into(collection.store, embedder, texts, account=account)
+                            self._embedded += len(texts)
+                finally:
+                    # Unless another process has moved on to newer records, which this would undo.
+                    if collection.knows_the_records:
+                        collection.catch_up()
+            return all(collection.is_complete for collection in collections)
+
+
+def catch_up_quickly(collections: Sequence[Collection]) -> None:
+    """For someone who is waiting: behind no other writer, and only if there is anything to find."""
+    for collection in collections:
+        if collection.store.newest or collection.is_private:
+            with contextlib.suppress(OSError):
+                collection.catch_up(wait=False)
