@@ -1,0 +1,1 @@
+"""`gitmem view`: read-only pages over the API, served on loopback or written as a static copy."""

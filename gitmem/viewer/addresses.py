@@ -1,0 +1,66 @@
+"""The viewer's addresses. People bookmark them, so they are kept from release to release."""
+
+from typing import NamedTuple
+from urllib.parse import parse_qsl, quote, unquote, urlencode
+
+ALL_REPOSITORIES = "all"
+_MAX_PAGE = 100_000
+
+
+class Address(NamedTuple):
+    # The first part of the path, and all that follows it.
+    route: str
+    subject: str
+    query: dict[str, str]
+
+    @classmethod
+    def of(cls, url: str) -> "Address":
+        path, _, query = url.partition("#")[0].partition("?")
+        route, _, subject = path.removeprefix("/").partition("/")
+        return cls(route, unquote(subject, errors="surrogateescape"), dict(parse_qsl(query)))
+
+    @property
+    def page(self) -> int:
+        typed = self.query.get("page", "")[:9]
+        return min(max(int(typed), 1), _MAX_PAGE) if typed.isdecimal() else 1
+
+
+class Links(NamedTuple):
+    """Addresses within one repository: the viewer's own, unless `repo` is another's key."""
+
+    repo: str = ""
+
+    def overview(self) -> str:
+        return self._url("/")
+
+    def search(self, **query: object) -> str:
+        return self._url("/search", **query)
+
+    def memories(self, **query: object) -> str:
+        return self._url("/memories", **query)
+
+    def show(self, record_id: str, line: int | None = None, **query: object) -> str:
+        return self._url(f"/show/{_quoted(record_id, '')}", **query) + _fragment(line)
+
+    def why(self, path: str = "", name: str = "", line: int | None = None, **query: object) -> str:
+        # A slash in a test's title must not let a browser shorten the path.
+        target = _quoted(path, "/") + f":{_quoted(name, '')}" * bool(name)
+        return self._url(f"/why/{target}", **query) + _fragment(line)
+
+    def target(self, target: str) -> str:
+        """For a target as the API or a user wrote it."""
+        path, _, name = target.partition(":")
+        return self.why(path, name)
+
+    def _url(self, path: str, **query: object) -> str:
+        given = sorted({"repo": self.repo, **query}.items())
+        kept = [(key, value) for key, value in given if value and (key, value) != ("page", 1)]
+        return f"{path}?{urlencode(kept, errors='replace')}" if kept else path
+
+
+def _quoted(text: str, safe: str) -> str:
+    return quote(text, safe=safe, errors="surrogateescape")
+
+
+def _fragment(line: int | None) -> str:
+    return f"#L{line}" if line else ""

@@ -1,0 +1,92 @@
+"""Pages are made in the background, so that a slow one can say how far it has come."""
+
+import threading
+import time
+import traceback
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from gitmem.api import Progress
+from gitmem.viewer.routes import Answer, Site
+
+_Item = TypeVar("_Item")
+
+_AT_ONCE = 4
+# How long a slow page is kept for the reload that will ask for it.
+_KEPT_SECONDS = 5
+
+
+class Job(Progress):
+    def __init__(self, terminal: Progress) -> None:
+        self._terminal = terminal
+        self.finished = threading.Event()
+        self.finished_at = 0.0
+        self.answer: Answer | None = None
+        self.message = ""
+        self.step: tuple[str, int, int | None] | None = None
+
+    def say(self, message: str) -> None:
+        self.message = message
+        self._terminal.say(message)
+
+    def track(
+        self, label: str, items: Iterable[_Item], total: int | None = None
+    ) -> Iterator[_Item]:
+        for done, item in enumerate(items):
+            self.step = label, done, total
+            yield item
+        self.step = None
+
+
+class _Once(Progress):
+    """Every page would otherwise repeat the same warning."""
+
+    def __init__(self, terminal: Progress) -> None:
+        self._terminal = terminal
+        self._said: set[str] = set()
+
+    def say(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self._terminal.say(message)
+
+
+class Jobs:
+    def __init__(self, site: Site, terminal: Progress, patience: float) -> None:
+        self._site = site
+        self._terminal = _Once(terminal)
+        self._patience = patience
+        self._jobs: dict[str, Job] = {}
+        self._lock = threading.Lock()
+        self._turns = threading.Semaphore(_AT_ONCE)
+
+    def answer(self, url: str) -> Answer:
+        """The page, or one that says that it is on its way. Requests for one share the work."""
+        with self._lock:
+            expiry = time.monotonic() - _KEPT_SECONDS
+            for old in [u for u, job in self._jobs.items() if 0 < job.finished_at < expiry]:
+                del self._jobs[old]
+            if url not in self._jobs:
+                self._jobs[url] = Job(self._terminal)
+                # A daemon, so that Ctrl-C need not wait for it: all that it writes is a cache.
+                threading.Thread(
+                    target=self._work, args=(url, self._jobs[url]), daemon=True
+                ).start()
+            job = self._jobs[url]
+        if not job.finished.wait(self._patience) or job.answer is None:
+            return self._site.notice(202, "waiting", step=job.step, message=job.message)
+        with self._lock:
+            if self._jobs.get(url) is job:
+                del self._jobs[url]
+        return job.answer
+
+    def _work(self, url: str, job: Job) -> None:
+        try:
+            with self._turns:
+                job.answer = self._site.answer(url, job)
+        except Exception:  # one broken page must not end the viewer
+            traceback.print_exc()
+            error = "this page met a fault in gitmem; the terminal has the details"
+            job.answer = self._site.notice(500, "error", error=error)
+        job.finished_at = time.monotonic()
+        job.finished.set()

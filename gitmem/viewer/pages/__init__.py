@@ -1,0 +1,1 @@
+"""A module for each route. Each gathers what its template shows."""

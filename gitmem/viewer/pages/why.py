@@ -1,0 +1,90 @@
+"""`/why/TARGET`: find what the target names today, and send each to its own page."""
+
+import re
+
+from gitmem.api import TargetError
+from gitmem.history.report import WhyReport
+from gitmem.viewer.addresses import Address
+from gitmem.viewer.pages import code
+from gitmem.viewer.visit import NotFound, Page, Redirect, Visit
+
+_MAX_CANDIDATES = 200
+_LEAVES_THE_ROOT = re.compile(r"^\s*(?:[/\\]|[A-Za-z]:[/\\])|(?:^\s*|[/\\])\.\.(?:[/\\:]|\s*$)")
+
+
+def page(visit: Visit, address: Address) -> Page | Redirect:
+    target, files = address.subject, visit.source.snapshot.files
+    ends = [len(target), *(colon.start() for colon in re.finditer(":", target))]
+    if path := next((target[:end] for end in ends if target[:end] in files), None):
+        file, name = visit.source.file(path), target[len(path) + 1 :]
+        if file.skipped:
+            raise _withheld(path, file.skipped)
+        if not name:
+            return code.file_page(visit, address, file)
+        if symbol := file.named(name):
+            return code.symbol_page(visit, address, file, symbol)
+        if re.fullmatch(r"\d{1,9}", name) and (url := visit.at(path, int(name))):
+            return Redirect(url)
+    elif _LEAVES_THE_ROOT.search(target):
+        raise NotFound("that path is outside the repository")
+    elif folder := _folder(visit, target.rstrip("/")):
+        return folder
+    return _looked_up(visit, address, re.sub(r"~\d+$", "", target))
+
+
+def _withheld(path: str, reason: str) -> NotFound:
+    return NotFound(f"{path} is left out of the index ({reason}), so it is not shown")
+
+
+def _looked_up(visit: Visit, address: Address, target: str) -> Page | Redirect:
+    """A short name, or an old bookmark of something that has since moved or been removed."""
+    try:
+        report = visit.api.why(target)
+    except TargetError as error:
+        return _candidates(visit, target, error)
+    symbol, deleted = report["symbol"], report["deleted"]
+    if reason := visit.source.withheld([symbol["path"]]).get(symbol["path"]):
+        raise _withheld(symbol["path"], reason)
+    if deleted is None:
+        return Redirect(_address_of(visit, report))
+    if deleted["successor"] and deleted["successor"] != target:
+        return Redirect(visit.to.target(deleted["successor"]))
+    return code.removed_page(visit, address, report)
+
+
+def _address_of(visit: Visit, report: WhyReport) -> str:
+    symbol = report["symbol"]
+    if (file := visit.source.file(symbol["path"])).skipped:
+        raise _withheld(file.path, file.skipped)
+    url = visit.at(file.path, symbol["start_line"], symbol["name"], jump=False)
+    return url if url and symbol["kind"] != "file" else visit.to.why(file.path)
+
+
+def _candidates(visit: Visit, target: str, error: TargetError) -> Page:
+    listed = []
+    for each in error.candidates[:_MAX_CANDIDATES]:
+        path, line, name = str(each["path"]), each.get("line"), str(each.get("name", ""))
+        url = visit.at(path, line, name, jump=False) if isinstance(line, int) else None
+        if not visit.source.file(path).skipped:
+            listed.append({"url": url or visit.to.target(str(each["target"])), **each})
+    is_choice = bool(re.match(r"\d+ (?:symbols|files) are named", str(error)))
+    values = {"target": target, "message": str(error), "candidates": listed, "is_choice": is_choice}
+    return Page("candidates", values, 200 if is_choice else 404)
+
+
+def _folder(visit: Visit, folder: str) -> Page | None:
+    prefix = f"{folder}/" if folder else ""
+    folders: dict[str, int] = {}
+    files = []
+    for path in sorted(visit.source.snapshot.files, key=str.lower):
+        if path.startswith(prefix) and path not in visit.source.skipped:
+            name, slash, _ = path[len(prefix) :].partition("/")
+            if slash:
+                folders[name] = folders.get(name, 0) + 1
+            else:
+                files.append(name)
+    if folder and not (folders or files):
+        return None
+    listing = {"path": folder, "prefix": prefix, "folders": [*folders.items()], "files": files}
+    left_out = sum(path.rpartition("/")[0] == folder for path in visit.source.skipped)
+    return Page("folder", {**visit.workspace.redacted(listing), "left_out": left_out})

@@ -1,0 +1,86 @@
+"""Pages as HTML, and the files that they load."""
+
+import re
+from datetime import date
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from gitmem import __version__
+from gitmem.cards.card import clip, counted, harmless
+from gitmem.cards.change import describe
+from gitmem.viewer import drawing, prose
+from gitmem.viewer.addresses import Links
+from gitmem.viewer.margin import reasons_of
+from gitmem.viewer.visit import Edition, Page, Visit
+
+_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+
+
+def render(page: Page, visit: Visit) -> str:
+    frame = {"to": visit.to, "edition": visit.edition, "project": visit.name, "at": visit.at}
+    return _render(page, frame)
+
+
+def render_alone(page: Page, to: Links, project: str) -> str:
+    """A page that needs nothing from the repository, such as an error's."""
+    return _render(page, {"to": to, "edition": Edition(), "project": project})
+
+
+def _render(page: Page, frame: dict[str, Any]) -> str:
+    template = _environment().get_template(f"{page.template}.html")
+    html = template.render({"query": "", **frame, **page.values})
+    # Text must not reorder what stands around it, or hide words.
+    return "\n".join(map(harmless, re.split(r"\r?\n", html)))
+
+
+@cache
+def assets() -> dict[str, tuple[bytes, str]]:
+    """Each static file's content and type, by its name."""
+    return {
+        file.name: (file.read_bytes(), f"{_TYPES[extension]}; charset=utf-8")
+        for file in (files("gitmem.viewer") / "static").iterdir()
+        if (extension := file.name.rpartition(".")[2]) in _TYPES
+    }
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("gitmem.viewer"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        inline=prose.inline,
+        marks=prose.with_marks,
+        counted=counted,
+        clip=clip,
+        day=_day,
+        number="{:,}".format,
+        sentence=_sentence,
+    )
+    environment.globals.update(
+        version=__version__, describe=describe, reasons_of=reasons_of, sizes=drawing
+    )
+    return environment
+
+
+def _day(moment: str | None) -> str:
+    try:
+        day = date.fromisoformat((moment or "")[:10])
+    except ValueError:  # a memory may have no date, and git accepts any
+        return "undated"
+    return f"{day.day} {day:%b %Y}"
+
+
+def _sentence(message: str) -> str:
+    """An error's one line as prose. A path or a name at its start keeps its case."""
+    is_word = re.match(r"[a-z]+ ", message) is not None
+    text = message[:1].upper() + message[1:] if is_word else message
+    return text + "." * (not text.endswith(("?", ".")))

@@ -1,0 +1,120 @@
+// Keys, the theme and diffs on demand. Every page can be read without it.
+"use strict";
+
+const root = document.documentElement;
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+
+// Before the first paint, so that a page never flashes in the other theme.
+try {
+  if (localStorage.gitmemTheme) root.dataset.theme = localStorage.gitmemTheme;
+} catch {
+  // Storage is off, so a choice lasts for one page.
+}
+
+function setUpTheme() {
+  const button = document.getElementById("theme");
+  const system = () => (prefersDark.matches ? "dark" : "light");
+  const isDark = () => (root.dataset.theme || system()) === "dark";
+  const label = () => button.setAttribute("aria-pressed", isDark());
+  button.hidden = false;
+  button.addEventListener("click", () => {
+    const chosen = isDark() ? "light" : "dark";
+    // Going back to the system's theme follows the system again.
+    root.dataset.theme = chosen === system() ? "" : chosen;
+    label();
+    try {
+      localStorage.gitmemTheme = root.dataset.theme;
+    } catch {
+      // As above.
+    }
+  });
+  prefersDark.addEventListener("change", label);
+  label();
+}
+
+function onKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  const box = document.getElementById("q");
+  const here = document.activeElement;
+  if (event.key === "/" && here !== box) {
+    event.preventDefault();
+    box.focus();
+    box.select();
+  } else if (event.key === "Escape" && here === box) {
+    event.preventDefault();
+    box.blur();
+  } else if (event.key === "ArrowDown" || event.key === "ArrowUp") {
+    const next = neighbour(here, box, event.key === "ArrowDown" ? 1 : -1);
+    if (next) {
+      event.preventDefault();
+      next.focus();
+    }
+  }
+}
+
+// Outside a list the arrows scroll, as they always do.
+function neighbour(here, box, step) {
+  const results = document.querySelector("[data-results]");
+  const list = here.closest("[data-results]") || here.closest("ul, ol");
+  if (list && here.matches("[data-item]")) {
+    const items = all("[data-item][href]", list);
+    return items[items.indexOf(here) + step] || (step < 0 && list === results ? box : null);
+  }
+  const isAtTop = here === box || (here.matches("body, main") && scrollY === 0);
+  return step > 0 && isAtTop && results?.querySelector("[data-item][href]");
+}
+
+async function loadDiff(details) {
+  const note = details.querySelector(".diff-note");
+  const link = note.querySelector("a");
+  delete details.dataset.diff;
+  note.replaceChildren("Comparing…");
+  try {
+    let response;
+    do response = await fetch(link.href);
+    while (response.status === 202);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    note.replaceWith(...page.getElementById("diff").children);
+  } catch {
+    details.dataset.diff = "";
+    note.replaceChildren("The diff did not load. Is gitmem view still running? ", link);
+  }
+}
+
+// Pointing at a run lights up all that its change wrote, and opens its note.
+function setUpMargin(source) {
+  let commit, opened;
+  const point = (target) => {
+    const run = target?.closest("[data-commit]");
+    if (run?.dataset.commit !== commit) {
+      commit = run?.dataset.commit;
+      for (const each of all(".lit", source)) each.classList.remove("lit");
+      for (const each of all(`[data-commit="${commit}"]`, source)) each.classList.add("lit");
+    }
+    const note = run && target.closest(".note");
+    if (note === opened) return;
+    opened?.classList.remove("opened");
+    opened?.style.removeProperty("min-height");
+    opened = note;
+    note?.style.setProperty("min-height", `${note.offsetHeight}px`);
+    note?.classList.add("opened");
+  };
+  for (const name of ["mouseover", "focusin"]) source.addEventListener(name, (e) => point(e.target));
+  for (const name of ["mouseleave", "focusout"]) source.addEventListener(name, () => point(null));
+}
+
+document.addEventListener("DOMContentLoaded", () => {
+  setUpTheme();
+  document.addEventListener("keydown", onKey);
+  all(".annotated").forEach(setUpMargin);
+  for (const details of all("[data-diff]")) {
+    details.addEventListener("toggle", () => {
+      if (details.open && "diff" in details.dataset) loadDiff(details);
+    });
+  }
+  // On a phone, the graph opens at its middle.
+  for (const each of all(".scroll")) each.scrollLeft = (each.scrollWidth - each.clientWidth) / 2;
+});
+addEventListener("beforeunload", () => root.classList.add("leaving"));
+addEventListener("pageshow", () => root.classList.remove("leaving"));
