@@ -16,6 +16,7 @@ from gitmem.progress import Progress
 from gitmem.store.edges import open_graph
 from gitmem.store.keywords import Keywords
 from gitmem.store.records import KINDS
+from gitmem.vectors.status import VectorStatus, check_vectors, vector_status
 from gitmem.workspace import Workspace
 
 _REBUILD = "`gitmem index --full` rebuilds it"
@@ -40,6 +41,7 @@ class StatusReport(TypedDict):
     files: int
     records: dict[str, int]
     memories: dict[str, int]
+    vectors: VectorStatus
     skipped: list[SkippedFile]
     indexed_as_text: list[str]
     cache_path: str
@@ -72,6 +74,7 @@ def status(workspace: Workspace) -> StatusReport:
         records={kind: keywords.count(kind) for kind in KINDS},
         graph=_graph_status(workspace, snapshot),
         memories=_memory_counts(workspace),
+        vectors=vector_status(workspace),
         skipped=[
             SkippedFile(path=path, reason=file.skipped) for path, file in files if file.skipped
         ],
@@ -93,7 +96,10 @@ def doctor(workspace: Workspace) -> DoctorReport:
         _check("parser", _examine_parser),
         *(Check(name="settings", ok=False, detail=each) for each in workspace.settings.problems),
         *_check_memories(workspace),
-        *(Check(name=name, ok=ok, detail=detail) for name, ok, detail in check_agents(workspace)),
+        *(
+            Check(name=name, ok=ok, detail=detail)
+            for name, ok, detail in (*check_vectors(workspace), *check_agents(workspace))
+        ),
         Check(
             name="background",
             ok=error is None,

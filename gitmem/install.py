@@ -68,6 +68,9 @@ def uninstall(workspace: Workspace, *, dry_run: bool) -> SetupReport:
     if os.path.isdir(private := shelves_of(workspace.repository)["private"].folder):
         report["notes"].append(f"Your private memories stay in {private}.")
     if not dry_run:
+        from gitmem.vectors.turns import stop_filler
+
+        stop_filler(cache)
         cache.discard(chosen)
         cache.remove()
         delist(workspace.repository)

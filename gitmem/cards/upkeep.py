@@ -11,20 +11,30 @@ if TYPE_CHECKING:
     from gitmem.health import DoctorReport, StatusReport
     from gitmem.index.report import IndexReport
     from gitmem.install import SetupReport
+    from gitmem.vectors.status import VectorStatus
 
 _EXAMPLES = 3
+_LABEL_WIDTH = 9
 _FRESHNESS: dict[str, tuple[str, Style]] = {
     "current": ("up to date", "good"),
     "behind": ("behind; the next search catches up", "warning"),
     "absent": ("not built; `gitmem init` or the first search builds it", "warning"),
 }
+_VECTOR_STATES: dict[str, tuple[str, Style]] = {
+    "complete": ("complete", "good"),
+    "filling": ("filling in the background", "warning"),
+    "behind": ("behind; the next search starts on them", "warning"),
+    "waiting": ("waiting for your word", "warning"),
+    "failed": ("stopped", "bad"),
+}
+_KIND_NAMES = {"doc": "docs", "commit": "commits", "qa": "Q&A", "note": "notes"}
 
 
 def index_card(report: IndexReport) -> Iterator[Row]:
     parsed, commits = counted(report["parsed"], "file"), counted(report["commits"], "commit")
-    yield Row(
-        f"The index is up to date: {parsed} parsed, {report['reused']:,} reused, {commits} read."
-    )
+    work = f"{parsed} parsed, {report['reused']:,} reused, {commits} read"
+    embedded = f", {counted(report['embedded'], 'text')} embedded" if report["embedded"] else ""
+    yield Row(f"The index is up to date: {work}{embedded}.")
 
 
 def setup_card(report: SetupReport) -> Iterator[Row]:
@@ -48,7 +58,28 @@ def setup_card(report: SetupReport) -> Iterator[Row]:
 
 
 def _labelled(label: str, *spans: Span | str) -> Row:
-    return Row(Span(f"{label:<9}", "bold"), *spans)
+    return Row(Span(f"{label:<{_LABEL_WIDTH}}", "bold"), *spans)
+
+
+def _vector_rows(vectors: VectorStatus) -> Iterator[Row]:
+    if vectors["state"] == "off":
+        yield _labelled("vectors", "off")
+    else:
+        model = f"{vectors['model']} ({vectors['provider']}): "
+        yield _labelled("vectors", model, Span(*_VECTOR_STATES[vectors["state"]]))
+    shares = [
+        f"{_KIND_NAMES.get(kind, kind)} {100 * each['embedded'] // each['total']}% "
+        f"of {each['total']:,}"
+        for kind, each in vectors["coverage"].items()
+    ]
+    if shares:
+        yield Row(", ".join(shares), indent=_LABEL_WIDTH)
+    if vectors["problem"]:
+        yield Row(Span(vectors["problem"], "warning"), indent=_LABEL_WIDTH)
+    if vectors["reranker"]:
+        yield _labelled("reranker", vectors["reranker"])
+    if used := [f"{tokens:,} with {model}" for model, tokens in vectors["tokens"].items()]:
+        yield _labelled("tokens", ", ".join(used))
 
 
 def status_card(report: StatusReport, *, everything: bool) -> Iterator[Row]:
@@ -66,6 +97,7 @@ def status_card(report: StatusReport, *, everything: bool) -> Iterator[Row]:
     if (graph := report["graph"])["state"] != "absent":
         lag = "; behind, until the next question about calls" * (graph["state"] == "behind")
         yield _labelled("calls", f"{graph['resolved']:,} resolved{lag}")
+    yield from _vector_rows(report["vectors"])
     states = [hook["state"] for hook in report["hooks"]]
     hooks = ", ".join(f"{states.count(state)} {state}" for state in dict.fromkeys(states))
     remedy = {"absent": "; `gitmem init` installs them", "active": ""}

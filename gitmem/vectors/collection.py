@@ -8,16 +8,19 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from gitmem.errors import CacheDamaged
 from gitmem.memory import shelves
 from gitmem.store.cache import Cache
 from gitmem.store.digest import digest
 from gitmem.store.keywords import Keywords
 from gitmem.store.records import Record
+from gitmem.vectors.choice import Choice
 from gitmem.vectors.database import VectorsDamaged
+from gitmem.vectors.embedders import identity_of
 from gitmem.vectors.ledger import (
     IN_BASE,
     IN_TAIL,
@@ -193,6 +196,12 @@ class Collection:
         scored = [(each.id, cosines[each.key]) for each in found if each.key in cosines]
         return sorted(scored, key=lambda pair: (-pair[1], pair[0]))[:limit]
 
+    def verify(self) -> None:
+        self.ledger.db.verify()
+        self.store.verify()
+        for kind in self.kinds:
+            self.indexes(kind)
+
     def indexes(self, kind: str) -> list[Any]:
         from gitmem.vectors.faiss_files import FaissFile, open_file
 
@@ -251,9 +260,26 @@ def open_collections(
     return found
 
 
-def indexes_as_they_stand(workspace: Workspace) -> tuple[Keywords | None, Keywords | None]:
-    """The keyword indexes of the code and of the memories, without bringing them up to date."""
-    code = Keywords(workspace.cache.keywords)
+@contextlib.contextmanager
+def collections_as_they_stand(
+    workspace: Workspace, choice: Choice, *, can_write: bool = True
+) -> Iterator[list[Collection]]:
+    """Of the keyword indexes that there are, which are not brought up to date for this."""
     folder = shelves.index_folder(shelves.cache_folder(workspace.cache))
-    memories = Keywords(folder if workspace.settings.index_memories else "")
-    return code if code.note("summary") else None, memories if memories.note("catalog") else None
+    found = []
+    if identity := identity_of(choice):
+        code = _if_built(workspace.cache.keywords, "summary")
+        memories = _if_built(folder, "catalog") if workspace.settings.index_memories else None
+        found = open_collections(workspace, identity, code, memories, can_write=can_write)
+    try:
+        yield found
+    finally:
+        for collection in found:
+            collection.close()
+
+
+def _if_built(folder: str, note: str) -> Keywords | None:
+    with contextlib.suppress(CacheDamaged):  # whoever next needs its keywords rebuilds it
+        if (keywords := Keywords(folder)).note(note):
+            return keywords
+    return None

@@ -39,11 +39,11 @@ class Database:
         self.path, self.folder = path, os.path.dirname(path)
         is_there = can_write or os.path.exists(path)
         with self._guarded():
-            target = ":memory:" if not is_there else path if can_write else _read_only(path)
+            target = ":memory:" if not is_there else path if can_write else _for_reading(path)
             self._db = sqlite3.connect(
                 target, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
             )
-        self.close = weakref.finalize(self, self._db.close)
+        self._closer = weakref.finalize(self, self._db.close)
         self.rows("PRAGMA synchronous = NORMAL")
         if not self.rows("SELECT 1 FROM sqlite_master WHERE name = 'notes'"):
             self.rows("PRAGMA auto_vacuum = INCREMENTAL")
@@ -53,6 +53,9 @@ class Database:
             with self._guarded():
                 self._db.executescript(f"BEGIN IMMEDIATE; {schema} {_NOTES} {epoch} COMMIT;")
         self._inode = os.stat(path).st_ino if is_there else None
+
+    def close(self) -> None:
+        self._closer()
 
     @contextlib.contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -107,8 +110,10 @@ class Database:
             raise VectorsDamaged(self.folder, " ".join(verdict.split()))
 
 
-def _read_only(path: str) -> str:
+def _for_reading(path: str) -> str:
     from pathlib import Path
 
+    if os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK):
+        return f"{Path(path).as_uri()}?mode=rw"
     # With no log beside it nobody has it open, and SQLite must be told not to make one.
     return f"{Path(path).as_uri()}?{'mode=ro' if os.path.exists(f'{path}-wal') else 'immutable=1'}"

@@ -6,11 +6,11 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
-from gitmem.settings import Settings
 from gitmem.store.digest import to_json
 from gitmem.vectors.choice import DEFAULT_MODEL, Choice, require_sound
 from gitmem.vectors.models import DEFAULT, find_model
 from gitmem.vectors.services import hosted_prefixes, public_address
+from gitmem.workspace import Workspace
 
 if TYPE_CHECKING:
     from gitmem.vectors.numbers import Floats
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 class Embedder(Protocol):
     # How many texts are worth handing over at once.
     batch_size: int
-    # What a service has charged for since this was last set to 0.
-    tokens: int
 
     def embed(self, texts: Sequence[str], *, as_queries: bool = False) -> Floats:
         """A row for each text, or a ModelError."""
@@ -45,14 +43,14 @@ def is_ready(choice: Choice) -> bool:
 
 
 def load_embedder(
-    choice: Choice, settings: Settings, *, is_patient: bool = True, on_all_cores: bool = False
+    workspace: Workspace, choice: Choice, *, is_patient: bool = True, on_all_cores: bool = False
 ) -> Embedder:
     """It downloads the model if need be. An impatient one gives a service a single, short try."""
-    require_sound(settings)
+    require_sound(workspace.settings)
     if not choice.is_local:
-        from gitmem.vectors.hosted import hosted_embedder
+        from gitmem.vectors.hosted import HostedModel
 
-        return hosted_embedder(choice, settings.redact_patterns, is_patient=is_patient)
+        return HostedModel(workspace, choice, is_patient=is_patient)
     from gitmem.vectors.local import LocalEmbedder
 
     if not (model := find_model(choice)):

@@ -84,7 +84,6 @@ class LocalEmbedder:
         self._network = network_of(model)
         self._threads = threads
         self.batch_size = 16 * threads
-        self.tokens = 0
 
     def embed(self, texts: Sequence[str], *, as_queries: bool = False) -> Floats:
         prefix = self._model.query_prefix if as_queries else self._model.passage_prefix

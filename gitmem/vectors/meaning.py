@@ -123,7 +123,6 @@ def _open(
 ) -> Meaning | None:
     from gitmem.vectors.embedders import is_ready, load_embedder
     from gitmem.vectors.scale import scale_of
-    from gitmem.vectors.store import count_tokens
     from gitmem.vectors.work import catch_up_quickly
 
     def has_vectors() -> bool:
@@ -137,15 +136,13 @@ def _open(
         return None
     from gitmem.vectors.numbers import unit
 
-    embedder = load_embedder(choice, workspace.settings, is_patient=False)
+    embedder = load_embedder(workspace, choice, is_patient=False)
     if choice.is_local:
         with contextlib.suppress(OSError):
             _top_up(collections, embedder)
     if not has_vectors():
         return None
-    account, vector = collections[-1].store, unit(embedder.embed([query], as_queries=True))[0]
-    with contextlib.suppress(OSError):
-        count_tokens(account, embedder)
+    vector = unit(embedder.embed([query], as_queries=True))[0]
     for store in (collection.store for collection in collections):
         if store.width not in (0, len(vector)):
             raise ModelError(
@@ -154,7 +151,7 @@ def _open(
             )
     if trouble.cause and not trouble.needs_agreement and all(c.is_complete for c in collections):
         work.notices.succeeded()
-    return Meaning(collections, vector, scale_of(account, embedder))
+    return Meaning(collections, vector, scale_of(collections[-1].store, embedder))
 
 
 def _top_up(collections: Sequence[Collection], embedder: Embedder) -> None:

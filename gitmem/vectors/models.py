@@ -68,12 +68,6 @@ def keep_model(choice: Choice, model: LocalModel, files: Iterable[str]) -> None:
     write_durably(os.path.join(home_of(choice), "model.json"), data, private=False)
 
 
-def forget_model(choice: Choice) -> None:
-    import shutil
-
-    shutil.rmtree(home_of(choice), ignore_errors=True)
-
-
 def _stamps(paths: Iterable[str]) -> dict[str, list[int]]:
     found = {path: os.stat(path) for path in paths if os.path.exists(path)}
     return {path: [status.st_size, status.st_mtime_ns] for path, status in found.items()}

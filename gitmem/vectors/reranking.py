@@ -54,9 +54,9 @@ def _scores(
     if not texts:
         return []
     if not choice.is_local:
-        from gitmem.vectors.hosted import hosted_scores
+        from gitmem.vectors.hosted import HostedModel
 
-        return hosted_scores(workspace, choice, query, texts)
+        return HostedModel(workspace, choice, is_patient=False).scores(query, texts)
     if model := find_model(choice):
         from gitmem.vectors.local import cross_encoded
 

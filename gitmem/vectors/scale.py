@@ -3,7 +3,7 @@
 import contextlib
 
 from gitmem.vectors.embedders import Embedder
-from gitmem.vectors.store import VectorStore, count_tokens
+from gitmem.vectors.store import VectorStore
 
 _NOTE = "scale 1"
 _MIN_SPREAD = 0.02
@@ -58,5 +58,4 @@ def scale_of(store: VectorStore, embedder: Embedder) -> tuple[float, float]:
         scale = [round(unrelated, 4), round(related, 4)]
         with contextlib.suppress(OSError):  # read-only
             store.db.set_note(_NOTE, scale)
-            count_tokens(store, embedder)
     return scale[0], scale[1]

@@ -8,10 +8,11 @@ from gitmem.settings import Settings
 from gitmem.vectors.choice import Choice, ModelError, prefixes_for
 
 _ADDRESSES = {"openai": "https://api.openai.com/v1", "voyage": "https://api.voyageai.com/v1"}
+PACKAGES = {"openai": "openai", "voyage": "voyageai"}
 _KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "voyage": "VOYAGE_API_KEY"}
 _LOOPBACK = r"https?://(?:localhost|127\.\d+\.\d+\.\d+|\[::1\])(?::\d+)?(?:/|$)"
 # Code runs to about three bytes a token, prose to four.
-_BYTES_A_TOKEN = 3
+BYTES_A_TOKEN = 3
 # Dollars for a million tokens. `embeddings.price_per_million` overrides them.
 _LIST_PRICES = {
     "text-embedding-3-small": 0.02,
@@ -49,6 +50,20 @@ def api_key(choice: Choice) -> str:
     return "none"  # the SDKs demand one even for a server that does not
 
 
+def check_usable(choice: Choice) -> None:
+    """Raise for what is amiss on this side of the network."""
+    if choice.is_local:
+        return
+    from importlib.util import find_spec
+
+    if not find_spec(package := PACKAGES[choice.provider]):
+        remedy = f"install gitmem again with its [{choice.provider}] extra"
+        raise ModelError(f"the {package} package is missing; {remedy}")
+    if not re.match(r"https?://[^/]", address(choice)):
+        raise ModelError(f"{choice.table}.base_url must start with http:// or https://")
+    api_key(choice)
+
+
 def hosted_prefixes(choice: Choice) -> tuple[str, str]:
     query, passage = prefixes_for(choice.model)
     return (
@@ -59,7 +74,7 @@ def hosted_prefixes(choice: Choice) -> tuple[str, str]:
 
 def estimate(choice: Choice, settings: Settings, texts: int, size: int) -> str | None:
     """The cost of sending `size` bytes, if that is a large run."""
-    tokens, price = size // _BYTES_A_TOKEN, settings.price_per_million
+    tokens, price = size // BYTES_A_TOKEN, settings.price_per_million
     if choice.is_local or price == 0 or tokens <= settings.ask_above_tokens:
         return None
     price = price or _LIST_PRICES.get(choice.model)

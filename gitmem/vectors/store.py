@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 # Raise this when a stored vector or a ledger changes its form or meaning.
 _FORMAT = 1
 KEY_BYTES = 16
+_AT_ONCE = 10_000
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS vectors (
     number INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB NOT NULL UNIQUE, crc INTEGER NOT NULL,
@@ -73,7 +74,7 @@ class VectorStore:
     def holding(self, keys: Sequence[bytes]) -> set[bytes]:
         return {key for (key,) in self.db.among("SELECT key FROM vectors WHERE key IN", keys)}
 
-    def add(self, vectors: Iterable[tuple[bytes, bytes]], *, tokens: int = 0) -> int:
+    def add(self, vectors: Iterable[tuple[bytes, bytes]]) -> int:
         """Add all of these (key, vector) pairs or none. Returns how many were new."""
         with self.db.transaction():
             width, rows = self.width, []
@@ -88,7 +89,6 @@ class VectorStore:
                     raise ModelError("a vector is empty, or its key is malformed")
                 rows.append((key, zlib.crc32(key + vector), vector))
             self.db.set_note("width", width)
-            self.db.set_note("tokens", self.tokens + tokens)
             return self.db.write("INSERT OR IGNORE INTO vectors VALUES (NULL, ?, ?, ?)", rows)
 
     def embed(self, embedder: Embedder, texts: Sequence[str]) -> None:
@@ -103,13 +103,15 @@ class VectorStore:
         return self.db.note("width") or 0
 
     @property
-    def tokens(self) -> int:
-        return self.db.note("tokens") or 0
-
-    @property
     def newest(self) -> int:
         """It grows whenever a vector is added."""
         return self.db.column("SELECT max(number) FROM vectors")[0] or 0
+
+    def verify(self) -> None:
+        self.db.verify()
+        keys = self.keys_since(0)
+        for start in range(0, len(keys), _AT_ONCE):
+            self.read(keys[start : start + _AT_ONCE])
 
     def keys_since(self, newest: int) -> list[bytes]:
         return self.db.column("SELECT key FROM vectors WHERE number > ?", newest)
@@ -157,7 +159,9 @@ def embed_texts(
 
     choice, identity = chosen_embedder(workspace.settings), model_identity(workspace, progress)
     if not (choice and identity):
-        raise embeddings_are_off()
+        raise GitmemError(
+            'embeddings are off; unset GITMEM_EMBEDDER, or set embeddings.provider to "local"'
+        )
     by_key = {text_key(text): text for text in texts if text.strip()}
     with taking_over(workspace.cache), shared_store(workspace.cache, identity) as store:
         held = store.holding(list(by_key))
@@ -166,30 +170,8 @@ def embed_texts(
             agree_on_cost(workspace, choice, len(missing), size, progress, agreed=agreed)
             embedder = _announced_embedder(workspace, choice, progress)
             for batch in in_batches(missing, embedder, progress):
-                embed_into(store, embedder, batch, account=store)
+                store.embed(embedder, batch)
         return len(missing)
-
-
-def embed_into(
-    store: VectorStore, embedder: Embedder, texts: Sequence[str], *, account: VectorStore
-) -> None:
-    """Tokens are counted in `account`, even those of an answer that was of no use."""
-    try:
-        store.embed(embedder, texts)
-    finally:
-        count_tokens(account, embedder)
-
-
-def count_tokens(account: VectorStore, embedder: Embedder) -> None:
-    if tokens := embedder.tokens:
-        embedder.tokens = 0
-        account.add((), tokens=tokens)
-
-
-def embeddings_are_off() -> GitmemError:
-    return GitmemError(
-        'embeddings are off; unset GITMEM_EMBEDDER, or set embeddings.provider to "local"'
-    )
 
 
 def _announced_embedder(workspace: Workspace, choice: Choice, progress: Progress) -> Embedder:
@@ -197,4 +179,4 @@ def _announced_embedder(workspace: Workspace, choice: Choice, progress: Progress
 
     if not is_ready(choice):
         announce(choice, progress)
-    return load_embedder(choice, workspace.settings, on_all_cores=True)
+    return load_embedder(workspace, choice, on_all_cores=True)

@@ -10,13 +10,12 @@ from gitmem.progress import Progress
 from gitmem.store.cache import Cache
 from gitmem.vectors.batches import agree_on_cost, despite_damage, in_batches
 from gitmem.vectors.choice import Choice, ModelError, require_sound
-from gitmem.vectors.collection import Collection, indexes_as_they_stand, open_collections
+from gitmem.vectors.collection import Collection, collections_as_they_stand
 from gitmem.vectors.embedders import Embedder, identity_of, is_ready, load_embedder
 from gitmem.vectors.garbage import collect_if_due
 from gitmem.vectors.notices import Notices, announce
 from gitmem.vectors.scale import scale_of
-from gitmem.vectors.services import NeedsAgreement
-from gitmem.vectors.store import embed_into
+from gitmem.vectors.services import NeedsAgreement, check_usable
 from gitmem.vectors.turns import start_filler, taking_over
 from gitmem.workspace import Workspace
 
@@ -33,21 +32,11 @@ class Work:
         self._embedded = 0
         self.notices = Notices(workspace, choice)
 
-    @contextlib.contextmanager
-    def _collections(self) -> Iterator[list[Collection]]:
-        identity, indexes = identity_of(self._choice), indexes_as_they_stand(self._workspace)
-        found = open_collections(self._workspace, identity, *indexes) if identity else []
-        try:
-            yield found
-        finally:
-            for collection in found:
-                collection.close()
-
     def hand_over(self) -> None:
         """Take up the vectors that are stored already, and leave the rest to the filler."""
 
         def look() -> None:
-            with self._collections() as collections:
+            with collections_as_they_stand(self._workspace, self._choice) as collections:
                 catch_up_quickly(collections)
                 self.ask_filler(collections)
 
@@ -74,6 +63,7 @@ class Work:
                 self.notices.succeeded()
         elif not trouble.is_recent and cache.is_writable():
             if not self._choice.is_local:
+                check_usable(self._choice)
                 # Here and not only in the filler, so that the user hears of the cost at once.
                 for collection in collections:
                     collection.catch_up(wait=False)
@@ -92,6 +82,7 @@ class Work:
         with taking_over(self._workspace.cache):
             try:
                 announce(self._choice, self._progress)
+                despite_damage(self._verify)
                 while not despite_damage(lambda: self._round(_ALL, lambda: False, agreed)):
                     pass
             except (ModelError, NeedsAgreement) as error:
@@ -100,6 +91,11 @@ class Work:
         self.notices.succeeded()
         collect_if_due(self._workspace.cache, identity_of(self._choice))
         return self._embedded
+
+    def _verify(self) -> None:
+        with collections_as_they_stand(self._workspace, self._choice) as collections:
+            for collection in collections:
+                collection.verify()
 
     def advance(self, seconds: float, must_stop: Callable[[], bool]) -> bool:
         """One round of the filler. Returns whether all is done."""
@@ -116,27 +112,26 @@ class Work:
 
     def _round(self, limit: int, is_over: Callable[[], bool], agreed: bool) -> bool:
         def loaded() -> Embedder:
-            settings = self._workspace.settings
-            return load_embedder(self._choice, settings, on_all_cores=limit == _ALL)
+            return load_embedder(self._workspace, self._choice, on_all_cores=limit == _ALL)
 
         require_sound(self._workspace.settings)
         embedder = None if is_ready(self._choice) else loaded()
-        with self._collections() as collections:
+        with collections_as_they_stand(self._workspace, self._choice) as collections:
             for collection in collections:
                 collection.catch_up()
             self._agree(collections, agreed=agreed)
             for collection in collections:
                 if not (wanted := collection.ledger.missing(limit)):
                     continue
-                embedder, account = embedder or loaded(), collections[-1].store
-                scale_of(account, embedder)
+                embedder = embedder or loaded()
+                scale_of(collections[-1].store, embedder)
                 distinct = list({each.key: each for each in wanted}.values())
                 try:
                     for batch in in_batches(distinct, embedder, self._progress):
                         if is_over():
                             return False
                         if texts := collection.texts(batch):
-                            embed_into(collection.store, embedder, texts, account=account)
+                            collection.store.embed(embedder, texts)
                             self._embedded += len(texts)
                 finally:
                     # Unless another process has moved on to newer records, which this would undo.

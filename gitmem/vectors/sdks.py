@@ -1,0 +1,134 @@
+"""One request to OpenAI or Voyage through its own SDK, and the retries around it.
+
+The SDKs' own retries are off: Voyage's skip status 500 and ignore Retry-After.
+"""
+
+import contextlib
+import importlib
+import time
+from collections.abc import Callable, Mapping, Sequence
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from gitmem.vectors.choice import Choice, ModelError
+from gitmem.vectors.services import PACKAGES, address, api_key, check_usable, public_address
+
+_ATTEMPTS = 6
+_FIRST_PAUSE_SECONDS = 0.5
+_MAX_PAUSE_SECONDS = 120
+_PATIENT_SECONDS = 120
+_IMPATIENT_SECONDS = 5
+_PASSING = (408, 409, 429)
+_REMEDIES = {401: "check the key", 403: "check the key", 404: "check the model's name and base_url"}
+
+
+class Rejected(ModelError):
+    """The service will not take this request. It may take a smaller one."""
+
+
+class Service:
+    """An impatient one is for a search: it has a single, short try."""
+
+    def __init__(self, choice: Choice, *, is_patient: bool) -> None:
+        check_usable(choice)
+        self._choice, self._key = choice, api_key(choice)
+        self._attempts = _ATTEMPTS if is_patient else 1
+        self._timeout = _PATIENT_SECONDS if is_patient else _IMPATIENT_SECONDS
+        try:
+            self._sdk = importlib.import_module(package := PACKAGES[choice.provider])
+        except ImportError as error:
+            raise ModelError(f"{package} cannot be imported ({error}); install it again") from error
+
+    def embed(self, texts: Sequence[str], *, as_queries: bool) -> Any:
+        model, size = self._choice.model, self._choice.dimensions
+        if self._choice.provider == "voyage":
+            # Its Client would drop each item's index.
+            return self._ask_voyage(
+                self._sdk.Embedding,
+                input=list(texts),
+                input_type="query" if as_queries else "document",
+                **({"output_dimension": size} if size else {}),
+            )
+
+        def request() -> Any:
+            with self._sdk.OpenAI(
+                api_key=self._key,
+                base_url=address(self._choice),
+                timeout=self._timeout,
+                max_retries=0,
+            ) as client:
+                options = {"dimensions": size} if size else {}
+                return client.embeddings.create(input=list(texts), model=model, **options)
+
+        return self._retrying(request)
+
+    def rerank(self, query: str, texts: Sequence[str]) -> Any:
+        return self._ask_voyage(self._sdk.Reranking, query=query, documents=list(texts))
+
+    def _ask_voyage(self, resource: Any, **fields: object) -> Any:
+        # Left to itself, the SDK picks the server that goes with the key.
+        base_url = self._choice.base_url.rstrip("/") or self._sdk.util.get_default_base_url(
+            self._key
+        )
+        return self._retrying(
+            lambda: resource.create(
+                model=self._choice.model,
+                truncation=True,
+                api_key=self._key,
+                base_url=base_url,
+                request_timeout=self._timeout,
+                **fields,
+            )
+        )
+
+    def _retrying(self, request: Callable[[], Any]) -> Any:
+        attempt = 0
+        while True:
+            try:
+                return request()
+            except Exception as error:  # a malformed answer can raise anything inside an SDK
+                attempt += 1
+                response = getattr(error, "response", None)
+                status = getattr(response, "status_code", getattr(error, "http_status", None)) or 0
+                headers = getattr(response, "headers", getattr(error, "headers", None)) or {}
+                pause = _retry_after(headers) or _FIRST_PAUSE_SECONDS * 2 ** (attempt - 1)
+                may_pass = status >= 500 or status in _PASSING or _is_unreachable(error)
+                if getattr(error, "code", None) == "insufficient_quota":
+                    may_pass = False
+                if not may_pass or attempt >= self._attempts or pause > _MAX_PAUSE_SECONDS:
+                    raise self._explained(error, status) from error
+                time.sleep(pause)
+
+    def _explained(self, error: Exception, status: int) -> ModelError:
+        place = public_address(self._choice)
+        if _is_unreachable(error):
+            is_slow = "Timeout" in type(error).__name__
+            fault = f"gave no answer in {self._timeout} seconds" if is_slow else "cannot be reached"
+            return ModelError(
+                f"{place} {fault}; check the network and {self._choice.table}.base_url"
+            )
+        body = getattr(error, "body", None)
+        said = str(body.get("message", error) if isinstance(body, dict) else error)
+        said = " ".join(said.replace(self._key, "[key]").split())[:200].rstrip(".")
+        if status < 400:
+            return ModelError(
+                f"{place} gave an answer that cannot be read ({said}); check base_url"
+            )
+        is_rejected = status in (400, 413, 422)
+        remedy = _REMEDIES.get(status, "check the settings" if is_rejected else "try again later")
+        message = f"{place} answered HTTP {status} ({said}); {remedy}"
+        return Rejected(message) if is_rejected else ModelError(message)
+
+
+def _is_unreachable(error: Exception) -> bool:
+    return type(error).__name__ in ("APIConnectionError", "APITimeoutError", "Timeout")
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    """In seconds. The header holds either those or a date."""
+    value = headers.get("Retry-After", "")
+    with contextlib.suppress(ValueError):
+        return max(0.0, float(value))
+    with contextlib.suppress(ValueError):
+        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
+    return 0

@@ -1,0 +1,111 @@
+"""The state of the vectors, for `status` and `doctor`. Nothing here downloads or embeds."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from typing import TypedDict
+
+from gitmem.errors import GitmemError
+from gitmem.vectors.choice import Choice, chosen_embedder, chosen_reranker, require_sound
+from gitmem.vectors.collection import collections_as_they_stand
+from gitmem.vectors.database import VectorsDamaged
+from gitmem.vectors.embedders import is_ready
+from gitmem.vectors.notices import Notices
+from gitmem.vectors.services import check_usable
+from gitmem.vectors.turns import WORKING, is_held
+from gitmem.vectors.usage import tokens_used
+from gitmem.vectors.withheld import Withheld
+from gitmem.workspace import Workspace
+
+
+class Coverage(TypedDict):
+    # Records that have a vector, of those that should.
+    embedded: int
+    total: int
+
+
+class VectorStatus(TypedDict):
+    state: str
+    provider: str | None
+    model: str | None
+    coverage: dict[str, Coverage]
+    problem: str | None
+    reranker: str | None
+    # By hosted model.
+    tokens: dict[str, int]
+
+
+def vector_status(workspace: Workspace) -> VectorStatus:
+    choice, reranker = chosen_embedder(workspace.settings), chosen_reranker(workspace.settings)
+    coverage, is_complete, problem = {}, False, None
+    if choice:
+        with (
+            contextlib.suppress(VectorsDamaged, OSError),
+            collections_as_they_stand(workspace, choice, can_write=False) as collections,
+        ):
+            counts = {kind: each.counts(kind) for each in collections for kind in each.kinds}
+            coverage = {k: Coverage(embedded=n, total=of) for k, (n, of) in counts.items() if of}
+            is_complete = bool(collections) and all(each.is_complete for each in collections)
+        problem = _problem(workspace, choice)
+    return VectorStatus(
+        state=_state(workspace, choice, is_complete, problem),
+        provider=choice.provider if choice else None,
+        model=choice.model if choice else None,
+        coverage=coverage,
+        problem=problem,
+        reranker=reranker.model if reranker else None,
+        tokens=tokens_used(workspace.cache),
+    )
+
+
+def _state(
+    workspace: Workspace, choice: Choice | None, is_complete: bool, problem: str | None
+) -> str:
+    if choice is None:
+        return "off"
+    if problem:
+        return "waiting" if Notices(workspace, choice).trouble.needs_agreement else "failed"
+    if is_complete and is_ready(choice):
+        return "complete"
+    return "filling" if is_held(workspace.cache, WORKING) else "behind"
+
+
+def _problem(workspace: Workspace, choice: Choice) -> str | None:
+    try:
+        require_sound(workspace.settings)
+        Withheld(workspace)
+        check_usable(choice)
+    except GitmemError as error:
+        return str(error)
+    return Notices(workspace, choice).trouble.cause or None
+
+
+def check_vectors(workspace: Workspace) -> Iterator[tuple[str, bool, str]]:
+    """Each check's name, whether it passed, and why."""
+    if choice := chosen_embedder(workspace.settings):
+        yield "vectors", *_examine(workspace, choice)
+    else:
+        yield "vectors", True, "off, so search goes by keywords"
+    if choice := chosen_reranker(workspace.settings):
+        yield "reranker", *_examine(workspace, choice)
+
+
+def _examine(workspace: Workspace, choice: Choice) -> tuple[bool, str]:
+    if problem := _problem(workspace, choice):
+        trouble = Notices(workspace, choice).trouble
+        if trouble.is_recent and not trouble.needs_agreement:
+            when = time.strftime("%H:%M", time.localtime(trouble.retry_at))
+            problem += f". It is tried again after {when}, or at once by `gitmem index --embed`"
+        return False, problem
+    if not is_ready(choice):
+        return True, f"{choice.model} is not ready yet; the next search or index sees to it"
+    if not choice.is_reranker:
+        try:
+            with collections_as_they_stand(workspace, choice, can_write=False) as collections:
+                for collection in collections:
+                    collection.verify()
+        except VectorsDamaged as damage:
+            return False, f"damaged ({damage}); `gitmem index --embed` rebuilds it"
+        except OSError as error:
+            return False, str(error)
+    return True, f"{choice.model} is ready"
