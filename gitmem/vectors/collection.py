@@ -81,10 +81,14 @@ class Collection:
     def knows_the_records(self) -> bool:
         return bool(self.ledger.db.note("mark") == [*self._basis, digest(self._source.mark)])
 
+    @property
+    def is_caught_up(self) -> bool:
+        return self.knows_the_records and self.ledger.db.note("seen") == self.store.newest
+
     def catch_up(self, *, wait: bool = True) -> None:
         """Take in changed records and newly stored vectors. It embeds nothing."""
         db = self.ledger.db
-        if not self.can_write or (self.knows_the_records and db.note("seen") == self.store.newest):
+        if not self.can_write or self.is_caught_up:
             return
         with db.transaction(wait=wait):
             newest = self.store.newest
@@ -215,7 +219,8 @@ class Collection:
             except VectorsDamaged:
                 if not self.can_write:
                     raise
-                with self.ledger.db.transaction():  # a writer may just be replacing them
+                # Under the lock, since a writer may just have replaced them.
+                with self.ledger.db.transaction(wait=False):
                     try:
                         self._indexes[kind] = opened()
                     except VectorsDamaged:

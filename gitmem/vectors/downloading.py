@@ -87,6 +87,7 @@ def _held(name: str) -> str | None:
 
 
 def _fetch(name: str) -> str:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)

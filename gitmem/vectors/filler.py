@@ -79,6 +79,10 @@ def _watch(cache: Cache, stop: threading.Event) -> None:
 
 def main() -> None:
     lower_priority()
+    # Linux shares the processor among sessions first, and this process has one of its own.
+    if hasattr(os, "getsid") and os.getsid(0) == os.getpid():
+        with contextlib.suppress(OSError), open("/proc/self/autogroup", "w") as group:
+            group.write(str(os.nice(0)))
     UNATTENDED.set(True)
     cache, stop = Cache(Repository(".")), threading.Event()
     threading.Thread(target=_watch, args=(cache, stop), daemon=True).start()

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer, Truncation
 
 from gitmem.vectors.choice import ModelError
@@ -22,6 +21,11 @@ class Network:
     """Each text runs alone: in an int8 model, a text's numbers depend on the rest of its batch."""
 
     def __init__(self, model: LocalModel) -> None:
+        # Its builds report to their maker unless this is set before they load.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
         self._model = model
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1

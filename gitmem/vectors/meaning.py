@@ -123,12 +123,11 @@ def _open(
 ) -> Meaning | None:
     from gitmem.vectors.embedders import is_ready, load_embedder
     from gitmem.vectors.scale import scale_of
-    from gitmem.vectors.work import catch_up_quickly
 
     def has_vectors() -> bool:
         return any(each.counts(kind)[0] for each in collections for kind in each.kinds)
 
-    catch_up_quickly(collections)
+    work.catch_up_quickly(collections)
     trouble = work.notices.trouble
     is_down = trouble.is_recent and not trouble.needs_agreement and not choice.is_local
     can_top_up = choice.is_local and any(c.is_private and c.ledger.missing(1) for c in collections)
@@ -159,9 +158,11 @@ def _top_up(collections: Sequence[Collection], embedder: Embedder) -> None:
     spent = 0.0
     for collection in (each for each in collections if each.can_write and each.knows_the_records):
         wanted = collection.ledger.missing(_MAX_TOP_UP, only_fresh=not collection.is_private)
-        for text in collection.texts(wanted) if spent < _TOP_UP_SECONDS else ():
+        if not wanted or spent > _TOP_UP_SECONDS:
+            continue
+        for text in collection.texts(wanted):
             started = time.monotonic()
-            collection.store.embed(embedder, [text])
+            collection.store.embed(embedder, [text], wait=False)
             if (spent := spent + time.monotonic() - started) > _TOP_UP_SECONDS:
                 break
         collection.catch_up(wait=False)

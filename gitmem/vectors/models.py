@@ -68,9 +68,11 @@ def keep_model(choice: Choice, model: LocalModel, files: Iterable[str]) -> None:
     write_durably(os.path.join(home_of(choice), "model.json"), data, private=False)
 
 
-def _stamps(paths: Iterable[str]) -> dict[str, list[int]]:
-    found = {path: os.stat(path) for path in paths if os.path.exists(path)}
-    return {path: [status.st_size, status.st_mtime_ns] for path, status in found.items()}
+def _stamps(paths: Iterable[str]) -> dict[str, list[int] | None]:
+    found = {path: os.stat(path) if os.path.exists(path) else None for path in paths}
+    return {
+        path: [each.st_size, each.st_mtime_ns] if each else None for path, each in found.items()
+    }
 
 
 def hub_folder(name: str) -> str:

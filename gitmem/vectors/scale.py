@@ -56,6 +56,6 @@ def scale_of(store: VectorStore, embedder: Embedder) -> tuple[float, float]:
         unrelated = float(cosines[~np.eye(len(_PROBES), dtype=bool)].mean())
         related = max(float(cosines.diagonal().mean()), unrelated + _MIN_SPREAD)
         scale = [round(unrelated, 4), round(related, 4)]
-        with contextlib.suppress(OSError):  # read-only
+        with contextlib.suppress(OSError), store.db.transaction(wait=False):
             store.db.set_note(_NOTE, scale)
     return scale[0], scale[1]

@@ -74,9 +74,9 @@ class VectorStore:
     def holding(self, keys: Sequence[bytes]) -> set[bytes]:
         return {key for (key,) in self.db.among("SELECT key FROM vectors WHERE key IN", keys)}
 
-    def add(self, vectors: Iterable[tuple[bytes, bytes]]) -> int:
+    def add(self, vectors: Iterable[tuple[bytes, bytes]], *, wait: bool = True) -> int:
         """Add all of these (key, vector) pairs or none. Returns how many were new."""
-        with self.db.transaction():
+        with self.db.transaction(wait=wait):
             width, rows = self.width, []
             for key, vector in vectors:
                 width = width or len(vector)
@@ -91,11 +91,11 @@ class VectorStore:
             self.db.set_note("width", width)
             return self.db.write("INSERT OR IGNORE INTO vectors VALUES (NULL, ?, ?, ?)", rows)
 
-    def embed(self, embedder: Embedder, texts: Sequence[str]) -> None:
+    def embed(self, embedder: Embedder, texts: Sequence[str], *, wait: bool = True) -> None:
         from gitmem.vectors.numbers import packed
 
         vectors = packed(embedder.embed(texts))
-        self.add(zip(map(text_key, texts), vectors, strict=True))
+        self.add(zip(map(text_key, texts), vectors, strict=True), wait=wait)
 
     @property
     def width(self) -> int:

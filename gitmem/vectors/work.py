@@ -5,18 +5,21 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 
 from gitmem.progress import Progress
 from gitmem.store.cache import Cache
 from gitmem.vectors.batches import agree_on_cost, despite_damage, in_batches
 from gitmem.vectors.choice import Choice, ModelError, require_sound
 from gitmem.vectors.collection import Collection, collections_as_they_stand
+from gitmem.vectors.database import VectorsDamaged
 from gitmem.vectors.embedders import Embedder, identity_of, is_ready, load_embedder
 from gitmem.vectors.garbage import collect_if_due
+from gitmem.vectors.ledger import Wanted
 from gitmem.vectors.notices import Notices, announce
 from gitmem.vectors.scale import scale_of
 from gitmem.vectors.services import NeedsAgreement, check_usable
-from gitmem.vectors.turns import start_filler, taking_over
+from gitmem.vectors.turns import WORKING, is_held, start_filler, taking_over
 from gitmem.workspace import Workspace
 
 _ALL = -1
@@ -37,13 +40,22 @@ class Work:
 
         def look() -> None:
             with collections_as_they_stand(self._workspace, self._choice) as collections:
-                catch_up_quickly(collections)
+                self.catch_up_quickly(collections)
                 self.ask_filler(collections)
 
         with self.noting_failure(), contextlib.suppress(OSError):
             require_sound(self._workspace.settings)
             despite_damage(look)
             collect_if_due(self._workspace.cache, identity_of(self._choice))
+
+    def catch_up_quickly(self, collections: Sequence[Collection]) -> None:
+        """For someone who is waiting: behind no other writer, and not what a filler is about to."""
+        for each in collections:
+            if each.is_caught_up or not (each.store.newest or each.is_private):
+                continue
+            if not (each.knows_the_records and is_held(self._workspace.cache, WORKING)):
+                with contextlib.suppress(OSError):
+                    each.catch_up(wait=False)
 
     @contextlib.contextmanager
     def noting_failure(self) -> Iterator[None]:
@@ -57,11 +69,11 @@ class Work:
 
     def ask_filler(self, collections: Sequence[Collection]) -> None:
         """If anything is lacking, and it has not just failed."""
-        cache, trouble = Cache(self._workspace.repository), self.notices.trouble
+        own, trouble = Cache(self._workspace.repository), self.notices.trouble
         if is_ready(self._choice) and all(each.is_complete for each in collections):
             if trouble.needs_agreement:
                 self.notices.succeeded()
-        elif not trouble.is_recent and cache.is_writable():
+        elif not trouble.is_recent and own.is_writable():
             if not self._choice.is_local:
                 check_usable(self._choice)
                 # Here and not only in the filler, so that the user hears of the cost at once.
@@ -69,7 +81,7 @@ class Work:
                     collection.catch_up(wait=False)
                 self._agree(collections, agreed=False)
             if self.notices.may_prepare(self._progress):
-                start_filler(cache, self._workspace.repository.root)
+                start_filler(own, self._workspace.repository.root)
 
     def _agree(self, collections: Sequence[Collection], *, agreed: bool) -> None:
         if not self._choice.is_local:
@@ -111,38 +123,46 @@ class Work:
         return is_done
 
     def _round(self, limit: int, is_over: Callable[[], bool], agreed: bool) -> bool:
-        def loaded() -> Embedder:
-            return load_embedder(self._workspace, self._choice, on_all_cores=limit == _ALL)
-
         require_sound(self._workspace.settings)
-        embedder = None if is_ready(self._choice) else loaded()
+        load = cache(
+            partial(load_embedder, self._workspace, self._choice, on_all_cores=limit == _ALL)
+        )
+        if not is_ready(self._choice):
+            load()
         with collections_as_they_stand(self._workspace, self._choice) as collections:
             for collection in collections:
+                if not collection.can_write:
+                    raise PermissionError(None, "it is read-only", self._workspace.cache.root)
                 collection.catch_up()
             self._agree(collections, agreed=agreed)
             for collection in collections:
-                if not (wanted := collection.ledger.missing(limit)):
-                    continue
-                embedder = embedder or loaded()
-                scale_of(collections[-1].store, embedder)
-                distinct = list({each.key: each for each in wanted}.values())
-                try:
-                    for batch in in_batches(distinct, embedder, self._progress):
-                        if is_over():
-                            return False
-                        if texts := collection.texts(batch):
-                            collection.store.embed(embedder, texts)
-                            self._embedded += len(texts)
-                finally:
-                    # Unless another process has moved on to newer records, which this would undo.
-                    if collection.knows_the_records:
-                        collection.catch_up()
+                if wanted := collection.ledger.missing(limit):
+                    scale_of(collections[-1].store, load())
+                    if not self._fill(collection, wanted, load(), is_over):
+                        return False
             return all(collection.is_complete for collection in collections)
 
-
-def catch_up_quickly(collections: Sequence[Collection]) -> None:
-    """For someone who is waiting: behind no other writer, and only if there is anything to find."""
-    for collection in collections:
-        if collection.store.newest or collection.is_private:
-            with contextlib.suppress(OSError):
-                collection.catch_up(wait=False)
+    def _fill(
+        self,
+        collection: Collection,
+        wanted: list[Wanted],
+        embedder: Embedder,
+        is_over: Callable[[], bool],
+    ) -> bool:
+        """Whether it got through them all."""
+        distinct = list({each.key: each for each in wanted}.values())
+        try:
+            for batch in in_batches(distinct, embedder, self._progress):
+                if is_over():
+                    return False
+                if texts := collection.texts(batch):
+                    collection.store.embed(embedder, texts)
+                    self._embedded += len(texts)
+        finally:
+            # Unless another process has moved on to newer records, which this would undo.
+            if collection.knows_the_records:
+                collection.catch_up()
+        if collection.knows_the_records and wanted[0] in collection.ledger.missing(1):
+            # Otherwise every round would try the same text.
+            raise VectorsDamaged(collection.ledger.db.folder, "it does not match the store")
+        return True
