@@ -23,6 +23,8 @@ from gitmem.store.terms import searchable, whole
 _MIN_HASH = 7
 # So much of a hash names a commit. Whole hashes are the slowest terms for tantivy to write.
 _OWNER_HASH = 16
+# Counts by file leave out all but the fullest so many.
+_MAX_FILES = 20_000
 _WRITER_BYTES = 40_000_000
 _TEXT_FIELDS = ("text", "name", "path")
 _NOT_DAMAGE = ("PermissionDenied", "ReadOnlyFilesystem", "StorageFull", "No space left")
@@ -78,6 +80,10 @@ def _all_of(*queries: Query) -> Query:
 
 def _any_of(queries: Iterable[Query]) -> Query:
     return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def _holding(stems: Iterable[str]) -> Query:
+    return _any_of(_is(field, stem) for stem in stems for field in _TEXT_FIELDS)
 
 
 @contextlib.contextmanager
@@ -145,7 +151,18 @@ class Keywords:
 
     def frequency(self, stem: str) -> int:
         """How many records hold this term."""
-        return self._count(_any_of(_is(field, stem) for field in _TEXT_FIELDS))
+        return self._count(_holding([stem]))
+
+    def count_by_file(self, kind: str, stem: str | None = None) -> dict[str, int]:
+        """How many records of this kind each file has, or how many that hold this term."""
+        if self._searcher is None:
+            return {}
+        query = _is("kind", kind) if stem is None else _all_of(_is("kind", kind), _holding([stem]))
+        grouping = {"terms": {"field": "file", "size": _MAX_FILES, "segment_size": _MAX_FILES}}
+        with _guarded(self._folder):
+            buckets = self._searcher.aggregate(query, {"files": grouping})["files"]["buckets"]
+        paths = json.loads(f"[{','.join(bucket['key'] for bucket in buckets)}]")
+        return {path: bucket["doc_count"] for path, bucket in zip(paths, buckets, strict=True)}
 
     def has_commit(self, oid: str) -> bool:
         return self._count(_is("owner", oid[:_OWNER_HASH])) > 0
@@ -160,6 +177,13 @@ class Keywords:
         )
         found = [hit for hit in found if (hit.record.commit or record_id).startswith(record_id)]
         return found[0].record if len(found) == 1 else None
+
+    def with_ids(self, ids: Sequence[str], scope: Scope) -> list[Record]:
+        """Those of these whole ids that are in scope, in no order."""
+        field = "owner" if scope.kind == "commit" else "id"
+        terms = [t for i in ids for t in self._terms(field, i)] if field == "owner" else list(ids)
+        wanted = _all_of(Query.term_set_query(_schema(), field, terms), *_filters(scope))
+        return [hit.record for hit in self._hits(wanted, 2 * len(terms))] if terms else []
 
     def defining(self, prefix: str, limit: int) -> list[Record]:
         """Records that define a name whose `whole` form starts like this."""
@@ -206,8 +230,7 @@ class Keywords:
 
     def count_matches(self, stems: Sequence[str], scope: Scope) -> int:
         """How many records hold any of these terms."""
-        terms = _any_of(_is(field, stem) for stem in stems for field in _TEXT_FIELDS)
-        return self._count(_all_of(terms, *_filters(scope)))
+        return self._count(_all_of(_holding(stems), *_filters(scope)))
 
     def verify(self) -> None:
         """Check each segment file against the checksum in its footer."""
