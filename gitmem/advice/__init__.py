@@ -1,0 +1,1 @@
+"""`gitmem next`: a few things to do next, each with its reason. docs/next.md describes it."""
