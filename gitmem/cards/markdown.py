@@ -14,7 +14,7 @@ _PLAIN = re.compile(
     r"""["')]*[.,;:?!…]*["')]*"""
 )
 _PIECE = re.compile(r"(?<!\S)([(\"']?)`([^`]+)`([\"').,;:?]*)(?!\S)|\S+")
-_WRAPPED = re.compile(r"""(["(]?)(.+?)([.,;:?…]*"?)""")
+_WRAPPED = re.compile(r"""(["(]*)(.+?\(.*\)|.+?)([".,;:?…)]*)""")
 _CODE_STYLES = ("path", "added", "removed")
 
 

@@ -207,7 +207,7 @@ class _Card:
     def _memory(self, memory: MemoryReport, priority: float) -> Iterator[Row]:
         scope = _dim(f"  {memory['scope']}" * (memory["scope"] != "shared"))
         head = _row(
-            _dim(f"{memory['kind']} "),
+            _dim("memory "),
             Span(memory["id"], "commit"),
             "  ",
             Span(clip(memory["title"], self._limits.subject), "bold"),

@@ -95,6 +95,7 @@ class Nearby:
         self._family = family_of(language)
         self._files = SnapshotFiles(workspace, snapshot, parser)
         self._bytes_left = most_bytes
+        self._provided: dict[str, Collection[str]] = {}
         self.paths = self._files.versions
         self.text = self._files.text
 
@@ -130,22 +131,27 @@ class Nearby:
         return Program.from_bytes(packed, path) if packed else None
 
     @cached_property
-    def _texts(self) -> dict[str, str]:
+    def _may_provide(self) -> dict[str, str]:
+        """The text of each file that could provide some name. Tests ask for hundreds of names."""
         paths = sorted(filter(self._is_related, self.paths))
         if len(paths) > _MAX_SCANNED_FILES:
             raise TooMuch
-        return {path: self.text(path) for path in paths}
+        texts = ((path, self.text(path)) for path in paths)
+        return {path: text for path, text in texts if re.search(_provision(path, r"\w+"), text)}
 
     def providers(self, name: str) -> Sequence[str]:
         word = (re.findall(r"\w+", name) or [""])[-1]
-        paths = [
+        unread = [
             path
-            for path, text in self._texts.items()
-            if word in text and re.search(_provision(path, word), text)
+            for path, text in self._may_provide.items()
+            if path not in self._provided and word in text
+            if re.search(_provision(path, word), text)
         ]
-        self._parse(paths)
-        packed = ((path, self._files.packed(path)) for path in paths)
-        return [path for path, each in packed if each and name in Program.heading(each)[1]]
+        self._parse(unread)
+        for path in unread:
+            packed = self._files.packed(path)
+            self._provided[path] = Program.heading(packed)[1] if packed else ()
+        return sorted(path for path, names in self._provided.items() if name in names)
 
 
 def _provision(path: str, word: str) -> str:

@@ -93,7 +93,7 @@ class Diff:
         self.before, self.after = before, after
         self._patterns = workspace.settings.redact_patterns
         self._redacted: dict[tuple[bool, str], list[str]] = {}
-        pairs = _paired_paths(before, after)
+        pairs = _not_merged_in(before, after, _paired_paths(before, after))
         self.count = len(pairs)
         self.paths = {path for pair in pairs for path in pair if path}
         wanted = _worth_reading(before, after, pairs)
@@ -111,12 +111,12 @@ class Diff:
         self.edits = _edits(self.files)
 
     def altered_paths(self) -> list[str]:
-        """The old paths of the files that stay, and whose code or settings change."""
+        """The old paths of the product's files that stay, and whose code or settings change."""
         edited = {edit.latest.file for edit in self.edits if edit.alters_code}
         return [
             file.old.path
             for file in self.files
-            if file.old.path and file.new.path
+            if file.old.path and file.new.path and not is_secondary(file.path)
             if file in edited or not (file.old.facts.symbols or file.effect.size == 0)
         ]
 
@@ -150,6 +150,18 @@ def _paired_paths(before: Snapshot, after: Snapshot) -> list[tuple[str, str]]:
         free.discard(heir)
         pairs.append((path, heir))
     return sorted([*pairs, *(("", path) for path in free)])
+
+
+def _not_merged_in(
+    before: Snapshot, after: Snapshot, pairs: list[tuple[str, str]]
+) -> list[tuple[str, str]]:
+    """In the middle of a merge, a file that is just as the other side has it is no new work."""
+    repository = after.repository
+    is_merging = after.edits and before.commit == after.commit
+    if not (is_merging and (incoming := repository.find_commit("MERGE_HEAD"))):
+        return pairs
+    theirs = Snapshot(repository, incoming).files
+    return [(old, new) for old, new in pairs if theirs.get(new or old) != after.files.get(new)]
 
 
 def _most_like(before: Snapshot, path: str, after: Snapshot, rivals: list[str]) -> str:

@@ -36,6 +36,7 @@ class Graphs:
         self._snapshot = snapshot
         self._parser = parser
         self._stack = contextlib.ExitStack()
+        self._sources: dict[str, Nearby] = {}
         self._whole: Links | None = None
         with contextlib.suppress(OSError):  # if read-only
             self._whole = self._open_whole()
@@ -85,10 +86,11 @@ class Graphs:
                 paths |= {each.path, *own}
                 taken.append(each)
         store = self._stack.enter_context(contextlib.closing(Store()))
-        source = Nearby(
-            self._workspace, self._snapshot, self._parser, wanted[0].language, _MAX_PARSED_BYTES
-        )
+        if family not in self._sources:
+            self._sources[family] = Nearby(
+                self._workspace, self._snapshot, self._parser, wanted[0].language, _MAX_PARSED_BYTES
+            )
         with contextlib.suppress(TooMuch):
-            source.resolve_into(store, paths, [each.symbol for each in taken])
+            self._sources[family].resolve_into(store, paths, [each.symbol for each in taken])
             links = Links(store)
             yield from ((each, links) for each in taken)

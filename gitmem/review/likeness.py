@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -39,7 +40,11 @@ class Effect(NamedTuple):
         return Effect(self.gained & other.lost, self.lost & other.gained)
 
 
-def _words(text: str, is_code: bool) -> Sequence[str]:
-    lines = (_DOCSTRING.sub("", text) if '"""' in text else text).split("\n")
-    code = (line for line in lines if not (is_comment(line) or (is_code and is_import(line))))
-    return words_of("\n".join(code))
+def _words(text: str, is_code: bool) -> Iterator[str]:
+    for line in (_DOCSTRING.sub("", text) if '"""' in text else text).split("\n"):
+        yield from _code_in(line, is_code)
+
+
+@lru_cache(maxsize=20_000)  # the versions of a file share most of their lines
+def _code_in(line: str, is_code: bool) -> Sequence[str]:
+    return () if is_comment(line) or (is_code and is_import(line)) else words_of(line)

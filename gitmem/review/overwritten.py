@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 from gitmem.history.changes import Change
@@ -11,10 +12,12 @@ from gitmem.history.ranking import is_chore
 from gitmem.history.report import ChangeReport
 from gitmem.index.roles import is_secondary
 from gitmem.review.diff import Diff
+from gitmem.review.likeness import Effect, words_of
 from gitmem.review.past import Past, Traced
 from gitmem.review.report import Overwritten
 
-_MAX_CANDIDATES = 16
+_MAX_CHECKED = 60
+_MAX_CANDIDATES = 12
 # A commit that wrote less of a line than this may have had nothing to do with the part that goes.
 _MIN_CREDIT = 0.1
 _MAX_FILES = 25
@@ -32,9 +35,10 @@ _ROUTINE = re.compile(
     r"ruff|prettier|eslint|pylint|denoify|format(?:ting)?\W*$|review|coverage|docstring|annotat)",
     re.IGNORECASE,
 )
+_FEATURE = re.compile(r"\W*(?:feat|add|introduce|implement)", re.IGNORECASE)
 _EXPLAINS = re.compile(
     r"\b(?:because|otherwise|since|so that|in order to|to avoid|to prevent|caus(?:e[sd]?|ing)|"
-    r"must|breaks?|broken?|fail(?:s|ed|ing)?|instead of|needs? to|required?)\b",
+    r"must|breaks?|broken?|fail(?:s|ed|ing)?|needs? to|requires)\b",
     re.IGNORECASE,
 )
 
@@ -68,10 +72,26 @@ def claims(past: Past) -> list[Claim]:
 
     found: dict[str, Claim] = {}
     every = (claim for traced in past.traced for claim in _claims_in(traced))
-    for claim in sorted(every, key=promise, reverse=True):
-        if not _ROUTINE.search(past.message(claim.change.commit).subject):
-            found.setdefault(claim.change.commit, claim)
-    return list(found.values())[:_MAX_CANDIDATES]
+    for claim in sorted(every, key=promise, reverse=True)[:_MAX_CHECKED]:
+        commit = claim.change.commit
+        if len(found) < _MAX_CANDIDATES and commit not in found:
+            is_told = not _ROUTINE.search(past.message(commit).subject)
+            if is_told and (lines := _its_own(past, claim)):
+                found[commit] = claim._replace(lines=lines)
+    return list(found.values())
+
+
+def _its_own(past: Past, claim: Claim) -> dict[int, float]:
+    """The lines that lose words which this very commit brought, and not only their neighbours."""
+    file, change = claim.traced.loss.file, claim.change
+    old, new = past.texts(change.commit, change.path, change.old_path)
+    shared = Effect.of(old, new, is_code=file.is_code).gained & file.effect.lost
+
+    def phrases(line: int) -> Iterator[tuple[str, str]]:
+        following = words_of(" ".join(file.old_lines[line : line + 2]))
+        return pairwise([*words_of(file.old_lines[line - 1]), *following[:1]])
+
+    return {at: weight for at, weight in claim.lines.items() if shared.intersection(phrases(at))}
 
 
 def _claims_in(traced: Traced) -> Iterator[Claim]:
@@ -111,8 +131,10 @@ def _worth(claim: Claim, report: ChangeReport) -> float:
         return 0
     if not (said.strip() or says_something(subject)):
         return 0
-    recorded = 0.4 + 0.9 * is_fixing + 0.2 * bool(said.strip()) + 0.2 * bool(report["references"])
-    recorded += 0.5 * bool(_EXPLAINS.search(f"{subject} {said}")) + 0.3 * bool(_FIX.search(said))
+    recorded = 0.3 + is_fixing + 0.15 * bool(said.strip()) + 0.15 * bool(report["references"])
+    if not _FEATURE.match(subject):
+        recorded += 0.3 * bool(_FIX.search(said))
+    recorded += 0.7 * bool(_EXPLAINS.search(f"{subject} {said}"))
     # Whoever writes a whole function had no one line of it in mind.
     if "introduced" in report["changes"] and claim.weight < len(claim.traced.credits) / 4:
         recorded *= 0.6

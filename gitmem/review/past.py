@@ -79,6 +79,12 @@ class Past:
             self._messages[oid] = Commit(oid, parents, "", "", "", 0, message, [])
         return self._messages[oid]
 
+    def texts(self, oid: str, path: str, old_path: str = "") -> tuple[str, str]:
+        """A file before a commit and after."""
+        names = f"{oid}^:{old_path or path}", f"{oid}:{path}"
+        old, new = ((self.repository.objects.text(name) or b"").decode() for name in names)
+        return old, new
+
     def explained(self, changes: Iterable[Change]) -> dict[str, ChangeReport]:
         """What was recorded about each. They are looked up together, as one story's would be."""
         distinct = list({change.commit: change for change in reversed([*changes])}.values())

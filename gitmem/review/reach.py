@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from callgraph.edges import REFERENCE, RESOLVED
 from callgraph.languages import LANGUAGES, family_of, language_of
-from callgraph.links import NAME_ALONE, Link, Links, Node
+from callgraph.links import THROUGH, Link, Links, Node
 from callgraph.symbols import CALLABLE_KINDS
 from callgraph.text import split_lines
 from gitmem.graph.mentions import is_import
@@ -23,6 +23,7 @@ from gitmem.review.signatures import bracketed, mismatches
 MAX_SYMBOLS = 60
 _MAX_GO_BETWEENS = 12
 _CALL_LINES = 40
+_LAYOUT = re.compile(r"[\s,]")
 
 
 class Affected:
@@ -59,9 +60,8 @@ class Affected:
             return
         sites = calls_left_behind(links, path, old.version)
         places = {(node.path, line): name_of(node) for node, line in sites}
-        if symbol.scope:  # a call on an unknown object may be of any library's method
-            places = {at: name for at, name in places.items() if self._may_mean(old, at[0])}
-        elif not links.named(symbol.name) or edit.new:
+        places = {at: name for at, name in places.items() if self._may_mean(old, *at)}
+        if not symbol.scope:
             places = dict.fromkeys(self._imports_of(old), TOP_LEVEL) | places
         if places:
             uses = [self._use(name, *place) for place, name in places.items()]
@@ -73,11 +73,15 @@ class Affected:
         name = re.compile(rf"\b{re.escape(old.version.symbol.name)}\b")
         return any(name.search(line) and is_import(line) for line in old.file.new_lines)
 
-    def _may_mean(self, old: Sighted, path: str) -> bool:
-        symbol = old.version.symbol
-        is_distinct = re.search(r"[a-z\d][A-Z]|[^\W_]_[^\W_]|^_[^_]", symbol.name) is not None
-        owner = symbol.scope.rpartition(".")[2]
-        return is_distinct or owner in self._diff.after.text(path)
+    def _may_mean(self, old: Sighted, path: str, line: int) -> bool:
+        """A call on an unknown object may be of any library's method."""
+        symbol, text = old.version.symbol, self._diff.after.text(path)
+        if symbol.scope:
+            is_distinct = re.search(r"[a-z\d][A-Z]|[^\W_]_[^\W_]|^_[^_]", symbol.name)
+            return bool(is_distinct) or symbol.scope.rpartition(".")[2] in text
+        homes = "|".join(re.escape(part) for part in re.split(r"[/.]", old.file.old.path)[:-1])
+        call = rf"(?:(?<![\w.:>])|\b(?:{homes})(?:\.|::)){re.escape(symbol.name)}\b"
+        return re.search(call, "".join(split_lines(text)[line - 1 : line])) is not None
 
     def _imports_of(self, old: Sighted) -> Iterator[tuple[str, int]]:
         """The lines that still import the name from its file. A constant has no calls to go by."""
@@ -102,7 +106,7 @@ class Affected:
             return
         calls = ranked(links, _sure_calls(links, node))
         if edit.old and "signature" in edit.changes:
-            self._note_mismatches(edit.old, new, calls)
+            self._note_mismatches(edit.old, new, calls, links)
         if is_secondary(path):
             return
         callers = {
@@ -123,33 +127,37 @@ class Affected:
                 wanted = Wanted(caller.path, caller.qualified, new.version.document.language)
                 self._go_betweens.setdefault(wanted, (caller.start_line, symbol.qualified))
 
-    def _note_mismatches(self, old: Sighted, new: Sighted, calls: list[Link]) -> None:
-        symbol = new.version.symbol
-        has_overloads = sum(s.qualified == symbol.qualified for s in new.file.new.facts.symbols) > 1
-        found = [] if has_overloads else mismatches(old.version, new.version)
+    def _note_mismatches(self, old: Sighted, new: Sighted, calls: list[Link], links: Links) -> None:
+        symbol, path = new.version.symbol, new.file.path
+        if sum(each.qualified == symbol.qualified for each in new.file.new.facts.symbols) > 1:
+            return  # another overload may take the call
+        found = mismatches(old.version, new.version)
+        sites = [(link.caller, link.line) for link in calls if link.certainty == RESOLVED]
+        if found and LANGUAGES[new.version.document.language].overloads:
+            # There a call that no longer fits is no longer resolved.
+            lost = calls_left_behind(links, path, new.version)
+            sites = [(link.caller, link.line) for link in calls if not link.via.startswith(THROUGH)]
+            sites += [(node, line) for node, line in lost if self._may_mean(old, node.path, line)]
         problems, uses = {}, []
-        for link in (each for each in calls if found and each.certainty == RESOLVED):
-            arguments = self._untouched_arguments(link)
+        for caller, line in dict.fromkeys(sites) if found else ():
+            arguments = self._untouched_arguments(caller.path, line, symbol.qualified)
             if hits := [m.problem for m in found if arguments is not None and m.affects(arguments)]:
                 problems.update(dict.fromkeys(hits))
-                uses.append(self._use(name_of(link.caller), link.caller.path, link.line))
+                uses.append(self._use(name_of(caller), caller.path, line))
         if uses:
-            problem = ", ".join(problems)
             self.broken.append(
-                Breakage(symbol=symbol.qualified, path=new.file.path, problem=problem, uses=uses)
+                Breakage(symbol=symbol.qualified, path=path, problem=", ".join(problems), uses=uses)
             )
 
-    def _untouched_arguments(self, link: Link) -> list[str] | None:
+    def _untouched_arguments(self, path: str, line: int, callee: str) -> list[str] | None:
         """None if the change wrote this call, and so has seen to it."""
-        path, before = link.caller.path, self._diff.before
-        lines = split_lines(self._diff.after.text(path))[link.line - 1 :][:_CALL_LINES]
-        text = "\n".join(lines)
-        for name in dict.fromkeys([link.callee.name, called_as(link.callee.qualified)]):
-            if lines and name in lines[0] and (arguments := bracketed(text, name)) is not None:
-                old = next((f.old.path for f in self._diff.files if f.path == path), path)
-                was = re.sub(r"[\s,]", "", before.text(old))
-                parts = lines[0], f"({''.join(arguments)})"
-                is_old = all(re.sub(r"[\s,]", "", part) in was for part in parts)
+        lines = split_lines(self._diff.after.text(path))[line - 1 :][:_CALL_LINES]
+        old_path = next((file.old.path for file in self._diff.files if file.path == path), path)
+        for name in dict.fromkeys([callee.rpartition(".")[2], called_as(callee)]):
+            arguments = bracketed("\n".join(lines), name) if lines and name in lines[0] else None
+            if arguments is not None:
+                was = _LAYOUT.sub("", self._diff.before.text(old_path))
+                is_old = _LAYOUT.sub("", f"{name}({''.join(arguments)})") in was
                 return arguments if is_old or path not in self._diff.paths else None
         return None
 
@@ -183,11 +191,8 @@ class Affected:
 
 
 def _sure_calls(links: Links, node: Node) -> list[Link]:
-    return [
-        link
-        for link in links.callers(node, by_name=False)
-        if link.certainty != REFERENCE and link.via != NAME_ALONE and link.caller != node
-    ]
+    found = links.callers(node, by_name=False)
+    return [link for link in found if link.certainty != REFERENCE and link.caller != node]
 
 
 def _test_around(links: Links, node: Node | None) -> Node | None:

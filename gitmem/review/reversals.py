@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from callgraph.text import split_lines
-from gitmem.git.commits import Commit, FileChange, list_commits, read_commits
+from gitmem.git.commits import Commit, list_commits, read_commits
 from gitmem.git.log import blame
 from gitmem.git.process import GitFailed
 from gitmem.history.changes import Change
@@ -15,6 +15,7 @@ from gitmem.history.report import ChangeReport
 from gitmem.history.reverts import find_reverts
 from gitmem.history.steps import code_digest
 from gitmem.index.roles import is_secondary
+from gitmem.index.sections import is_doc
 from gitmem.review.diff import Diff, File, file_name
 from gitmem.review.likeness import Effect
 from gitmem.review.overwritten import is_fix, is_routine
@@ -29,6 +30,7 @@ _REVERT_SUBJECT = re.compile(r"\b(?:revert\w*|undo|roll(?:ed)? ?back|back(?:ed)?
 _REVERTED = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
 _MAX_COMPARED = 120
 _MAX_FILES = 40
+_FOCUSED_FILES = 5
 _MAX_FOUND = 5
 _MAX_BLAMED_LINES = 20
 _MIN_SHARE = 0.5
@@ -47,8 +49,8 @@ class Undone(NamedTuple):
 
 class _Suspect(NamedTuple):
     file: File
-    # Its path in the earlier commit, or nothing to go by the file's name.
-    path: str = ""
+    # Its path in the earlier commit.
+    path: str
     attempt: Change | None = None
     # A symbol goes back to exactly what it was before that commit.
     is_exact: bool = False
@@ -74,7 +76,9 @@ class Reversals:
                 found = [_Suspect(file, path) for file in by_name.get(file_name(path), ())]
                 if found:
                     suspects.setdefault(oid, []).extend(found)
-        commits = read_commits(self._repository, list(suspects)[:_MAX_COMPARED], renames=False)
+        commits = read_commits(
+            self._repository, list(suspects)[:_MAX_COMPARED], renames=False, blobs=False
+        )
         undone = filter(None, (self._judge(commit, suspects[commit.oid]) for commit in commits))
         return sorted(undone, key=lambda each: (each.kind != REAPPLIES, -each.share))[:_MAX_FOUND]
 
@@ -128,35 +132,41 @@ class Reversals:
         is_revert = attempt is not None or _is_revert(commit)
         if len(commit.files) > _MAX_FILES or (is_routine(commit.subject) and not is_revert):
             return None
-        changes = {change.path: change for change in commit.files}
+        paths = {change.path for change in commit.files}
+        # One file of a broad commit is seldom what its message is about.
+        if (
+            not is_revert
+            and sum(not (is_secondary(p) or is_doc(p)) for p in paths) > _FOCUSED_FILES
+        ):
+            return None
         scored = [
-            (share, suspect.file.path, changes[suspect.path])
+            (share, suspect.file.path, suspect.path)
             for suspect in suspects
-            if suspect.path in changes
-            and (share := self._share(changes[suspect.path], suspect, is_revert))
+            if suspect.path in paths
+            and (share := self._share(commit.oid, suspect, is_revert))
             # Bringing back only its tests is not bringing back the attempt.
-            and (not is_secondary(suspect.path) or all(map(is_secondary, changes)))
+            and (not is_secondary(suspect.path) or all(map(is_secondary, paths)))
         ]
         if not scored:
             return None
-        share, path, change = max(scored)
+        share, path, old_path = max(scored, key=lambda each: (not is_secondary(each[1]), each))
         if is_revert:
-            attempt = attempt or self._attempt_behind(commit, change)
+            attempt = attempt or self._attempt_behind(commit, old_path)
         if attempt and self._landed_together(attempt.commit, commit.oid):
             return None
-        undone = Change(commit.oid, change.path, "", ["body"])
+        undone = Change(commit.oid, old_path, "", ["body"])
         return Undone(REAPPLIES if is_revert else UNDOES, path, round(share, 2), undone, attempt)
 
-    def _share(self, change: FileChange, suspect: _Suspect, is_revert: bool) -> float:
+    def _share(self, oid: str, suspect: _Suspect, is_revert: bool) -> float:
         """How much of the earlier change this one takes back; 0 if too little to speak of."""
-        old, new = self._texts(change)
+        old, new = self._past.texts(oid, suspect.path)
         theirs = Effect.of(old, new, is_code=suspect.file.is_code)
         ours = suspect.file.effect
         back = theirs.taken_back_by(ours)
         if not back.size:
             return 0
         share = back.size / theirs.size
-        if suspect.is_exact:
+        if suspect.is_exact and (is_revert or share >= _NEARLY_ALL):
             return share
         is_all_of_ours = back.size >= _NEARLY_ALL * ours.size
         if share < _MIN_SHARE or (back.size < _MIN_PHRASES and not is_all_of_ours):
@@ -165,26 +175,22 @@ class Reversals:
         returns = len(back.lost) >= _MIN_SHARE * len(theirs.lost)
         return share if returns and (is_revert or share >= _NEARLY_ALL) else 0
 
-    def _texts(self, change: FileChange) -> tuple[str, str]:
-        read = self._repository.objects.text
-        return (read(change.old_blob) or b"").decode(), (read(change.new_blob) or b"").decode()
-
-    def _attempt_behind(self, revert: Commit, change: FileChange) -> Change | None:
+    def _attempt_behind(self, revert: Commit, path: str) -> Change | None:
         """The commit that it names, or else the one that wrote most of what it removed."""
         for name in _REVERTED.findall(revert.message)[:1]:
             with contextlib.suppress(GitFailed):
                 oid = self._repository.find_commit(name)
                 if oid and len(self._past.message(oid).parents) == 1:
-                    return Change(oid, change.path, "", ["body"])
-        old, new = map(split_lines, self._texts(change))
+                    return Change(oid, path, "", ["body"])
+        old, new = map(split_lines, self._past.texts(revert.oid, path))
         kept = set(new)
         lines = [at for at, line in enumerate(old, 1) if line not in kept][:_MAX_BLAMED_LINES]
         if not (lines and revert.parents):
             return None
-        owners = blame(self._repository, revert.parents[0], change.path, self._past.ignored, lines)
+        owners = blame(self._repository, revert.parents[0], path, self._past.ignored, lines)
         for oid, count in Counter((owners or {}).values()).most_common(1):
             if count >= _NEARLY_ALL * len(lines) and oid not in self._repository.shallow_commits():
-                return Change(oid, change.path, "", ["body"])
+                return Change(oid, path, "", ["body"])
         return None
 
     def _landed_together(self, attempt: str, revert: str) -> bool:

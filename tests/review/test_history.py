@@ -1,0 +1,175 @@
+"""Reasons overwritten, reverts brought back, and files that go together."""
+
+import pytest
+
+from gitmem.review import diff, past
+from tests.review.changes import (
+    CACHING,
+    FIRST,
+    FIX,
+    FIXED,
+    REWRITTEN,
+    reasons,
+    reviewed,
+    screen,
+    with_a_fix,
+    with_a_revert,
+)
+
+
+def test_a_changed_line_shows_the_reason_that_put_it_there(repo):
+    fix = with_a_fix(repo)
+    repo.commit(
+        "Wrap long lines", {"net.py": FIXED.replace("(url, cook", "(\n            url, cook")}
+    )
+    repo.git("mv", "net.py", "client.py")
+    repo.commit("Move the client")
+    assert screen(reviewed(repo, {"client.py": REWRITTEN})) == (
+        "REASONS OVERWRITTEN\n"
+        f"  {fix[:8]} 2020-01-02  Fix leaking cookies to mirrors\n"
+        '    "A mirror must never see them, because it logs headers."\n'
+        "    wrote line 5 of client.py in fetch\n"
+        "    - url, cookies=None, timeout=30)\n"
+    )
+
+
+def test_what_overwrites_nothing_says_nothing(repo):
+    with_a_fix(repo)
+    harmless = {
+        "layout": FIXED.replace("(url, cookies", "(\n            url,\n            cookies"),
+        "comment": FIXED.replace("timeout=30)", "timeout=30)  # no cookies"),
+        "annotation": FIXED.replace("(url, retries)", "(url: str, retries: int)"),
+        "another line": FIXED.replace("Unreachable(url)", "Offline(url)"),
+        "a new line": FIXED.replace("    raise", "    log(url)\n    raise"),
+        "a local name": FIXED.replace("session ", "link ").replace("session.", "link."),
+        "its name": FIXED.replace("fetch", "download"),
+    }
+    assert {name: screen(reviewed(repo, {"net.py": text})) for name, text in harmless.items()} == (
+        dict.fromkeys(harmless, "")
+    )
+    moved = reviewed(repo, {"net.py": "LIMIT = 3\n", "web.py": f"import os\n{FIXED}"})
+    assert screen(moved) == ""
+
+
+def test_a_line_that_moves_and_changes_keeps_its_reason(repo):
+    fix = with_a_fix(repo)
+    repo.commit("Add more", {"net.py": f"{FIXED}\nA = 1\n", "web.py": "B = 2\n"})
+    report = reviewed(repo, {"net.py": "A = 1\n", "web.py": f"B = 2\n{REWRITTEN}"})
+    assert [(s["path"], s["old_path"], s["changes"]) for s in report["symbols"]] == [
+        ("web.py", "net.py", ["moved", "body"])
+    ]
+    assert reasons(report) == [fix]
+
+
+@pytest.mark.parametrize("message", ["wip", "Tidy up and fix lint", "Add a timeout"])
+def test_a_message_that_gives_no_reason_is_left_out(repo, message):
+    repo.commit("Add the client", {"net.py": FIRST})
+    repo.commit(message, {"net.py": FIXED})
+    assert screen(reviewed(repo, {"net.py": REWRITTEN})) == ""
+
+
+def test_the_commits_of_the_range_are_no_reasons(repo):
+    base = repo.commit("Add the client", {"net.py": FIRST})
+    fix = repo.commit(FIX, {"net.py": FIXED})
+    repo.commit("Use the jar", {"net.py": REWRITTEN})
+    assert reasons(reviewed(repo, revisions=f"{base}..HEAD")) == []
+    assert reasons(reviewed(repo, revisions="HEAD^!")) == [fix]
+
+
+def test_settings_have_reasons_too(repo):
+    repo.commit("Add settings", {"pool.toml": "size = 50\nname = 'a'\n"})
+    fix = repo.commit("Avoid exhausting the database", {"pool.toml": "size = 8\nname = 'a'\n"})
+    (found,) = reviewed(repo, {"pool.toml": "size = 20\nname = 'a'\n"})["overwritten"]
+    assert (found["change"]["commit"], found["symbol"], found["code"]) == (fix, None, "size = 8")
+
+
+def test_a_secret_in_a_lost_line_is_not_quoted(repo):
+    token = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
+    repo.commit("Add the client", {"net.py": FIRST})
+    repo.commit(FIX, {"net.py": FIXED.replace("None", f'"{token}"')})
+    report = reviewed(repo, {"net.py": REWRITTEN})
+    assert report["overwritten"] and token[4:20] not in str(report)
+
+
+def test_a_change_like_a_reverted_one_is_told_with_the_reason(repo):
+    attempt, revert = with_a_revert(repo)
+    alike = CACHING.replace("CACHE[url].body", "CACHE[url].body.copy()")
+    report = reviewed(repo, {"net.py": alike})
+    (found,) = report["reversals"]
+    assert found["kind"] == "reapplies"
+    assert (found["attempt"]["commit"], found["change"]["commit"]) == (attempt, revert)
+    assert '"Users saw old prices."' in screen(report)
+
+    unlike = FIXED.replace("    session =", "    if not url:\n        return None\n    session =")
+    assert reviewed(repo, {"net.py": unlike})["reversals"] == []
+
+
+def test_a_revert_that_does_not_say_so_is_found_by_its_code(repo):
+    with_a_fix(repo)
+    attempt = repo.commit("Cache replies", {"net.py": CACHING})
+    repo.commit("Show fresh prices", {"net.py": FIXED})
+    (found,) = reviewed(repo, {"net.py": CACHING})["reversals"]
+    assert (found["kind"], found["attempt"]["commit"]) == ("reapplies", attempt)
+
+
+def test_a_reverted_new_file_is_known_only_on_the_branch_that_reverted_it(repo):
+    base = with_a_fix(repo)
+    pool = {"pool.py": CACHING.replace("fetch", "pooled")}
+    attempt = repo.commit("Pool connections", pool)
+    repo.commit("Roll back pooling", {"pool.py": None})
+    (found,) = reviewed(repo, pool)["reversals"]
+    assert found["attempt"]["commit"] == attempt
+    repo.git("switch", "--quiet", "--detach", base)
+    assert reviewed(repo)["reversals"] == []
+
+
+def test_going_back_and_forth_in_one_pull_request_is_no_lesson(repo):
+    repo.commit("Start", {"README": "x"})
+    repo.git("switch", "--quiet", "-c", "draft")
+    with_a_revert(repo)
+    repo.git("switch", "--quiet", "main")
+    repo.merge("draft", "Merge pull request #4 from someone/draft")
+    assert reviewed(repo, {"net.py": CACHING})["reversals"] == []
+
+
+def test_undoing_a_fix_is_told_once(repo):
+    fix = with_a_fix(repo)
+    repo.commit("Log failures", {"net.py": FIXED.replace("    raise", "    log(url)\n    raise")})
+    report = reviewed(repo, {"net.py": FIRST.replace("    raise", "    log(url)\n    raise")})
+    assert [(r["kind"], r["change"]["commit"]) for r in report["reversals"]] == [("undoes", fix)]
+    assert report["overwritten"] == []
+
+
+def test_a_usual_companion_is_missed_through_renames_and_despite_bulk_commits(repo):
+    for number in range(4):
+        files = {"model.py": f"SIZE = {number}\n", "schema.json": f"[{number}]\n"}
+        repo.commit("Resize", files | {"notes.txt": str(number // 2)})
+    repo.git("mv", "model.py", "entity.py")
+    repo.git("mv", "schema.json", "entity.json")
+    repo.commit("Rename")
+    for number in range(4):
+        bulk = {f"data/{each}.json": str(number) for each in range(21)}
+        repo.commit("Regenerate", bulk | {"entity.py": f"SIZE = 1{number}\n"})
+    assert reviewed(repo, {"entity.py": "SIZE = 13  # as before\n"})["missing"] == []
+    assert reviewed(repo, {"entity.py": "SIZE = 99\n"})["missing"] == [
+        {
+            "path": "entity.json",
+            "changes_with": "entity.py",
+            "support": 4,
+            "commits": 4,
+            "confidence": 1.0,
+        }
+    ]
+    assert reviewed(repo, {"entity.json": "[99]\n"})["missing"] == []
+
+
+def test_a_large_change_is_bounded_and_says_what_it_left_out(repo, monkeypatch):
+    monkeypatch.setattr(diff, "MAX_FILES", 4)
+    monkeypatch.setattr(past, "MAX_HISTORIES", 3)
+    names = [f"module{number}.py" for number in range(6)]
+    repo.commit("Add modules", dict.fromkeys(names, FIRST))
+    report = reviewed(repo, dict.fromkeys(names, FIXED))
+    assert (report["files"], len(report["symbols"])) == (6, 4)
+    assert screen(report) == (
+        "Not looked at, to save time: 2 changed files, the history of 1 symbol.\n"
+    )

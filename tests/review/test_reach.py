@@ -1,0 +1,129 @@
+"""Callers, tests and memories."""
+
+import pytest
+
+from gitmem.api import Gitmem
+from gitmem.cards.review import review_markdown
+from tests.review.changes import FIXED, REWRITTEN, reviewed, screen, with_a_fix
+
+PROJECT = {
+    "net.py": f"LIMIT = 3\n\n\n{FIXED}",
+    "shop.py": (
+        "from net import LIMIT, fetch\n\n\n"
+        "def prices(url):\n    return fetch(url, LIMIT)\n\n\n"
+        "def stock(url, queue):\n    queue.fetch()\n"
+        "    return fetch(\n        url, retries=1\n    )\n"
+    ),
+    "tests/test_shop.py": "from shop import prices\ndef test_prices():\n    assert prices('a')\n",
+}
+
+
+def left_behind(report):
+    return {
+        f"{each['symbol']} {each['problem']}": [use["line"] for use in each["uses"]]
+        for each in report["broken"]
+    }
+
+
+def edited(old, new):
+    return {"net.py": PROJECT["net.py"].replace(old, new)}
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_callers_that_the_change_leaves_behind_come_first(repo, is_indexed):
+    repo.commit("Start", PROJECT)
+    if is_indexed:
+        Gitmem(repo.path).index()
+    shop = PROJECT["shop.py"].replace("retries=1", "retries=1, agent='x'")
+    report = reviewed(repo, edited("url, retries)", "url, retries, agent)") | {"shop.py": shop})
+    assert screen(report) == (
+        "LEFT BEHIND\n"
+        "  at net.py fetch now needs agent\n"
+        "    still used at shop.py:5  return fetch(url, LIMIT)\n\n"
+        "CALLERS NOT IN THE DIFF\n"
+        "  of fetch  ← prices\n\n"
+        "TESTS THAT REACH IT\n"
+        "  1 in tests/test_shop.py  test_prices\n"
+    )
+
+
+def test_only_calls_that_no_longer_fit_are_left_behind(repo):
+    repo.commit("Start", PROJECT)
+    expected = {
+        ("url, retries)", "url, retries, agent=dict(a=1, b=2))"): {},
+        ("retries", "tries"): {"fetch takes tries in place of retries": [10]},
+        ("url, retries)", "url, *, retries)"): {"fetch takes retries in another place": [5]},
+        ("url, retries)", "url)"): {"fetch no longer takes retries": [5, 10]},
+        ("def fetch", "async def fetch"): {"fetch is now async": [5, 10]},
+        ("def fetch", "def download"): {"fetch is renamed to download": [1, 5, 10]},
+        ("LIMIT = 3", ""): {"LIMIT is removed": [1]},
+        (FIXED, "from library import fetch\n"): {},
+    }
+    assert {edit: left_behind(reviewed(repo, edited(*edit))) for edit in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "harmless", "breaking"),
+    [
+        (
+            "a.ts",
+            "function area(side: Map<string, number>) { return 1 }\nfunction f() { area(m) }\n",
+            ("number>)", "number>, unit?: string)"),
+            ("number>)", "number>, unit: string)"),
+        ),
+        (
+            "a.go",
+            "package a\nfunc (s S) area(side int) {}\nfunc f(s S) { s.area(1) }\ntype S struct{}\n",
+            ("side int", "length int"),
+            ("side int", "side string"),
+        ),
+        (
+            "A.java",
+            "class A {\n void area(int side) {}\n void f() { area(1); }\n}\n",
+            ("int side", "int length"),
+            ("int side", "String side"),
+        ),
+    ],
+)
+def test_signatures_in_other_languages(repo, path, source, harmless, breaking):
+    repo.commit("Start", {path: source})
+    assert reviewed(repo, {path: source.replace(*harmless)})["broken"] == []
+    (found,) = reviewed(repo, {path: source.replace(*breaking)})["broken"]
+    assert [use["symbol"].rpartition(".")[2] for use in found["uses"]] == ["f"]
+
+
+def test_a_half_written_file_removes_nothing(repo):
+    repo.commit("Start", PROJECT)
+    assert reviewed(repo, edited("def fetch(url, retries):", "def (url, retries"))["broken"] == []
+
+
+def test_callers_are_those_of_the_range_and_not_of_the_checkout(repo):
+    repo.commit("Start", PROJECT)
+    repo.commit("Rename", edited("def fetch", "def download"))
+    repo.commit("Drop the shop", {"shop.py": None})
+    Gitmem(repo.path).index()
+    report = reviewed(repo, revisions="HEAD~2..HEAD~1")
+    assert left_behind(report) == {"fetch is renamed to download": [1, 5, 10]}
+
+
+def test_only_the_memories_that_this_change_makes_stale_are_told(repo):
+    with_a_fix(repo)
+    repo.commit("Add more", {"other.py": "def old():\n    return 1\n"})
+    gitmem = Gitmem(repo.path)
+    shared = gitmem.remember("Mirrors get no cookies", about=["fetch"])
+    private = gitmem.remember("I doubt the retry count", about=["fetch"], scope="private")
+    gitmem.remember("This is one", about=["old"])
+    base = repo.commit("Make it two", {"other.py": "def old():\n    return 2\n"})
+    assert reviewed(repo, {"net.py": f"# Talks to mirrors.\n{FIXED}"})["memories"] == []
+
+    report = reviewed(repo, {"net.py": REWRITTEN, "other.py": "def old():\n    return 3\n"})
+    assert {memory["id"] for memory in report["memories"]} == {shared["id"], private["id"]}
+    assert "I doubt" in screen(report)
+    assert "Mirrors get no cookies" in review_markdown(report)
+    assert "doubt" not in review_markdown(report) and "more" not in review_markdown(report)
+
+    repo.git("add", "net.py")
+    repo.write({"net.py": FIXED})
+    assert len(reviewed(repo, staged=True)["memories"]) == 2
+    repo.commit("Drop the client", {"net.py": None})
+    assert {m["state"] for m in reviewed(repo, revisions=f"{base}..HEAD")["memories"]} == {"gone"}
