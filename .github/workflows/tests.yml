@@ -1,0 +1,52 @@
+name: tests
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: tests-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  tests:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+        python: ["3.11"]
+        include:
+          - os: ubuntu-latest
+            python: "3.13"
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+          cache: pip
+          cache-dependency-path: requirements.lock
+      - name: Lint, type-check, install and test
+        if: runner.os == 'Linux'
+        run: .ci/run
+      - name: Test
+        if: runner.os == 'macOS'
+        run: scripts/test
+      # The scripts look for .venv/bin, which Windows calls .venv/Scripts.
+      - name: Test
+        if: runner.os == 'Windows'
+        run: |
+          python -m venv .venv
+          .venv/Scripts/python -m pip install --quiet --require-hashes -r requirements.lock
+          .venv/Scripts/python -m pip install --quiet --no-deps --editable .
+          .venv/Scripts/python -m pytest -n auto
