@@ -47,6 +47,8 @@ def line(memory: reports.Named, *after: Span | str, indent: int = 0, state: str 
 def what_became_of(anchor: reports.AnchorReport, *, with_name: bool = True) -> list[Span]:
     name = [Span(f"{anchor['now'] or anchor['target']} ", "path")] * with_name
     verb = "changed" if anchor["state"] == "changed" else "removed"
+    if anchor.get("unverified"):
+        return [*name, Span("may have changed: how it stood then is not known", "warning")]
     if commit := anchor["commit"]:
         subject = Span(f" {clip(anchor['subject'] or '', 70)}", "dim")
         return [*name, Span(f"{verb} in ", "warning"), Span(commit[:8], "commit"), subject]
@@ -98,7 +100,7 @@ def detail_card(memory: reports.MemoryDetail, text: str) -> Iterator[Row]:
     facts = [
         memory["agent"] and f"by {memory['agent']}",
         memory["conversation"] and f"in conversation {memory['conversation']}",
-        memory["source"] and f"from {memory['source']}",
+        memory["source"] and f"from {memory.get('origin') or memory['source']}",
         memory["confirmed"] and f"confirmed {memory['confirmed']}",
         memory["expires"] and f"expires {memory['expires'][:10]}",
         "pinned" * memory["pinned"],
@@ -118,6 +120,7 @@ def detail_card(memory: reports.MemoryDetail, text: str) -> Iterator[Row]:
     is_talk = " IN ITS CONVERSATION" * bool(memory["conversation"])
     sections = {
         "ABOUT": [_anchor_row(anchor) for anchor in memory["anchors"]],
+        "SOURCES": source_rows([s for s in memory.get("sources", ()) if s["id"] not in present]),
         "SUPERSEDED BY": [line(each, indent=2) for each in memory["successors"]],
         "SUPERSEDES": [line(each, indent=2) for each in memory["predecessors"]]
         + [Row(f"{each}, which is not here", indent=2) for each in missing],
@@ -127,6 +130,18 @@ def detail_card(memory: reports.MemoryDetail, text: str) -> Iterator[Row]:
     for title, rows in sections.items():
         if rows:
             yield from (Row(), Row(Span(title, "bold")), *rows)
+
+
+def source_rows(sources: list[reports.Source], lead: str = "") -> list[Row]:
+    return [
+        Row(
+            Span(lead, "dim"),
+            Span(each["id"], "commit"),
+            f" {clip(each['title'], 80)}" if each["title"] else Span(", which is not here", "dim"),
+            indent=2,
+        )
+        for each in sources
+    ]
 
 
 def _anchor_row(anchor: reports.AnchorReport) -> Row:

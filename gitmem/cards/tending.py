@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from gitmem.cards.accounting import recall_rows
 from gitmem.cards.card import Row, Span, Style, clip, counted
 from gitmem.cards.memories import home_relative, line, what_became_of
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 _MAX_ROWS = 40
 _MAX_COUNTS = 8
+_MAX_SKIPPED = 3
 # What each action did, and would do.
 _VERBS = {
     "confirm": ("confirmed", ""),
@@ -108,7 +110,8 @@ def stats_card(report: reports.StatsReport) -> Iterator[Row]:
         "pruning": starts
         and f"starts on {starts}; `gitmem memory prune --dry-run` shows what goes",
     }
-    return (Row(Span(f"{label:<9}", "bold"), text) for label, text in rows.items() if text)
+    yield from (Row(Span(f"{label:<9}", "bold"), text) for label, text in rows.items() if text)
+    yield from recall_rows(report["recall"])
 
 
 def export_card(report: reports.ExportReport) -> Iterator[Row]:
@@ -124,4 +127,16 @@ def import_card(report: reports.ImportReport) -> Iterator[Row]:
     yield from _rest(len(report["imported"]))
     forgotten = f", {report['forgotten']:,} left forgotten" * bool(report["forgotten"])
     count = _memories(len(report["imported"]))
+    if updated := report.get("updated"):
+        count += f", {updated:,} of them in place of an earlier import"
+    yield from _skipped_rows(report.get("skipped", []))
     yield Row(f"{verb.capitalize()} {count}; {report['existing']:,} here already{forgotten}.")
+
+
+def _skipped_rows(skipped: list[reports.Skipped]) -> Iterator[Row]:
+    by_reason: dict[str, list[str]] = {}
+    for each in skipped:
+        by_reason.setdefault(each["reason"], []).append(each["source"])
+    for reason, sources in by_reason.items():
+        named = ", ".join(sources[:_MAX_SKIPPED]) + ", …" * (len(sources) > _MAX_SKIPPED)
+        yield Row(f"skipped {len(sources):,}: {reason}", Span(f"  {named}", "dim"))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from gitmem.api import Gitmem
 from gitmem.cards import memories, tending
 from gitmem.cli.asking import add_show
+from gitmem.cli.curating import add_curation
 from gitmem.cli.options import (
     Handler,
     Options,
@@ -35,9 +36,12 @@ _EVERYTHING = "also the superseded, retracted and expired"
 
 
 def add_commands(top: Commands) -> None:
-    commands = group(top, "memory", "list, check, forget, prune, export and import memories")
+    commands = group(
+        top, "memory", "list, check, curate, forget, prune, export and import memories"
+    )
     _add_reading(commands)
     _add_lifecycle(commands)
+    add_curation(commands)
     _add_transfer(commands)
 
 
@@ -96,12 +100,19 @@ def _add_transfer(commands: Commands) -> None:
     export = command(commands, "export", "write memories as JSON Lines", _export)
     export.add_argument("-o", "--output", metavar="FILE", help="add to this file; default: print")
     _add_filters(export)
-    bring = command(commands, "import", "read past conversations, or JSON Lines", _import)
-    summary = "an export or a transcript; - reads standard input; default: what agents hold"
-    bring.add_argument("file", metavar="FILE", nargs="?", help=summary)
-    repeatable(bring, "--agent", None, "with no FILE: only this agent's", ("claude", "codex"))
-    bring.add_argument("--since", metavar="WHEN", help="only turns from this date or span")
-    flag(bring, "--private", "keep them all in this clone, whatever each line says")
+    summary = "read past conversations, an export, notes, or another tool's memories"
+    bring = command(commands, "import", summary, _import)
+    summary = (
+        "an export, a transcript, a folder of notes, claude-mem's database or .hybrid-search; "
+        "- reads standard input; default: what agents hold"
+    )
+    bring.add_argument("file", metavar="PATH", nargs="?", help=summary)
+    repeatable(bring, "--agent", None, "with no PATH: only this agent's", ("claude", "codex"))
+    repeatable(bring, "--project", "NAME", "claude-mem's project, if not named as this repository")
+    bring.add_argument("--since", metavar="WHEN", help="only from this date or span")
+    scope = bring.add_mutually_exclusive_group()
+    flag(scope, "--private", "keep them all in this clone, whatever each line says")
+    flag(scope, "--share", "write notes and other tools' memories to .gitmem/")
     for parser in (export, bring):
         flag(parser, "--dry-run", "only show what would be written")
 
@@ -207,8 +218,24 @@ def _export(gitmem: Gitmem, options: Options) -> None:
 
 
 def _import(gitmem: Gitmem, options: Options) -> None:
+    from gitmem.memory.sources.kinds import is_foreign
+
     path = None if options.file in (None, "-") else _typed_path(options, options.file)
-    if options.file is None or (path and _is_transcript(path)):
+    if path and is_foreign(path):
+        if options.agent:
+            raise GitmemError(f"--agent is for transcripts, and {options.file} is none")
+        report = gitmem.memory.import_(
+            path,
+            scope="shared" if options.share else None,
+            projects=options.project,
+            since=options.since,
+            dry_run=options.dry_run,
+        )
+    elif path and (options.share or options.project) and not os.path.exists(path):
+        raise GitmemError(f"cannot read {path}: there is no such file or folder")
+    elif options.share or options.project:
+        raise GitmemError("--share and --project are for notes and other tools' memories only")
+    elif options.file is None or (path and _is_transcript(path)):
         report = gitmem.memory.import_conversations(
             path, agents=options.agent, since=options.since, dry_run=options.dry_run
         )

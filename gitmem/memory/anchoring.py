@@ -14,7 +14,7 @@ from gitmem.memory.fingerprints import CODE, of_scheme, overload_print, spelled
 from gitmem.memory.mentions import is_ordinary_word, mentions
 from gitmem.memory.model import Anchor
 
-_MAX_MENTIONED = 8
+MAX_MENTIONED = 8
 # A turn that ends by committing is saved just after its commit.
 _JUST_COMMITTED_SECONDS = 15 * 60
 _MARKUP_KINDS = ("rule", "element")
@@ -81,7 +81,7 @@ def anchors_in(code: Code, text: str, known: Sequence[Anchor], *, at_work: bool)
     kept = [place for (path, name), place in places.items() if name or path not in homes]
     return [
         anchor_at(code, place, at_work=at_work)._replace(mentioned=True)
-        for place in kept[:_MAX_MENTIONED]
+        for place in kept[:MAX_MENTIONED]
     ]
 
 
@@ -101,13 +101,15 @@ def _mentioned(code: Code, text: str, known: Sequence[Anchor]) -> Iterator[Place
             names.append(word)
     found = code.finder.namesakes([_last(name) for name in names])
     for name in names:
-        places = meant_by(name, found[_last(name)])
-        primary = [place for place in places if not is_secondary(place.file.path)]
-        nearby = [place for place in places if place.file.path in near]
-        for choice in (nearby, primary or places):
-            if len(choice) == 1:
-                yield choice[0]
-                break
+        if place := only_one(meant_by(name, found[_last(name)]), near):
+            yield place
+
+
+def only_one(places: list[Place], near: set[str]) -> Place | None:
+    """The one namesake in the files that are `near`, or else the one outside tests and examples."""
+    primary = [place for place in places if not is_secondary(place.file.path)]
+    nearby = [place for place in places if place.file.path in near]
+    return next((choice[0] for choice in (nearby, primary or places) if len(choice) == 1), None)
 
 
 def _last(name: str) -> str:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypedDict, TypeVar, Unpack
 
+from gitmem.errors import GitmemError
 from gitmem.runner import Runner, listed
 from gitmem.workspace import Workspace
 
@@ -187,12 +188,27 @@ class Memories:
         source: str | os.PathLike[str] | bytes,
         *,
         scope: str | None = None,
+        projects: Sequence[str] = (),
+        since: str | None = None,
         dry_run: bool = False,
     ) -> reports.ImportReport:
-        """Read JSON Lines from a file or from bytes. `scope` overrides each line's own."""
+        """Read JSON Lines, claude-mem's database, memory-layer-mcp's logs, or a folder of notes.
+
+        `scope` overrides each line's own; the other sources are private without it.
+        """
+        from gitmem.memory.sources.kinds import is_foreign
         from gitmem.memory.transfer import import_memories, read_import_file
 
         label = "the input" if isinstance(source, bytes) else os.fspath(source)
+        if not isinstance(source, bytes) and is_foreign(label):
+            from gitmem.memory.sources.importing import import_reading, read_source
+
+            reading = read_source(self._runner.repository, label, listed(projects))
+            return self._change(
+                lambda it: import_reading(it, reading, scope=scope, since=since, dry_run=dry_run)
+            )
+        if projects or since:
+            raise GitmemError(f"--project and --since are not for JSON Lines, as {label} must be")
         data = source if isinstance(source, bytes) else read_import_file(label)
         return self._change(
             lambda library: import_memories(library, data, label, scope=scope, dry_run=dry_run)
@@ -213,6 +229,42 @@ class Memories:
         return self._change(
             lambda it: import_past(it, path, listed(agents), since, dry_run=dry_run)
         )
+
+    def curate(
+        self,
+        *,
+        conversation: str | None = None,
+        accept: bool | None = None,
+        rules: bool = False,
+        now: bool = False,
+        again: bool = False,
+        limit: int | None = None,
+        dry_run: bool = False,
+    ) -> reports.CurateReport:
+        """Propose decisions and lessons from captured turns, and merges of old memories."""
+        from gitmem.memory.curation.curating import Choices, curate
+
+        choices = Choices(conversation, accept, rules, now, again, limit, dry_run)
+        return with_library(self._runner, lambda library: curate(library, choices))
+
+    def proposals(self, *ids: str, rejected: bool = False) -> reports.ProposalsReport:
+        """Those named, or else all that are waiting, oldest first."""
+        from gitmem.memory.curation.reviewing import list_proposals
+
+        return with_library(self._runner, lambda it: list_proposals(it, ids, rejected=rejected))
+
+    def accept(
+        self, *ids: str, everything: bool = False, share: bool = False
+    ) -> reports.ProposalsReport:
+        """Make memories of proposals: private ones, unless `share`."""
+        from gitmem.memory.curation.reviewing import accept
+
+        return self._change(lambda it: accept(it, ids, everything=everything, share=share))
+
+    def reject(self, *ids: str, everything: bool = False) -> reports.ProposalsReport:
+        from gitmem.memory.curation.reviewing import reject
+
+        return self._change(lambda library: reject(library, ids, everything=everything))
 
     def _change(self, action: Callable[[Library], _Answer]) -> _Answer:
         return with_library(self._runner, action, writing=True, warn=False)

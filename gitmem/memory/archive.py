@@ -13,10 +13,12 @@ from gitmem.errors import GitmemError
 from gitmem.git.repository import Repository
 from gitmem.git.staging import git_holds
 from gitmem.memory import dates, markdown, shelves
+from gitmem.memory.curation.proposals import Proposals
 from gitmem.memory.describing import affected
 from gitmem.memory.forgotten import keep_out
 from gitmem.memory.library import MIN_PREFIX, Library, UnknownMemory
-from gitmem.memory.model import ARCHIVED, COPY, LIVE, SHARED, USER, Filed
+from gitmem.memory.model import ARCHIVED, COPY, CURATE, LIVE, SHARED, USER, Filed
+from gitmem.memory.provenance import sources_of
 from gitmem.memory.reports import Affected, ChangeReport
 from gitmem.store.cache import Cache
 from gitmem.store.files import remove_drafts, remove_with_empty_folders, write_durably
@@ -160,12 +162,15 @@ def _home(library: Library, entry: Archived) -> str:
 
 def purge(library: Library, ids: Sequence[str], *, dry_run: bool) -> ChangeReport:
     files: dict[str, tuple[Filed, str]] = {}
+    store, proposals = Proposals(library), []
     for typed in ids:
         try:
             shelved = _with_copies(library, library.find(typed))
         except UnknownMemory:
             if not find_archived(library, typed):
-                raise
+                if not (named := store.matching(typed)):
+                    raise
+                proposals += named
             shelved = []
         for filed in shelved:
             library.require_on_disk(filed)
@@ -175,7 +180,14 @@ def purge(library: Library, ids: Sequence[str], *, dry_run: bool) -> ChangeRepor
             files[entry.path] = filed, _home(library, entry)
     chosen = [filed for filed, _ in files.values()]
     notes = list(dict.fromkeys(filter(None, (_still_in_git(library, each) for each in chosen))))
+    erased = {filed.memory.id for filed in chosen}
+    proposals += [each for each in store.all() if each.memory.id in erased]
+    quoting = [each for each in store.citing(erased) if each not in proposals]
+    notes += _still_quoted(library, erased)
     if not dry_run:
+        for proposal in (*proposals, *quoting):
+            keep_out(library.workspace.repository, proposal.memory)
+        store.remove([*proposals, *quoting])
         # The indexes go first: a crash in between then leaves a memory, not a hidden trace of one.
         _wipe_indexes(library, everywhere=any(filed.scope == USER for filed in chosen))
         for path, (filed, top) in files.items():
@@ -183,8 +195,26 @@ def purge(library: Library, ids: Sequence[str], *, dry_run: bool) -> ChangeRepor
             remove_with_empty_folders(path, top)
         library.catch_up()
         notes += _revived(library, chosen)
-    memories: list[Affected] = list({f.memory.id: affected(library, f) for f in chosen}.values())
+    reasons = dict.fromkeys(proposals, "a proposal") | dict.fromkeys(quoting, "a proposal from it")
+    gone = {each.memory.id: affected(library, each.filed, why) for each, why in reasons.items()}
+    gone = {f.memory.id: affected(library, f) for f in chosen} | {
+        key: each for key, each in gone.items() if key not in erased
+    }
+    memories: list[Affected] = list(gone.values())
     return ChangeReport(action="purge", dry_run=dry_run, memories=memories, notes=notes)
+
+
+def _still_quoted(library: Library, erased: set[str]) -> list[str]:
+    """An accepted memory is its owner's to erase."""
+    curated = [filed.memory for filed in library.catalog.filed("source = ?", CURATE)]
+    notes = (each for each in archived(library) if each.name.startswith("notes/"))
+    curated += [read_archived(library, each).memory for each in notes]
+    return [
+        f"{memory.id} was made from {source} and may repeat its words; purge it too to erase them."
+        for memory in curated
+        for source in sources_of(memory)
+        if source in erased and memory.id not in erased
+    ]
 
 
 def _still_in_git(library: Library, filed: Filed) -> str | None:

@@ -5,7 +5,17 @@ from collections.abc import Iterator
 from gitmem.errors import GitmemError
 from gitmem.memory.describing import Describer, named
 from gitmem.memory.library import Library, troubles
-from gitmem.memory.model import CAPTURE, COPY, CURRENT, FAILURES, LIVE, SAVED_SOURCES, SCOPES, Filed
+from gitmem.memory.model import (
+    CAPTURE,
+    COPY,
+    CURRENT,
+    FAILURES,
+    LIVE,
+    SAVED_SOURCES,
+    SCOPES,
+    Filed,
+    is_recorded_elsewhere,
+)
 from gitmem.memory.reports import CheckReport, Finding
 
 # These are normal for a while after a merge, a `forget` or a teammate's upgrade.
@@ -20,6 +30,7 @@ def check(library: Library, scopes: list[str], *, everything: bool, fail_on: str
     unchosen = () if everything else (CAPTURE, *SAVED_SOURCES)
     live = library.catalog.filed(f"status = '{LIVE}' ORDER BY time, number")
     live = [f for f in live if f.scope in scopes and f.memory.source not in unchosen]
+    live = [f for f in live if everything or not is_recorded_elsewhere(f.memory)]
     with Describer(library) as describer:
         stale = [
             describer.describe(filed, blame=True)

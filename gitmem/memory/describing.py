@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Self
 
 from gitmem.git.snapshot import Snapshot
 from gitmem.memory.library import Library
-from gitmem.memory.model import CURRENT, Filed
-from gitmem.memory.reports import Affected, AnchorReport, MemoryReport, Named
+from gitmem.memory.model import CURATE, CURRENT, Filed, Memory
+from gitmem.memory.provenance import curator_of, origin_label, sources_of
+from gitmem.memory.reports import Affected, AnchorReport, MemoryReport, Named, Provenance, Source
 
 if TYPE_CHECKING:
     from gitmem.memory.states import Judge, Verdict
@@ -31,6 +32,15 @@ def named(library: Library, filed: Filed) -> Named:
 
 def affected(library: Library, filed: Filed, reason: str | None = None) -> Affected:
     return Affected(**named(library, filed), reason=reason)
+
+
+def cited(library: Library, memory: Memory) -> list[Source]:
+    def source(memory_id: str) -> Source:
+        for filed in library.with_id(memory_id):
+            return Source(id=memory_id, title=filed.memory.title, scope=filed.scope)
+        return Source(id=memory_id, title=None, scope=None)
+
+    return list(map(source, sources_of(memory)))
 
 
 class Describer:
@@ -85,15 +95,23 @@ class Describer:
             pinned=memory.pinned,
             confirmed=memory.confirmed or None,
             supersedes=list(memory.supersedes),
+            **self._provenance(memory),
         )
 
+    def _provenance(self, memory: Memory) -> Provenance:
+        if memory.source == CURATE:
+            return Provenance(sources=cited(self._library, memory), curated_by=curator_of(memory))
+        return Provenance(origin=origin) if (origin := origin_label(memory)) else Provenance()
+
     def _anchor(self, verdict: Verdict) -> AnchorReport:
+        from gitmem.memory.fingerprints import UNKNOWN
+
         anchor, place, commit = verdict.anchor, verdict.place, verdict.commit
         now = (verdict.folder or anchor.target) if verdict.state == CURRENT else None
         if place and not place.file.skipped:
             now = place.file.path + (f":{place.symbol.qualified}" if anchor.symbol else "")
         objects = self._library.workspace.repository.objects
-        return AnchorReport(
+        report = AnchorReport(
             target=anchor.target,
             now=now,
             state=verdict.state,
@@ -102,3 +120,6 @@ class Describer:
             subject=objects.commit(commit).message.strip().partition("\n")[0] if commit else None,
             uncommitted=commit == "",
         )
+        if anchor.hash == UNKNOWN and place:
+            report["unverified"] = True
+        return report

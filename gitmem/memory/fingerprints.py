@@ -18,6 +18,8 @@ from gitmem.index.sections import is_doc
 TEXT, CODE, BLOB = "text1:", "code1:", "blob:"
 # It says which of several namesakes is meant, and nothing of their code.
 OVERLOAD = "overload:"
+# Nobody knows how the code stood, as for an undated note. It matches nothing, so is never current.
+UNKNOWN = f"{CODE}unknown"
 _DIGITS = 12
 _LAYOUT_MATTERS = re.compile(r"\.ya?ml$|(?:^|/)Makefile$|\.mk$")
 # A formatter adds and drops quotes, commas and brackets, but no bracket that an operator touches.

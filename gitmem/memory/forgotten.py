@@ -1,9 +1,10 @@
-"""The ids of forgotten turns. Transcripts outlast the archive, and must not bring them back."""
+"""The ids of what was forgotten. Its sources outlast the archive, and must not bring it back."""
 
 import os
 
 from gitmem.git.repository import Repository
-from gitmem.memory.model import CAPTURE, IMPORT, Memory
+from gitmem.memory.model import CAPTURE, CURATE, IMPORT, Memory
+from gitmem.memory.provenance import origin_hashes
 from gitmem.store.places import clone_folder
 
 
@@ -12,9 +13,10 @@ def _file(repository: Repository) -> str:
 
 
 def keep_out(repository: Repository, memory: Memory) -> None:
-    if memory.source in (CAPTURE, IMPORT):
+    if memory.source in (CAPTURE, IMPORT, CURATE):
         with open(_file(repository), "a", encoding="utf-8") as file:
-            file.write(f"{memory.id}\n")
+            # An imported note stays out though it is edited, or moved.
+            file.writelines(f"{each}\n" for each in (memory.id, *origin_hashes(memory)) if each)
 
 
 def kept_out(repository: Repository) -> set[str]:

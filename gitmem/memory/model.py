@@ -17,8 +17,11 @@ LIVE, SUPERSEDED, RETRACTED, EXPIRED = "live", "superseded", "retracted", "expir
 COPY, ARCHIVED = "copy", "archived"
 # Where a log came from, if nobody wrote it.
 CAPTURE = "capture"
-# An agent's own memory file.
+# An agent's own memory file, a note from elsewhere, or another tool's record.
 IMPORT = "import"
+CURATE = "curate"
+# The tags of what those tools recorded unasked.
+CLAUDE_MEM, MEMORY_LAYER = RECORDERS = ("claude-mem", "memory-layer")
 SAVED_SOURCES = ("why", "search")
 # What `memory check` can fail on.
 FAILURES = ("any", "stale", "malformed", "never")
@@ -110,6 +113,15 @@ class Memory(NamedTuple):
     def wording(self) -> str:
         """The same for two memories that differ only in spacing."""
         return " ".join([self.kind, *unicodedata.normalize("NFC", self.prose).split()])
+
+
+def has_living_origin(memory: Memory) -> bool:
+    """Whether it was imported from something that its writer may go on editing."""
+    return memory.source == IMPORT and not is_recorded_elsewhere(memory)
+
+
+def is_recorded_elsewhere(memory: Memory) -> bool:
+    return memory.source == IMPORT and any(tag in RECORDERS for tag in memory.tags)
 
 
 def log_text(question: str, answer: str) -> str:

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 
 from gitmem.errors import GitmemError
 from gitmem.memory import archive
+from gitmem.memory.curation.proposals import Proposals
 from gitmem.memory.dates import DAY_SECONDS, seconds
 from gitmem.memory.describing import affected
 from gitmem.memory.library import Library
-from gitmem.memory.model import CAPTURE, EXPIRED, LIVE, PRIVATE, SHARED, Filed
+from gitmem.memory.model import CAPTURE, CURATE, EXPIRED, LIVE, PRIVATE, SHARED, Filed
+from gitmem.memory.provenance import sources_of
 from gitmem.memory.reports import ChangeReport
 from gitmem.memory.selecting import NEWEST_FIRST, Selection
 from gitmem.store.files import write_durably
@@ -52,6 +54,14 @@ def _is_captured_turn(filed: Filed) -> bool:
     return filed.scope == PRIVATE and filed.memory.source == CAPTURE
 
 
+def _cited(library: Library) -> set[str]:
+    """The turns that a live memory or a waiting proposal gives as its evidence."""
+    curated = library.catalog.filed("source = ? AND status = ?", CURATE, LIVE)
+    memories = [filed.memory for filed in curated]
+    memories += [proposal.memory for proposal in Proposals(library).pending()]
+    return {each for memory in memories for each in sources_of(memory)}
+
+
 def _plan(
     library: Library,
     memories: list[Filed],
@@ -73,17 +83,18 @@ def _plan(
         if filed.status == EXPIRED and not filed.memory.pinned and library.is_on_disk(filed)
     }
     live = limited = [filed for filed in memories if filed.status == LIVE]
+    spared = _cited(library)
     if older_than is None and keep is None:
         settings = library.workspace.settings
         older_than, keep = settings.max_age_days, settings.max_turns
-        limited = list(filter(_is_captured_turn, live))
+        limited = [f for f in live if _is_captured_turn(f) and f.memory.id not in spared]
     limited = list(filter(may_go, limited))
     if older_than is not None:
         cutoff = time.time() - older_than * DAY_SECONDS
         too_old = (f for f in limited if f.memory.created and seconds(f.memory.created) < cutoff)
         plan.update(dict.fromkeys(too_old, f"older than {older_than} days"))
     for filed, kept in near_duplicates(each for each in live if each not in plan):
-        if may_go(filed) and not filed.memory.supersedes:
+        if may_go(filed) and not (filed.memory.supersedes or filed.memory.id in spared):
             plan[filed] = f"nearly the same as {kept.memory.id}"
     if keep is not None:
         rest = [filed for filed in limited if filed not in plan]

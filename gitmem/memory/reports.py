@@ -1,6 +1,8 @@
 """Memories as JSON has them. docs/api.md describes each field."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
+
+from gitmem.memory.accounting import RecallStats
 
 
 class Named(TypedDict):
@@ -22,9 +24,26 @@ class AnchorReport(TypedDict):
     commit: str | None
     subject: str | None
     uncommitted: bool
+    # Nobody knows how the code stood when it was written. Its state is then `changed`.
+    unverified: NotRequired[bool]
 
 
-class MemoryReport(Named):
+class Source(TypedDict):
+    id: str
+    # Null where it is not here: pruned, forgotten, or private to another clone.
+    title: str | None
+    scope: str | None
+
+
+class Provenance(TypedDict, total=False):
+    # Only of a curated memory.
+    sources: list[Source]
+    curated_by: str
+    # Only of one that was imported from notes or from another tool.
+    origin: str
+
+
+class MemoryReport(Named, Provenance):
     state: str
     # The anchor that makes it stale, if one does.
     stale: AnchorReport | None
@@ -90,6 +109,7 @@ class StatsReport(TypedDict):
     newest: str | None
     # The day on which automatic pruning starts, while it is still only a dry run.
     pruning_starts: str | None
+    recall: RecallStats
 
 
 class Finding(Named):
@@ -137,9 +157,60 @@ class ExportReport(TypedDict):
     memories: list[dict[str, object]]
 
 
+class Skipped(TypedDict):
+    source: str
+    reason: str
+
+
 class ImportReport(TypedDict):
     dry_run: bool
     imported: list[Named]
     existing: int
     forgotten: int
     problems: list[str]
+    # Only for notes and other tools' records. The updated are among the imported.
+    updated: NotRequired[int]
+    skipped: NotRequired[list[Skipped]]
+
+
+class ProposalReport(Named):
+    # All that the memory will say, and that without the line that cites its sources.
+    text: str
+    statement: str
+    about: list[str]
+    sources: list[Source]
+    supersedes: list[str]
+    # `rules`, or a model's name.
+    curated_by: str
+    conversation: str | None
+
+
+class ProposalsReport(TypedDict):
+    proposals: list[ProposalReport]
+    notes: list[str]
+
+
+class Disagreement(TypedDict):
+    memories: list[Named]
+    reason: str
+
+
+class Failure(TypedDict):
+    # A conversation, or the ids of a cluster.
+    subject: str
+    cause: str
+
+
+class CurateReport(TypedDict):
+    dry_run: bool
+    curated_by: str
+    # How many were read, wait until they end, and are beyond this run's limit.
+    conversations: int
+    in_progress: int
+    remaining: int
+    proposals: list[ProposalReport]
+    withdrawn: list[ProposalReport]
+    conflicts: list[Disagreement]
+    failures: list[Failure]
+    # All that wait for acceptance, from this run and earlier ones.
+    pending: int

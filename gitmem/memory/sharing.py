@@ -10,6 +10,7 @@ from gitmem.memory import markdown
 from gitmem.memory.describing import Describer, affected
 from gitmem.memory.library import Library
 from gitmem.memory.model import COPY, LIVE, PRIVATE, SHARED, USER, Anchor, Filed
+from gitmem.memory.provenance import sources_of
 from gitmem.memory.reports import Preview, ShareReport
 from gitmem.store.files import remove_with_empty_folders
 
@@ -32,11 +33,7 @@ def share(
     elif staged or commit:
         chosen += _behind(library, library.catalog.filed(private), commit)
     chosen = list({filed.name: (filed, reason) for filed, reason in chosen}.values())
-    ids_shared = {filed.memory.id for filed, _ in chosen}
-    for filed, _ in chosen:
-        for older in set(filed.memory.supersedes) - ids_shared:
-            if any(each.scope != SHARED for each in library.with_id(older)[:1]):
-                notes.append(f"{filed.memory.id} supersedes {older}, which stays private")
+    notes += left_private(library, [filed for filed, _ in chosen])
     if chosen and not dry_run:
         library.require_patterns()
         chosen = [(move_to_shared(library, filed), reason) for filed, reason in chosen]
@@ -46,6 +43,17 @@ def share(
         for filed, reason in chosen
     ]
     return ShareReport(dry_run=dry_run, memories=memories, notes=notes)
+
+
+def left_private(library: Library, shared: Sequence[Filed]) -> list[str]:
+    """What these lead to, and other clones will not find."""
+    notes, ids = [], {filed.memory.id for filed in shared}
+    for memory in (filed.memory for filed in shared):
+        for other in dict.fromkeys([*memory.supersedes, *sources_of(memory)]):
+            if other not in ids and any(f.scope != SHARED for f in library.with_id(other)[:1]):
+                verb = "supersedes" if other in memory.supersedes else "cites"
+                notes.append(f"{memory.id} {verb} {other}, which stays private")
+    return notes
 
 
 def _by_id(library: Library, ids: Sequence[str]) -> tuple[_Chosen, list[str]]:

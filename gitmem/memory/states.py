@@ -14,9 +14,10 @@ from gitmem.history.lineage import Tracer, ignored_commits
 from gitmem.history.target import Finder, Place, Question
 from gitmem.memory.anchoring import meant_by
 from gitmem.memory.code import Code, name_of
-from gitmem.memory.fingerprints import BLOB, CODE, TEXT, Prints, of_scheme, spelled
+from gitmem.memory.fingerprints import BLOB, CODE, TEXT, UNKNOWN, Prints, of_scheme, spelled
 from gitmem.memory.following import Follower
-from gitmem.memory.model import CHANGED, CURRENT, GONE, SHARED, Anchor, Filed
+from gitmem.memory.model import CHANGED, CURRENT, GONE, IMPORT, SHARED, Anchor, Filed
+from gitmem.memory.provenance import origin_hashes
 from gitmem.progress import Progress
 from gitmem.store.places import SHARED_FOLDER
 
@@ -74,7 +75,7 @@ class Judge:
                 # A word that was guessed to be a name, and never was one.
                 if verdict.state == GONE and anchor.mentioned and not completed.hash:
                     continue
-                if blame and verdict.state == CHANGED:
+                if blame and verdict.state == CHANGED and completed.hash != UNKNOWN:
                     verdict = verdict._replace(commit=self._culprit(verdict, filed))
                 found.setdefault((completed.path, completed.symbol + completed.hash), verdict)
         return list(found.values())
@@ -90,7 +91,11 @@ class Judge:
         if anchor.mentioned and not anchor.path:
             return None
         prints = self.code.prints_at(since, anchor.path, anchor.symbol) if anchor.path else []
-        return anchor._replace(hash=spelled(frozenset().union(*prints)), commit=since, edited=False)
+        found = spelled(frozenset().union(*prints))
+        # An imported note that is older than the code which it names cannot vouch for it.
+        if not found and _has_origin(filed) and self.code.places(anchor.path, anchor.symbol):
+            found = UNKNOWN
+        return anchor._replace(hash=found, commit=since, edited=False)
 
     def _resolved(self, anchor: Anchor, commit: str) -> Anchor | None:
         """With its name in full, as of a commit or else today."""
@@ -109,7 +114,7 @@ class Judge:
         return anchor._replace(path=place.file.path, symbol=name_of(place))
 
     def _written_at(self, filed: Filed) -> str:
-        if filed.scope == SHARED:
+        if filed.scope == SHARED and not _has_origin(filed):
             return next(iter(self.code.changes_to(f"{SHARED_FOLDER}/{filed.name}", "-1")), "")
         return self._head_at(filed.memory.created)
 
@@ -228,6 +233,11 @@ class Judge:
         # A squash keeps only the last version, but brings the earlier ones' memories with it.
         arrival = self._arrival(filed)
         return arrival if any(c.commit == arrival and _alters_code(c) for c in past) else None
+
+
+def _has_origin(filed: Filed) -> bool:
+    """Then it was written elsewhere, and long before its file."""
+    return filed.memory.source == IMPORT and bool(origin_hashes(filed.memory)[0])
 
 
 def _alters_code(change: Change) -> bool:

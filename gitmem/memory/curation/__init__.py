@@ -1,0 +1,1 @@
+"""Propose decisions and lessons from captured turns, and merges of old memories."""

@@ -1,0 +1,102 @@
+"""The English phrases by which the rules tell what a sentence does."""
+
+import re
+
+
+def _any(*alternatives: str) -> re.Pattern[str]:
+    pattern = "|".join(alternatives).replace("'", "['\u2019]")
+    return re.compile(rf"(?<!\w)(?:{pattern})(?!\w)", re.IGNORECASE)
+
+
+REASON = _any(
+    r"because|since(?! (?:then|v?\d\S*|last|yesterday|the last))|so that|otherwise|in order to",
+    r"to (?:avoid|prevent)|the reason|or else|so (?:the|it|we|they|nobody|users)",
+    r"(?<=, )(?:so|as(?! (?:well|before|you|requested|expected|usual)))",
+    r"which (?:would|avoids|prevents|keeps|lets)",
+)
+# At the start of a sentence that explains the one before it.
+EXPLAINS = _any(
+    r"the reason|(?:that|this)(?:'s| is) because|(?:that|this) way|otherwise|because",
+    r"(?:this|that|it) (?:avoids|prevents|keeps|lets|means|ensures|would)",
+)
+# At the start of a sentence that cannot stand without the one before it.
+LEANS_BACK = _any(r"it|they|that|those|these|the same|so|therefore|the latter|the former|this")
+
+CHOICE = _any(
+    r"decided|decision|chose|chosen|opted|(?:went|go|going) with|settled on|agreed (?:to|on)",
+    r"(?:stay|stick)\w* with|deliberately|intentionally|on purpose|by design|switched (?:to|from)",
+)
+# A choice only if somebody made it: "Flask does A instead of B" merely describes.
+CONTRAST = _any(r"instead of|rather than|in favou?r of")
+RESOLVE = _any(
+    r"(?:let's|lets|we'll|we will|we're going to|we are going to|we should) "
+    r"(?:use|keep|drop|store|move|pin|require|make|leave|switch|not)",
+    r"(?:^|(?<=no, )|(?<=ok, )|(?<=ok ))(?:use|keep|leave|pin|store)",
+)
+ADVICE = _any(
+    r"I(?:'d| would)? (?:recommend|suggest|propose|advise|go with|use|lean)",
+    r"my recommendation",
+)
+
+CAUSE = _any(
+    r"root cause|culprit|caused by|turn(?:s|ed) out|which is why|comes? down to",
+    r"the (?:real |actual |underlying )?(?:problem|issue|bug|cause) (?:here )?(?:is|was)",
+    r"(?:crash|fail|hang|leak|happen|occur|break|deadlock|throw)\w* (?:\w+ ){0,3}(?:because|due to)",
+    r"(?:broke|hung|threw) because",
+)
+TRAP = _any(
+    r"gotcha|pitfall|footgun|trap|caveat|be careful|watch out|beware|silently|easy to miss",
+    r"the catch|counter-?intuitive\w*",
+)
+# With a reason, it is a trap too.
+CONSTRAINT = _any(r"must(?: not| never)?|mustn't|ha(?:s|ve) to|can only|cannot be|can't be")
+
+_COMMANDING = r"(?:^|(?<=[,;:] )|(?<=but )|(?<=and )|(?<=please )|(?<=no )|(?<=also ))"
+# An order that outlasts the task at hand.
+STANDING = _any(
+    rf"{_COMMANDING}(?:never(?! mind)|always)|from now on|going forward|in (?:the )?future",
+    r"we (?:never|always|only|don't use|do not use)|our (?:convention|rule|policy)",
+    r"in this (?:repo\w*|project|codebase)|should (?:never|always)",
+)
+FORBIDS = _any(rf"{_COMMANDING}(?:don't|dont|do not|stop|avoid)|must|not allowed")
+OBJECTS = _any(r"no|nope|wrong|wait|actually|that's (?:not|wrong)|that is (?:not|wrong)")
+ASSENT = _any(
+    r"y|yes|yeah|yep|ok|okay|sure|agreed|approved|lgtm|go ahead|go for it|do (?:it|that)|proceed",
+    r"sounds good|makes sense|please do",
+)
+
+# What came before is given up, or was wrong.
+UNDOES = _any(
+    r"scratch that|revert|undo|roll (?:it |that )?back|forget(?! to)|never ?mind|go back to",
+    r"changed my mind|on second thoughts?|abandon|let's not|drop (?:that|it|the idea)",
+    r"(?:did|does)(?:n't| not) (?:help|work|fix)|still (?:the same|broken|fail\w*|happen\w*)",
+    r"same (?:error|problem)|that's not (?:it|the cause)",
+)
+RECANTS = _any(
+    r"reverted|rolled back|undid|I was (?:wrong|mistaken)|(?:diagnosis|theory|guess) was wrong",
+    r"red herring|not the (?:real )?(?:cause|problem)",
+)
+UNSURE = _any(
+    r"might|may be|could(?! not)|maybe|perhaps|probably|possibly|likely|guess|suspect|I think",
+    r"seems?|appears? to|if (?:we|you)|whether|option \d|one option|alternatively|consider\w*",
+    r"at first|initially|originally|tried|let me|I'll|I will|next I|not sure|haven't decided",
+)
+# About today's session, and not about the project.
+PASSING = _any(
+    r"for now|yet|this time|today|temporar\w+|right now|at the moment|for the moment",
+    r"you (?:asked|didn't ask|wanted|said|requested|mentioned)|as requested|I'm on|I want to",
+    r"typos?|lint(?:er)? (?:job|error|step)|trailing comma|unused imports?|whitespace|formatting",
+    r"(?:was|were) (?:quicker|easier|slow)|re-?ran|flaky runner|not installed|isn't installed",
+    r"virtualenv|venv|had expired|rate limit(?:ed)?|sandbox|I (?:left|forgot|missed|mistyped)",
+    r"(?:didn't|haven't|couldn't|did not|have not) run|my (?:mistake|earlier|previous|last)",
+)
+# A report on the work, which adds nothing to the sentence before it.
+STATUS = _any(
+    r"tests? (?:pass\w*|are green)|\d+ passed|let me know|want me to|shall I|should I|I ran",
+    r"thanks|thank you|can you|could you|committed|pushed",
+)
+# Politeness and stage directions that open a sentence.
+OPENING = re.compile(
+    r"(?i)^(?:(?:no|nope|ok|okay|oh|yes|right|wait|actually|also|so|looks good|good|lgtm|please"
+    r"|found it)\b[,.!:]*\s+(?=\S)(?<![a-z] )|(?:ok|okay|but|and|also|please)\s+)+"
+)
