@@ -1,12 +1,14 @@
 """Bring a stored graph up to date, resolving again only the files that a change can affect."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Protocol
 
+from callgraph.edges import Resolution
 from callgraph.program import Program
 from callgraph.resolve.project import Need, Project, changed_by_content, changed_by_paths, codes
 from callgraph.resolve.sites import resolve
-from callgraph.store import Store, StoredFile
+from callgraph.store import StoredFile
 
 
 class Files(Protocol):
@@ -23,8 +25,24 @@ class Files(Protocol):
     def text(self, path: str) -> str: ...
 
 
+class Graph(Protocol):
+    """What an update asks of `Store`, for a graph that rests in another form."""
+
+    def transaction(self, *, writes: bool) -> AbstractContextManager[None]: ...
+    def clear(self) -> None: ...
+    def files(self) -> dict[str, StoredFile]: ...
+    def providers(self, name: str) -> list[str]: ...
+    def provided(self, file: int) -> list[str]: ...
+    def needing(self, codes: Collection[int]) -> list[str]: ...
+    def add_file(self, path: str, version: str, language: str, provides: Iterable[str]) -> int: ...
+    def remove_file(self, file: int) -> None: ...
+    def add_resolution(self, file: int, program: Program, resolution: Resolution) -> None: ...
+    def remove_resolution(self, file: int) -> None: ...
+    def finish(self, note: str) -> None: ...
+
+
 class _Source:
-    def __init__(self, files: Files, store: Store) -> None:
+    def __init__(self, files: Files, store: Graph) -> None:
         self._files = files
         self.paths = files.versions
         self.text = files.text
@@ -39,7 +57,7 @@ def _unpacked(packed: bytes | None, path: str) -> Program | None:
 
 
 def update(
-    store: Store,
+    store: Graph,
     files: Files,
     note: str = "",
     *,

@@ -77,6 +77,19 @@ def read_commits(
             yield commit._replace(files=[]) if commit.oid in shallow else commit
 
 
+def read_whole_commits(repository: Repository, oids: Sequence[str]) -> Iterator[Commit]:
+    """Only those that read as they would in a clone that lacks nothing. They name no blobs."""
+    shallow = repository.shallow_commits()
+    oids = [oid for oid in oids if oid not in shallow]
+    options, done, reach = (*_WITH_RENAMES[0], "--name-status"), 0, BATCH
+    while done < len(oids):
+        asked = oids[done : done + reach]
+        batch = _read(repository, asked, _FORMAT, options)
+        done += min(len(batch) + 1, len(asked))  # past the one that git stopped at
+        reach = min(BATCH, 2 * len(batch) + 50)
+        yield from batch
+
+
 def _read(
     repository: Repository, oids: Sequence[str], layout: str, options: Sequence[str]
 ) -> list[Commit]:

@@ -1,6 +1,7 @@
 """Start git in a known state, whatever the user's settings and environment."""
 
 import contextlib
+import copy
 import os
 import subprocess
 from collections.abc import Sequence
@@ -77,13 +78,29 @@ class Git:
         inherited = {k: v for k, v in os.environ.items() if k not in LOCATION_VARIABLES}
         self._environment = {**inherited, **_FIXED_VARIABLES, **location}
 
+    def with_variables(self, variables: dict[str, str]) -> "Git":
+        changed = copy.copy(self)
+        changed._environment = self._environment | variables
+        return changed
+
+    def reaching_remotes(self) -> "Git":
+        """Allowed the protocols that the user's own git is."""
+        changed = self.with_variables({})
+        del changed._environment["GIT_ALLOW_PROTOCOL"]
+        if (allowed := os.environ.get("GIT_ALLOW_PROTOCOL")) is not None:
+            changed._environment["GIT_ALLOW_PROTOCOL"] = allowed
+        return changed
+
     def start(
         self,
         *arguments: str,
         stdin: int = subprocess.DEVNULL,
+        stdout: int = subprocess.PIPE,
         stderr: int = subprocess.DEVNULL,
         streaming: bool = True,
+        detached: bool = False,
     ) -> subprocess.Popen[bytes]:
+        """One that is `detached` has no terminal to ask anything on."""
         settings = [part for setting in _FIXED_SETTINGS for part in ("-c", setting)]
         try:
             return subprocess.Popen(
@@ -92,8 +109,9 @@ class Git:
                 # Unless told otherwise, git writes to a pipe once for each commit.
                 env={**self._environment, "GIT_FLUSH": str(int(streaming))},
                 stdin=stdin,
-                stdout=subprocess.PIPE,
+                stdout=stdout,
                 stderr=stderr,
+                start_new_session=detached,
             )
         except FileNotFoundError as error:
             if not os.path.isdir(self._directory):

@@ -12,8 +12,9 @@ from gitmem.git.log import differs_in
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.alignment import has_tokens
 from gitmem.history.changes import LINEAGE_VERSION, MISSING_GAP, Change, Credits, Lineage
+from gitmem.history.file_lineages import FileLineages
 from gitmem.history.steps import Sighting, Step, identity
-from gitmem.history.walk import Walk
+from gitmem.history.walk import Past, Walk
 from gitmem.progress import Progress
 from gitmem.store.digest import digest
 from gitmem.workspace import Workspace
@@ -27,6 +28,11 @@ _Claims = dict[int, list[tuple[int, float]]]
 def ignored_commits(snapshot: Snapshot) -> frozenset[str]:
     listing = snapshot.text(".git-blame-ignore-revs").lower()
     return frozenset(re.findall(r"^\s*([0-9a-f]{40,64})\b", listing, re.MULTILINE))
+
+
+def packed_key(path: str) -> tuple[object, ...]:
+    """Of the memo that holds a `FileLineages` from a pack."""
+    return "packed lineage", LINEAGE_VERSION, path
 
 
 class Tracer:
@@ -44,6 +50,9 @@ class Tracer:
         shallow = workspace.repository.shallow_commits()
         patterns = workspace.settings.redact_patterns
         self._rules = digest(LINEAGE_VERSION, sorted(ignored), sorted(shallow), patterns)
+        # A pack's lineages lead to commits that a shallow clone lacks.
+        self._trusts_packs = not shallow
+        self._packed: dict[str, FileLineages | None] = {}
 
     def trace(self, commit: str, path: str, version: Version) -> Lineage:
         facts, latest = self._workspace.facts, self._key("latest", path, version)
@@ -55,12 +64,12 @@ class Tracer:
         if known := self._recall(asked_at if is_same else commit, path, version):
             return known
         version.document.reader.parser.start()
-        walk = Walk(self._workspace.repository, self._ignored, self._recall)
-        with contextlib.closing(walk):
+        with contextlib.closing(Past(self._workspace.repository)) as past:
+            walk = Walk(past, self._ignored, self._recall)
             first = walk.start(commit, Sighting.of(path, version))
             for _ in self._progress.track("versions", iter(walk.advance, False)):
                 pass
-        lineage = _summarise(first, split_lines(version.text.decode()), walk.gaps)
+        lineage = summarise(first, split_lines(version.text.decode()), walk.gaps)
         excerpts = self._workspace.redacted([change.excerpt for change in lineage.changes])
         changes = [c._replace(excerpt=e) for c, e in zip(lineage.changes, excerpts, strict=True)]
         lineage = lineage._replace(changes=changes)
@@ -76,10 +85,21 @@ class Tracer:
 
     def _recall(self, commit: str, path: str, version: Version) -> Lineage | None:
         value = self._workspace.facts.memo(*self._key(commit, path, version))
-        return Lineage.from_json(value) if value else None
+        return Lineage.from_json(value) if value else self._from_pack(commit, path, version)
+
+    def _from_pack(self, commit: str, path: str, version: Version) -> Lineage | None:
+        if path not in self._packed:
+            value = self._trusts_packs and self._workspace.facts.memo(*packed_key(path))
+            found = FileLineages(*value) if value else None
+            is_usable = found and found.ignored == digest(sorted(self._ignored))
+            self._packed[path] = found if is_usable else None
+        packed = self._packed[path]
+        lineage = packed.of(identity(version)) if packed and packed.commit == commit else None
+        is_whole = lineage and len(lineage.credits) == len(split_lines(version.text.decode()))
+        return lineage if is_whole else None
 
 
-def _summarise(first: Step | None, lines: list[str], gaps: set[str]) -> Lineage:
+def summarise(first: Step | None, lines: list[str], gaps: set[str]) -> Lineage:
     changes: dict[str, Change] = {}
     credits: list[dict[str, float]] = [defaultdict(float) for _ in lines]
     claims: dict[Step, _Claims] = {}

@@ -7,7 +7,7 @@ from callgraph.document import Version
 from callgraph.languages import language_of
 from callgraph.match import earlier_self, is_twin, namesake
 from callgraph.parser import ParseCrash
-from gitmem.git.commits import changed_files
+from gitmem.git.commits import FileChange, changed_files
 from gitmem.git.log import FileLog
 from gitmem.git.repository import Repository
 from gitmem.history.alignment import Alignment
@@ -20,31 +20,49 @@ _RESTORE_REACH = 10
 _REVERT_REACH = 200
 
 
+class Past:
+    """What walks ask of git. Those of one file's symbols can share one, and ask each thing once."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self.objects = repository.objects
+        self._logs: dict[tuple[str, str], FileLog] = {}
+
+    def close(self) -> None:
+        while self._logs:
+            self._logs.popitem()[1].close()
+
+    def log(self, commit: str, path: str) -> FileLog:
+        if (commit, path) not in self._logs:
+            self._logs[commit, path] = FileLog(self.repository, commit, path)
+        return self._logs[commit, path]
+
+    def changes(self, parent: str, commit: str) -> list[FileChange] | None:
+        return changed_files(self.repository, parent, commit)
+
+    def twin(self, parent: str, new: Version) -> Sighting | None:
+        return copied_from(self.repository, parent, new)
+
+
 class Walk:
     def __init__(
         self,
-        repository: Repository,
+        past: Past,
         ignored: Collection[str],
         recall: Callable[[str, str, Version], Lineage | None],
     ) -> None:
-        self._repository = repository
-        self._objects = repository.objects
+        self._past = past
+        self._objects = past.objects
         self._ignored = ignored
         self._recall = recall
-        self._shallow = repository.shallow_commits()
-        self._logs: list[FileLog] = []
+        self._shallow = past.repository.shallow_commits()
         self._steps: dict[tuple[str, str, str], Step] = {}
         self._pending: deque[tuple[Step, Sighting, FileLog]] = deque()
         self.gaps: set[str] = set()
 
-    def close(self) -> None:
-        for log in self._logs:
-            log.close()
-
     def start(self, commit: str, sighting: Sighting) -> Step | None:
         """The step for the last change to the file at or before this commit."""
-        log = FileLog(self._repository, commit, sighting.path)
-        self._logs.append(log)
+        log = self._past.log(commit, sighting.path)
         if newest := log.newest():
             return self._step(newest, sighting, log)
         self.gaps.add(MISSING_GAP)
@@ -105,7 +123,7 @@ class Walk:
         """A symbol that was split off or copied starts here, but its lines are older."""
         old, detail = search.donor(), "extracted"
         if old is None and search.in_new_file:
-            old, detail = copied_from(self._repository, parent, here.exact()), "copied"
+            old, detail = self._past.twin(parent, here.exact()), "copied"
         if old and step.change and (earlier := self.start(parent, old)):
             name = old.version.symbol.qualified
             step.change = step.change._replace(detail=detail, old_path=old.path, old_name=name)
@@ -133,7 +151,7 @@ class Walk:
         return Sighting.of(here.path, old)
 
     def _search(self, here: Sighting, parent: str, commit: str) -> MoveSearch | None:
-        changes = changed_files(self._repository, parent, commit)
+        changes = self._past.changes(parent, commit)
         own = [change.old_blob for change in changes or () if change.path == here.path]
         language = language_of(here.path)
         deleted = [

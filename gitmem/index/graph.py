@@ -21,7 +21,7 @@ from gitmem.store.edges import open_graph
 from gitmem.workspace import Workspace
 
 # The versions of files that are known by their path alone.
-_SKIPPED, _AWAITED = "skipped", "awaited"
+SKIPPED, AWAITED = "skipped", "awaited"
 _AWAITED_LIMIT = 50
 
 
@@ -43,6 +43,11 @@ def is_current(workspace: Workspace, store: Store, snapshot: Snapshot) -> bool:
         and note.patterns == state.patterns_digest(workspace.settings.redact_patterns)
         and not any(map(snapshot.repository.objects.describe, note.awaited))
     )
+
+
+def note_of_loaded(workspace: Workspace) -> str:
+    """For a graph that came in a pack: it is of no snapshot here, but one to update from."""
+    return json.dumps(_Note(patterns=state.patterns_digest(workspace.settings.redact_patterns)))
 
 
 def index_calls(workspace: Workspace, progress: Progress, *, full: bool) -> None:
@@ -72,7 +77,7 @@ def catch_up(workspace: Workspace, store: Store, snapshot: Snapshot, most_files:
         return True
     stored = store.files()
     changed = sum(
-        path not in stored or stored[path].version not in (entry.blob, _SKIPPED, _AWAITED)
+        path not in stored or stored[path].version not in (entry.blob, SKIPPED, AWAITED)
         for path, entry in snapshot.files.items()
     )
     if changed > most_files or workspace.settings.lost_patterns_in:
@@ -130,7 +135,7 @@ class SnapshotFiles:
         self._parser = parser
         skipped = skipped_by_path(snapshot, snapshot.files)
         self.versions = {
-            path: _SKIPPED if path in skipped else entry.blob
+            path: SKIPPED if path in skipped else entry.blob
             for path, entry in snapshot.files.items()
         }
         # The language of each file that has been read, or "" if it has no program.
@@ -167,10 +172,10 @@ class SnapshotFiles:
             self.versions[file.path] = file.blob
             if file.skipped == NOT_IN_CLONE:
                 self.awaited.append(file.blob)
-                self.versions[file.path] = _AWAITED
+                self.versions[file.path] = AWAITED
 
     def _may_have_calls(self, path: str) -> bool:
-        if self.versions[path] in (_SKIPPED, _AWAITED) or self._languages.get(path) == "":
+        if self.versions[path] in (SKIPPED, AWAITED) or self._languages.get(path) == "":
             return False
         if language := self._language(path):
             return bool(LANGUAGES[language].calls)
@@ -190,4 +195,4 @@ class SnapshotFiles:
         return self._workspace.facts.program(file.version, file.language) if file.language else None
 
     def text(self, path: str) -> str:
-        return "" if self.versions[path] == _SKIPPED else self._snapshot.text(path)
+        return "" if self.versions[path] == SKIPPED else self._snapshot.text(path)

@@ -54,7 +54,8 @@ def outline_files(
         needs_program = with_programs and file.language and LANGUAGES[file.language].calls
         if reparse or (needs_program and not facts.has_program(file.blob, file.language)):
             return None
-        return facts.blob(file.blob, file.language)
+        found = facts.blob(file.blob, file.language)
+        return found if found and lie_within(found, file.source) else None
 
     def jobs() -> Iterator[tuple[_Job, str | None, bytes]]:
         for path in paths:
@@ -95,6 +96,12 @@ def outline_files(
             save()
         yield file
     save()
+
+
+def lie_within(facts: BlobFacts, source: bytes) -> bool:
+    """Facts from a pack were checked without their blob."""
+    lines = source.count(b"\n") + (not source.endswith(b"\n"))
+    return all(each.start_line <= lines and each.end <= len(source) for each in facts.symbols)
 
 
 def _facts_of(file: Outlined, outline: Outline | None, patterns: Sequence[str]) -> BlobFacts:

@@ -1,7 +1,7 @@
 """Bring a worktree's index from the snapshot that it holds to the present one."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from glob import glob
 from typing import NamedTuple
 
@@ -30,6 +30,8 @@ _MIN_GROWTH = 40
 _AWAITED_LIMIT = 50
 # Trees come back all together, so the oldest stands for the rest.
 _AWAITED_TREES = 1
+# The memo in which loading a pack notes the patterns that all the facts then obeyed.
+LOADED_UNDER = "loaded under"
 
 
 class Outcome(NamedTuple):
@@ -61,8 +63,7 @@ def sync(workspace: Workspace, progress: Progress, *, full: bool = False) -> Out
         summary = state.load_summary(keywords)
         if not full and _is_current(workspace, summary, snapshot):
             return Outcome(keywords, _work(0, summary.files, 0))
-        if _was_redacted_otherwise(workspace, summary):
-            _discard_cache(workspace)
+        if discard_if_redacted_otherwise(workspace, summary):
             keywords = Keywords(workspace.cache.keywords)
         with contextlib.closing(KeywordWriter(workspace.cache.keywords)) as writer:
             work = _Update(workspace, snapshot, keywords, writer, progress, full).run()
@@ -80,20 +81,31 @@ def _was_redacted_otherwise(workspace: Workspace, summary: Summary) -> bool:
     if summary != Summary():
         return summary.patterns != patterns
     # Before any keyword index, other commands may have stored facts that predate the patterns.
-    return bool(patterns) and not glob("*/meta.json", root_dir=workspace.cache.worktrees)
+    return (
+        bool(patterns)
+        and not glob("*/meta.json", root_dir=workspace.cache.worktrees)
+        and workspace.facts.memo(LOADED_UNDER) != patterns
+    )
 
 
-def _discard_cache(workspace: Workspace) -> None:
-    """All of it: deleted rows and records would linger in the files, and so would old answers."""
+def discard_if_redacted_otherwise(workspace: Workspace, summary: Summary) -> bool:
+    """All the cache: deleted rows and records would linger in the files, as would old answers."""
+    if not _was_redacted_otherwise(workspace, summary):
+        return False
     if facts := vars(workspace).pop("facts", None):
         facts.close()
     workspace.cache.discard()
+    return True
 
 
 def _without_memories(commit: Commit) -> Commit:
     """A memory's file is named after its words, and those must go when it is purged."""
     files = [file for file in commit.files if not file.path.startswith(MEMORY_FOLDERS)]
     return commit if len(files) == len(commit.files) else commit._replace(files=files)
+
+
+def fit_to_store(commits: Iterable[Commit], patterns: Sequence[str]) -> list[Commit]:
+    return _redacted([*map(_without_memories, commits)], patterns)
 
 
 def _redacted(commits: list[Commit], patterns: Sequence[str]) -> list[Commit]:
@@ -212,10 +224,7 @@ class _Update:
             batch = oids[start : start + BATCH]
             known = {} if self.full else facts.commits(batch)
             unknown = [oid for oid in batch if oid not in known]
-            fresh = _redacted(
-                [*map(_without_memories, read_commits(repository, unknown, blobs=False))],
-                self.patterns,
-            )
+            fresh = fit_to_store(read_commits(repository, unknown, blobs=False), self.patterns)
             # Commits whose files cannot be told yet are read again when a fetch has helped.
             facts.add_commits([c for c in fresh if c.oid not in shallow and not c.lacks])
             self.awaited_trees += [commit.lacks for commit in fresh if commit.lacks]

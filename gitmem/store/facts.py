@@ -29,6 +29,8 @@ CREATE TABLE IF NOT EXISTS memos (key BLOB PRIMARY KEY, made REAL NOT NULL, valu
 _BUSY_SECONDS = 30
 _MIN_COMPRESSED = 600
 _MEMO_BYTES = 32_000_000
+# When a memo was made that came in a pack. Such memos are outside the budget.
+_DELIVERED = 0
 _NOT_DAMAGE = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_READONLY", "SQLITE_FULL", "SQLITE_IOERR")
 
 
@@ -46,9 +48,52 @@ class Rename(NamedTuple):
     time: int
 
 
+class Delivery:
+    """Facts that were made elsewhere, each given as the JSON that stands for it here."""
+
+    def __init__(self) -> None:
+        self.blobs: list[tuple[bytes, str, bytes]] = []
+        self.programs: list[tuple[bytes, str, bytes]] = []
+        self.commits: list[tuple[bytes, bytes]] = []
+        self.renames: list[tuple[bytes, bytes, bytes, int]] = []
+        self.memos: list[tuple[bytes, float, bytes]] = []
+
+    def add_blob(self, oid: str, language: str, value: bytes, program: bytes | None) -> None:
+        self.blobs.append((bytes.fromhex(oid), language, _sealed(value)))
+        if program is not None:
+            self.programs.append((bytes.fromhex(oid), language, program))
+
+    def add_commit(self, oid: bytes, value: bytes, when: int, files: list[list[str]]) -> None:
+        self.commits.append((oid, _sealed(value)))
+        self.renames += [(encode(path), oid, encode(old), when) for _, path, old in files if old]
+
+    def add_memo(self, *key: object, value: bytes) -> None:
+        """It stays until it is replaced, so its key should not change with every commit."""
+        self.memos.append((json.dumps(key).encode(), _DELIVERED, _sealed(value)))
+
+
+def commit_value(commit: Commit) -> list[Any]:
+    """With its anchors: the paths that it changed, without their blobs."""
+    files = [(f.status, f.path, f.old_path * (f.old_path != f.path)) for f in commit.files]
+    return [*commit[1:-2], files]
+
+
+def commit_from(oid: str, value: list[Any]) -> Commit:
+    *fields, files = value
+    changes = [FileChange(status, path, old or path, "", "") for status, path, old in files]
+    return Commit._make([oid, *fields, changes, ""])
+
+
+def blob_facts_from(value: list[Any]) -> BlobFacts:
+    return BlobFacts([Symbol._make(row) for row in value[0]], *value[1:])
+
+
 def _pack(value: object) -> bytes:
+    return _sealed(to_json(value).encode())
+
+
+def _sealed(data: bytes) -> bytes:
     """With a checksum, so that a garbled row is noticed. Zlib has its own, but is slow to start."""
-    data = to_json(value).encode()
     if len(data) < _MIN_COMPRESSED:
         return b"=" + zlib.crc32(data).to_bytes(4) + data
     return zlib.compress(data, 1)
@@ -123,7 +168,7 @@ class Facts:
     def blob(self, oid: str, language: str) -> BlobFacts | None:
         query = "SELECT value FROM blobs WHERE oid = ? AND language = ?"
         value = self._value(query, bytes.fromhex(oid), language)
-        return BlobFacts([Symbol._make(row) for row in value[0]], *value[1:]) if value else None
+        return blob_facts_from(value) if value else None
 
     def add_blobs(self, blobs: Iterable[tuple[str, str, BlobFacts]]) -> None:
         rows = [(bytes.fromhex(oid), language, _pack(facts)) for oid, language, facts in blobs]
@@ -149,26 +194,25 @@ class Facts:
         found = {}
         with self._guarded():
             for oid, value in self._db.execute(query, [bytes.fromhex(oid) for oid in oids]):
-                *fields, files = _unpack(value)
-                changes = [
-                    FileChange(status, path, old or path, "", "") for status, path, old in files
-                ]
-                found[oid.hex()] = Commit._make([oid.hex(), *fields, changes, ""])
+                found[oid.hex()] = commit_from(oid.hex(), _unpack(value))
         return found
 
     def add_commits(self, commits: Sequence[Commit]) -> None:
-        """Keep each commit's anchors: the paths that it changed, without their blobs."""
-        rows, renames = [], []
+        delivery = Delivery()
         for commit in commits:
-            oid = bytes.fromhex(commit.oid)
-            files = [(f.status, f.path, f.old_path * (f.old_path != f.path)) for f in commit.files]
-            rows.append((oid, _pack([*commit[1:-2], files])))
-            renames += [
-                (encode(path), oid, encode(old), commit.time) for _, path, old in files if old
-            ]
+            oid, value = bytes.fromhex(commit.oid), commit_value(commit)
+            delivery.add_commit(oid, to_json(value).encode(), commit.time, value[-1])
+        self.take(delivery, replace=True)
+
+    def take(self, delivery: Delivery, *, replace: bool) -> None:
+        """All of it or none. Memos are always replaced."""
+        insert = f"INSERT OR {'REPLACE' if replace else 'IGNORE'} INTO"
         self._write(
-            ("INSERT OR REPLACE INTO commits VALUES (?, ?)", rows),
-            ("INSERT OR REPLACE INTO renames VALUES (?, ?, ?, ?)", renames),
+            (f"{insert} blobs VALUES (?, ?, ?)", delivery.blobs),
+            (f"{insert} programs VALUES (?, ?, ?)", delivery.programs),
+            (f"{insert} commits VALUES (?, ?)", sorted(delivery.commits)),
+            (f"{insert} renames VALUES (?, ?, ?, ?)", delivery.renames),
+            ("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", delivery.memos),
         )
 
     def renames(self) -> list[Rename]:
@@ -197,7 +241,8 @@ class Facts:
                 self._write((f"DELETE FROM {table} WHERE oid = ?", gone))
         oldest = self._rows(
             "SELECT key FROM (SELECT key, sum(length(value)) OVER (ORDER BY made DESC) AS total "
-            "FROM memos) WHERE total > ?",
+            "FROM memos WHERE made != ?) WHERE total > ?",
+            _DELIVERED,
             _MEMO_BYTES,
         )
         self._write(("DELETE FROM memos WHERE key = ?", oldest))

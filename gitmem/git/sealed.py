@@ -1,0 +1,62 @@
+"""A scratch repository that borrows a clone's objects and nothing else of it.
+
+What git answers there depends on the objects alone: on no setting, ref, graft or edited file.
+"""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+
+from gitmem.git.objects import Objects
+from gitmem.git.process import Git, GitFailed, encode
+from gitmem.git.repository import Repository
+
+_NO_SETTINGS = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_CONFIG_PARAMETERS": "",
+    "GIT_CONFIG_COUNT": "2",
+    "GIT_CONFIG_KEY_0": "core.attributesFile",
+    "GIT_CONFIG_VALUE_0": os.devnull,
+    "GIT_CONFIG_KEY_1": "core.ignoreCase",
+    "GIT_CONFIG_VALUE_1": "false",
+}
+
+
+def open_sealed(folder: str) -> Repository:
+    repository = Repository(folder)
+    repository.git = repository.git.with_variables(_NO_SETTINGS)
+    repository.objects = Objects(repository.git)
+    return repository
+
+
+@contextlib.contextmanager
+def sealed(clone: Repository, commit: str) -> Iterator[Repository]:
+    with tempfile.TemporaryDirectory(prefix="gitmem-", ignore_cleanup_errors=True) as folder:
+        options = ["--quiet", "--template=", f"--object-format={clone.object_format}"]
+        Git(folder, _NO_SETTINGS).run("init", *options)
+        git_dir = os.path.join(folder, ".git")
+        with open(os.path.join(git_dir, "objects", "info", "alternates"), "wb") as file:
+            file.write(encode(os.path.join(clone.common_dir, "objects")) + b"\n")
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copy(os.path.join(clone.common_dir, "shallow"), git_dir)
+        with contextlib.closing(open_sealed(folder)) as repository:
+            # With no files beside it, attributes are read from the index.
+            with contextlib.suppress(GitFailed):  # a path that this system cannot check out
+                repository.git.run("read-tree", commit)
+            yield repository
+
+
+def absent(repository: Repository, oids: Iterable[str]) -> set[str]:
+    """Those of these objects that the clone lacks."""
+    listing = "".join(f"{oid}\n" for oid in oids).encode()
+    output = repository.git.run("cat-file", "--batch-check=", "--buffer", stdin=listing)
+    return set(output.decode().split()[::2])
+
+
+def is_partial(clone: Repository) -> bool:
+    keys = r"^(remote\..*\.promisor|extensions\.partialclone)$"
+    return bool(clone.git.run("config", "--get-regexp", keys, accept=(0, 1)))

@@ -1,0 +1,105 @@
+"""The part that holds the packed commit's history, oldest first."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from gitmem.git.commits import BATCH, Commit, list_commits, read_whole_commits
+from gitmem.index.sync import fit_to_store
+from gitmem.packs import shapes
+from gitmem.packs.container import Fields, Rows
+from gitmem.packs.origin import Origin, matches
+from gitmem.packs.shapes import each, texts
+from gitmem.progress import Progress
+from gitmem.store.facts import Delivery, commit_from, commit_value
+
+_TIME_BYTES = 8
+_CUSTOM_MARKER = b"[redacted: custom]"
+
+
+def oid_of(key: bytes) -> str:
+    return key[_TIME_BYTES:].hex()
+
+
+def decoded(key: bytes, row: Fields) -> Commit:
+    return commit_from(oid_of(key), shapes.parse(row[0], has_paths=True))
+
+
+def build(origin: Origin, earlier: Rows, progress: Progress) -> tuple[Rows, int, int]:
+    """Also returns how many commits it read, and how many it could not for want of objects."""
+    listing = list_commits(origin.repository, "--timestamp", origin.commit)
+    keys = [
+        int(time).to_bytes(_TIME_BYTES) + bytes.fromhex(oid)
+        for time, oid in zip(listing[::2], listing[1::2], strict=True)
+    ]
+    keys = [key for key in {*keys, *_beyond_boundary(origin, earlier)} if origin.is_mine(key)]
+    rows = {key: earlier[key] for key in keys if key in earlier}
+    wanted = {oid_of(key): key for key in sorted(keys, reverse=True) if key not in rows}
+    found = read_whole_commits(origin.repository, list(wanted))
+    commits, read = iter(progress.track("commits", found, len(wanted))), 0
+    while batch := list(islice(commits, BATCH)):
+        read += len(batch)
+        rows |= {wanted[oid]: (value,) for oid, value in _values(batch, origin.patterns)}
+    return rows, read, len(wanted.keys() - origin.repository.shallow_commits()) - read
+
+
+def _values(batch: list[Commit], patterns: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    for commit in fit_to_store(batch, patterns):
+        if patterns and any(matches(patterns, f.path, f.old_path) for f in commit.files):
+            continue
+        # Newer gits write UTC as Z.
+        value = shapes.dump(commit_value(commit._replace(date=commit.date.replace("Z", "+00:00"))))
+        try:
+            datetime.fromisoformat(commit.date)
+        except ValueError:
+            continue  # a commit with a broken date is read by each clone
+        if 0 <= commit.time < 1 << 62:
+            yield commit.oid, value
+
+
+def _beyond_boundary(origin: Origin, earlier: Rows) -> Iterator[bytes]:
+    """The base's commits that a shallow clone cannot see, where their parents lead to them."""
+    if not (origin.is_shallow and earlier):
+        return
+    repository, keys = origin.repository, {oid_of(key): key for key in earlier}
+    boundary = list_commits(repository, "--max-parents=0", origin.commit)
+    unseen = [parent for oid in boundary for parent in repository.objects.commit(oid).parents]
+    while unseen:
+        if key := keys.pop(unseen.pop(), None):
+            yield key
+            unseen += shapes.parse(earlier[key][0], has_paths=True)[0]
+
+
+def load(
+    rows: Iterable[tuple[bytes, Fields]], delivery: Delivery, other_patterns: Sequence[str] | None
+) -> int:
+    """`other_patterns` are this clone's, if the pack was not made with the same."""
+    remaining = iter(rows)
+    while batch := list(islice(remaining, BATCH)):
+        values = [shapes.parse(raw, has_paths=True) for _, (raw,) in batch]
+        shapes.oids([oid_of(key) for key, _ in batch])
+        _check(values)
+        for (key, (raw,)), (_, author, email, _, time, message, files) in zip(
+            batch, values, strict=True
+        ):
+            if other_patterns is None or not (
+                _CUSTOM_MARKER in raw or matches(other_patterns, author, email, message)
+            ):
+                delivery.add_commit(key[_TIME_BYTES:], raw, time, files)
+    return len(delivery.commits)
+
+
+def _check(values: list[Any]) -> None:
+    def prose(column: Sequence[str]) -> None:
+        "".join(column).encode()
+
+    def dates(column: Sequence[str]) -> None:
+        for date in column:
+            datetime.fromisoformat(date)
+
+    def changes(rows: Sequence[Any]) -> None:
+        shapes.table(rows, texts, shapes.paths, shapes.paths)
+
+    time = shapes.between(0, 1 << 62)
+    shapes.table(values, each(shapes.oids), prose, prose, dates, time, prose, each(changes))

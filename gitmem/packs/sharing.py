@@ -1,0 +1,107 @@
+"""Keep one pack on a ref of a git remote."""
+
+import contextlib
+import sys
+
+from gitmem.errors import GitmemError
+from gitmem.git.commits import list_commits
+from gitmem.git.process import GitFailed
+from gitmem.git.repository import Repository
+from gitmem.git.transfer import Remote
+from gitmem.packs import files
+from gitmem.packs.container import NewerFormat, Pack, Refused, check_size
+from gitmem.packs.reports import PushReport, described
+from gitmem.progress import Progress
+from gitmem.workspace import Workspace
+
+REF = "refs/gitmem/pack"
+_TRIES = 5
+_GLANCE_SECONDS = 5
+
+
+def default_remote(repository: Repository) -> str | None:
+    names = list(repository.remote_urls())
+    return "origin" if "origin" in names else names[0] if len(names) == 1 else None
+
+
+def open_remote(repository: Repository, name: str | None, *, pushes: bool = False) -> Remote:
+    name = (default_remote(repository) or "origin") if name is None else name
+    has_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+    return Remote(repository, name, may_prompt=has_terminal, pushes=pushes)
+
+
+def remote_with_pack(repository: Repository) -> str | None:
+    """A glance that asks nothing of the user, and gives up soon."""
+    if name := default_remote(repository):
+        with contextlib.suppress(GitmemError):
+            if Remote(repository, name, may_prompt=False, pushes=False).tip(REF, _GLANCE_SECONDS):
+                return name
+    return None
+
+
+def fetch(workspace: Workspace, remote: Remote) -> Pack | None:
+    if not (tip := remote.tip(REF)):
+        return None
+    with remote.scratch_objects():
+        last = files.kept(workspace.cache)
+        found = remote.fetch(REF, tip, [remote.store(last.pieces())] if last else [])
+        return _read(remote, found) if found else None
+
+
+def _read(remote: Remote, commit: str) -> Pack:
+    name, listing = f"the pack on {remote.name}", remote.listing(commit)
+    check_size(sum(size for _, size in listing), name)
+    return Pack(remote.read(listing), name)
+
+
+def push(workspace: Workspace, remote: Remote, pack: Pack, progress: Progress) -> PushReport:
+    """If another push comes first, it looks at that one and decides again."""
+    _warn_if_unpublished(workspace.repository, remote.name, pack.heading.commit, progress)
+    with remote.scratch_objects():
+        ours, last = remote.store(pack.pieces()), files.kept(workspace.cache)
+        known = [ours, *([remote.store(last.pieces())] if last else [])]
+        pieces = remote.listing(ours)
+        report = PushReport(
+            remote=remote.name,
+            ref=REF,
+            outcome="pushed",
+            pieces=len(pieces),
+            sent_pieces=0,
+            sent_bytes=0,
+            pack=described(pack),
+        )
+        for _ in range(_TRIES):
+            theirs = (tip := remote.tip(REF)) and remote.fetch(REF, tip, known)
+            if theirs == ours:
+                return {**report, "outcome": "unchanged"}
+            if theirs and _is_later(remote, theirs, pack):
+                return {**report, "outcome": "superseded"}
+            if remote.replace(REF, theirs, ours):
+                sent = set(pieces).difference(remote.listing(theirs) if theirs else ())
+                return {**report, "sent_pieces": len(sent), "sent_bytes": sum(s for _, s in sent)}
+    raise GitmemError(f"{REF} on {remote.name} keeps changing; try again later")
+
+
+def _is_later(remote: Remote, commit: str, ours: Pack) -> bool:
+    """Whether the remote's pack is of a descendant of our commit, which this clone may lack."""
+    from gitmem.packs.kinship import commits_of
+
+    try:
+        theirs = _read(remote, commit)
+        own = ours.heading.commit
+        return theirs.heading.commit != own and own in commits_of(theirs)
+    except NewerFormat:
+        raise
+    except Refused:
+        return False  # a broken one is best replaced
+
+
+def _warn_if_unpublished(
+    repository: Repository, remote: str, commit: str, progress: Progress
+) -> None:
+    with contextlib.suppress(GitFailed):
+        if list_commits(repository, "-1", commit, "--not", f"--remotes={remote}/*"):
+            progress.say(
+                f"{commit[:12]} is on no known branch of {remote}, yet its pack tells of its code "
+                "and its messages"
+            )
