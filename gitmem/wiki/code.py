@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import posixpath
 import re
 import tempfile
 from collections import Counter, defaultdict
@@ -25,7 +24,8 @@ from gitmem.store.edges import open_graph
 from gitmem.workspace import Workspace
 
 _TOOLING = re.compile(
-    r"^(?:docs?|scripts?|build|buildSrc|ci|extras?|hack|perf(?:[-_][^/]*)?|test[-_][^/]*)/|(?:^|/)\."
+    r"^(?:docs?|scripts?|build|buildSrc|ci|extras?|hack|perf(?:[-_][^/]*)?)/"
+    r"|(?:^|/)(?:\.|test[-_][^/]*/)"
     r"|(?:^|/)(?:setup|noxfile|fabfile)\.py$|\.config\.\w+$|\.gradle\.kts$|^(?:gradlew|mvnw)$"
 )
 _HOLDERS = ("file", "module", "impl")
@@ -61,13 +61,14 @@ class Code:
         return node.path in self.sizes and not node.flags & (op.TEST_CASE | op.TEST_CODE)
 
     def top(self, node: Node) -> Node:
-        """The outermost class or function that it is part of."""
+        """The outermost class or function of the product that it is part of."""
         if node not in self._tops:
             self._tops[node] = node  # two types may claim each other
             owner = self.nodes.get(node.owner)
             if not (owner and owner.kind not in _HOLDERS and self.is_product(owner)):
-                outer = (each for each in self.in_file[node.path] if _encloses(each, node))
-                owner = next(outer, None) if "." in node.qualified else None
+                is_inner = "." in node.qualified and self.is_product(node)
+                nodes = self.in_file[node.path] if is_inner else ()
+                owner = next((each for each in nodes if _encloses(each, node)), None)
             self._tops[node] = self.top(owner) if owner else node
         return self._tops[node]
 
@@ -107,9 +108,9 @@ def place(node: Node) -> tuple[str, int, int, str, int]:
 
 def _encloses(outer: Node, inner: Node) -> bool:
     return (
-        outer.kind not in _HOLDERS
+        outer.first_line <= inner.first_line <= outer.end_line
+        and outer.kind not in _HOLDERS
         and inner.qualified.startswith(f"{outer.qualified}.")
-        and outer.first_line <= inner.first_line <= outer.end_line
     )
 
 
@@ -137,7 +138,7 @@ def _product(sizes: dict[str, int]) -> list[str]:
 
 
 def folder_of(path: str) -> str:
-    return posixpath.dirname(path)
+    return path.rpartition("/")[0]
 
 
 @contextlib.contextmanager

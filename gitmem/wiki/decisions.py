@@ -1,5 +1,6 @@
 """The shared decisions and lessons. Other memories have no say, not even by superseding one."""
 
+import time
 from typing import NamedTuple
 
 from gitmem.git.process import encode
@@ -32,9 +33,9 @@ class Decision(NamedTuple):
 
 
 def shared_decisions(
-    workspace: Workspace, snapshot: Snapshot, progress: Progress, now: int
+    workspace: Workspace, snapshot: Snapshot, progress: Progress
 ) -> list[Decision]:
-    """Newest first. `now` is a commit's time, for the clock differs from run to run."""
+    """Newest first."""
     if not may_hold_any(workspace.repository):
         return []
     with Library(workspace, progress) as library, Describer(library, snapshot) as describer:
@@ -52,7 +53,7 @@ def shared_decisions(
         newer = [(by_id[each][0].memory, by_id[each][1]) for each in links.successors(memory.id)]
         successor = next((each for each in newer if each[0].kind != RETRACTION), None)
         ended = "superseded" if successor else "retracted" if newer else ""
-        ended = ended or "expired" * (0 < seconds(memory.expires) <= now)
+        ended = ended or "expired" * (0 < seconds(memory.expires) <= time.time())
         versions = [memory.id, *links.ancestors(memory.id), *links.descendants(memory.id)]
         places = sorted({place for each in versions for place in about.get(each, ())})
         path, state = by_id[memory.id][1], reports[memory.id]["state"]

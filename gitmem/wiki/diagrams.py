@@ -1,6 +1,7 @@
 """Mermaid pictures that are small enough to read: a module's main calls, and the modules' own."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
@@ -14,102 +15,125 @@ from gitmem.wiki.structure import Structure
 
 _Box = TypeVar("_Box", bound=Hashable)
 
-_MAX_SYMBOLS, _MAX_NEIGHBOURS, _MAX_MODULES = 10, 2, 16
-_MAX_ARROWS_OUT = 3
-_LABEL_LENGTH = 36
+# A picture with fewer functions than this says less than one of classes.
+_MIN_FUNCTIONS, _MAX_FUNCTIONS = 4, 13
+_MAX_ROOTS, _MAX_CALLEES, _MAX_DEPTH, _MAX_NEIGHBOURS = 3, 3, 4, 2
+_MAX_MODULES, _ARROWS_A_MODULE = 14, 1.3
+_LABEL_LENGTH = 44
+
+_Pairs = list[tuple[Node, Node]]
 
 
 class Diagrams:
     def __init__(self, code: Code, structure: Structure) -> None:
         self._code, self._structure = code, structure
-        self._bases = set(code.bases)
-        self._touching: dict[str, list[tuple[Node, Node]]] = {}
-        for pair in code.uses:
-            if code.is_product(pair[0]):
-                for key in {structure.module_of[node.path].key for node in pair}:
-                    self._touching.setdefault(key, []).append(pair)
+        self._calls = self._by_module(code.calls)
+        self._bases = self._by_module(code.bases)
 
-    def of_module(self, module: Module, ranked: Sequence[Node]) -> str:
-        """Its main symbols, the modules that call them most, and those that they call most."""
-        own, pairs = set(module.files), self._touching.get(module.key, [])
-        wholes = Counter((self._code.top(a), self._code.top(b)) for a, b in pairs)
-        inner = Counter({p: n for p, n in wholes.items() if own >= {p[0].path, p[1].path}})
-        shown = _connected(ranked, _without_loops(inner))
-        labels: dict[Node | str, str] = {node: node.qualified for node in shown}
-        arrows: dict[tuple[Node | str, Node | str], int] = {}
-        among = {pair: n for pair, n in _without_loops(inner).items() if labels.keys() >= {*pair}}
-        arrows.update(_thinned(shown, among).items())
+    def _by_module(self, pairs: _Pairs) -> dict[str, _Pairs]:
+        found: dict[str, _Pairs] = defaultdict(list)
+        for pair in sorted(pairs, key=lambda pair: (place(pair[0]), place(pair[1]))):
+            if self._code.is_product(pair[0]) and pair[1].qualified:
+                for key in {self._structure.module_of[node.path].key for node in pair}:
+                    found[key].append(pair)
+        return found
+
+    def of_module(self, module: Module) -> str:
+        """The chains of calls that reach the most of it, and where they meet other modules."""
+        own, calls = set(module.files), self._calls[module.key]
+        inner = [(a, b) for a, b in calls if a.qualified and own >= {a.path, b.path}]
+        arrows: list[tuple[Node | str, Node | str]] = [*self._chains(inner)]
+        bases = [(a, b) for a, b in self._bases[module.key] if a.path in own]
+        if len({box for pair in arrows for box in pair}) < _MIN_FUNCTIONS:
+            arrows += bases[: _MAX_FUNCTIONS // 2]
+        shown = {box for pair in arrows for box in pair}
         for side in (0, 1):
-            outer: dict[str, Counter[Node]] = {}
-            for pair, count in wholes.items():
-                near, far = pair[1 - side], pair[side]
-                if near in shown and far.path not in own:
-                    outer.setdefault(self._structure.module_of[far.path].title, Counter())[
-                        near
-                    ] += count
-            for title in sorted(outer, key=lambda t: (-outer[t].total(), t))[:_MAX_NEIGHBOURS]:
-                near = min(outer[title], key=lambda node: (-outer[title][node], place(node)))
-                labels[title] = title
-                arrows[(near, title) if side else (title, near)] = 1
-        rounded = [box for box in labels if isinstance(box, str)]
-        inherits = [pair for pair in arrows if pair in self._bases]
-        return _flowchart("LR", labels, arrows, rounded, inherits)
+            arrows += self._crossings(calls, own, shown, side)
+        boxes = dict.fromkeys(box for pair in arrows for box in pair)
+        labels = {box: box if isinstance(box, str) else box.qualified for box in boxes}
+        rounded = [box for box in boxes if isinstance(box, str)]
+        return _flowchart(labels, arrows, rounded, bases)
+
+    def _chains(self, calls: _Pairs) -> _Pairs:
+        graph: nx.DiGraph[Node] = nx.DiGraph(calls)
+        near = {n: set(nx.single_source_shortest_path_length(graph, n, _MAX_DEPTH)) for n in graph}
+        # In coarse steps, so that one more call seldom redraws the picture.
+        reach = {node: round(3 * math.log2(len(near[node]))) for node in graph}
+        worth = {n: reach[n] + round(self._structure.weight(n) / 3) for n in graph}
+        depths: dict[Node, int] = {}
+        arrows: _Pairs = []
+        covered: set[Node] = set()
+        for _ in range(_MAX_ROOTS):
+            roots = [n for n in graph if n not in covered and near[n] - covered - {n}]
+            if not roots or len(depths) > _MAX_FUNCTIONS - 2:
+                break
+            root = max(roots, key=lambda n: (len(near[n] - covered).bit_length(), worth[n]))
+            # A module of many separate parts shows several of them.
+            room = max(
+                round(2 * _MAX_FUNCTIONS * len(near[root]) / len(graph)), _MAX_FUNCTIONS // 2
+            )
+            depths[root] = 0
+            arrows += _grown(graph, root, depths, worth, min(len(depths) + room, _MAX_FUNCTIONS))
+            covered |= near[root] | nx.ancestors(graph, root)
+        return arrows
+
+    def _crossings(
+        self, calls: _Pairs, own: set[str], shown: set[Node | str], side: int
+    ) -> list[tuple[Node | str, Node | str]]:
+        """One arrow each for the modules that call in, or with `side` 1 for those called."""
+        ends: dict[str, Counter[Node]] = defaultdict(Counter)
+        for pair in calls:
+            near, far = pair[1 - side], pair[side]
+            if far.path not in own and near.qualified and (near in shown or not shown):
+                ends[self._structure.module_of[far.path].title][near] += 1
+        titles = sorted(ends, key=lambda title: (-ends[title].total().bit_length(), title))
+        best = [(title, ends[title].most_common(1)[0][0]) for title in titles[:_MAX_NEIGHBOURS]]
+        # A module that both calls and is called gets a box on each side, which spares a loop.
+        return [(node, f"{title} ") if side else (title, node) for title, node in best]
 
     def of_project(self, modules: Sequence[Module]) -> tuple[str, int]:
         """The picture, and how many modules it shows."""
         counts = {pair: used.total() for pair, used in self._structure.between.items()}
-        # Of two that call each other, the one that leans more on the other is drawn above it.
-        weights = {(a, b): n for (a, b), n in counts.items() if (n, b) > (counts.get((b, a), 0), a)}
         traffic: Counter[str] = Counter()
         for (caller, callee), count in counts.items():
             traffic.update({caller: count, callee: count})
         busiest = sorted(traffic, key=lambda key: (-traffic[key], key))[:_MAX_MODULES]
         labels = {module.key: module.title for module in modules if module.key in busiest}
-        among = {pair: n for pair, n in weights.items() if labels.keys() >= {*pair}}
-        arrows = _thinned(list(labels), among)
-        return _flowchart("TD", labels, arrows, labels), len({k for pair in arrows for k in pair})
+        # Of two that call each other, the one that leans more on the other is drawn before it.
+        pairs = [
+            (a, b)
+            for (a, b), count in sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+            if labels.keys() >= {a, b} and (count, b) > (counts.get((b, a), 0), a)
+        ]
+        strongest = (next((pair for pair in pairs if key in pair), None) for key in labels)
+        arrows = list(dict.fromkeys([*filter(None, strongest), *pairs]))
+        arrows = arrows[: math.ceil(_ARROWS_A_MODULE * len(labels))]
+        return _flowchart(labels, arrows, labels), len({k for pair in arrows for k in pair})
 
 
-def _without_loops(pairs: Mapping[tuple[Node, Node], int]) -> dict[tuple[Node, Node], int]:
-    return {pair: count for pair, count in pairs.items() if pair[0] != pair[1]}
-
-
-def _connected(ranked: Sequence[Node], pairs: Mapping[tuple[Node, Node], int]) -> list[Node]:
-    """The leading symbols, each with the best one that it calls or is called by."""
-    position = {node: number for number, node in enumerate(ranked)}
-    near: dict[Node, list[Node]] = {}
-    for pair in pairs:
-        if position.keys() >= {*pair}:
-            near.setdefault(pair[0], []).append(pair[1])
-            near.setdefault(pair[1], []).append(pair[0])
-    shown: dict[Node, None] = {}
-    for number, node in enumerate(ranked):
-        others = near.get(node, [])
-        is_joined = not others or any(each in shown for each in others)
-        added = [node] if is_joined else [node, min(others, key=position.__getitem__)]
-        if (others or number < _MAX_SYMBOLS // 2) and len({*shown, *added}) <= _MAX_SYMBOLS:
-            shown.update(dict.fromkeys(added))
-    return list(shown)
-
-
-def _thinned(
-    boxes: Sequence[_Box], weights: Mapping[tuple[_Box, _Box], int]
-) -> dict[tuple[_Box, _Box], int]:
-    """The strongest arrows: none that closes a cycle, and few that a longer way already implies."""
-    number = {box: at for at, box in enumerate(boxes)}
-    graph: nx.DiGraph[_Box] = nx.DiGraph()
-    graph.add_nodes_from(boxes)
-    for a, b in sorted(weights, key=lambda p: (-weights[p], number[p[0]], number[p[1]])):
-        is_lonely = not graph.degree[b]
-        if (is_lonely or graph.out_degree[a] < _MAX_ARROWS_OUT) and not nx.has_path(graph, b, a):
-            graph.add_edge(a, b)
-    if graph.number_of_edges() > len(boxes):
-        graph = nx.transitive_reduction(graph)
-    return {pair: weights[pair] for pair in graph.edges}
+def _grown(
+    graph: "nx.DiGraph[Node]",
+    root: Node,
+    depths: dict[Node, int],
+    worth: Mapping[Node, int],
+    limit: int,
+) -> _Pairs:
+    """A tree from the root, by the worthiest callee each time, until `depths` holds `limit`."""
+    tree, arrows, callees = [root], [], Counter[Node]()
+    while len(depths) < limit:
+        open_ = (n for n in tree if depths[n] < _MAX_DEPTH and callees[n] < _MAX_CALLEES)
+        choices = [(a, b) for a in open_ for b in graph.successors(a) if b not in depths]
+        if not choices:
+            break
+        caller, callee = max(choices, key=lambda pair: worth[pair[1]] - depths[pair[0]])
+        depths[callee] = depths[caller] + 1
+        callees[caller] += 1
+        tree.append(callee)
+        arrows.append((caller, callee))
+    return arrows
 
 
 def _flowchart(
-    direction: str,
     labels: Mapping[_Box, str],
     arrows: Iterable[tuple[_Box, _Box]],
     rounded: Iterable[_Box],
@@ -128,7 +152,7 @@ def _flowchart(
             f"n{number[a]} {'-. extends .->' if (a, b) in inherits else '-->'} n{number[b]}"
         )
     body = "".join(f"  {line}\n" for line in lines)
-    return f"```mermaid\nflowchart {direction}\n{body}```" if arrows else ""
+    return f"```mermaid\nflowchart LR\n{body}```" if arrows else ""
 
 
 def _label(name: str) -> str:

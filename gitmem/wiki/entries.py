@@ -19,7 +19,7 @@ _WARNINGS = {CHANGED: "Its code has changed since.", GONE: "Its code is gone."}
 def turn_entry(site: Site, turn: Turn, folder: str) -> str:
     change = turn.change
     facts = _citation(site, change)
-    if change["release"]:
+    if change["release"] and "dev" not in change["release"]:
         facts += f", released in {text(change['release'])}"
     head = f"- **{change['date'][:10]} · {turn.kind}:** {_subject(change)} ({facts})"
     names = [code(site.clean(path).removeprefix(f"{folder}/")) for path in turn.added]
@@ -51,7 +51,10 @@ def _citation(site: Site, change: ChangeReport) -> str:
 def _reason(site: Site, change: ChangeReport) -> str:
     """The message's own words; failing those the changelog's, or the pull request's title."""
     if change["reason"]:
-        return text(opening(plain(change["reason"]), _REASON))
+        words = change["reason"]
+        if words.startswith(("* ", "- ")):  # a list, whose items were run together
+            words = words.replace(f" {words[0]} ", "; ").replace(".; ", ". ")
+        return text(opening(plain(words), _REASON))
     for quote in change["citations"]:
         if quote["kind"] != "doc" and not repeats(quote["text"], change["subject"]):
             name = code(quote["path"].rpartition("/")[2])
@@ -86,7 +89,8 @@ def _dated(site: Site, decision: Decision) -> str:
 def _current(site: Site, decision: Decision, with_pages: bool) -> str:
     names = [code(re.sub(r"^[^:]*:", "", site.clean(place))) for place in decision.about]
     head = _dated(site, decision) + f", on {listing(names, 3)}" * bool(names)
-    if with_pages and (modules := site.modules_about(decision)):
+    modules = [module for module in site.modules if module.key in site.keys_about[decision.path]]
+    if with_pages and modules:
         head += f" ({listing([site.page_link(module) for module in modules], 3)})"
     warning = f" **{_WARNINGS[decision.state]}**" if decision.state in _WARNINGS else ""
     return f"- {head}.{warning}\n  > {_words(decision, _DECISION)}"

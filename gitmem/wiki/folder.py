@@ -47,8 +47,11 @@ class Folder:
                     "name another folder with -o"
                 )
             path = os.path.dirname(path)
-        if os.path.lexists(self.path) and not os.path.isdir(self.path):
-            raise GitmemError(f"{self.shown} is not a folder; name another with -o")
+        path = self.path
+        while not os.path.lexists(path) and path != os.path.dirname(path):
+            path = os.path.dirname(path)
+        if not os.path.isdir(path):
+            raise GitmemError(f"{path} is not a folder; name another with -o")
 
     def shown_path(self, name: str) -> str:
         return posixpath.normpath(f"{self.shown}/{name}")

@@ -46,6 +46,8 @@ def _row(site: Site, module: Module) -> list[str]:
     ranked = site.ranked[module.key]
     if purpose := site.purposes[module.key]:
         words = text(opening(purpose.text, _LINE))
+    elif main := site.main_symbols[module.key]:
+        words = f"*Of {code(main.qualified)}:* {text(opening(site.structure.doc(main), _LINE))}"
     else:
         words = f"*Not documented.* It holds {listing(_parts(site, module), 5)}."
     return [site.page_link(module), words, ", ".join(code(n.qualified) for n in ranked[:3])]

@@ -24,10 +24,13 @@ _SOURCE_ROOT = re.compile(
 )
 _RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d|readme|index|decisions|claude|agents|gemini")
 _NAME_LENGTH = 60
+_IN_TITLE = 3
+_MAX_ROUNDS = 5
 
 
 class Module(NamedTuple):
     key: str
+    # Those that give a part its title come first, and keep their places from run to run.
     files: list[str]
     title: str
 
@@ -48,26 +51,41 @@ class Module(NamedTuple):
 def modules_of(
     grouping: Grouping, claims: Collection[Claim], clean: Callable[[str], str]
 ) -> list[Module]:
-    fresh = grouping.groups()
+    fresh, modules = grouping.groups(), list[Module]()
+    # New files can make a page outgrow itself, and that must not be left to the next run.
+    for _ in range(_MAX_ROUNDS):
+        before, modules = modules, _placed(grouping, fresh, claims)
+        claims = [module.claim for module in modules]
+        if modules == before:
+            break
+    return [module._replace(title=clean(module.title)) for module in modules]
+
+
+def _placed(grouping: Grouping, fresh: list[Group], claims: Collection[Claim]) -> list[Module]:
     homes = _kept(grouping, fresh, claims)
+    places = {each: at for claim in claims for at, each in enumerate(claim.files)}
     for key, files in fresh:
         known = Counter(homes[path] for path in files if path in homes)
-        is_folder = key.endswith("/")
-        if is_folder or key in homes.values() or not known:
-            home = key
-        else:
-            home = known.most_common(1)[0][0]
+        is_its_own = key.endswith("/") or key in homes.values() or not known
+        home = key if is_its_own else known.most_common(1)[0][0]
+        pages: dict[str, set[str]] = defaultdict(set)
+        for path in filter(homes.__contains__, files):
+            pages[folder_of(path)].add(homes[path])
         for path in files:
             # A new file goes with its folder's others, if they are all on one page.
-            siblings = {homes[p] for p in files if p in homes and folder_of(p) == folder_of(path)}
-            homes.setdefault(path, siblings.pop() if len(siblings) == 1 else home)
+            siblings = pages[folder_of(path)]
+            homes.setdefault(path, min(siblings) if len(siblings) == 1 else home)
+
+    def order(path: str) -> tuple[bool, int, int, str]:
+        return path != homes[path], places.get(tag(path), len(homes)), -grouping.size([path]), path
+
     held: dict[str, list[str]] = defaultdict(list)
-    for path, key in sorted(homes.items()):
-        held[key].append(path)
-    titles = {key: _title(key) for key in held}
+    for path in sorted(homes, key=order):
+        held[homes[path]].append(path)
+    titles = {key: _title(key, files[:_IN_TITLE]) for key, files in held.items()}
     uses = Counter(titles.values())
     modules = (
-        Module(key, files, clean(titles[key] if uses[titles[key]] == 1 else key.strip("/") or "/"))
+        Module(key, files, titles[key] if uses[titles[key]] == 1 else key.strip("/") or "/")
         for key, files in held.items()
     )
     return sorted(modules, key=lambda module: (module.folder, module.lead or ""))
@@ -106,14 +124,14 @@ def _folders_above(path: str) -> Iterator[str]:
         yield f"{path}/"
 
 
-def _title(key: str) -> str:
-    folder, name = posixpath.split(key)
+def _title(key: str, leading: list[str]) -> str:
+    folder = folder_of(key)
     parts = _SOURCE_ROOT.sub("", f"{folder}/").split("/")
     short = "/".join(part for part, _ in groupby(filter(None, parts)))
-    if name:
-        stem = posixpath.splitext(name)[0]
-        return f"{short}: {stem}" if short else stem
-    return short or folder or "top level"
+    if key.endswith("/"):
+        return short or folder or "top level"
+    stems = ", ".join(posixpath.splitext(posixpath.basename(path))[0] for path in leading)
+    return f"{short}: {stems}" if short else stems
 
 
 def page_names(
@@ -124,7 +142,7 @@ def page_names(
     `claims` are those of the pages that exist, and `names` are all that the folder holds.
     """
     had = {claim.key: name for name, claim in sorted(claims.items(), reverse=True)}
-    stems = {INDEX: "README", DECISIONS: DECISIONS} | {m.key: _stem(m.title) for m in modules}
+    stems = {INDEX: "README", DECISIONS: DECISIONS} | {m.key: _stem(m) for m in modules}
     pages = {key: had[tag(key)] for key in stems if tag(key) in had}
     foreign = {name.lower(): name for name in names if name not in claims}
     taken = {*foreign, *(name.lower() for name in pages.values())}
@@ -140,8 +158,9 @@ def page_names(
     return pages, in_the_way
 
 
-def _stem(title: str) -> str:
+def _stem(module: Module) -> str:
     """Lower-case ASCII is the same name on every disk, and in every link."""
+    title = module.title.partition(", ")[0] if module.lead else module.title
     plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
     stem = "-".join(re.findall(r"[a-z\d]+", plain))[-_NAME_LENGTH:].strip("-")
     if not stem:

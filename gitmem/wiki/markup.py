@@ -11,7 +11,7 @@ _LITERAL = re.compile(r"`([^`]+)`|((?:\b[a-z][a-z\d+]{1,15}://|\bwww\.)[^\s`]*[^
 _SPECIAL = re.compile(
     r"[\\`*\[\]<|~$^]|(?<![^\W_])_|_(?![^\W_])|#(?!\d+\b)|&(?=#?\w+;)|=(?==)|%(?=%)|(?<=\{)[{%]"
 )
-_BLOCK_START = re.compile(r"^(\d+(?=[.)])|(?=[-+>=#]))")
+_BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+>=#]))")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?](?= [^a-z])|。")
 
 
@@ -79,9 +79,10 @@ def listing(items: Sequence[str], limit: int | None = None) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Empty if there are no rows."""
-    lines = [f"| {' | '.join(row)} |" for row in rows]
-    return "\n".join([f"| {' | '.join(header)} |", "|---" * len(header) + "|", *lines] * any(lines))
+    """A column with nothing in it is left out, and so is a table with no rows."""
+    columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
+    lines = [f"| {' | '.join(row)} |" for row in zip(*columns, strict=True)]
+    return "\n".join([lines[0], "|---" * len(columns) + "|", *lines[1:]]) if lines else ""
 
 
 def section(title: str, *blocks: str) -> str:

@@ -18,6 +18,8 @@ class Touch(NamedTuple):
     # The module's files that it changed, and those of them that it added, by their present paths.
     files: list[str]
     added: list[str]
+    # The one that changed most.
+    main: str
     # Roughly how many lines they gained and lost, each file on balance. A reformat is near zero.
     gained: float
     lost: float
@@ -53,34 +55,51 @@ def touches(
         for today, change in own:
             by_module[module_of[today].key].append((today, change))
         for key, changes in by_module.items():
-            sides = [(old.get(c.old_path, ""), new.get(c.path, "")) for _, c in changes]
-            known = [(a, b) for a, b in sides if a in lines and b in lines]
-            growth = [lines[b] - lines[a] for a, b in known]
+            distinct = {change: today for today, change in reversed(changes)}
+            sides = {t: (old.get(c.old_path, ""), new.get(c.path, "")) for c, t in distinct.items()}
+            growth = {
+                today: lines[b] - lines[a] if a in lines and b in lines else 0.0
+                for today, (a, b) in sides.items()
+            }
             found[key].append(
                 Touch(
                     commit,
                     files=[today for today, _ in changes],
                     added=[today for today, change in changes if change.status == "A"],
-                    gained=sum(each for each in growth if each > 0),
-                    lost=-sum(each for each in growth if each < 0),
-                    before=" ".join(a for a, _ in sides),
-                    after=" ".join(b for _, b in sides),
-                    breadth=len(own),
+                    main=max(growth, key=lambda today: abs(growth[today])),
+                    gained=sum(each for each in growth.values() if each > 0),
+                    lost=-sum(each for each in growth.values() if each < 0),
+                    before=" ".join(a for a, _ in sides.values()),
+                    after=" ".join(b for _, b in sides.values()),
+                    breadth=len({change for _, change in own}),
                 )
             )
     return found
+
+
+def compared(repository: Repository, touch: Touch) -> Touch:
+    """With the lines that really differ, for a rewrite may leave a file as long as it was."""
+    gained = lost = 0
+    for blobs in zip(touch.before.split(" "), touch.after.split(" "), strict=True):
+        texts = [repository.objects.text(blob) if blob else b"" for blob in blobs]
+        if texts[0] is None or texts[1] is None:
+            return touch
+        old, new = ({line.strip() for line in (text or b"").split(b"\n")} for text in texts)
+        gained, lost = gained + len(new - old), lost + len(old - new)
+    return touch._replace(gained=max(gained, touch.gained), lost=max(lost, touch.lost))
 
 
 def _followed(
     workspace: Workspace, snapshot: Snapshot, module_of: Mapping[str, Module]
 ) -> Iterator[tuple[Commit, list[tuple[str, FileChange]]]]:
     """The commits that changed today's files, each change with its file's present path."""
-    today = {path: path for path in module_of}
+    # A path that was renamed and then used again is the past of both files, as after a split.
+    today = {path: [path] for path in module_of}
     for commit in _commits(workspace, snapshot):
-        own = [(today[change.path], change) for change in commit.files if change.path in today]
+        own = [(path, change) for change in commit.files for path in today.get(change.path, ())]
         for path, change in own:
-            if change.status == "R":
-                today[change.old_path] = path
+            if change.status == "R" and path not in today.setdefault(change.old_path, []):
+                today[change.old_path].append(path)
         if own:
             yield commit, own
 

@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from callgraph.text import without_comment_marks
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.citations import plain
 from gitmem.index.outlines import Outlined
+from gitmem.index.sections import is_doc
 from gitmem.index.skips import Skipped, indexable_text, skipped_by_path
 from gitmem.privacy.private import strip_private
 from gitmem.privacy.source import redact_source
@@ -17,6 +18,7 @@ from gitmem.wiki.markup import one_line
 
 _README = re.compile(r"readme(?:\.(?:md|markdown|rst|txt))?", re.IGNORECASE)
 _ENTRY = re.compile(r"__init__\.py|doc\.go|(?:mod|lib|main)\.rs|index\.\w+|package-info\.java")
+_INCLUDED = re.compile(r'^#!\[doc *= *include_str!\("([^"]+)"\)\]', re.MULTILINE)
 _HEAD = 20_000
 _DOCSTRING = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[rRuU]?(\"\"\"|'''|\"|')((?s:.*?))(?<!\\)\1")
 _COMMENT = re.compile(
@@ -43,7 +45,12 @@ _HTML = re.compile(
     re.DOTALL,
 )
 _UNDERLINED = re.compile(r"(?m)^(?:[=~^-]{3,}\n)?.*\n[ \t]*(?:={3,}|-{3,}|~{3,}|\^{3,})[ \t]*$")
-_ENOUGH = 160
+_DEFINES = re.compile(r"(?!This is\b|It\b|Here\b|There\b)(?:\S+ ){1,8}is (?:an?|the) ")
+# A short reference to a link, emphasis, and the mark of a link in reStructuredText.
+_DECORATED = re.compile(
+    r"(`[^`]+`)_*|(?<![\w\]])\[(`[^`]+`|[A-Z][\w .-]*)\](?![(\[])|(?<!\S)([_*])(\w[^_*]*)\3(?!\w)"
+)
+_ENOUGH, _EARLY = 160, 4
 
 
 class Purpose(NamedTuple):
@@ -52,24 +59,37 @@ class Purpose(NamedTuple):
     path: str
 
 
-def summary(doc: str, *, enough: int = 0, least_words: int = 1) -> str:
-    """Its first paragraph of prose, and the next ones for as long as there is not `enough`."""
+def summary(doc: str, *, enough: int = 0) -> str:
+    """A doc comment's first paragraph, and the next ones for as long as there is not `enough`."""
+    prose = re.sub(r"[@\\](?:description|brief|summary)\b", "", doc)
+    return _joined(_paragraphs(_TAG_LINE.split(prose, maxsplit=1)[0]), enough)
+
+
+def _introduction(readme: str) -> str:
+    """The paragraph that says what the thing is, which news and slogans may come before."""
+    paragraphs = [p * (p.count(" ") > 1) for p in _paragraphs(readme)]
+    early = [at for at, paragraph in enumerate(paragraphs) if paragraph][:_EARLY]
+    start = next((at for at in early if _DEFINES.match(paragraphs[at])), 0)
+    return _joined(paragraphs[start:], _ENOUGH)
+
+
+def _joined(paragraphs: Iterable[str], enough: int) -> str:
     found = ""
-    for paragraph in _paragraphs(doc):
-        if paragraph and len(paragraph.split()) >= least_words:
+    for paragraph in paragraphs:
+        if paragraph:
             if found and paragraph.endswith(":"):
                 break  # what it introduces is left out
             found += f"{'.' * found[-1:].isalnum()} {paragraph}"
         if found and (len(found) >= enough or not paragraph):
             break
-    return re.sub(r":+$", ".", found.strip())
+    # A last sentence that only introduces an example is no use without it.
+    return re.sub(r"(?<=\.) [^.]*:$|:+$", lambda end: "." * (end[0][0] == ":"), found.strip())
 
 
 def _paragraphs(doc: str) -> Iterator[str]:
     """An empty one stands for anything that is not prose."""
-    text = _HIDDEN.sub("\n#\n\n", strip_private(doc[:_HEAD]).replace("\r\n", "\n"))
-    text = re.sub(r"[@\\](?:description|brief|summary)\b", "", text)
-    text = _UNDERLINED.sub("#\n", _TAG_LINE.split(text, maxsplit=1)[0])
+    text = _HIDDEN.sub("\n\n#\n\n", strip_private(doc[:_HEAD]).replace("\r\n", "\n"))
+    text = _UNDERLINED.sub("#\n", text)
     text = re.sub(r"(?m)^#+ .*$|^[ \t]*(?=<p>)", "\\g<0>\n", text)
     for block in filter(str.strip, re.split(r"\n[ \t]*\n", text)):
         if _NOT_PROSE.match(block.strip()):
@@ -78,8 +98,8 @@ def _paragraphs(doc: str) -> Iterator[str]:
         block = re.split(r"\n[ \t]*(?:[-*+] |\.\. |\[[^\]]*\]:)", block)[0]
         line = _HTML.sub(lambda found: found[1] or "", _PICTURE.sub("", one_line(block)))
         line = re.sub(r"\{@(?:code|link\w*|literal) #?([^{}]*)\}", r"`\1`", line)
-        line = plain(re.sub(r"\[(`[^`]+`)\](?![(\[])|(?<=\w)`_\b", lambda f: f[1] or "`", line))
-        if re.search(r"\w", line):
+        line = _DECORATED.sub(lambda found: found[1] or found[2] or found[4], plain(line))
+        if re.search(r"\w", line) and not re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", line):
             yield line
 
 
@@ -87,12 +107,14 @@ class Docs:
     def __init__(self, snapshot: Snapshot, code: Code, patterns: Sequence[str]) -> None:
         self._snapshot, self._code, self._patterns = snapshot, code, patterns
         readmes = [p for p in snapshot.files if _README.fullmatch(posixpath.basename(p))]
-        skipped = skipped_by_path(snapshot, readmes)
-        self._readmes = {folder_of(p): p for p in sorted(readmes, reverse=True) if p not in skipped}
+        self._readmes = {folder_of(path): path for path in sorted(readmes, reverse=True)}
 
     def of_file(self, path: str, *, enough: int = _ENOUGH) -> Purpose | None:
         file = self._code.outlines[path]
-        headers = _headers(file, redact_source(file.source, self._patterns)[:_HEAD])
+        head = redact_source(file.source, self._patterns)[:_HEAD]
+        headers = [*_headers(file, head)]
+        if file.language == "rust" and (included := _INCLUDED.search(head)):
+            headers.append(self._prose(_beside(path, included[1])))
         texts = (summary(header, enough=enough) for header in headers)
         return next((Purpose(t, path) for t in texts if t and not _NOT_PURPOSE.search(t)), None)
 
@@ -115,12 +137,27 @@ class Docs:
     def readme(self, folder: str) -> Purpose | None:
         if not (path := self._readmes.get(folder)):
             return None
-        try:
-            data = indexable_text(self._snapshot, path, self._snapshot.read(path), lenient=True)
-        except Skipped:
-            return None
-        text = summary(redact_source(data, self._patterns), enough=_ENOUGH, least_words=3)
+        if (entry := self._snapshot.files[path]).unreadable == "symlink":
+            path = _beside(
+                path, (self._snapshot.repository.objects.text(entry.blob) or b"").decode()
+            )
+        text = _introduction(self._prose(path))
         return Purpose(text, path) if text else None
+
+    def _prose(self, path: str) -> str:
+        """Nothing, unless it is a committed doc that the index would take."""
+        snapshot = self._snapshot
+        if path not in snapshot.files or not is_doc(path) or skipped_by_path(snapshot, [path]):
+            return ""
+        try:
+            data = indexable_text(snapshot, path, snapshot.read(path), lenient=True)
+        except Skipped:
+            return ""
+        return redact_source(data, self._patterns)
+
+
+def _beside(path: str, relative: str) -> str:
+    return posixpath.normpath(posixpath.join(folder_of(path), relative))
 
 
 def _headers(file: Outlined, text: str) -> Iterator[str]:

@@ -10,7 +10,7 @@ from gitmem.index.skips import skipped_by_path
 from gitmem.progress import Progress
 from gitmem.wiki import markup
 from gitmem.wiki.code import Code
-from gitmem.wiki.decisions import Decision, shared_decisions
+from gitmem.wiki.decisions import shared_decisions
 from gitmem.wiki.diagrams import Diagrams
 from gitmem.wiki.folder import Folder
 from gitmem.wiki.grouping import Grouping
@@ -40,10 +40,17 @@ class Site:
         self.docs = Docs(snapshot, self.code, workspace.settings.redact_patterns)
         self.ranked = {m.key: self.structure.ranked(m.files) for m in self.modules}
         self.purposes = {module.key: self._purpose(module) for module in self.modules}
+        self.main_symbols = {
+            m.key: self.structure.main_symbol(m, self.ranked[m.key]) for m in self.modules
+        }
         past = touches(workspace, snapshot, self.structure.module_of)
         self.turns = self.clean(turning_points(workspace, snapshot, self.by_key, past))
-        last_change = max((touch.commit.time for own in past.values() for touch in own), default=0)
-        self.decisions = shared_decisions(workspace, snapshot, progress, last_change)
+        self.decisions = shared_decisions(workspace, snapshot, progress)
+        # The modules that each decision is about, by its path.
+        self.keys_about = {
+            each.path: {key for place in each.places for key in self._keys_at(place)}
+            for each in self.decisions
+        }
 
     def _purpose(self, module: Module) -> Purpose | None:
         if module.lead:
@@ -56,13 +63,6 @@ class Site:
         )
         docs = filter(None, map(self.docs.of_file, namesakes))
         return self.docs.of_folder(module.folder) or next(docs, None)
-
-    def modules_about(self, decision: Decision) -> list[Module]:
-        found = {}
-        for place in decision.places:
-            keys = self._keys_at(place)
-            found.update({key: self.by_key[key] for key in keys})
-        return [module for module in self.modules if module.key in found]
 
     def _keys_at(self, place: str) -> set[str]:
         module_of: Mapping[str, Module] = self.structure.module_of

@@ -7,17 +7,19 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-from gitmem.git.repository import Repository, Tag
+from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.references import Forge, forge_of
 from gitmem.index.skips import WIKI_MARK
+from gitmem.wiki.marker import tag
+from gitmem.workspace import Workspace
 
 _HOME = re.compile(r"(git(?:hub|lab)\.com)[/:]((?!sponsors/|orgs/)[\w-]+/[\w.-]*\w)")
 _HOME_KEYS = ("repository", "source", "source code", "sourcecode", "code", "github", "homepage")
 
 
 class Published(Repository):
-    """Remotes, and tags that lie off this branch, differ from clone to clone."""
+    """Remotes differ from clone to clone, so it has only the one that the project declares."""
 
     def __init__(self, repository: Repository, home: str) -> None:
         vars(self).update(vars(repository))
@@ -26,24 +28,20 @@ class Published(Repository):
     def remote_urls(self) -> dict[str, str]:
         return {"origin": self._home} if self._home else {}
 
-    def tags(self) -> list[Tag]:
-        options = ["--merged=HEAD", "--format=%(refname:lstrip=2)", "refs/tags"]
-        merged = set(self.git.run("for-each-ref", *options).decode(errors="replace").split())
-        return [tag for tag in super().tags() if tag.name in merged]
-
 
 class Source:
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, workspace: Workspace) -> None:
+        repository = workspace.repository
         whole = Snapshot(repository, repository.head())
         marks = whole.grep([WIKI_MARK.split()[1]], [":(glob)**/*.md"])
-        self.wiki_pages = sorted(
-            path for path, lines in marks.items() if any(t.startswith(WIKI_MARK) for _, t in lines)
-        )
+        own = {p: line for p in marks for _, line in marks[p] if line.startswith(WIKI_MARK)}
+        # Not the copies that people made of pages, though those are no evidence either.
+        self.wiki_pages = [p for p in sorted(own) if f"page={tag(p.rpartition('/')[2])}" in own[p]]
         home = next(filter(None, map(_HOME.search, _declared_homes(whole))), None)
-        url = f"https://{home[1]}/{home[2]}" if home else ""
+        url = f"https://{home[1]}/{home[2].removesuffix('.git')}" if home else ""
+        url = url if workspace.redacted(url) == url else ""
         self.forge: Forge = forge_of({"origin": url})
         self.snapshot = Snapshot(Published(repository, url), whole.commit)
-        own = set(self.wiki_pages)
         self.snapshot.committed = {p: e for p, e in whole.committed.items() if p not in own}
         self.lacks_history = _lacks_history(repository)
 

@@ -13,10 +13,12 @@ from gitmem.wiki.code import Code, place
 from gitmem.wiki.layout import Module
 from gitmem.wiki.purpose import summary
 
-_NOT_SYMBOLS = ("file", "module", "impl", "test")
+_NOT_SYMBOLS = ("file", "module", "impl", "test", "method")
 _HIDDEN = op.PRIVATE | op.FILE_PRIVATE | op.LOCAL
 # Each further symbol of one file counts for less, so that a page shows the breadth of its module.
 _REPEAT_FACTOR = 0.93
+# A symbol is not key if it has less than this share of the first one's weight.
+_KEY_SHARE = 0.36
 _HUBS = 12
 
 
@@ -33,6 +35,7 @@ class Structure:
         self._users: dict[Node, set[Node]] = defaultdict(set)
         # For each pair of module keys: what the first uses of the second, and from how many places.
         self.between: dict[tuple[str, str], Counter[Node]] = defaultdict(Counter)
+        self._fan_out = Counter(user for user, _ in code.calls)
         for user, used in code.uses:
             whole = code.top(used)
             self._users[used].add(user)
@@ -49,9 +52,15 @@ class Structure:
                     self._members[code.nodes[node.owner]].append(node)
 
     def doc(self, node: Node) -> str:
-        docs = (summary(symbol.doc) for symbol in self._code.symbols(node))
+        overloads = sorted((each.doc for each in self._code.symbols(node)), key=len, reverse=True)
+        docs = map(summary, overloads)
         # A comment that only repeats the name, or points a linter away, tells nothing.
         return next((doc for doc in docs if " " in doc and not re.match(r"eslint|deno-", doc)), "")
+
+    def signature(self, node: Node) -> str:
+        """Of a function, whose parameters tell something where no doc does."""
+        symbols = self._code.symbols(node) if node.kind == "function" else []
+        return symbols[-1].signature if symbols else ""
 
     def weight(self, node: Node) -> float:
         """How widely the product and its tests use it, and how much of the code it is."""
@@ -62,7 +71,10 @@ class Structure:
         lines = sum(each.end_line - each.start_line + 1 for each in (node, *apart))
         value = 1.2 * math.log2(1 + len(inner)) + 0.8 * math.log2(1 + len(outer)) + math.log2(lines)
         value += 1.0 * any(symbol.doc for symbol in self._code.symbols(node))
-        return value * (0.65 if _is_private(node) else 1.0)
+        value += 0.6 * math.log2(1 + self._fan_out[node]) + 2.0 * is_namesake(node)
+        # A type that nothing is known to use may be long, but it is seldom where to start.
+        is_aside = node.kind == "type" and not (users or self._members.get(node))
+        return value * (0.65 if _is_private(node) else 1.0) * (0.75 if is_aside else 1.0)
 
     def ranked(self, files: Iterable[str]) -> list[Node]:
         """The outermost symbols of some files, the most important first."""
@@ -73,7 +85,16 @@ class Structure:
             weights.update((node, own[node] * _REPEAT_FACTOR**at) for at, node in enumerate(best))
         # In whole steps, so that one more line or caller seldom reorders a page.
         order = sorted(weights, key=lambda node: (-round(weights[node]), node.path, node.qualified))
-        return _distinct(order)
+        least = _KEY_SHARE * max(weights.values(), default=0)
+        key = [node for node in order if self.weight(node) >= least and self._tells(node)]
+        return _distinct(key or order)
+
+    def _tells(self, node: Node) -> bool:
+        """A bare value or alias is a detail, unless other files use it."""
+        if node.kind not in (*VALUE_KINDS, "type") or self._members.get(node):
+            return True
+        is_shared = any(user.path != node.path for user in self._users.get(node, ()))
+        return is_shared or is_namesake(node) or bool(self.doc(node))
 
     def _outermost(self, path: str) -> list[Node]:
         return [
@@ -83,6 +104,15 @@ class Structure:
             if node.kind not in VALUE_KINDS or not _is_private(node)
             if not node.flags & op.LOCAL and re.match(r"[\w$]", node.name)
         ]
+
+    def main_symbol(self, module: Module, ranked: list[Node]) -> Node | None:
+        """The documented symbol that can speak for a module, if one can."""
+        word = re.sub(r"[\W_]", "", module.folder.rpartition("/")[2].lower())
+        own = [node for node in ranked if node.path == (module.lead or module.files[0])]
+        if not module.lead and module.files[1:]:
+            own = [node for node in ranked[:1] if word and word in node.name.lower()]
+        best = [*filter(is_namesake, own[:3]), *own[:2]]
+        return next((node for node in best if self.doc(node)), None)
 
     def main_methods(self, node: Node, limit: int) -> list[Node]:
         public = (each for each in self._members.get(node, ()) if not _is_private(each))
@@ -107,9 +137,21 @@ class Structure:
         for path in module.files:
             stem = path.rpartition("/")[2].partition(".")[0].strip("_").lower()
             for test, count in self._code.tested_by.get(path, {}).items():
-                counts[test] += count * (8 if stem in test.rpartition("/")[2].lower() else 1)
-        best = sorted(counts, key=lambda test: (-counts[test].bit_length(), test))
+                name = test.rpartition("/")[2].lower()
+                if re.search(r"test|spec", name):
+                    is_named = re.search(rf"(?:^|[\W_]){re.escape(stem)}(?:[\W_]|test)", name)
+                    counts[test] += count * (8 if is_named else 1)
+        most = max(counts.values(), default=0)
+        busy = (test for test in counts if counts[test] >= most / 8)
+        best = sorted(busy, key=lambda test: (-counts[test].bit_length(), test))
         return sorted(best[:limit])
+
+
+def is_namesake(node: Node) -> bool:
+    """Its file or its folder is named after it."""
+    *folders, name = node.path.split("/")
+    names = (re.sub(r"[\W_]|s$", "", each.lower()) for each in [name.split(".")[0], *folders[-1:]])
+    return re.sub(r"[\W_]|s$", "", node.name.lower()) in names
 
 
 def _within(inner: Node, outer: Node) -> bool:
@@ -121,8 +163,8 @@ def _is_private(node: Node) -> bool:
 
 
 def _distinct(nodes: list[Node]) -> list[Node]:
-    """One of each overloaded name."""
-    first: dict[tuple[str, str], Node] = {}
+    """One of each name: overloads and builds for other platforms repeat them."""
+    first: dict[str, Node] = {}
     for node in nodes:
-        first.setdefault((node.path, node.qualified), node)
+        first.setdefault(node.qualified, node)
     return list(first.values())

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,24 +12,29 @@ from gitmem.history import ranking
 from gitmem.history.changes import Change, Lineage
 from gitmem.history.landings import Landings
 from gitmem.history.lineage import ignored_commits
-from gitmem.history.messages import says_something
+from gitmem.history.messages import reason_in, says_something, topic_words
 from gitmem.history.reasons import Reasons
 from gitmem.history.report import ChangeReport, SymbolReport
 from gitmem.history.reverts import find_reverts
 from gitmem.history.story import Story
 from gitmem.wiki.layout import Module
-from gitmem.wiki.past import Touch
+from gitmem.wiki.past import Touch, compared
 from gitmem.workspace import Workspace
 
-ORIGIN, REVERT, BREAKING, SECURITY, REDESIGN, ADDITION, REMOVAL = (
-    *("Origin", "Revert", "Breaking change", "Security", "Redesign", "Addition", "Removal"),
-)
+ORIGIN, REVERT, BREAKING, SECURITY = "Origin", "Revert", "Breaking change", "Security"
+REDESIGN, ADDITION, LARGE = "Redesign", "Addition", "Large change"
 # What each kind is worth in lines whatever its size, and how many of it one page shows.
-_WORTH = {REVERT: 25, BREAKING: 120, SECURITY: 120, REDESIGN: 60, ADDITION: 0, REMOVAL: 0}
-_MOST = {REVERT: 2, BREAKING: 2, SECURITY: 2, REDESIGN: 3, ADDITION: 4, REMOVAL: 1}
-_SHOWN, _LOOKED_UP = 7, 14
-# The lines that make a change large, and those that do if its message speaks of a redesign.
-_LARGE, _SIZEABLE = 45, 15
+_WORTH = {REVERT: 40, BREAKING: 80, SECURITY: 120, REDESIGN: 80, ADDITION: 20, LARGE: 0}
+_MOST = {REVERT: 2, BREAKING: 2, SECURITY: 2, REDESIGN: 4, ADDITION: 4, LARGE: 2}
+_SHOWN, _LOOKED_UP = 7, 16
+# The lines that make a change large, and those that do if its message says that it matters.
+_LARGE, _SIZEABLE = 60, 15
+# Beyond this, more lines are mostly tables, types or pasted code.
+_MAX_LINES = 350
+# In a longer squashed branch, one step's words are seldom about the whole.
+_FEW_STEPS = 4
+# Each further turn in one file counts for less.
+_REPEAT_FACTOR = 0.85
 # A commit that changed more of the product's files, and this module only in passing, is a sweep.
 _SWEEP_FILES, _OWN_SHARE = 8, 0.34
 
@@ -37,22 +43,29 @@ _UPKEEP = re.compile(
     r"|document\w*|(?:js|go|java)doc\w*|comments?|(?:re-?)?format(?:ting|ted)?|black|prettier|gofmt"
     r"|rustfmt|ruff|isort|lint\w*|pep ?-?8|flake8|pyupgrade|pre-commit|whitespace|indent\w*|mypy"
     r"|pyright|typing|type[- ](?:hint|annot|check)\w*|annotations?|licen[sc]e|copyright|denoify"
-    r"|f-strings?|cosmetics?|bump\w*|wip)\b|^(?:merge|release|prepar\w+)\b|^v?\d+\.\d+\S*$",
+    r"|f-strings?|cosmetics?|bump\w*|wip)\b"
+    r"|^(?:merge (?:branch|pull|remote|main|master)|release|prepar\w+)\b|^v?\d+\.\d+\S*$",
     re.IGNORECASE,
 )
 _BREAKING_SUBJECT = re.compile(
-    r"^\w+(?:\([^)]*\))?!:|\bbreaking\b(?! (?:up|out|on|the|when)\b)|\bbackwards?[- ]incompatib"
+    r"^\w+(?:\([^)]*\))?!:|\bbreaking(?: change|[])!:])|\bbackwards?[- ]incompatib"
     r"|\b(?:remov|drop|delet)\w* .*\bdeprecated\b|\b(?:drop|remov)\w* .*\bsupport\b",
     re.IGNORECASE,
 )
 _BREAKING_BODY = re.compile(r"BREAKING[ -]CHANGE|(?i:\bthis is a (?:\w+ )?breaking change)")
 _SECURITY = re.compile(r"\bCVE-\d{4}-\d+|\bGHSA-|(?i:\bvulnerab|\bsecurity (?:issue|fix|problem))")
+_OLD_PLATFORM = re.compile(
+    r"(?i)\b(?:drop|remov).*\b(?:py|python|go|node|java|ruby|php) ?v?\d|\bEOL\b"
+)
 _REDESIGN = re.compile(
-    r"\b(?:re-?(?:writ|wrote|design|work|implement|structur|architect|organi[sz]|factor)|overhaul"
-    r"|revamp|split|unif[yi]|replac|migrat|switch\w* (?:to|from)|merg\w+ .* (?:and|into|with)\b"
-    r"|extract|decoupl|mov\w+ .* (?:to|into|out)\b)",
+    r"\b(?:re-?(?:writ|wrote|design|work|implement|structur|architect|born)|overhaul|revamp|unif[yi]"
+    r"|decoupl|migrat\w+ (?:\S+ )*to\b|switch\w* (?:to|from)\b|merg\w+ .* (?:and|into|with)\b)",
     re.IGNORECASE,
 )
+_RESHAPES = re.compile(r"(?i)\b(?:refactor|reorgani[sz]|split|replac|instead of|simplif)")
+_MOVES = re.compile(r"(?i)\b(?:mov(?:e|ed|es|ing)|extract\w*|renam\w+|inline|reorder\w*|sort)\b")
+_ADDS = re.compile(r"(?i)\b(?:feat|add(?:s|ed|ing)?|implement\w*|introduc\w+|support|new)\b")
+_FIXES = re.compile(r"(?i)\W*(?:bug ?)?fix")
 _SAYS_REVERT = re.compile(
     r"(?i)\W*(?:\w+(?:\([^)]*\))?: )?(?:partial\w* )?(?:revert|back(?:ed)? ?out)"
 )
@@ -74,11 +87,24 @@ class _Candidate(NamedTuple):
 
     @property
     def lines(self) -> float:
-        return self.touch.gained + self.touch.lost + _WORTH.get(self.kind, 0)
+        """What it counts for. Code that only changed places, or was due to go, tells little."""
+        subject = self.touch.commit.subject
+        lines = min(self.touch.gained + self.touch.lost, _MAX_LINES) + _WORTH.get(self.kind, 0)
+        is_routine = _MOVES.search(subject) or ("deprecated" in subject and lines < 3 * _LARGE)
+        return lines / 5 if is_routine and self.kind != REVERT else lines
 
 
 class _Reasons(Reasons):
     """Those of many modules' changes in one look-up, without the tests that `why` looks for."""
+
+    def _report(self, change: Change) -> ChangeReport:
+        """The steps of a squashed branch can explain a line, but not the whole change."""
+        report = super()._report(change)
+        if report["body"].startswith("* ") and "(#" in report["subject"]:
+            prose = re.sub(r"(?m)^\* .*$", "", report["body"])
+            is_short = len(re.findall(r"(?m)^\* ", report["body"])) <= _FEW_STEPS
+            report["reason"] = reason_in(prose, report["subject"]) * is_short
+        return report
 
     def confirm(self, oids: Sequence[str]) -> None:
         for report in (self.reports[oid] for oid in dict.fromkeys(oids)):
@@ -104,10 +130,11 @@ def turning_points(
     touches: Mapping[str, list[Touch]],
 ) -> dict[str, list[Turn]]:
     """By module key, oldest first."""
-    with contextlib.closing(Landings(_seen_as(workspace, snapshot), snapshot.commit)) as landings:
+    with contextlib.closing(Landings(workspace, snapshot.commit)) as landings:
         ignored = ignored_commits(snapshot)
         candidates = {
-            key: _candidates(modules[key], past, ignored) for key, past in touches.items()
+            key: _candidates(modules[key], [_measured(snapshot, touch) for touch in past], ignored)
+            for key, past in touches.items()
         }
         listed = [each for own in candidates.values() for each in own]
         oids = {oid for each in listed for oid in (each.touch.commit.oid, each.attempt) if oid}
@@ -129,10 +156,10 @@ def turning_points(
     }
 
 
-def _seen_as(workspace: Workspace, snapshot: Snapshot) -> Workspace:
-    view = Workspace(snapshot.repository, cache=workspace.cache)
-    view.repository, view.facts = snapshot.repository, workspace.facts
-    return view
+def _measured(snapshot: Snapshot, touch: Touch) -> Touch:
+    subject = touch.commit.subject
+    is_rework = _REDESIGN.search(subject) or _RESHAPES.search(subject)
+    return compared(snapshot.repository, touch) if is_rework else touch
 
 
 def _story(oids: set[str]) -> Story:
@@ -184,17 +211,19 @@ def _kind(touch: Touch, attempt: Touch | None) -> str | None:
         return None
     if _SECURITY.search(commit.message):
         return SECURITY
+    if _OLD_PLATFORM.search(subject):
+        return None
     if _BREAKING_SUBJECT.search(subject) or _BREAKING_BODY.search(commit.body):
         return BREAKING
-    if not says_something(subject):
+    if lines < _SIZEABLE or (len(topic_words(commit.message)) < 2 and not touch.added):
         return None
-    if _REDESIGN.search(subject) and lines >= _SIZEABLE:
+    if _FIXES.match(subject):
+        return LARGE if lines >= _LARGE else None
+    if _REDESIGN.search(subject) or (_RESHAPES.search(subject) and lines >= _LARGE):
         return REDESIGN
-    if lines < _LARGE and not (touch.added and lines >= _SIZEABLE):
-        return None
-    if min(touch.gained, touch.lost) >= lines / 3:
-        return REDESIGN
-    return ADDITION if touch.gained > touch.lost else REMOVAL
+    if touch.gained > 2 * touch.lost and _ADDS.search(subject):
+        return ADDITION
+    return LARGE if lines >= _LARGE else None
 
 
 def _varied(ranked: list[_Candidate], limit: int, times: int = 1) -> Iterator[_Candidate]:
@@ -210,7 +239,9 @@ def _chosen(candidates: list[_Candidate], reports: Mapping[str, ChangeReport]) -
         report = reports[each.touch.commit.oid].copy()
         # A redesign changes many files by nature; what counts is how much of it lies elsewhere.
         report["files_changed"] = math.ceil(each.touch.breadth / len(each.touch.files))
-        report["name"] = each.touch.files[0].rpartition("/")[2].partition(".")[0]
+        report["name"] = each.touch.main.rpartition("/")[2].partition(".")[0]
+        if each.kind == REDESIGN:  # for one line of code, a refactoring is a chore
+            report["subject"] = re.sub(r"(?i)refactor", "", report["subject"])
         return ranking.score(report, each.lines, places_it=False)
 
     def landing(oid: str) -> str:
@@ -221,7 +252,12 @@ def _chosen(candidates: list[_Candidate], reports: Mapping[str, ChangeReport]) -
     origin = [each for each in known if each.kind == ORIGIN]
     seen = {landing(each.touch.commit.oid) for each in origin}
     distinct = []
-    for each in sorted((each for each in known if each.kind != ORIGIN), key=score, reverse=True):
+    scores, repeats = {}, Counter[str]()
+    later = sorted((each for each in known if each.kind != ORIGIN), key=score, reverse=True)
+    for each in later:
+        scores[each.touch.commit.oid] = score(each) * _REPEAT_FACTOR ** repeats[each.touch.main]
+        repeats[each.touch.main] += 1
+    for each in sorted(later, key=lambda each: -scores[each.touch.commit.oid]):
         commit = each.touch.commit
         # One pull request is one turn, and so is a commit with its backport.
         marks = {landing(commit.oid), commit.subject}
@@ -229,5 +265,7 @@ def _chosen(candidates: list[_Candidate], reports: Mapping[str, ChangeReport]) -
         if seen.isdisjoint(marks) and not is_drafting:
             seen.update(marks)
             distinct.append(each)
-    later = sorted(_varied(distinct, _SHOWN), key=lambda each: each.touch.commit.date[:10])
-    return sorted([*origin, *later], key=lambda each: each.touch.commit.date[:10])
+
+    return sorted(
+        [*origin, *_varied(distinct, _SHOWN)], key=lambda each: each.touch.commit.date[:10]
+    )

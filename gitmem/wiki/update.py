@@ -39,7 +39,7 @@ class Update:
         self._check, self._force = options.get("check", False), options.get("force", False)
         self._model = _model(workspace) if options.get("prose") else None
         self._failures = 0
-        self._source = Source(workspace.repository)
+        self._source = Source(workspace)
         self._folder = Folder(workspace, options.get("output"), self._source.wiki_pages)
         self._site = Site(workspace, self._source, self._folder, progress)
         self._problems: list[Problem] = []
@@ -78,7 +78,9 @@ class Update:
         for module in site.modules:
             sections = module_page.sections(site, module, self._kept_history(module.key))
             heading = module_page.heading(site, module)
-            yield _Page(module.key, module.title, module.files, module.claim, heading, sections)
+            yield _Page(
+                module.key, module.title, sorted(module.files), module.claim, heading, sections
+            )
         if site.decisions:
             heading, sections = (
                 index_page.decisions_heading(site),
