@@ -18,6 +18,8 @@ from gitmem.runner import Runner, listed
 from gitmem.workspace import Workspace
 
 if TYPE_CHECKING:
+    from gitmem.advice.api import NextSteps
+    from gitmem.clients.context import ContextReport
     from gitmem.graph.api import Graph
     from gitmem.graph.report import CalleesReport, CallersReport
     from gitmem.health import DoctorReport, StatusReport
@@ -27,9 +29,12 @@ if TYPE_CHECKING:
     from gitmem.memory.api import Memories
     from gitmem.memory.reports import Saved, ShareReport
     from gitmem.memory.writing import Details, Draft
+    from gitmem.packs.api import Packs
+    from gitmem.review.report import DiffReport
     from gitmem.search.requests import Request
     from gitmem.search.results import SearchReport, Shown
     from gitmem.store.keywords import Keywords
+    from gitmem.wiki.api import WikiOptions, WikiReport
 
 __all__ = ["Gitmem", "GitmemError", "Progress", "TargetError"]
 
@@ -86,13 +91,18 @@ class Gitmem:
         choices = Choices(listed(agents), note, dry_run)
         return take_down(None, choices) if user else self._run(lambda it: take_down(it, choices))
 
-    def index(self, *, full: bool = False) -> IndexReport:
-        """Bring the index up to date. With `full`, parse and read everything again."""
+    def index(self, *, full: bool = False, embed: bool = False, yes: bool = False) -> IndexReport:
+        """Bring the index up to date. With `full`, parse and read everything again.
+
+        Vectors follow in the background, unless `embed` waits for them. `yes` agrees to the
+        estimated cost of a large run with a hosted model.
+        """
         from gitmem.index.background import clear_error
         from gitmem.index.graph import index_calls
         from gitmem.index.sync import sync
         from gitmem.memory.recall import index_memories
         from gitmem.store.repositories import enlist
+        from gitmem.vectors.filling import after_index
 
         def run(workspace: Workspace) -> IndexReport:
             if full:
@@ -102,6 +112,7 @@ class Gitmem:
             index_memories(workspace, self._progress, full=full)
             clear_error(workspace.cache)
             enlist(workspace.repository)
+            work["embedded"] = after_index(workspace, self._progress, wait=embed, agreed=yes)
             return work
 
         return self._run(run)
@@ -173,11 +184,13 @@ class Gitmem:
         at: str | None = None,
         everything: bool = False,
         save: str | None = None,
+        explain: bool = False,
     ) -> WhyReport:
         """A target's history, recorded reasons and memories, as of the revision `at` if given.
 
         With `everything`, tests and changelog lines are looked up for all changes and not only
-        for the leading ones. `save` is a scope to keep the answer in.
+        for the leading ones. `save` is a scope to keep the answer in. With `explain`, the user's
+        language model adds a cited summary.
         """
         from callgraph.parser import Parser
         from gitmem.graph.glance import called_by
@@ -212,7 +225,17 @@ class Gitmem:
 
             root = self._repository.root
             report["saved"] = self._save(draft_of_why(report, root, save, is_present=at is None))
+        if explain:
+            from gitmem.history.explaining import explained
+
+            return self._queries.run(lambda it: explained(it, report, self._progress))
         return report
+
+    def why_diff(self, revisions: str | None = None, *, staged: bool = False) -> DiffReport:
+        """What a reviewer should know of a change: by default, of the uncommitted one."""
+        from gitmem.review.api import review
+
+        return review(self._queries, revisions, staged=staged)
 
     def callers(self, target: str) -> CallersReport:
         """Every call of a function, class or file, each `resolved` or `possible`."""
@@ -273,6 +296,32 @@ class Gitmem:
         from gitmem.memory.api import Memories
 
         return Memories(self._runner)
+
+    @property
+    def pack(self) -> Packs:
+        """The `gitmem pack` commands: build, load, merge, push and pull."""
+        from gitmem.packs.api import Packs
+
+        return Packs(self._runner, self.index)
+
+    @property
+    def next(self) -> NextSteps:
+        """The `gitmem next` commands: suggest, accept and dismiss."""
+        from gitmem.advice.api import NextSteps
+
+        return NextSteps(self._runner)
+
+    def wiki(self, **options: Unpack[WikiOptions]) -> WikiReport:
+        """Write the wiki's pages, or `check` them."""
+        from gitmem.wiki.api import wiki
+
+        return wiki(self._queries, options)
+
+    def context_cost(self) -> ContextReport:
+        """The tokens that each agent's instruction files, skills and gitmem's tools cost it."""
+        from gitmem.clients.context import context_cost
+
+        return self._run(context_cost, needs_cache=False)
 
     def status(self) -> StatusReport:
         """What is indexed, what was skipped and why. It does not bring the index up to date."""

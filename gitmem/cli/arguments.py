@@ -14,6 +14,10 @@ _AREAS = {
     "graph": ("callers", "callees", "graph"),
     "remembering": ("remember", "qa", "share"),
     "memory": ("memory",),
+    "advice": ("next",),
+    "viewing": ("view",),
+    "wiki": ("wiki",),
+    "packs": ("pack",),
     "serving": ("mcp",),
     "upkeep": ("init", "uninstall", "index", "status", "doctor", "completion"),
 }

@@ -6,6 +6,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from gitmem.api import SEARCH_KINDS, Gitmem
+from gitmem.cli import review
 from gitmem.cli.options import (
     TARGET_FORMS,
     Options,
@@ -23,10 +24,12 @@ if TYPE_CHECKING:
 
 def add_commands(commands: Commands) -> None:
     why = command(commands, "why", "tell why a symbol, line or file is the way it is", _why)
-    completes_targets(why.add_argument("target", metavar="TARGET", help=TARGET_FORMS))
+    completes_targets(why.add_argument("target", metavar="TARGET", nargs="?", help=TARGET_FORMS))
     why.add_argument("--at", metavar="REV", help="answer as of this revision")
     flag(why, "--all", "show every change, uncut")
+    flag(why, "--explain", "have your language model sum the evidence up, citing it")
     _add_saving(why)
+    review.add_options(why)
 
     search = command(commands, "search", "search code, docs, commits and memories", _search)
     search.add_argument("query", metavar="QUERY", nargs="*", help="any text")
@@ -63,12 +66,19 @@ def _scope_to_save_in(options: Options) -> str | None:
     return None if not options.save else "private" if options.private else "shared"
 
 
-def _why(gitmem: Gitmem, options: Options) -> None:
+def _why(gitmem: Gitmem, options: Options) -> int | None:
+    if review.is_asked_for(options):
+        return review.run(gitmem, options)
+    if options.target is None:
+        options.parser.error("why needs a TARGET, or --diff")
     from gitmem.cards.why import why_card
 
     save = _scope_to_save_in(options)
-    answer = gitmem.why(options.target, at=options.at, everything=options.all, save=save)
+    answer = gitmem.why(
+        options.target, at=options.at, everything=options.all, save=save, explain=options.explain
+    )
     emit(options, answer, lambda report: why_card(report, everything=options.all))
+    return None
 
 
 def _search(gitmem: Gitmem, options: Options) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from gitmem.api import Gitmem
 from gitmem.cards import upkeep
+from gitmem.cli import packs
 from gitmem.cli.options import Options, add_directory, command, emit, flag, repeatable
 from gitmem.cli.output import TerminalProgress
 from gitmem.clients import AGENTS
@@ -27,6 +28,7 @@ def add_commands(commands: Commands) -> None:
     )
     flag(init, "--user", "set the agents up for all your repositories, and do nothing else")
     flag(init, "--note", "also tell the agents about gitmem in CLAUDE.md or AGENTS.md")
+    packs.add_init_options(init)
     summary = "restore the git hooks and the agents' settings, and delete the cache"
     uninstall = command(commands, "uninstall", summary, _uninstall)
     repeatable(uninstall, "--agent", None, "take gitmem out of this agent only", AGENTS)
@@ -37,11 +39,15 @@ def add_commands(commands: Commands) -> None:
         parser.set_defaults(run_for_user=_for_user)
     index = command(commands, "index", "bring the index up to date", _index)
     flag(index, "--full", "parse and read everything again")
+    flag(index, "--embed", "also wait for the vectors")
+    flag(index, "--yes", "agree to the estimated cost of a large run with a hosted model")
     status = command(
         commands, "status", "show what is indexed, and what was skipped and why", _status
     )
     flag(status, "--all", "list every skipped file")
-    command(commands, "doctor", "check the hooks, the agents, the cache and the last sync", _doctor)
+    summary = "check the hooks, the agents, the cache and the last sync"
+    doctor = command(commands, "doctor", summary, _doctor)
+    flag(doctor, "--context", "show the token cost of what each agent loads, and check nothing")
     summary = "print the script that sets up shell completion"
     completion = commands.add_parser("completion", help=summary, description=summary)
     add_directory(completion, "directories")
@@ -60,6 +66,7 @@ def _for_user(options: Options) -> int:
 
 
 def _init(gitmem: Gitmem, options: Options) -> int:
+    packs.offer_before_init(gitmem, options)
     return _finish(options, gitmem.init(share=options.share, **_keywords(options)))
 
 
@@ -83,7 +90,8 @@ def _finish(options: Options, report: SetupReport) -> int:
 
 
 def _index(gitmem: Gitmem, options: Options) -> None:
-    emit(options, gitmem.index(full=options.full), upkeep.index_card)
+    report = gitmem.index(full=options.full, embed=options.embed, yes=options.yes)
+    emit(options, report, upkeep.index_card)
 
 
 def _status(gitmem: Gitmem, options: Options) -> None:
@@ -91,6 +99,11 @@ def _status(gitmem: Gitmem, options: Options) -> None:
 
 
 def _doctor(gitmem: Gitmem, options: Options) -> int:
+    if options.context:
+        from gitmem.cards.context import context_card
+
+        emit(options, gitmem.context_cost(), context_card)
+        return 0
     from gitmem.agents import last_failure
     from gitmem.git.repository import Repository
 
