@@ -5,7 +5,7 @@ import os
 import time
 
 from gitmem.advice.report import ACCEPTED, DISMISSED, NextReport, VerdictReport
-from gitmem.advice.verdicts import Verdicts
+from gitmem.advice.verdicts import Verdicts, note_offered, offered
 from gitmem.errors import GitmemError
 from gitmem.runner import Runner
 from gitmem.workspace import Workspace
@@ -42,10 +42,7 @@ class NextSteps:
             self._runner.progress.say(str(error))
             verdicts = Verdicts({}, work.now)
         report = ranked(work, gathered(work, self._runner.progress), verdicts, everything)
-        # So that one can still be accepted after it is done, and so no longer suggested.
-        offered = {each["id"]: each["kind"] for each in report["suggestions"]}
-        if offered.keys() - (known := _offered(workspace)):
-            workspace.facts.keep_memo("suggested", value=dict([*(known | offered).items()][-500:]))
+        note_offered(workspace, report["suggestions"])
         return report
 
     def _give(self, workspace: Workspace, typed: str, verdict: str) -> VerdictReport:
@@ -70,7 +67,7 @@ class NextSteps:
         if len(typed) < _MIN_PREFIX:
             raise GitmemError(f"no suggestion has the id {typed!r}; give 4 characters or more")
         given = Verdicts.read(workspace.repository, time.time()).by_id
-        kinds = {key: each.kind for key, each in given.items()} | _offered(workspace)
+        kinds = {key: each.kind for key, each in given.items()} | offered(workspace)
         if typed not in kinds:
             kinds |= {s["id"]: s["kind"] for s in self._suggest(workspace, True)["suggestions"]}
         matches = sorted(key for key in kinds if key.startswith(typed))
@@ -79,7 +76,3 @@ class NextSteps:
         if not matches:
             raise GitmemError(f"no suggestion has the id {typed!r}; `gitmem next --all` lists them")
         return matches[0], kinds[matches[0]]
-
-
-def _offered(workspace: Workspace) -> dict[str, str]:
-    return workspace.facts.memo("suggested") or {}

@@ -2,16 +2,16 @@
 
 import json
 import math
-import os
 from typing import NamedTuple
 
-from gitmem.advice.report import ACCEPTED, COMMIT, DISMISSED, FOLLOW_UP
+from gitmem.advice.prepared import verdicts_file
+from gitmem.advice.report import ACCEPTED, COMMIT, DISMISSED, FOLLOW_UP, Suggestion
 from gitmem.errors import GitmemError
 from gitmem.git.repository import Repository
 from gitmem.memory.dates import DAY_SECONDS
 from gitmem.store.digest import to_json
 from gitmem.store.files import write_durably
-from gitmem.store.places import clone_folder
+from gitmem.workspace import Workspace
 
 FORMAT = 1
 _MAX_KEPT = 2000
@@ -36,8 +36,15 @@ class Verdict(NamedTuple):
         return self.time + _WEEK_SECONDS * self.times**2 if self.kind in _RECURRING else math.inf
 
 
-def verdicts_file(repository: Repository) -> str:
-    return os.path.join(clone_folder(repository), "next.json")
+def offered(workspace: Workspace) -> dict[str, str]:
+    """The kind of each that was shown, so that one can be accepted after it is done and gone."""
+    return workspace.facts.memo("suggested") or {}
+
+
+def note_offered(workspace: Workspace, suggestions: list[Suggestion]) -> None:
+    known, kinds = offered(workspace), {each["id"]: each["kind"] for each in suggestions}
+    if kinds.keys() - known:
+        workspace.facts.keep_memo("suggested", value=dict([*(known | kinds).items()][-_MAX_KEPT:]))
 
 
 class Verdicts:

@@ -38,20 +38,32 @@ def on_start(visit: Visit) -> str:
         return ""
     journal.tell(visit.listener, "briefing")
     visit.ask_for(TIDY)
+    briefing = _Briefing(visit)
+    if not compacted:
+        return briefing.opening()
     if not visit.settings.index_memories:
         return ""
-    briefing = _Briefing(visit)
-    if compacted:
-        sections = [*briefing.own_work(), *briefing.standing(), *briefing.on_edits()]
-        return briefing.teller.tell(sections, _BUDGET_AFTER_COMPACTION)
-    sections = [*briefing.standing(), *briefing.on_edits(), briefing.recent_topics()]
-    return briefing.teller.tell(sections, _BUDGET)
+    sections = [*briefing.own_work(), *briefing.standing(), *briefing.on_edits()]
+    return briefing.teller.tell(sections, _BUDGET_AFTER_COMPACTION)
 
 
 class _Briefing:
     def __init__(self, visit: Visit) -> None:
         self._visit = visit
         self.teller = Teller(visit)
+
+    def opening(self) -> str:
+        visit, first, last = self._visit, [], []
+        if visit.settings.index_memories:
+            first, last = [*self.standing(), *self.on_edits()], [self.recent_topics()]
+        if not visit.settings.next_at_session_start:
+            return self.teller.tell([*first, *last], _BUDGET)
+        from gitmem.agents import suggesting
+
+        steps = suggesting.at_start(visit, {item.key for each in first for item in each.items})
+        text = self.teller.tell([*first, steps, *last], _BUDGET)
+        suggesting.start_cooldown(visit, steps)
+        return text
 
     def _section(
         self, heading: str, option: str, size: tuple[int, int], condition: str, *values: object

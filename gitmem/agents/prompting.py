@@ -9,7 +9,7 @@ from gitmem.agents import gate
 from gitmem.agents.gate import Gate, Weights
 from gitmem.agents.pointers import pointers
 from gitmem.agents.telling import Section, Teller
-from gitmem.agents.visit import Visit
+from gitmem.agents.visit import AWAITS_NEXT, Visit
 from gitmem.errors import CacheDamaged
 from gitmem.memory import dates
 from gitmem.memory.accounting import HIT, MISS, SKIPPED
@@ -42,7 +42,16 @@ def on_prompt(visit: Visit) -> str:
     visit.journal.add_prompt(visit.conversation, event.turn, prompt * visit.settings.capture)
     # With no words of the user's, the next answer goes on with the last turn.
     visit.journal.set_mark(visit.conversation, "wrapper", None if typed else event.turn)
-    return Teller(visit).tell(recall(visit, prompt), BUDGET) if event.listens else ""
+    if not event.listens:
+        return ""
+    if not visit.journal.mark(visit.conversation, AWAITS_NEXT):
+        return Teller(visit).tell(recall(visit, prompt), BUDGET)
+    from gitmem.agents import suggesting
+
+    steps = suggesting.with_first_prompt(visit)
+    text = Teller(visit).tell([*recall(visit, prompt), steps], BUDGET)
+    suggesting.start_cooldown(visit, steps)
+    return text
 
 
 def recall(visit: Visit, prompt: str) -> list[Section]:

@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from gitmem.memory.glimpse import Glimpse
 
 # The jobs that a hook can leave for the worker.
-ANCHOR, JUDGE, CATCH_UP, TIDY = "anchor", "judge", "catch up", "tidy"
+ANCHOR, JUDGE, CATCH_UP, TIDY, NEXT = "anchor", "judge", "catch up", "tidy", "suggest"
+# A mark on a conversation whose first prompt is to bring the suggestions.
+AWAITS_NEXT = "awaits next"
 # How long to wait for the journal, which others hold for milliseconds. A turn is worth more.
 _PATIENCE_SECONDS, _SAVING_SECONDS = 1, 5
 

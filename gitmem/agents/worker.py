@@ -13,7 +13,7 @@ from gitmem.agents import reverts
 from gitmem.agents.failures import note_failure, note_success
 from gitmem.agents.journal import Job, Journal
 from gitmem.agents.states import States
-from gitmem.agents.visit import ANCHOR, JUDGE, TIDY
+from gitmem.agents.visit import ANCHOR, JUDGE, NEXT, TIDY
 from gitmem.git.repository import Repository
 from gitmem.memory import markdown, shelves
 from gitmem.memory.api import with_library
@@ -26,6 +26,7 @@ from gitmem.progress import Progress
 from gitmem.runner import Runner
 from gitmem.store.cache import Cache
 from gitmem.store.repositories import enlist
+from gitmem.workspace import Workspace
 
 _MAX_ATTEMPTS = 3
 _PATIENCE_SECONDS = 30
@@ -64,13 +65,25 @@ def _attempt(repository: Repository, journal: Journal, job: Job) -> bool:
 
 
 def _do(runner: Runner, journal: Journal, job: Job) -> None:
-    runner.run(lambda workspace: index_memories(workspace, runner.progress, full=False))
+    if job.job != NEXT:
+        runner.run(lambda workspace: index_memories(workspace, runner.progress, full=False))
     if job.job == TIDY:
         runner.run(lambda workspace: reverts.survey(workspace, journal))
     elif job.job == JUDGE and runner.repository.find_commit("HEAD"):
         with_library(runner, partial(_judge, journal, job.key))
     elif job.job == ANCHOR:
         with_library(runner, partial(_anchor, journal, job))
+        # Any turn may be the last before the next conversation starts.
+        journal.add_job(NEXT, job.root, "", None)
+    elif job.job == NEXT:
+        runner.run(_suggest)
+
+
+def _suggest(workspace: Workspace) -> None:
+    from gitmem.advice.prepared import prepare
+
+    if workspace.settings.next_at_session_start:
+        prepare(workspace)
 
 
 def _judge(journal: Journal, memory_id: str, library: Library) -> None:

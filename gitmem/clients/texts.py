@@ -9,7 +9,7 @@ from agent_hooks.settings.model import SettingsError, newline_of
 from agent_hooks.settings.program import Program
 from githooks.files import encode
 
-SKILLS = ("why", "search", "remember", "status")
+SKILLS = ("why", "search", "remember", "status", "next")
 
 _SEAL = "\n<!-- Written by gitmem ({}). Once you edit it, gitmem leaves it alone. -->\n"
 _NOTE = """\

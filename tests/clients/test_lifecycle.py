@@ -191,7 +191,7 @@ def test_a_teammates_uninstall_leaves_the_committed_setup_unless_told(project, t
     assert "--agent codex" in uninstall(mate)["notes"][0]
     assert mate.git("status", "--porcelain") == ""
     uninstall(mate, "codex")
-    assert len(mate.git("ls-files", "--deleted").split()) == 6
+    assert len(mate.git("ls-files", "--deleted").split()) == 7
 
 
 def test_a_linked_worktree_is_served_and_undone_from_anywhere(project, tmp_path):
