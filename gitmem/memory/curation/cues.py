@@ -20,11 +20,14 @@ EXPLAINS = _any(
     r"(?:this|that|it) (?:avoids|prevents|keeps|lets|means|ensures|would)",
 )
 # At the start of a sentence that cannot stand without the one before it.
-LEANS_BACK = _any(r"it|they|that|those|these|the same|so|therefore|the latter|the former|this")
+LEANS_BACK = _any(
+    r"it|they|that|those|these|the same|so|therefore|the latter|the former|this|otherwise"
+)
 
 CHOICE = _any(
-    r"decided|decision|chose|chosen|opted|(?:went|go|going) with|settled on|agreed (?:to|on)",
-    r"(?:stay|stick)\w* with|deliberately|intentionally|on purpose|by design|switched (?:to|from)",
+    r"decided|decision|chose|chosen|opted|went with|(?<!to )go(?:ing)? with|settled on|agreed (?:to|on)",
+    r"(?:stay|stick)\w* with|switched (?:to|from)",
+    r"(?<!which )(?:deliberately|intentionally)|on purpose|by design",
 )
 # A choice only if somebody made it: "Flask does A instead of B" merely describes.
 CONTRAST = _any(r"instead of|rather than|in favou?r of")
@@ -39,17 +42,23 @@ ADVICE = _any(
 )
 
 CAUSE = _any(
-    r"root cause|culprit|caused by|turn(?:s|ed) out|which is why|comes? down to",
-    r"the (?:real |actual |underlying )?(?:problem|issue|bug|cause) (?:here )?(?:is|was)",
-    r"(?:crash|fail|hang|leak|happen|occur|break|deadlock|throw)\w* (?:\w+ ){0,3}(?:because|due to)",
-    r"(?:broke|hung|threw) because",
+    r"root cause|caused by|turn(?:s|ed) out|comes? down to",
+    r"which is why (?:\S+ ){1,5}(?:never|only|fail|crash|break|broke|hang|leak|wasn't|didn't)\w*",
+    r"the (?:real |actual |underlying )?(?:problem|issue|bug|cause|culprit) (?:here )?"
+    r"(?:is|was)(?! (?:now |already )?(?:fixed|gone|resolved|solved|closed))",
+    r"(?:crash|fail|hang|leak|happen|occur|break|deadlock)\w* (?:\w+ ){0,3}(?:because|due to)",
+    r"(?:broke|hung|threw|throws) because",
 )
 TRAP = _any(
-    r"gotcha|pitfall|footgun|trap|caveat|be careful|watch out|beware|silently|easy to miss",
-    r"the catch|counter-?intuitive\w*",
+    r"gotcha|pitfall|footgun|trap|caveat|be careful|watch out|beware|easy to miss",
+    r"the catch is|counter-?intuitive\w*",
+    # What goes wrong unseen today, and not what did before it was mended.
+    r"(?:is|are|will|gets?) silently|silently (?:drop|ignore|swallow|skip|fail|discard|truncate)s",
 )
 # With a reason, it is a trap too.
-CONSTRAINT = _any(r"must(?: not| never)?|mustn't|ha(?:s|ve) to|can only|cannot be|can't be")
+CONSTRAINT = _any(
+    r"must(?: not| never)?|mustn't|(?<!not )(?<!n.t )(?<!longer )ha(?:s|ve) to|can only|cannot be|can't be"
+)
 
 _COMMANDING = r"(?:^|(?<=[,;:] )|(?<=but )|(?<=and )|(?<=please )|(?<=no )|(?<=also ))"
 # An order that outlasts the task at hand.
@@ -78,7 +87,7 @@ RECANTS = _any(
 )
 UNSURE = _any(
     r"might|may be|could(?! not)|maybe|perhaps|probably|possibly|likely|guess|suspect|I think",
-    r"seems?|appears? to|if (?:we|you)|whether|option \d|one option|alternatively|consider\w*",
+    r"seems?|looks like|appears? to|if (?:we|you)|whether|option \d|one option|alternatively|consider\w*",
     r"at first|initially|originally|tried|let me|I'll|I will|next I|not sure|haven't decided",
 )
 # About today's session, and not about the project.

@@ -127,7 +127,9 @@ def _agents_cue(sentence: str, following: str, has_edits: bool) -> _Cue | None:
     if cues.ADVICE.search(prose):
         return _Cue(DECISION, _CHOICE, needs_more, needs_assent=True) if has_reason else None
     is_own_work = has_edits or re.search(r"\b(?:I|[Ww]e|now)\b", prose)
-    if has_reason and (cues.CHOICE.search(prose) or (is_own_work and cues.CONTRAST.search(prose))):
+    # In "…, so it throws instead of returning", the contrast is an effect and nobody's choice.
+    is_contrast = is_own_work and cues.CONTRAST.search(cues.REASON.split(prose, maxsplit=1)[0])
+    if has_reason and (is_contrast or cues.CHOICE.search(prose)):
         return _Cue(DECISION, _CHOICE, needs_more)
     if cues.TRAP.search(prose) or (has_reason and has_edits and cues.CONSTRAINT.search(prose)):
         return _Cue(LESSON, _TRAP)

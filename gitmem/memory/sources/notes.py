@@ -117,7 +117,7 @@ def _unlinked(text: str) -> str:
 
 def _properties(values: dict[str, Any]) -> Iterator[str]:
     """As text: in the front matter, a key such as `expires` would take on gitmem's meaning."""
-    for key in values:
+    for key in sorted(values):
         if key not in _USED and key not in _LAYOUT and (texts := _texts(values, key)):
             yield f"{key}: {', '.join(texts)}"
 

@@ -1,0 +1,3 @@
+from tests.memory.conftest import project
+
+__all__ = ["project"]
