@@ -1,12 +1,12 @@
 """What a commit did to a file or to one symbol. Both sides are redacted whole, then compared."""
 
-import os
 import textwrap
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from markupsafe import Markup
+from rapidfuzz.distance import Postfix, Prefix
 
 from gitmem.history.report import ChangeReport
 from gitmem.index.skips import Skipped
@@ -133,7 +133,7 @@ def _is_top(pair: Sequence[str]) -> bool:
 
 def _edit(line: str, other: str) -> range:
     """The columns that differ, if the two lines are mostly alike."""
-    head = len(os.path.commonprefix([line, other]))
-    tail = len(os.path.commonprefix([line[head:][::-1], other[head:][::-1]]))
+    head = Prefix.similarity(line, other)
+    tail = Postfix.similarity(line[head:], other[head:])
     kept = len(line[:head].strip()) + tail
     return range(head, len(line) - tail) if kept * 3 >= len(line.strip()) else range(0)

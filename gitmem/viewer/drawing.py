@@ -71,8 +71,11 @@ def _distinct(neighbours: Sequence[Neighbour]) -> list[Neighbour]:
 
 
 def _box(neighbour: Neighbour, x: int, y: int, line: str) -> Box:
-    name, path = _ending(neighbour.name, _NAME_LENGTH), _ending(neighbour.path, _PATH_LENGTH)
-    return Box(neighbour, x, y, name, path, line)
+    name, path = neighbour.name, neighbour.path
+    scope, _, own = name.rpartition(".")
+    if len(name) > _NAME_LENGTH and scope and " " not in name:
+        name, path = own, f"in {scope}"
+    return Box(neighbour, x, y, _ending(name, _NAME_LENGTH), _ending(path, _PATH_LENGTH), line)
 
 
 def _ending(text: str, length: int) -> str:

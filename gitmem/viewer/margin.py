@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from gitmem.history.alignment import has_tokens
+from gitmem.history.alignment import has_tokens, is_prose
 from gitmem.history.messages import repeats
 from gitmem.history.ranking import is_chore
 from gitmem.history.report import ChangeReport, Quote, WhyReport
 
 _UNCOMMITTED = "uncommitted"
 _SHADES = 5
-# The leading changes get room for their reason even beside a single line.
-_LEADING = 4
+# The leading changes stand out. The first few get room for a reason even beside a single line.
+_LEADING, _GIVEN_ROOM = 8, 3
 _ROOM_FOR_A_REASON = 4
 _MAX_ROOM = 9
 
@@ -28,13 +28,15 @@ class Reason(NamedTuple):
 
 class Run(NamedTuple):
     lines: list[tuple[int, Markup]]
-    change: ChangeReport | None
-    is_uncommitted: bool
-    # Its reason is told beside only one of a change's runs.
-    reason: Reason | None
+    change: ChangeReport | None = None
+    is_uncommitted: bool = False
+    # A change is told in full beside one of its runs, and only named beside the others.
+    is_told: bool = False
+    is_leading: bool = False
+    reason: Reason | None = None
     # How many lines its note may take, and how new it is, from 1 to 5.
-    room: int
-    shade: int
+    room: int = 1
+    shade: int = 0
 
 
 def reasons_of(change: ChangeReport) -> Iterator[Reason]:
@@ -66,18 +68,38 @@ def runs_of(
     for number in html:  # a blank line or a lone bracket goes with the code above it
         above = owners[number] = owners.get(number, "") if has_tokens(text[number - 1]) else above
     groups = [(oid, list(numbers)) for oid, numbers in groupby(html, owners.__getitem__)]
-    longest = {oid: numbers for oid, numbers in sorted(groups[::-1], key=lambda g: len(g[1]))}
-    by_age = sorted(longest.keys() & changes.keys(), key=lambda oid: changes[oid]["date"])
+    by_age = sorted({oid for oid, _ in groups if oid in changes}, key=lambda c: changes[c]["date"])
     shades = {oid: -(-place * _SHADES // len(by_age)) for place, oid in enumerate(by_age, 1)}
+    leading = sorted(filter(lambda c: changes[c]["rank"], by_age), key=lambda c: _rank(changes[c]))
+    docs = report["symbol"]["doc"]
+
+    def code_in(group: tuple[str, list[int]]) -> tuple[int, int, int]:
+        lines = [text[number - 1] for number in group[1]]
+        return sum(has_tokens(x) and not is_prose(x, docs) for x in lines), len(lines), -group[1][0]
+
+    fullest = dict(sorted(groups, key=code_in))
+    reasons: dict[str, Reason] = {}
+    for oid in dict.fromkeys([*leading, *by_age]):  # one changelog entry may cite several
+        quoted = {reason.text for reason in reasons.values()}
+        if untold := [each for each in reasons_of(changes[oid]) if each.text not in quoted]:
+            reasons[oid] = untold[0]
     runs = []
     for oid, numbers in groups:
-        change, room = changes.get(oid), min(len(numbers), _MAX_ROOM)
-        reason = next(reasons_of(change), None) if change and longest[oid] is numbers else None
-        if change and reason and (change["rank"] or _LEADING + 1) <= _LEADING:
-            room = max(room, _ROOM_FOR_A_REASON)
-        lines = [(number, html[number]) for number in numbers]
-        runs.append(Run(lines, change, oid == _UNCOMMITTED, reason, room, shades.get(oid, 0)))
+        run = Run([(n, html[n]) for n in numbers], changes.get(oid), oid == _UNCOMMITTED)
+        if run.change and fullest[oid] is numbers:
+            needs_room = oid in reasons and oid in leading[:_GIVEN_ROOM]
+            run = run._replace(
+                is_told=True,
+                is_leading=oid in leading[:_LEADING],
+                reason=reasons.get(oid),
+                room=min(max(len(numbers), _ROOM_FOR_A_REASON * needs_room), _MAX_ROOM),
+            )
+        runs.append(run._replace(shade=shades.get(oid, 0)))
     return runs
+
+
+def _rank(change: ChangeReport) -> int:
+    return change["rank"] or 0
 
 
 def _owners(newest_first: list[ChangeReport]) -> dict[int, str]:

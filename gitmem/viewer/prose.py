@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from callgraph.text import split_lines
+from gitmem.search.query import analyse
+from gitmem.store.terms import stems
 from gitmem.viewer.highlight import as_html, coloured
 
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _CODE = re.compile(r"(?::[a-z:]+:)?(`{1,2})([^`\n]{1,200})\1")
 _NUMBERED = ("heading_open", "list_item_open", "paragraph_open")
-_MAX_WORDS = 20
+_WORD = re.compile(r"([A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+)")
 
 # Gives the address for a relative link, if there is one.
 Resolver = Callable[[str], str | None]
@@ -68,12 +70,22 @@ def inline(text: str, query: str = "") -> Markup:
 
 
 def with_marks(text: str, query: str) -> Markup:
-    words = sorted(set(re.findall(r"[^\W_]{3,}", query)[:_MAX_WORDS]), key=len, reverse=True)
-    if not words:
+    """The words, and parts of names, that search takes for the query's."""
+    if not query:
         return escape(text)
-    # A word starts after anything but a letter, or at a capital within a name.
-    pieces = re.split(rf"(?:(?<![A-Za-z])|(?=[A-Z]))((?i:{'|'.join(words)})[a-z]*)", text)
+    wanted = _stems_of(query)
     return Markup().join(
-        Markup("<mark>{}</mark>").format(piece) if number % 2 else piece
-        for number, piece in enumerate(pieces)
+        Markup("<mark>{}</mark>").format(piece) if wanted.intersection(stems(piece)) else piece
+        for piece in _WORD.split(text)
     )
+
+
+@lru_cache(maxsize=8)
+def _stems_of(query: str) -> frozenset[str]:
+    return frozenset(term.stem for term in analyse(query).terms)
+
+
+def gist(text: str) -> str:
+    """The opening prose of some markdown, for a line or two of plain text."""
+    prose = re.split(r"(?m)^\s*(?:```|~~~|\|)", text)[0]
+    return re.sub(r"!?\[([^][]*)\]\([^()]*\)|\*\*|(?m:^#+ )", lambda found: found[1] or "", prose)

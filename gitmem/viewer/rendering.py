@@ -16,6 +16,7 @@ from gitmem.viewer.addresses import Links
 from gitmem.viewer.margin import reasons_of
 from gitmem.viewer.visit import Edition, Page, Visit
 
+_MAX_HANGING = 6
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
@@ -58,6 +59,8 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         inline=prose.inline,
+        gist=prose.gist,
+        hanging=_hanging,
         marks=prose.with_marks,
         counted=counted,
         clip=clip,
@@ -69,6 +72,12 @@ def _environment() -> Environment:
         version=__version__, describe=describe, reasons_of=reasons_of, sizes=drawing
     )
     return environment
+
+
+def _hanging(html: str) -> int:
+    """By how many steps of four columns the rest of a wrapped line is indented."""
+    text = re.sub(r"<[^>]*>", "", html[:200]).expandtabs(4)
+    return min((len(text) - len(text.lstrip())) // 4 + 1, _MAX_HANGING)
 
 
 def _day(moment: str | None) -> str:

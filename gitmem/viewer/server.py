@@ -101,7 +101,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, *asset)
             return
         status, html, location = self.server.jobs.answer(self.path)
-        headers = {"Location": location} if location else {"Refresh": "0"} if status == 202 else {}
+        headers = {"Location": location} if location else {}
         self._send(status, html.encode(), "text/html; charset=utf-8", headers)
 
     do_HEAD = do_GET

@@ -45,7 +45,7 @@ class File:
         namesakes: dict[str, list[Symbol]] = {}
         for symbol in self.symbols:
             namesakes.setdefault(symbol.qualified, []).append(symbol)
-        names = {}
+        names: dict[Symbol, str] = {}
         for name, group in namesakes.items():
             if not LANGUAGES[self._outlined.language].overloads:
                 # The others are stubs of the one with a body, which takes the plain name.
@@ -105,6 +105,14 @@ class Source:
                 )
             self._files[path] = File(outlined, self._patterns)
         return self._files[path]
+
+    def is_shown(self, path: str) -> bool:
+        """As `file` would tell, without a parse."""
+        try:
+            indexable_text(self.snapshot, path, self.snapshot.read(path), lenient=False)
+        except Skipped:
+            return False
+        return path not in self.skipped
 
     def withheld(self, paths: Iterable[str]) -> dict[str, str]:
         """Why no version of these paths, past or present, may be shown."""

@@ -22,7 +22,7 @@ from gitmem.viewer.visit import NotFound, Page, Visit
 
 _CHANGES_A_PAGE = 50
 # Each diff costs two parses, so only the leading ones come with the page.
-_OPEN_DIFFS, _STATIC_DIFFS = 3, 8
+_OPEN_DIFFS, _STATIC_DIFFS = 3, 5
 _SHORT_DIFF = 40
 _MAX_SITES = 200
 
@@ -71,7 +71,7 @@ def file_page(visit: Visit, address: Address, file: File) -> Page:
 def bare_file_page(visit: Visit, file: File) -> Page:
     """Without its history, which a static copy may have no time for."""
     lines = list(_html(visit, file, None, None).items())
-    values = {"file": file, "runs": [Run(lines, None, False, None, 0, 0)]}
+    values = {"file": file, "runs": [Run(lines)]}
     return Page("bare_file", {**values, "outline": _contents(visit, file)})
 
 
@@ -114,6 +114,7 @@ def _story(visit: Visit, address: Address, report: WhyReport, name: str) -> dict
     return {
         "report": report,
         "name": name,
+        "is_file_here": path in visit.source.snapshot.files,
         "changes": {change["commit"]: change for change in changes},
         "entries": entries,
         "on_page": {change["commit"] for change in shown},

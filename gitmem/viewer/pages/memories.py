@@ -1,13 +1,16 @@
 """`/memories`: browse them by kind, tag, agent, state, scope and repository."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from gitmem.api import Gitmem, GitmemError
+from gitmem.api import Gitmem, GitmemError, Progress
 from gitmem.git.repository import Repository
-from gitmem.memory.api import Filters
+from gitmem.memory.api import Filters, with_library
+from gitmem.memory.library import Library
 from gitmem.memory.model import PRIVATE, SHARED, STATES
-from gitmem.memory.reports import MemoryReport
+from gitmem.memory.reports import ListReport
+from gitmem.memory.selecting import Selection
+from gitmem.runner import Runner
 from gitmem.viewer.addresses import ALL_REPOSITORIES, Address, Links
 from gitmem.viewer.pages.paging import pager, part
 from gitmem.viewer.visit import Page, Visit, name_of, other_repositories
@@ -17,7 +20,13 @@ _MAX_OPTIONS = 20
 _COUNTED = ("kind", "tag", "agent", "scope")
 # Also the memories that are no longer recalled.
 _EVERYTHING = "all"
-_STATE_LABELS = {"stale": "stale", _EVERYTHING: "with superseded"}
+_LABELS = {
+    ("state", _EVERYTHING): "with superseded",
+    ("kind", "qa"): "Q&A",
+    ("scope", "user"): "user-wide",
+}
+
+_Counts = dict[str, dict[str, int]]
 
 
 class Option(NamedTuple):
@@ -29,7 +38,7 @@ class Option(NamedTuple):
 
 
 class _Shelf(NamedTuple):
-    api: Gitmem
+    repository: Repository
     to: Links
     name: str
     scopes: list[str]
@@ -38,34 +47,38 @@ class _Shelf(NamedTuple):
 def page(visit: Visit, address: Address, home: Repository) -> Page:
     chosen = {key: address.query.get(key, "") for key in (*_COUNTED, "state", "repo")}
     others = {} if visit.edition.is_static else other_repositories(home)
-    shelves = [_Shelf(visit.api, visit.to, visit.name, [*visit.edition.scopes])]
+    shelves = [_Shelf(visit.repository, visit.to, visit.name, [*visit.edition.scopes])]
     if is_everywhere := chosen["repo"] == ALL_REPOSITORIES:
         # The user's own are seen from every repository, and are listed with the first.
         shelves += [
-            _Shelf(Gitmem(other.root), Links(key), name_of(other), [SHARED, PRIVATE])
+            _Shelf(other, Links(key), name_of(other), [SHARED, PRIVATE])
             for key, other in others.items()
         ]
     total, rows = 0, []
     counts: dict[str, Counter[str]] = {key: Counter() for key in _COUNTED}
     wanted = part(address.page, _MEMORIES_A_PAGE)
+    is_merged = len(shelves) > 1
+    # A static copy cannot hold a page for every combination, so its filters replace each other.
+    kept = dict.fromkeys(chosen, "") if visit.edition.is_static else chosen
     for shelf in shelves:
         try:
-            count, memories = _listed(shelf, chosen, slice(0, wanted.stop) if others else wanted)
-            _count(shelf, counts, is_whole=visit.edition.is_private)
+            report = _listed(shelf, chosen, slice(0, wanted.stop) if is_merged else wanted)
+            for key, found in _counted(shelf, kept, visit.progress).items():
+                counts[key].update(found)
         except GitmemError as error:
             if shelf is shelves[0]:
                 raise
             visit.progress.say(f"{shelf.name} is left out: {error}")
             continue
-        total += count
-        rows += [(memory, shelf.to, shelf.name * is_everywhere) for memory in memories]
+        total += report["total"]
+        rows += [(memory, shelf.to, shelf.name * is_everywhere) for memory in report["memories"]]
     rows.sort(key=lambda row: row[0]["created"] or "", reverse=True)
     values = {
-        "rows": rows[wanted] if others else rows,
+        "rows": rows[wanted] if is_merged else rows,
         "total": total,
         "is_filtered": any(value for key, value in chosen.items() if key != "repo"),
         "unfiltered": visit.to.memories(repo=chosen["repo"]),
-        "facets": _facets(visit, chosen, counts) | _repositories(chosen, home, others),
+        "facets": _facets(visit, chosen, kept, counts) | _repositories(chosen, home, others),
         "pager": pager(
             address.page, _MEMORIES_A_PAGE, total, lambda n: visit.to.memories(**chosen, page=n)
         ),
@@ -73,48 +86,50 @@ def page(visit: Visit, address: Address, home: Repository) -> Page:
     return Page("memories", values)
 
 
-def _listed(shelf: _Shelf, chosen: dict[str, str], wanted: slice) -> tuple[int, list[MemoryReport]]:
+def _filters(shelf: _Shelf, chosen: dict[str, str]) -> Filters:
+    kinds, tags = ([chosen[key]] if chosen[key] else [] for key in ("kind", "tag"))
     scopes = [scope for scope in shelf.scopes if chosen["scope"] in ("", scope)]
-    if not scopes:
-        return 0, []
-    filters = Filters(scopes=scopes, agent=chosen["agent"] or None)
-    filters["kinds"], filters["tags"] = ([*filter(None, [chosen[key]])] for key in ("kind", "tag"))
-    everything = chosen["state"] == _EVERYTHING
-    report = shelf.api.memory.list(
+    return Filters(kinds=kinds, tags=tags, scopes=scopes, agent=chosen["agent"] or None)
+
+
+def _listed(shelf: _Shelf, chosen: dict[str, str], wanted: slice) -> ListReport:
+    filters, everything = _filters(shelf, chosen), chosen["state"] == _EVERYTHING
+    if not filters["scopes"]:
+        return ListReport(total=0, memories=[])
+    return Gitmem(shelf.repository.root).memory.list(
         state=None if everything else chosen["state"] or None,
         everything=everything,
         limit=wanted.stop - wanted.start,
         offset=wanted.start,
         **filters,
     )
-    return report["total"], report["memories"]
 
 
-def _count(shelf: _Shelf, counts: dict[str, Counter[str]], *, is_whole: bool) -> None:
-    """`stats` counts every scope, and so would give away the tags of private memories."""
-    if is_whole and len(shelf.scopes) > 2:
-        stats: Any = shelf.api.memory.stats()
-        for key in _COUNTED:
-            counts[key].update(stats[f"{key}s"])
-        return
-    memory: Any
-    for memory in shelf.api.memory.list(scopes=shelf.scopes)["memories"]:
-        counts["tag"].update(memory["tags"])
-        for key in ("kind", "agent", "scope"):
-            counts[key].update([memory[key].lower()] if memory[key] else [])
+def _counted(shelf: _Shelf, chosen: dict[str, str], progress: Progress) -> _Counts:
+    """For each filter, what its values would leave beside the other filters.
+
+    `memory.stats` counts every scope, and so would put private tags into a static copy.
+    """
+
+    def count(library: Library, key: str) -> dict[str, int]:
+        filters = _filters(shelf, {**chosen, key: ""})
+        where, values = Selection(**filters).where(everything=chosen["state"] == _EVERYTHING)
+        chosen_files = f"(SELECT * FROM files WHERE {where})"
+        table = f"{chosen_files} JOIN tags USING (number)" if key == "tag" else chosen_files
+        query = f"SELECT {key}, count(*) FROM {table} WHERE {key} != '' GROUP BY 1 ORDER BY 1"
+        return dict(library.catalog.rows(query, *values)) if filters["scopes"] else {}
+
+    runner = Runner(shelf.repository, progress)
+    return with_library(runner, lambda library: {key: count(library, key) for key in _COUNTED})
 
 
 def _facets(
-    visit: Visit, chosen: dict[str, str], counts: dict[str, Counter[str]]
+    visit: Visit, chosen: dict[str, str], kept: dict[str, str], counts: dict[str, Counter[str]]
 ) -> dict[str, list[Option]]:
-    # A static copy cannot hold a page for every combination.
-    kept = {} if visit.edition.is_static else chosen
-
     def option(key: str, value: str, count: int | None = None) -> Option:
         is_chosen = chosen[key] == value
         url = visit.to.memories(**{**kept, key: "" if is_chosen else value})
-        label = _STATE_LABELS.get(value, value) if key == "state" else value
-        return Option(label, url, is_chosen, count)
+        return Option(_LABELS.get((key, value), value), url, is_chosen, count)
 
     def options(key: str) -> list[Option]:
         common = dict(counts[key].most_common(_MAX_OPTIONS))
@@ -122,7 +137,9 @@ def _facets(
             common.setdefault(chosen[key], counts[key][chosen[key]])
         return [option(key, value, count) for value, count in common.items()]
 
-    states = [STATES[0], "stale", *STATES[1:], _EVERYTHING] if counts["kind"] else []
+    states = (
+        [STATES[0], "stale", *STATES[1:], _EVERYTHING] if counts["kind"] or chosen["state"] else []
+    )
     return {
         "Kind": options("kind"),
         "State": [option("state", state) for state in states],

@@ -1,5 +1,6 @@
 """`/show/ID`: a commit, a doc section or a memory."""
 
+import contextlib
 import posixpath
 import re
 from typing import Any, cast
@@ -10,13 +11,14 @@ from gitmem.api import GitmemError
 from gitmem.git.commits import changed_files, list_commits, read_commits
 from gitmem.git.snapshot import MEMORY_FOLDERS
 from gitmem.history import references
+from gitmem.history.landings import Landings
 from gitmem.search.results import Shown
 from gitmem.viewer.addresses import Address
 from gitmem.viewer.diffs import Diff, file_diff
 from gitmem.viewer.highlight import as_html, coloured
 from gitmem.viewer.margin import Run
 from gitmem.viewer.pages.paging import pager, part
-from gitmem.viewer.prose import markdown
+from gitmem.viewer.prose import gist, markdown
 from gitmem.viewer.visit import NotFound, Page, Redirect, Visit
 
 _FILES_A_PAGE = 20
@@ -27,8 +29,6 @@ def page(visit: Visit, address: Address) -> Page | Redirect:
     try:
         (shown,) = visit.api.show(address.subject)
     except GitmemError as error:
-        if not re.search("has the id|is archived|give one of|memories", str(error)):
-            raise
         raise NotFound(str(error)) from None
     if shown["memory"]:
         return _memory(visit, shown)
@@ -46,10 +46,12 @@ def _memory(visit: Visit, shown: Shown) -> Page:
         raise NotFound("that memory is private")
     for relation in ("predecessors", "successors", "before", "after"):
         memory[relation] = visit.visible(memory[relation])
+    memory["sources"] = visit.visible(memory.get("sources", []))
     text = shown["text"] or ""
     # The title of a note is its own opening, which need not be read twice.
     opening = r"\s+".join(map(re.escape, memory["title"].split()))
-    text = re.sub(rf"\A(?:## Question\s+|#+\s+)?{opening}(?:\s+|\Z)", "", text.strip())
+    if gist(memory["title"]) == memory["title"]:
+        text = re.sub(rf"\A(?:## Question\s+|#+\s+)?{opening}(?:\s+|\Z)", "", text.strip())
     return Page("memory", {"memory": memory, "body": markdown(text)})
 
 
@@ -72,7 +74,7 @@ def _section(visit: Visit, shown: Shown, path: str) -> Page:
         values["body"] = markdown(re.sub(r"\A#+ .*", "", text), resolve, first)
     else:
         lines = list(enumerate(map(as_html, coloured(split_lines(text), path)), first))
-        values["runs"] = [Run(lines, None, False, None, 0, 0)]
+        values["runs"] = [Run(lines)]
     return Page("section", values)
 
 
@@ -96,14 +98,18 @@ def _commit(visit: Visit, address: Address, oid: str) -> Page:
             diff = Diff(problem=f"Not shown: {reason}.")
         else:
             diff = file_diff(visit.source, old_blob, old_path, new_blob, path)
-        is_here = not visit.source.file(path).skipped
+        # A file that has moved since is found by its old address.
+        is_here = not (reason or status == "D")
         names = visit.workspace.redacted({"path": path, "old_path": old_path})
         files.append({**names, "status": status, "diff": diff, "is_here": is_here})
     commit = visit.workspace.redacted(commit._replace(files=[]))
     forge = references.forge_of(repository.remote_urls())
     labels = dict.fromkeys(references.in_message(commit.message, forge))
+    with contextlib.closing(Landings(visit.workspace, snapshot.commit)) as landings:
+        landing = landings.of([oid])[oid]
     values = {
         "commit": commit,
+        "landing": visit.workspace.redacted(landing),
         "files": files,
         "total": len(changes),
         "references": visit.workspace.redacted([(each, forge.link(each)) for each in labels]),

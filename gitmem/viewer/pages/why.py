@@ -67,7 +67,9 @@ def _candidates(visit: Visit, target: str, error: TargetError) -> Page:
         url = visit.at(path, line, name, jump=False) if isinstance(line, int) else None
         if not visit.source.file(path).skipped:
             listed.append({"url": url or visit.to.target(str(each["target"])), **each})
-    is_choice = bool(re.match(r"\d+ (?:symbols|files) are named", str(error)))
+    # If not, they only look like it.
+    ending = re.split(r":+", target)[-1]
+    is_choice = sum(str(each.get("name", each["path"])).endswith(ending) for each in listed) > 1
     values = {"target": target, "message": str(error), "candidates": listed, "is_choice": is_choice}
     return Page("candidates", values, 200 if is_choice else 404)
 
@@ -81,10 +83,10 @@ def _folder(visit: Visit, folder: str) -> Page | None:
             name, slash, _ = path[len(prefix) :].partition("/")
             if slash:
                 folders[name] = folders.get(name, 0) + 1
-            else:
+            elif visit.source.is_shown(path):
                 files.append(name)
-    if folder and not (folders or files):
+    here = sum(path.rpartition("/")[0] == folder for path in visit.source.snapshot.files)
+    if folder and not (folders or here):
         return None
     listing = {"path": folder, "prefix": prefix, "folders": [*folders.items()], "files": files}
-    left_out = sum(path.rpartition("/")[0] == folder for path in visit.source.skipped)
-    return Page("folder", {**visit.workspace.redacted(listing), "left_out": left_out})
+    return Page("folder", {**visit.workspace.redacted(listing), "left_out": here - len(files)})

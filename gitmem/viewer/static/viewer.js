@@ -3,6 +3,7 @@
 
 const root = document.documentElement;
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+const isNarrow = matchMedia("(max-width: 56rem)");
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
 // Before the first paint, so that a page never flashes in the other theme.
@@ -92,7 +93,7 @@ function setUpMargin(source) {
       for (const each of all(".lit", source)) each.classList.remove("lit");
       for (const each of all(`[data-commit="${commit}"]`, source)) each.classList.add("lit");
     }
-    const note = run && target.closest(".note");
+    const note = run && (isNarrow.matches ? run.querySelector(".note") : target.closest(".note"));
     if (note === opened) return;
     opened?.classList.remove("opened");
     opened?.style.removeProperty("min-height");
@@ -100,10 +101,33 @@ function setUpMargin(source) {
     note?.style.setProperty("min-height", `${note.offsetHeight}px`);
     note?.classList.add("opened");
   };
-  for (const name of ["mouseover", "focusin"]) source.addEventListener(name, (e) => point(e.target));
-  for (const name of ["mouseleave", "focusout"]) source.addEventListener(name, () => point(null));
+  // On a narrow screen a note pushes the code down, so it opens only by a tap.
+  const follow = (event) => {
+    const isEntering = event.type === "mouseover" || event.type === "focusin";
+    if (!isNarrow.matches) point(isEntering ? event.target : null);
+  };
+  for (const name of ["mouseover", "focusin", "mouseleave", "focusout"]) {
+    source.addEventListener(name, follow);
+  }
+  source.addEventListener("click", (event) => isNarrow.matches && point(event.target));
 }
 
+// A refresh by header would not do: with a fragment in the address, it only scrolls.
+function askAgain() {
+  if (document.activeElement.id === "q") return setTimeout(askAgain, 500);
+  history.replaceState({ waited: true }, "");
+  location.reload();
+}
+
+addEventListener("load", () => {
+  if (document.getElementById("waiting")) {
+    setTimeout(askAgain, 200);
+  } else if (history.state?.waited) {
+    // A reload keeps the scroll position of the page that said to wait.
+    history.replaceState(null, "");
+    document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  }
+});
 document.addEventListener("DOMContentLoaded", () => {
   setUpTheme();
   document.addEventListener("keydown", onKey);
@@ -113,8 +137,6 @@ document.addEventListener("DOMContentLoaded", () => {
       if (details.open && "diff" in details.dataset) loadDiff(details);
     });
   }
-  // On a phone, the graph opens at its middle.
-  for (const each of all(".scroll")) each.scrollLeft = (each.scrollWidth - each.clientWidth) / 2;
 });
 addEventListener("beforeunload", () => root.classList.add("leaving"));
 addEventListener("pageshow", () => root.classList.remove("leaving"));

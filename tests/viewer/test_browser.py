@@ -1,0 +1,180 @@
+"""The viewer in a real Chromium. Every test also fails on an outside request or a console error."""
+
+import functools
+import http.server
+import os
+import shutil
+import threading
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from gitmem.viewer.pages import why
+from tests.viewer.support import running, serving
+
+# Read now: each test's environment is cleared of gitmem's variables.
+CHROMIUM = os.environ.get("GITMEM_TEST_CHROMIUM") or next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+QUIET = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
+    *("--disable-component-update", "--disable-sync"),
+]
+SEND = "/why/shop/client.py:send"
+# Each kind of visible text whose contrast with what lies behind it is under WCAG's 4.5 to 1.
+FAINT_TEXT = """() => {
+  const canvas = document.createElement("canvas").getContext("2d", {willReadFrequently: true});
+  const light = (colour) => {
+    canvas.fillStyle = colour;
+    canvas.fillRect(0, 0, 1, 1);
+    const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map((v) => v / 255)
+      .map((v) => (v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4));
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const behind = (e) => {
+    const colour = getComputedStyle(e).backgroundColor;
+    return colour === "rgba(0, 0, 0, 0)" ? behind(e.parentElement) : colour;
+  };
+  const faint = [...document.querySelectorAll("body *:not(svg *)")].filter((e) => {
+    if (![...e.childNodes].some((n) => n.data?.trim()) || !e.checkVisibility()) return false;
+    const ratio = light(getComputedStyle(e).color) / light(behind(e));
+    return Math.max(ratio, 1 / ratio) < 4.5;
+  });
+  return [...new Set(faint.map((e) => `${e.tagName}.${e.className}`))];
+}"""
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    if CHROMIUM is None:
+        reason = "no Chromium on PATH; install one, or name it in GITMEM_TEST_CHROMIUM"
+        (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)(reason)
+    environment = {name: value for name, value in os.environ.items() if "XDG_" not in name}
+    environment["HOME"] = str(tmp_path_factory.mktemp("browser"))
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET, env=environment)
+
+
+@pytest.fixture
+def page(browser):
+    problems = []
+
+    def check(request):
+        if not request.url.startswith(("http://127.0.0.1:", "file://")):
+            problems.append(request.url)
+
+    with browser.new_context(color_scheme="light") as context:
+        page = context.new_page()
+        page.set_default_timeout(60_000)
+        page.on("request", check)
+        page.on(
+            "console", lambda message: message.type == "error" and problems.append(message.text)
+        )
+        page.on("pageerror", problems.append)
+        page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+        yield page
+    assert problems == []
+
+
+def search_by_keyboard(page, query):
+    page.keyboard.press("/")
+    page.keyboard.type(query)
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text(query)
+    page.wait_for_load_state()
+    results = page.locator("[data-results] [data-item]")
+    for key, focused in (("ArrowDown", 0), ("ArrowDown", 1), ("ArrowUp", 0)):
+        page.keyboard.press(key)
+        expect(results.nth(focused)).to_be_focused()
+    page.keyboard.press("Enter")
+
+
+def test_from_search_to_callee_by_keyboard(page, server):
+    page.goto(f"{server.url}/why/")
+    page.keyboard.press("Tab")
+    expect(page.get_by_text("Skip to the content")).to_be_in_viewport()
+    assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
+    page.keyboard.press("Enter")
+    expect(page.locator("main")).to_be_focused()
+
+    search_by_keyboard(page, "send")
+    expect(page).to_have_url(server.url + SEND)
+    dashes = "node => getComputedStyle(node.querySelector('path')).strokeDasharray"
+    assert page.locator(".node.resolved").first.evaluate(dashes) == "none"
+    assert page.locator(".node.possible").evaluate(dashes) != "none"
+    page.locator(".node", has_text="acquire").press("Enter")
+    expect(page.locator("h1")).to_have_text("acquire")
+
+
+def test_a_diff_loads_when_it_is_opened(page, server):
+    page.goto(f"{server.url}/why/shop/pool.py")
+    page.locator("#history summary").first.press("Enter")
+    expect(page.locator("#history .added mark")).to_have_text("2")
+    expect(page.locator("#history .removed")).to_contain_text('"limit": 10')
+
+
+def test_the_theme_follows_the_system_until_it_is_chosen(page, server):
+    def background():
+        return page.evaluate("getComputedStyle(document.body).backgroundColor")
+
+    page.goto(f"{server.url}/search")
+    light = background()
+    page.emulate_media(color_scheme="dark")
+    assert background() != light
+    page.get_by_role("button", name="Dark theme", pressed=True).click()
+    page.reload()
+    assert background() == light
+
+
+def test_pages_are_legible_in_both_themes_and_on_a_phone(page, project, server):
+    for url in ("/", SEND, "/memories", f"/show/{project.lesson}", f"/show/{project.hostile}"):
+        page.set_viewport_size({"width": 1280, "height": 800})
+        page.goto(server.url + url)
+        for scheme in ("light", "dark"):
+            page.emulate_media(color_scheme=scheme)
+            assert page.evaluate(FAINT_TEXT) == [], (url, scheme)
+        page.set_viewport_size({"width": 360, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, url
+
+
+def test_a_slow_page_says_so_and_then_appears(page, project, monkeypatch):
+    may_finish, finish = threading.Event(), why.page
+
+    def held_up(visit, address):
+        for done in visit.progress.track("files", range(9), 9):
+            if done == 4:
+                may_finish.wait(60)
+        return finish(visit, address)
+
+    monkeypatch.setattr(why, "page", held_up)
+    page.set_viewport_size({"width": 1280, "height": 400})
+    with serving(project.repo, patience=0.3) as server:
+        page.goto(f"{server.url}/why/shop/client.py#history", wait_until="commit")
+        expect(page.get_by_role("status")).to_contain_text("Files: 4 of 9")
+        may_finish.set()
+        expect(page.locator("h1")).to_have_text("client.py")
+        expect(page.locator("#history")).to_be_in_viewport()
+        expect(page.locator("h1")).not_to_be_in_viewport()
+
+
+class QuietHandler(http.server.SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.mark.parametrize("is_hosted", [False, True])
+def test_a_static_copy_is_searched(page, exported, is_hosted):
+    handler = functools.partial(QuietHandler, directory=exported.parent.parent)
+    with running(http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)) as host:
+        hosted = f"http://127.0.0.1:{host.server_address[1]}/under/prefix"
+        page.goto(f"{hosted if is_hosted else exported.as_uri()}/index.html")
+        search_by_keyboard(page, "send")
+        expect(page.locator("#source")).to_contain_text("Proxies drop a connection")
+        page.wait_for_load_state()
+        page.get_by_role("searchbox").fill("onerror alert")
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name="Commits").click()
+        expect(page.locator(".results .title")).to_contain_text(["Raise the limit <img src=x"])
+        expect(page.locator(".results li")).to_have_count(1)

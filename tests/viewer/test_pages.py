@@ -1,0 +1,155 @@
+import re
+from urllib.parse import quote
+
+import pytest
+
+from gitmem.api import Gitmem
+from gitmem.viewer.pages import memories, search
+from tests.support import function
+from tests.viewer.project import MARKUP, ODD_PATH, WITHHELD
+from tests.viewer.support import link_to, links, request, serving, text
+
+
+def test_a_symbol_has_its_reasons_diffs_memories_and_calls(project, server):
+    page = request(server, "/why/shop/client.py:send")
+    notes = re.findall(r'(?s)<div class="note .*?>(.*?)<div class="lines.*?id="L(\d+)"', page.html)
+    assert [(text(note)[:16], int(line)) for note, line in notes] == [
+        ("Start the client", 4),
+        ("Wait before writ", 7),
+        ("Start the client", 9),
+    ]
+    assert "Proxies drop a connection that is used at once." in text(notes[1][0])
+    added = [text(line) for line in re.findall(r"</i><ins>(.*?)</ins>", page.html)]
+    assert added[:2] == ["for attempt in range(3):", "connection.wait(attempt)"]
+    assert "https://github.com/example/shop/pull/12" in links(page.html)
+    assert "Pools are" in page.text and "The walrus proxy" in page.text
+    assert re.findall(r'<a class="node (\w+)" href="(.*?)"', page.html) == [
+        ("resolved", "/why/shop/client.py:fetch"),
+        ("resolved", "/why/shop/pool.py:acquire"),
+        ("possible", "/why/shop/pool.py:Hooks.flush"),
+    ]
+
+
+def test_the_overview(project, server):
+    page = request(server, "/")
+    sections = {
+        text(h): text(body) for h, body in re.findall(r"(?s)<h2>(\w+).*?</h2>(.*?)</sec", page.html)
+    }
+    assert "Ten connections" in sections["Stale"] and "Raise the limit" in sections["Stale"]
+    assert "Pools" not in sections["Stale"]
+    assert "acquire" in sections["Hubs"] and "fetch" not in sections["Hubs"]
+    assert re.findall(r"(\w+)\.py(\d)", sections["Most"])[:2] == [("pool", "2"), ("client", "2")]
+    assert f"up to date at {project.hostile[:8]}" in sections["Index"]
+
+
+def test_short_and_ambiguous_targets(server):
+    assert request(server, "/why/send").headers["Location"] == "/why/shop/client.py:send"
+    assert request(server, "/why/shop/client.py:8").headers["Location"].endswith(":send#L8")
+    choice = request(server, "/why/close")
+    assert choice.status == 200
+    assert {"/why/shop/files.py:close", "/why/shop/pool.py:close"} <= {*links(choice.html)}
+    typo = request(server, "/why/shop/pool.py:aquire")
+    assert typo.status == 404 and "/why/shop/pool.py:acquire" in links(typo.html)
+
+
+def test_a_bookmark_outlasts_edits_moves_and_removal(repo):
+    java = "class A {\n  int f(int a) { return a; }\n  int f(String s) { return 7; }\n}\n"
+    repo.commit("Add", {"a.py": function("total") + function("spare", "return 1"), "A.java": java})
+    repo.commit("Move it", {"a.py": "", "b.py": function("total")})
+    repo.write({"A.java": "// A new first line.\n" + java.replace("7", "8")})
+    with serving(repo) as server:
+        assert request(server, "/why/a.py:total").headers["Location"] == "/why/b.py:total"
+        assert "Removed on 2 Jan 2020 by Move it" in request(server, "/why/a.py:spare").text
+        overload = request(server, "/why/A.java:A.f~2")
+    assert "Not committed yet int f(String s) { return 8; }" in overload.text
+    assert "/why/A.java:A.f" in links(overload.html)
+
+
+def test_search_filters_and_pages(server, monkeypatch):
+    monkeypatch.setattr(search, "_RESULTS_A_PAGE", 2)
+
+    def results(page):
+        return re.findall(r'data-item href="(.*?)"', page.html)
+
+    first = request(server, "/search?q=connection")
+    second = request(server, link_to(first, "Next"))
+    assert "strong match" in first.text
+    assert len({*results(first), *results(second)}) == 4
+    section = request(server, *results(request(server, link_to(first, "Docs"))))
+    assert "Connections are pooled." in section.text
+    assert link_to(section, "the pool") == "/why/shop/pool.py"
+    assert "<a>nothing</a>" in section.html
+    assert "Nothing matches" in request(server, "/search?q=zzzzzz").text
+    assert "Unknown kind" in request(server, "/search?q=x&kind=y").text
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("kind=lesson", ["Pools"]),
+        ("tag=network&agent=claude", ["Pools"]),
+        ("tag=network&kind=decision", []),
+        ("state=stale", ["Ten"]),
+        ("scope=user", ["I"]),
+        ("repo=all", ["I", "Pools", "Posts", "Ten", "The"]),
+    ],
+)
+def test_memories_are_filtered(server, query, expected):
+    titles = re.findall(r'class="title"[^>]*>(\w+)', request(server, f"/memories?{query}").html)
+    assert sorted(titles) == expected
+
+
+def test_memories_are_paged_across_repositories(server, monkeypatch):
+    monkeypatch.setattr(memories, "_MEMORIES_A_PAGE", 3)
+    first = request(server, "/memories?repo=all")
+    second = request(server, link_to(first, "Older"))
+    assert len(set(re.findall(r'class="title".*?href="(.*?)"', first.html + second.html))) == 5
+    blog = request(server, link_to(first, "blog"))
+    memory = request(server, link_to(blog, "Posts go out"))
+    assert "def publish" in request(server, link_to(memory, "blog.py:publish")).text
+    assert request(server, "/memories?repo=0badc0de").status == 404
+
+
+def test_repository_text_stays_text(project, server):
+    urls = [f"/show/{project.hostile}", f"/show/{project.lesson}", f"/why/{quote(ODD_PATH)}"]
+    for url in [*urls, f"/search?q={quote(MARKUP)}"]:
+        page = request(server, url)
+        assert page.status == 200 and MARKUP in page.text
+        assert not re.search("<img|<script>|<b>", page.html)
+    outside = [url for url in links(request(server, urls[1]).html) if not re.match("/(?!/)|#", url)]
+    assert outside == ["https://outside.invalid/page"]
+    assert link_to(request(server, "/why/odd"), "<b>") == urls[2]
+
+
+def test_only_what_is_indexed_is_served(project, server):
+    refused = [
+        ".env",
+        ".env:1",
+        "other.cfg",
+        "local.cfg",
+        "internal/plan.py",
+        "internal/plan.py:plan",
+    ]
+    refused += [".git/config", "../blog/blog.py", "%2e%2e%2fblog/blog.py", f"{project.folder}/blog"]
+    pages = [request(server, f"/why/{target}") for target in refused]
+    pages += [request(server, url) for url in ("/static/../server.py", "/show/", "/elsewhere")]
+    assert [page.status for page in pages] == [404] * len(pages)
+    commit = request(server, f"/show/{project.first}")
+    assert "Not shown: credential." in commit.text and "def acquire" in commit.text
+    pages += [commit, request(server, f"/show/{project.hostile}")]
+    pages += [request(server, "/why/shop/files.py")]
+    assert [secret for page in pages for secret in WITHHELD if secret in page.text] == []
+
+
+def test_a_stash_is_not_shown_and_own_patterns_apply(repo):
+    settings = "[privacy]\nredact_patterns = ['ACME-\\d+']\n"
+    first = repo.commit("Use ACME-111", {"a.txt": "ACME-222\n", ".gitmem/config.toml": settings})
+    repo.write({"a.txt": "unfinished\n"})
+    repo.git("stash")
+    with serving(repo) as server:
+        assert request(server, f"/show/{repo.git('rev-parse', 'stash')}").status == 404
+        pages = [request(server, url) for url in (f"/show/{first}", "/why/a.txt", "/")]
+        assert "Nothing is remembered yet" in request(server, "/memories").text
+        Gitmem(repo.path).remember("It shows without a restart.")
+        assert "without a restart" in request(server, "/memories").text
+    assert all(page.status == 200 and not re.search(r"ACME-\d", page.text) for page in pages)
