@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from gitmem.cards.card import Row, Span, counted
 
 if TYPE_CHECKING:
-    from gitmem.wiki.report import Problem, WikiReport
+    from gitmem.wiki.report import PageState, Problem, WikiReport
 
 _CURED_BY_A_RUN = ("missing", "stale", "obsolete")
 
@@ -39,7 +39,7 @@ def _verdict(report: WikiReport) -> Row:
     return Row(f"The wiki in {report['folder']} has {counted(len(failing), 'problem')}{remedy}.")
 
 
-def _outcome(report: WikiReport, states: Counter[str]) -> Row:
-    order = ("created", "updated", "removed", "left", "unchanged")
+def _outcome(report: WikiReport, states: Counter[PageState]) -> Row:
+    order: tuple[PageState, ...] = ("created", "updated", "removed", "left", "unchanged")
     told = [f"{states[each]} {each}{' alone' * (each == 'left')}" for each in order if states[each]]
     return Row(f"Wiki pages: {', '.join(told)}. Start at ", Span(report["index"], "path"))

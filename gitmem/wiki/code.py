@@ -14,7 +14,6 @@ from callgraph.links import Links, Node
 from callgraph.store import Store
 from callgraph.symbols import Symbol
 from gitmem.git.snapshot import Snapshot
-from gitmem.graph.subject import in_tests
 from gitmem.index.graph import sync_graph, update_graph
 from gitmem.index.outlines import Outlined, outline_files
 from gitmem.index.roles import is_secondary, is_test
@@ -28,6 +27,7 @@ _TOOLING = re.compile(
     r"|(?:^|/)(?:\.|test[-_][^/]*/)"
     r"|(?:^|/)(?:setup|noxfile|fabfile)\.py$|\.config\.\w+$|\.gradle\.kts$|^(?:gradlew|mvnw)$"
 )
+_EXAMPLE = re.compile(r"^docs?/|(?:^|/)(?:examples?|samples?)/")
 _HOLDERS = ("file", "module", "impl")
 
 
@@ -47,15 +47,21 @@ class Code:
         self.sizes = {path: sizes[path] for path in _product(sizes)}
         self.others = sorted(sizes.keys() - self.sizes.keys())
         self.calls = self._pairs([(a, b) for a, b, certainty in calls if certainty == RESOLVED])
-        self.bases = self._pairs(bases)
+        self.bases = [pair for pair in self._pairs(bases) if self._is_declared(*pair)]
         # Calls, functions that are passed on, and inheritance.
-        self.uses = self._pairs([*((a, b) for a, b, _ in calls), *bases])
+        self.uses = self._pairs(
+            [(a, b) for a, b, _ in calls] + [(a.id, b.id) for a, b in self.bases]
+        )
         self._tops: dict[Node, Node] = {}
 
     def _pairs(self, ids: list[tuple[int, int]]) -> list[tuple[Node, Node]]:
         """Those that lead into the product. The store's order depends on how it was built."""
         known = ((self.nodes.get(a), self.nodes.get(b)) for a, b in sorted(set(ids)) if a != b)
         return [(a, b) for a, b in known if a and b and self.is_product(b)]
+
+    def _is_declared(self, heir: Node, base: Node) -> bool:
+        """A type may fit a protocol or an interface that it has never heard of."""
+        return self.is_product(heir) and base.name.encode() in self.outlines[heir.path].source
 
     def is_product(self, node: Node) -> bool:
         return node.path in self.sizes and not node.flags & (op.TEST_CASE | op.TEST_CODE)
@@ -83,7 +89,7 @@ class Code:
     def tested_by(self) -> dict[str, Counter[str]]:
         found: dict[str, Counter[str]] = defaultdict(Counter)
         for caller, callee in self.calls:
-            if caller.path not in self.sizes and in_tests(caller):
+            if is_test(caller.path) and not _EXAMPLE.search(caller.path):
                 found[callee.path][caller.path] += 1
         return found
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import networkx as nx
 
+from callgraph import program as op
 from callgraph.links import Node
 from gitmem.wiki.code import Code, place
 from gitmem.wiki.layout import Module
@@ -60,6 +61,7 @@ class Diagrams:
         # In coarse steps, so that one more call seldom redraws the picture.
         reach = {node: round(3 * math.log2(len(near[node]))) for node in graph}
         worth = {n: reach[n] + round(self._structure.weight(n) / 3) for n in graph}
+        worth.update((n, worth[n] - 2) for n in graph if n.flags & op.CONSTRUCTOR)
         depths: dict[Node, int] = {}
         arrows: _Pairs = []
         covered: set[Node] = set()

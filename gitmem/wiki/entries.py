@@ -12,7 +12,7 @@ from gitmem.wiki.markup import code, link, listing, one_line, opening, text
 from gitmem.wiki.site import Site
 from gitmem.wiki.turns import REVERT, Turn
 
-_SUBJECT, _REASON, _DECISION, _FORMER_DECISION = 140, 340, 600, 200
+_SUBJECT, _REASON, _DECISION, _FORMER_DECISION = 180, 340, 600, 200
 _WARNINGS = {CHANGED: "Its code has changed since.", GONE: "Its code is gone."}
 
 
@@ -29,14 +29,14 @@ def turn_entry(site: Site, turn: Turn, folder: str) -> str:
         is_named = repeats(turn.attempt["subject"], change["subject"])
         head += "." if is_named else f": {_subject(turn.attempt)}"
     reason = _reason(site, change)
-    if not reason and turn.kind == REVERT:
-        head += f"{'.' * (not head.endswith('.'))} No reason is recorded."
+    if not reason and re.fullmatch(r'Revert ".*"(?: \(#\d+\))?', change["subject"]):
+        head += f"{'.' * (not head.endswith('.'))} The repository records no reason."
     return f"{head}\n  > {reason}" if reason else head
 
 
 def _subject(change: ChangeReport) -> str:
     label = change["merge"] and change["merge"]["label"]
-    subject = change["subject"].removesuffix(f"({label})").strip().rstrip(".")
+    subject = change["subject"].removesuffix(f"({label})").lstrip("*- ").rstrip(". ")
     return text(opening(subject, _SUBJECT)) or "no message"
 
 

@@ -25,6 +25,7 @@ _SOURCE_ROOT = re.compile(
 _RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d|readme|index|decisions|claude|agents|gemini")
 _NAME_LENGTH = 60
 _IN_TITLE = 3
+_THE_REST = ": other files"
 _MAX_ROUNDS = 5
 
 
@@ -83,6 +84,8 @@ def _placed(grouping: Grouping, fresh: list[Group], claims: Collection[Claim]) -
     for path in sorted(homes, key=order):
         held[homes[path]].append(path)
     titles = {key: _title(key, files[:_IN_TITLE]) for key, files in held.items()}
+    for folder in {f"{folder_of(key)}/" for key in held if not key.endswith("/")} & held.keys():
+        titles[folder] += _THE_REST
     uses = Counter(titles.values())
     modules = (
         Module(key, files, titles[key] if uses[titles[key]] == 1 else key.strip("/") or "/")
@@ -161,6 +164,7 @@ def page_names(
 def _stem(module: Module) -> str:
     """Lower-case ASCII is the same name on every disk, and in every link."""
     title = module.title.partition(", ")[0] if module.lead else module.title
+    title = title.removesuffix(_THE_REST)
     plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
     stem = "-".join(re.findall(r"[a-z\d]+", plain))[-_NAME_LENGTH:].strip("-")
     if not stem:

@@ -27,7 +27,7 @@ def one_line(text: str) -> str:
 
 def text(raw: str) -> str:
     """One line. What stood in backticks is shown as code."""
-    line, parts, position = one_line(raw), [], 0
+    line, parts, position = one_line(raw), list[str](), 0
     for found in _LITERAL.finditer(line):
         # Two spans that touch would read as one fence.
         between = _escaped(line[position : found.start()]) or " " * bool(parts)
@@ -42,8 +42,8 @@ def _escaped(plain: str) -> str:
 
 def code(raw: str) -> str:
     line = one_line(raw).strip()
-    # Obsidian's Dataview runs a span that starts so, and a table ends its cell at a bar.
-    if not line or line.startswith(("=", "$=")) or re.search(r"[`|]|\{[{%]|%%", line):
+    # Obsidian's Dataview runs a span that starts so, and a site generator would read the braces.
+    if not line or line.startswith(("=", "$=")) or re.search(r"`|\{[{%]|%%", line):
         return _escaped(line)
     return f"`{line}`"
 
@@ -81,7 +81,9 @@ def listing(items: Sequence[str], limit: int | None = None) -> str:
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """A column with nothing in it is left out, and so is a table with no rows."""
     columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
-    lines = [f"| {' | '.join(row)} |" for row in zip(*columns, strict=True)]
+    # A bar would end its cell even between backticks.
+    cells = ([re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in column] for column in columns)
+    lines = [f"| {' | '.join(row)} |" for row in zip(*cells, strict=True)]
     return "\n".join([lines[0], "|---" * len(columns) + "|", *lines[1:]]) if lines else ""
 
 

@@ -154,4 +154,4 @@ def _file_row(site: Site, module: Module, part: str, files: list[str]) -> list[s
 
 def _tests(site: Site, module: Module) -> str:
     tests = [site.file_link(path) for path in site.structure.tests(module, _TESTS)]
-    return f"Its tests are mainly in {listing(tests)}." * bool(tests)
+    return f"The tests that call it most are in {listing(tests)}." * bool(tests)

@@ -60,7 +60,7 @@ class Structure:
     def signature(self, node: Node) -> str:
         """Of a function, whose parameters tell something where no doc does."""
         symbols = self._code.symbols(node) if node.kind == "function" else []
-        return symbols[-1].signature if symbols else ""
+        return symbols[-1].signature.removeprefix("export ") if symbols else ""
 
     def weight(self, node: Node) -> float:
         """How widely the product and its tests use it, and how much of the code it is."""
@@ -138,7 +138,7 @@ class Structure:
             stem = path.rpartition("/")[2].partition(".")[0].strip("_").lower()
             for test, count in self._code.tested_by.get(path, {}).items():
                 name = test.rpartition("/")[2].lower()
-                if re.search(r"test|spec", name):
+                if re.search(r"test|spec", name) or name.startswith(f"{stem}."):
                     is_named = re.search(rf"(?:^|[\W_]){re.escape(stem)}(?:[\W_]|test)", name)
                     counts[test] += count * (8 if is_named else 1)
         most = max(counts.values(), default=0)

@@ -29,6 +29,8 @@ _MOST = {REVERT: 2, BREAKING: 2, SECURITY: 2, REDESIGN: 4, ADDITION: 4, LARGE: 2
 _SHOWN, _LOOKED_UP = 7, 16
 # The lines that make a change large, and those that do if its message says that it matters.
 _LARGE, _SIZEABLE = 60, 15
+# A smaller refactoring is only tidying.
+_RESHAPED = 150
 # Beyond this, more lines are mostly tables, types or pasted code.
 _MAX_LINES = 350
 # In a longer squashed branch, one step's words are seldom about the whole.
@@ -65,6 +67,7 @@ _REDESIGN = re.compile(
 _RESHAPES = re.compile(r"(?i)\b(?:refactor|reorgani[sz]|split|replac|instead of|simplif)")
 _MOVES = re.compile(r"(?i)\b(?:mov(?:e|ed|es|ing)|extract\w*|renam\w+|inline|reorder\w*|sort)\b")
 _ADDS = re.compile(r"(?i)\b(?:feat|add(?:s|ed|ing)?|implement\w*|introduc\w+|support|new)\b")
+_AFTERTHOUGHT = re.compile(r"(?i)\W*(?:forgot|oops|add\w* (?:\w+ )?(?:forgotten|missing file))")
 _FIXES = re.compile(r"(?i)\W*(?:bug ?)?fix")
 _SAYS_REVERT = re.compile(
     r"(?i)\W*(?:\w+(?:\([^)]*\))?: )?(?:partial\w* )?(?:revert|back(?:ed)? ?out)"
@@ -98,8 +101,13 @@ class _Reasons(Reasons):
     """Those of many modules' changes in one look-up, without the tests that `why` looks for."""
 
     def _report(self, change: Change) -> ChangeReport:
-        """The steps of a squashed branch can explain a line, but not the whole change."""
         report = super()._report(change)
+        # A first sentence that was wrapped is all subject.
+        first, _, rest = self.commits[change.commit].message.strip().partition("\n\n")
+        if wrapped := re.match(r"(.{40,}[^.\n])((?:\n[a-z].*)+)((?s:.*))", first):
+            report["subject"] = " ".join(f"{wrapped[1]}{wrapped[2]}".split())
+            report["reason"] = reason_in(f"{wrapped[3]}\n\n{rest}", report["subject"])
+        # The steps of a squashed branch can explain a line, but not the whole change.
         if report["body"].startswith("* ") and "(#" in report["subject"]:
             prose = re.sub(r"(?m)^\* .*$", "", report["body"])
             is_short = len(re.findall(r"(?m)^\* ", report["body"])) <= _FEW_STEPS
@@ -211,7 +219,7 @@ def _kind(touch: Touch, attempt: Touch | None) -> str | None:
         return None
     if _SECURITY.search(commit.message):
         return SECURITY
-    if _OLD_PLATFORM.search(subject):
+    if _OLD_PLATFORM.search(subject) or _AFTERTHOUGHT.match(subject):
         return None
     if _BREAKING_SUBJECT.search(subject) or _BREAKING_BODY.search(commit.body):
         return BREAKING
@@ -219,8 +227,10 @@ def _kind(touch: Touch, attempt: Touch | None) -> str | None:
         return None
     if _FIXES.match(subject):
         return LARGE if lines >= _LARGE else None
-    if _REDESIGN.search(subject) or (_RESHAPES.search(subject) and lines >= _LARGE):
+    if _REDESIGN.search(subject):
         return REDESIGN
+    if _RESHAPES.search(subject):
+        return REDESIGN if lines >= _RESHAPED else None
     if touch.gained > 2 * touch.lost and _ADDS.search(subject):
         return ADDITION
     return LARGE if lines >= _LARGE else None

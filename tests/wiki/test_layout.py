@@ -28,7 +28,7 @@ def test_a_large_folder_is_split_by_its_calls_and_a_tiny_one_is_merged():
     sizes, calls = flat()
     sizes |= {"src/app/net/http.py": 300, "src/app/net/tiny/flags.py": 4}
     assert held(layout(sizes, calls)) == {
-        "app": ["src/app/version.py"],
+        "app: other files": ["src/app/version.py"],
         "app: draw, draw1, draw2": sorted(team("draw")[0]),
         "app: parse, parse1, parse2": sorted(team("parse")[0]),
         "app/net": ["src/app/net/http.py", "src/app/net/tiny/flags.py"],

@@ -75,6 +75,16 @@ def test_the_index_lists_hubs_without_counting_tests(repo):
     assert rows == ["| [`log`](../../app/log.py) | [app](app.md) | 2 in 2 files |"]
 
 
+def test_fitting_a_protocol_is_not_using_it(repo):
+    shape = "from typing import Protocol\n\nclass Shape(Protocol):\n    def area(self): ...\n"
+    area = ":\n    def area(self):\n        return 1\n"
+    named = f"from shapes.base import Shape\n\nclass Disc(Shape){area}"
+    repo.commit("Start", {"shapes/base.py": shape, "a/a.py": f"class Plot{area}", "b/b.py": named})
+    wiki(repo)
+    users = pages(repo)["shapes.md"].partition("**It is used by**")[2]
+    assert "(b.md), for `Shape`" in users and "(a.md)" not in users
+
+
 def test_only_shared_memories_have_a_say(shop):
     old = remember(shop, "Keep carts in a cookie.", about=["Cart"])
     new = remember(shop, "Keep carts on the server.", supersedes=[old])
