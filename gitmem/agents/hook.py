@@ -52,7 +52,7 @@ def respond(host: str, data: bytes, folder: str = ".") -> str:
         payload = protocol.read_payload(data)
         event = protocol.read_event(host, payload)
         if payload["hook_event_name"] == protocol.PROBE:
-            return "ok"
+            return f"ok\n{_rehearse(host, folder)}" if payload.get("briefing") else "ok"
         is_tool = event and event.kind in (events.BEFORE_TOOL, events.AFTER_TOOL)
         if is_off or event is None or (is_tool and not (event.touches or event.host == "cursor")):
             return ""
@@ -90,6 +90,20 @@ def _handle(event: Event, repository: Repository) -> str:
             return context
         finally:
             visit.hand_over()
+
+
+def _rehearse(host: str, folder: str) -> str:
+    """The briefing, for `doctor --context` to measure. It is counted as told to nobody."""
+    from gitmem.agents.briefing import on_start
+    from gitmem.agents.journal import Journal
+    from gitmem.agents.visit import Visit
+
+    if not (repository := _repository(folder)):
+        return ""
+    event = Event(events.START, host, protocol.PROBE, folder, protocol.PROBE)
+    with contextlib.closing(Visit(event, repository)) as visit:
+        visit.journal = Journal(None, 0)
+        return on_start(visit) if visit.is_welcome() else ""
 
 
 @contextlib.contextmanager

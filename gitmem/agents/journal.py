@@ -57,14 +57,16 @@ class Revert(NamedTuple):
 class Journal:
     """All text in it is redacted, and a deleted row is overwritten."""
 
-    def __init__(self, cache: Cache, patience: float) -> None:
-        self._path = os.path.join(cache.run, f"agents-{_VERSION}.sqlite")
-        self._patience = patience
-        try:
-            os.makedirs(cache.run, exist_ok=True)
-            os.close(os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600))
-        except OSError:  # where .git is read-only, memories are still recalled
-            self._path = ":memory:"
+    def __init__(self, cache: Cache | None, patience: float) -> None:
+        """With no cache, nothing is kept."""
+        self._path, self._patience = ":memory:", patience
+        if cache:
+            path = os.path.join(cache.run, f"agents-{_VERSION}.sqlite")
+            # Where .git is read-only, memories are still recalled.
+            with contextlib.suppress(OSError):
+                os.makedirs(cache.run, exist_ok=True)
+                os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+                self._path = path
         try:
             self._connect()
         except sqlite3.DatabaseError:

@@ -6,40 +6,73 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from agent_hooks.settings.program import Program
+from gitmem.errors import GitmemError
+from gitmem.store.digest import to_json
 
 SWITCH = "GITMEM_HOOKS"
 _TIMEOUT_SECONDS = 30
-_PROBE = json.dumps({"hook_event_name": "GitmemProbe"})
+_PROBE = {"hook_event_name": "GitmemProbe"}
+
+
+class Offer(NamedTuple):
+    """What a server tells a host."""
+
+    names: list[str]
+    # As JSON, with the fields that reach the model.
+    tools: str
+    instructions: str
 
 
 def why_hook_fails(program: Program, host: str, folder: Path) -> str:
-    if missing := _why_missing(program):
-        return missing
+    try:
+        _ask_hook(program, host, folder, _PROBE)
+    except GitmemError as error:
+        return str(error)
+    return ""
+
+
+def briefing(program: Program, host: str, folder: Path) -> str:
+    """What a conversation would be told if it started now. Nothing is recorded."""
+    return _ask_hook(program, host, folder, {**_PROBE, "briefing": "yes"})
+
+
+def _ask_hook(program: Program, host: str, folder: Path, payload: dict[str, str]) -> str:
+    _require(program)
     try:
         result = subprocess.run(
             program.hook(host),
             shell=True,
             cwd=folder,
             env={name: value for name, value in os.environ.items() if name != SWITCH},
-            input=_PROBE,
+            input=json.dumps(payload),
             capture_output=True,
             encoding="utf-8",
             errors="replace",
             timeout=_TIMEOUT_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        return f"it gave no answer in {_TIMEOUT_SECONDS} seconds"
-    if result.stdout.strip() == "ok":
-        return ""
-    return _last_line(result.stderr) or f"{_location(program)} does not answer as this gitmem does"
+        raise GitmemError(f"it gave no answer in {_TIMEOUT_SECONDS} seconds") from None
+    first, _, rest = result.stdout.strip().partition("\n")
+    if first != "ok":
+        cause = f"{_location(program)} does not answer as this gitmem does"
+        raise GitmemError(_last_line(result.stderr) or cause)
+    return rest
 
 
 def why_server_fails(program: Program, folder: Path) -> str:
+    try:
+        names = offer(program, folder).names
+    except GitmemError as error:
+        return str(error)
+    return "" if "why" in names else f"{_location(program)} offers no `why` tool"
+
+
+def offer(program: Program, folder: Path) -> Offer:
     """The SDK's client strips the environment, as the strictest host does."""
-    if missing := _why_missing(program):
-        return missing
+    _require(program)
     import anyio
     from mcp import Client, StdioServerParameters, stdio_client
 
@@ -47,23 +80,27 @@ def why_server_fails(program: Program, folder: Path) -> str:
     server = StdioServerParameters(command=command, args=[*arguments, "mcp"], cwd=folder)
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
 
-        async def tool_names() -> list[str]:
+        async def ask() -> Offer:
             with anyio.fail_after(_TIMEOUT_SECONDS):
                 async with Client(stdio_client(server, errors)) as client:
-                    return [tool.name for tool in (await client.list_tools()).tools]
+                    tools = (await client.list_tools()).tools
+                    told = [[each.name, each.description, each.input_schema] for each in tools]
+                    names = [each.name for each in tools]
+                    return Offer(names, to_json(told), client.instructions or "")
 
         try:
-            names = anyio.run(tool_names)
+            return anyio.run(ask)
         except Exception:  # the SDK wraps whatever went wrong in groups of its own
             errors.seek(0)
-            return _last_line(errors.read()) or f"{_location(program)} does not speak MCP"
-    return "" if "why" in names else f"{_location(program)} offers no `why` tool"
+            cause = _last_line(errors.read()) or f"{_location(program)} does not speak MCP"
+            raise GitmemError(cause) from None
 
 
-def _why_missing(program: Program) -> str:
-    if shutil.which(program.words[0]):
-        return ""
-    return f"{program.python} is gone" if program.python else "`gitmem` is not on PATH"
+def _require(program: Program) -> None:
+    if not shutil.which(program.words[0]):
+        raise GitmemError(
+            f"{program.python} is gone" if program.python else "`gitmem` is not on PATH"
+        )
 
 
 def _location(program: Program) -> str:

@@ -67,6 +67,10 @@ class Block(NamedTuple):
         # The blank line above goes too, unless it now parts two of the user's paragraphs.
         return text[: found.start(1 if rest.partition("\n")[0].strip() else 0)] + rest
 
+    def within(self, text: str) -> str:
+        """Its lines, as that text has them."""
+        return text.partition(self.opening)[2].rpartition(self.closing)[0]
+
     def _find(self, text: str) -> re.Match[str] | None:
         opening, closing = re.escape(self.opening), re.escape(self.closing)
         pattern = rf"(?:^\r?\n)?({opening}(?:(?!{opening}).)*?{closing}\r?\n?)"
