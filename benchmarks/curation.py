@@ -45,7 +45,7 @@ def captured(talk):
 
 
 def proposals_for(repos, repository, talks):
-    with scratch_clone(repos, repository) as scratch:
+    with scratch_clone(repos, repository, "HEAD") as scratch:
         lines = scratch.home / "turns.jsonl"
         lines.write_text("\n".join(json.dumps(line) for each in talks for line in captured(each)))
         scratch.run([*GITMEM, "memory", "import", str(lines)])

@@ -57,7 +57,7 @@ def main():
     options = parser.parse_args()
     print(describe_machine())
     for make in (vault, database):
-        with scratch_clone(options.repos, "pallets/flask") as scratch:
+        with scratch_clone(options.repos, "pallets/flask", "HEAD") as scratch:
             source = str(make(scratch, list(made_up(scratch, options.items))))
             steps = {
                 "import": ["memory", "import", source],

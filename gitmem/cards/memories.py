@@ -114,6 +114,8 @@ def detail_card(memory: reports.MemoryDetail, text: str) -> Iterator[Row]:
         Span("".join(f"  {fact}" for fact in facts if fact), "dim"),
     )
     yield Row(Span(home_relative(memory["path"]), "path"), wraps=False)
+    if "origin" in memory and memory["kind"] != "qa" and memory["title"] not in text[:300]:
+        yield from (Row(), Row(Span(memory["title"], "bold"), indent=4))
     yield from (Row(), *_quoted(text or memory["title"]))
     present = {each["id"] for each in memory["predecessors"]}
     missing = [each for each in memory["supersedes"] if each not in {*present, memory["id"]}]

@@ -94,7 +94,14 @@ def _relevant(finding: Finding, anchors: Sequence[Anchor]) -> list[Anchor]:
         )
 
     anchors = _distinct(anchors)
-    if named := [anchor._replace(mentioned=False) for anchor in anchors if is_named(anchor)]:
-        return named
     changed = [anchor for anchor in anchors if not anchor.mentioned]
+    homes = {anchor.path for anchor in changed}
+
+    def is_doubtful(anchor: Anchor) -> bool:
+        """`Response` may be the platform's, though a file that was left alone defines one."""
+        is_plain = bool(anchor.symbol) and is_ordinary_word(anchor.symbol)
+        return is_plain and bool(homes) and anchor.path not in homes
+
+    if named := [each for each in anchors if is_named(each) and not is_doubtful(each)]:
+        return [anchor._replace(mentioned=False) for anchor in named]
     return (changed or [anchor for anchor in anchors if anchor.symbol])[:_MAX_CARRIED]

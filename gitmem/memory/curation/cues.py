@@ -25,7 +25,8 @@ LEANS_BACK = _any(
 )
 
 CHOICE = _any(
-    r"decided|decision|chose|chosen|opted|went with|(?<!to )go(?:ing)? with|settled on|agreed (?:to|on)",
+    r"decided|decision|chose|chosen|opted|went with|(?<!to )go(?:ing)? with",
+    r"settled on|agreed (?:to|on)",
     r"(?:stay|stick)\w* with|switched (?:to|from)",
     r"(?<!which )(?:deliberately|intentionally)|on purpose|by design",
 )
@@ -57,7 +58,8 @@ TRAP = _any(
 )
 # With a reason, it is a trap too.
 CONSTRAINT = _any(
-    r"must(?: not| never)?|mustn't|(?<!not )(?<!n.t )(?<!longer )ha(?:s|ve) to|can only|cannot be|can't be"
+    r"must(?: not| never)?|mustn't|(?<!not )(?<!n.t )(?<!longer )ha(?:s|ve) to",
+    r"can only|cannot be|can't be",
 )
 
 _COMMANDING = r"(?:^|(?<=[,;:] )|(?<=but )|(?<=and )|(?<=please )|(?<=no )|(?<=also ))"
@@ -87,7 +89,8 @@ RECANTS = _any(
 )
 UNSURE = _any(
     r"might|may be|could(?! not)|maybe|perhaps|probably|possibly|likely|guess|suspect|I think",
-    r"seems?|looks like|appears? to|if (?:we|you)|whether|option \d|one option|alternatively|consider\w*",
+    r"seems?|looks like|appears? to|if (?:we|you)|whether|option \d|one option",
+    r"alternatively|consider\w*",
     r"at first|initially|originally|tried|let me|I'll|I will|next I|not sure|haven't decided",
 )
 # About today's session, and not about the project.
