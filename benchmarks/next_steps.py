@@ -56,6 +56,12 @@ def is_right(place, changed):
     )
 
 
+def is_right_kind(place, changed):
+    """A test was due, say, though it may have gone in another file."""
+    role = role_of(place)
+    return is_right(place, changed) or bool(role and role in map(role_of, changed))
+
+
 def measure(repos, name, count):
     with scratch_clone(repos, name) as scratch:
         os.environ.update(scratch.environment)
@@ -64,7 +70,7 @@ def measure(repos, name, count):
         commits = list(read_commits(repository, oids))
         scratch.git("remote", "remove", "origin")
         fitting = [c for c in commits if sources(c) and len(c.files) <= MAX_FILES]
-        tallies = {stage: [0, 0, 0, 0] for stage in STAGES}
+        tallies = {stage: [0] * 5 for stage in STAGES}
         for commit in fitting[:: max(len(fitting) // count, 1)][:count]:
             later = commits[: commits.index(commit) + 1]
             own = (c for c in later if c.author == commit.author)
@@ -75,7 +81,8 @@ def measure(repos, name, count):
                 continue
             for tally, places in zip(tallies.values(), answers, strict=True):
                 right = sum(is_right(place, changed) for place in places)
-                for index, amount in enumerate([1, bool(places), len(places), right]):
+                kind = sum(is_right_kind(place, changed) for place in places)
+                for index, amount in enumerate([1, bool(places), len(places), kind, right]):
                     tally[index] += amount
     return [[name, stage, *tally] for stage, tally in tallies.items()]
 
@@ -86,7 +93,8 @@ def main():
     parser.add_argument("names", nargs="*", default=REPOSITORIES)
     options = parser.parse_args()
     rows = [row for name in options.names for row in measure(options.repos, name, options.commits)]
-    print_table(["Repository", "Stage", "Commits", "With any", "Suggestions", "Right"], rows)
+    counts = ["Commits", "With any", "Suggestions", "Right kind", "Right place"]
+    print_table(["Repository", "Stage", *counts], rows)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.advice.candidates import Candidate, candidate, commit_evidence, freshness
@@ -47,13 +47,20 @@ def follow_ups(work: Work) -> Iterator[Candidate]:
     rules = Rules(Habits(work.workspace, work.snapshot.commit, is_source, awaited), work.snapshot)
     with Code(work.workspace, work.snapshot) as code:
         for step in steps:
-            least = _CONFIDENCE_ONCE_COMMITTED if step.commit else _CONFIDENCE
-            for change in step.causes:
-                found = rules.of(change.path, afterwards=step.is_landed)
-                due = [r for r in found if r.confidence >= least and not _is_done(step, r)]
-                if due and not _is_cosmetic(code, step, change):
-                    allowed = work.visible([rule.target for rule in due])
-                    yield from (_candidate(work, step, r) for r in due if r.target in allowed)
+            yield from (_candidate(work, step, rule) for rule in _due(work, rules, code, step))
+
+
+def _due(work: Work, rules: Rules, code: Code, step: _Step) -> Iterable[Rule]:
+    """The firmest for each role, and for each other file."""
+    least = _CONFIDENCE_ONCE_COMMITTED if step.commit else _CONFIDENCE
+    due: list[Rule] = []
+    for change in step.causes:
+        found = rules.of(change.path, afterwards=step.is_landed)
+        own = [rule for rule in found if rule.confidence >= least and not _is_done(step, rule)]
+        due += own if own and not _is_cosmetic(code, step, change) else []
+    allowed = work.visible([rule.target for rule in due])
+    due.sort(key=lambda rule: rule.confidence)
+    return {rule.role or rule.target: rule for rule in due if rule.target in allowed}.values()
 
 
 def _steps(work: Work) -> Iterator[_Step]:

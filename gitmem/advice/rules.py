@@ -45,6 +45,9 @@ def is_source(path: str) -> bool:
 class Rules:
     def __init__(self, habits: Habits, snapshot: Snapshot) -> None:
         self._habits, self._files = habits, snapshot.files
+        self._folders: dict[str, list[str]] = {}
+        for path in self._files:
+            self._folders.setdefault(_folder(path), []).append(path)
 
     def of(self, cause: str, *, afterwards: bool) -> Iterator[Rule]:
         """With `afterwards`, only what was left out of a change and came soon after it counts."""
@@ -74,21 +77,25 @@ class Rules:
             )
         )
 
+    def _beside(self, path: str) -> Iterator[str]:
+        """Its namesakes in its own folder."""
+        return (other for other in self._folders[_folder(path)] if _stem(other) == _stem(path))
+
     def _place(self, cause: str, held: list[Occasion], has_role: Callable[[str], bool]) -> str:
         """Its namesake; else the file that most changed; else the folder, as for fragments."""
         groups = [sorted(filter(has_role, each.followers)) for each in held]
         files = Counter(path for group in groups for path in group if path in self._files)
-        for path, _ in files.most_common():
-            if _stem(path) == _stem(cause) and (
-                _stem(path) != "index" or _folder(path) == _folder(cause)
-            ):
+        beside = sorted(p for p in self._beside(cause) if has_role(p))
+        for path in (*beside, *(path for path, _ in files.most_common())):
+            # One that lies beside another source file of that name belongs to that file.
+            rivals = (p for p in self._beside(path) if p != cause and is_source(p))
+            if _stem(path) == _stem(cause) and not any(rivals):
                 return path
         for path, count in files.most_common(1):
             if 2 * count > len(held):
                 return path
         folders = Counter(folder for group in groups for folder in sorted({*map(_folder, group)}))
-        standing = {_folder(path) for path in self._files} | {"./"}
-        return next((folder for folder, _ in folders.most_common() if folder in standing), "")
+        return next((folder for folder, _ in folders.most_common() if folder in self._folders), "")
 
 
 def _tally(
