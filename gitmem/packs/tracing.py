@@ -11,7 +11,7 @@ import signal
 import sys
 from collections import OrderedDict
 from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from callgraph.document import Document, Reader, Version
@@ -31,7 +31,8 @@ from gitmem.packs import shapes
 from gitmem.store.facts import blob_facts_from
 
 _KEPT_BYTES = 200_000_000
-_KEPT_OUTLINES = 3000
+_KEPT_OUTLINES = 2000
+_KEPT_DOCUMENTS = 1000
 
 
 class Job(NamedTuple):
@@ -85,6 +86,17 @@ class _RememberingParser(Parser):
         return self.outlines[key]
 
 
+class _RememberingReader(Reader):
+    """The symbols of a file mostly ask for the same versions of it, from the same start."""
+
+    def __init__(self, parser: Parser) -> None:
+        super().__init__(parser)
+        self._read = lru_cache(maxsize=_KEPT_DOCUMENTS)(super().read)
+
+    def read(self, language: str, source: bytes, like: Document | None = None) -> Document:
+        return self._read(language, source, like)
+
+
 class _SharedPast(Past):
     def __init__(self, repository: Repository) -> None:
         super().__init__(repository)
@@ -109,7 +121,7 @@ class FileTracer:
         """By identity. None where the clone cannot tell the whole story."""
         facts = blob_facts_from(shapes.parse(job.facts))
         source = self._objects.text(f"{job.commit}:{job.path}") or b""
-        reader = Reader(self._parser)
+        reader = _RememberingReader(self._parser)
         file = Document(reader, job.language, source, facts.symbols, has_errors=facts.has_errors)
         found: dict[str, Lineage | None] = {}
         with contextlib.closing(_SharedPast(self._repository)) as past:
