@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from callgraph.edges import REFERENCE, RESOLVED
 from callgraph.languages import LANGUAGES, family_of, language_of
 from callgraph.links import THROUGH, Link, Links, Node
-from callgraph.symbols import CALLABLE_KINDS
+from callgraph.symbols import CALLABLE_KINDS, NO_PARENT, Symbol
 from callgraph.text import split_lines
 from gitmem.graph.mentions import is_import
 from gitmem.graph.quick import called_as
@@ -23,6 +23,7 @@ from gitmem.review.signatures import bracketed, mismatches
 MAX_SYMBOLS = 60
 _MAX_GO_BETWEENS = 12
 _CALL_LINES = 40
+_DISTINCT = re.compile(r"[a-z\d][A-Z]|[^\W_]_[^\W_]|^_[^_]")
 _LAYOUT = re.compile(r"[\s,]")
 
 
@@ -76,12 +77,20 @@ class Affected:
     def _may_mean(self, old: Sighted, path: str, line: int) -> bool:
         """A call on an unknown object may be of any library's method."""
         symbol, text = old.version.symbol, self._diff.after.text(path)
-        if symbol.scope:
-            is_distinct = re.search(r"[a-z\d][A-Z]|[^\W_]_[^\W_]|^_[^_]", symbol.name)
-            return bool(is_distinct) or symbol.scope.rpartition(".")[2] in text
-        homes = "|".join(re.escape(part) for part in re.split(r"[/.]", old.file.old.path)[:-1])
-        call = rf"(?:(?<![\w.:>])|\b(?:{homes})(?:\.|::)){re.escape(symbol.name)}\b"
-        return re.search(call, "".join(split_lines(text)[line - 1 : line])) is not None
+        call = rf"(?:([\w$]*)\W?(\.|::|->))?(?<![\w$]){re.escape(symbol.name)}\b"
+        written = re.findall(call, "".join(split_lines(text)[line - 1 : line]))
+        if not symbol.scope:
+            modules = re.split(r"[/.]", old.file.old.path)[:-1]
+            return any(not dot or receiver in modules for receiver, dot in written)
+        owner = symbol.scope.rpartition(".")[2]
+        made = re.findall(rf"(\w+)\s*[:=]+\s*(?:new )?{re.escape(owner)}\b", text)
+        declared = re.findall(rf"\b{re.escape(owner)} (\w+)\s*[,)=;]", text)
+        known = {owner, *made, *declared, *(("self", "this", "cls") * (owner in text))}
+        may_be_bare = path == old.file.path and LANGUAGES[old.file.old.language].overloads
+        return any(
+            (receiver in known or _DISTINCT.search(symbol.name)) if dot else may_be_bare
+            for receiver, dot in written
+        )
 
     def _imports_of(self, old: Sighted) -> Iterator[tuple[str, int]]:
         """The lines that still import the name from its file. A constant has no calls to go by."""
@@ -216,8 +225,16 @@ def _loses_its_name(edit: Edit) -> bool:
     symbol = edit.old.version.symbol
     if symbol.name.startswith("__") or called_as(symbol.qualified) != symbol.name:
         return False  # the language calls it, and falls back on an inherited one
+    if any(each.kind in CALLABLE_KINDS for each in _holders(edit.old)):
+        return False  # it was local
     has_moved = "moved" in edit.changes and not symbol.scope
     return has_moved or not {"removed", "renamed"}.isdisjoint(edit.changes)
+
+
+def _holders(side: Sighted) -> Iterator[Symbol]:
+    symbol = side.version.symbol
+    while symbol.parent != NO_PARENT:
+        yield (symbol := side.version.document.symbols[symbol.parent])
 
 
 def _changes_behaviour(edit: Edit) -> bool:

@@ -62,9 +62,11 @@ def bracketed(text: str, name: str, *, has_types: bool = False) -> list[str] | N
 def mismatches(old: Version, new: Version) -> list[Mismatch]:
     """Nothing where every call still fits, as when a parameter with a default is added."""
     was, now = _parameters(old), _parameters(new)
-    found = []
-    if ("async" in old.header_tokens[:8]) != ("async" in new.header_tokens[:8]):
-        found.append(Mismatch(f"is {'now' if 'async' in new.header_tokens else 'no longer'} async"))
+    was_async, is_async = ("async" in side.header_tokens[:8] for side in (old, new))
+    found = [Mismatch("is now async")] * (is_async > was_async)
+    # JavaScript can await any value.
+    if was_async > is_async and family_of(new.document.language) != family_of("typescript"):
+        found.append(Mismatch("is no longer async"))
     if was is None or now is None:
         return found
     if family_of(new.document.language) in _UNTYPED:

@@ -92,6 +92,13 @@ def test_signatures_in_other_languages(repo, path, source, harmless, breaking):
     assert [use["symbol"].rpartition(".")[2] for use in found["uses"]] == ["f"]
 
 
+def test_a_removed_method_is_missed_only_on_objects_of_its_class(repo):
+    jar = "class Jar:\n    size = 0\n"
+    user = "from jar import Jar\ndef f(box):\n    jar = Jar()\n    box.get()\n    jar.get()\n"
+    repo.commit("Start", {"jar.py": f"{jar}    def get(self):\n        pass\n", "user.py": user})
+    assert left_behind(reviewed(repo, {"jar.py": jar})) == {"Jar.get is removed": [5]}
+
+
 def test_a_half_written_file_removes_nothing(repo):
     repo.commit("Start", PROJECT)
     assert reviewed(repo, edited("def fetch(url, retries):", "def (url, retries"))["broken"] == []
