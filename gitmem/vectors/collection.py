@@ -78,6 +78,10 @@ class Collection:
         return [self._rules, self.store.db.note("epoch")]
 
     @property
+    def _is_usable(self) -> bool:
+        return bool((self.ledger.db.note("mark") or [])[:2] == self._basis)
+
+    @property
     def knows_the_records(self) -> bool:
         return bool(self.ledger.db.note("mark") == [*self._basis, digest(self._source.mark)])
 
@@ -105,8 +109,7 @@ class Collection:
 
     def _follow_records(self, newest: int) -> None:
         db, withheld = self.ledger.db, Withheld(self._workspace)
-        is_usable = (db.note("mark") or [])[:2] == self._basis
-        for before in (db.note("source") if is_usable else None, None):
+        for before in (db.note("source") if self._is_usable else None, None):
             changes = self._source.changes(before)
             self.ledger.apply(changes, withheld, self.store)
             if changes.gone is None:
@@ -149,7 +152,7 @@ class Collection:
 
     def counts(self, kind: str) -> tuple[int, int]:
         """How many records have a vector, and how many should."""
-        stages = (self.ledger.db.note("stages") or {}).get(kind, ())
+        stages = self.ledger.db.note("stages").get(kind, ()) if self._is_usable else ()
         return sum(stages[STORED:]), sum(stages[MISSING:])
 
     @property

@@ -3,7 +3,7 @@
 import contextlib
 import glob
 import os
-import time
+from time import time
 
 from gitmem.memory import shelves
 from gitmem.store.cache import Cache
@@ -21,7 +21,7 @@ def collect_if_due(cache: Cache, identity: str | None) -> None:
     """At most once a day."""
     if identity is None:
         return
-    now, memories = time.time(), folder_for(shelves.cache_folder(cache), identity)
+    now, memories = time(), folder_for(shelves.cache_folder(cache), identity)
     shared = folder_for(cache.current, identity)
     with contextlib.suppress(OSError, VectorsDamaged):  # it only saves space
         if not os.path.isdir(shared) or abs(now - _last_collected(shared)) < _DAY:

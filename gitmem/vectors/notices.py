@@ -3,7 +3,7 @@
 import contextlib
 import json
 import os
-import time
+from time import time
 from typing import NamedTuple
 
 from gitmem.index.background import UNATTENDED, write_note
@@ -23,7 +23,7 @@ class Trouble(NamedTuple):
     # A digest of the settings that it happened with. With others it is forgotten.
     circumstances: str
     cause: str = ""
-    time: float = 0
+    failed_at: float = 0
     attempts: int = 0
     is_told: bool = False
     is_announced: bool = False
@@ -33,11 +33,11 @@ class Trouble(NamedTuple):
     @property
     def retry_at(self) -> float:
         pause = _FIRST_PAUSE_SECONDS * 4.0 ** min(self.attempts - 1, 10)
-        return self.time + min(pause, _MAX_PAUSE_SECONDS)
+        return self.failed_at + min(pause, _MAX_PAUSE_SECONDS)
 
     @property
     def is_recent(self) -> bool:
-        return self.attempts > 0 and self.time <= time.time() < self.retry_at
+        return self.attempts > 0 and self.failed_at <= time() < self.retry_at
 
 
 class Notices:
@@ -71,7 +71,7 @@ class Notices:
         self._keep(
             before._replace(
                 cause=cause,
-                time=time.time(),
+                failed_at=time(),
                 attempts=before.attempts + 1,
                 is_told=is_told or (before.is_told and before.needs_agreement == is_cost),
                 needs_agreement=is_cost,

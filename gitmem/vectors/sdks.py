@@ -5,9 +5,9 @@ The SDKs' own retries are off: Voyage's skip status 500 and ignore Retry-After.
 
 import contextlib
 import importlib
-import time
 from collections.abc import Callable, Mapping, Sequence
 from email.utils import parsedate_to_datetime
+from time import sleep, time
 from typing import Any
 
 from gitmem.vectors.choice import Choice, ModelError
@@ -97,7 +97,7 @@ class Service:
                     may_pass = False
                 if not may_pass or attempt >= self._attempts or pause > _MAX_PAUSE_SECONDS:
                     raise self._explained(error, status) from error
-                time.sleep(pause)
+                sleep(pause)
 
     def _explained(self, error: Exception, status: int) -> ModelError:
         place = public_address(self._choice)
@@ -130,5 +130,5 @@ def _retry_after(headers: Mapping[str, str]) -> float:
     with contextlib.suppress(ValueError):
         return max(0.0, float(value))
     with contextlib.suppress(ValueError):
-        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
+        return max(0.0, parsedate_to_datetime(value).timestamp() - time())
     return 0
