@@ -36,7 +36,7 @@ def run(arguments: Sequence[str]) -> int:
     if options.command in ("completion", "mcp"):  # they need no repository
         return options.run(options) or 0
     try:
-        if getattr(options, "user", False):
+        if hasattr(options, "run_for_user") and options.user:
             return options.run_for_user(options) or 0
         return options.run(_open(options), options) or 0
     except GitmemError as error:

@@ -85,3 +85,8 @@ def test_a_scripts_top_level_counts_as_code(project, path, before, after, state)
     memory = remember(project, "It runs nightly.", about=path)
     project.commit("Edit", {path: after})
     assert verdict(project, memory)[0] == state
+
+
+def test_the_user_flag_of_remember_is_not_that_of_init(project, cli):
+    assert cli(project, "remember", "I prefer tabs.", "--user").returncode == 0
+    assert [each["scope"] for each in gitmem(project).memory.list()["memories"]] == ["user"]
