@@ -66,6 +66,12 @@ def _count(value: object) -> int:
     return int(digits)
 
 
+def _hours(value: object) -> int:
+    if not (digits := str(value).strip()).isdecimal():
+        raise ValueError("must be a whole number, 0 or more")
+    return int(digits)
+
+
 def _price(value: object) -> float:
     if not re.fullmatch(r"\d+(?:\.\d+)?", digits := str(value).strip()):
         raise ValueError("must be a number, 0 or more")
@@ -133,7 +139,7 @@ _KEYS = {
     "language_model.api_key_env": _Key("language_model_key_variable", _text),
     "curate.auto_accept": _Key("accept_proposals", _switch),
     "next.at_session_start": _Key("next_at_session_start", _switch),
-    "next.cooldown_hours": _Key("next_cooldown_hours", _count),
+    "next.cooldown_hours": _Key("next_cooldown_hours", _hours),
     "embeddings.provider": _Key("embedder", _one_of("local", "openai", "voyage", "none")),
     "embeddings.model": _Key("embedder_model", _text),
     "embeddings.base_url": _Key("embedder_url", _text),
