@@ -6,38 +6,25 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 import numpy as np
-from tokenizers import Tokenizer, Truncation
 
 from gitmem.vectors.choice import ModelError
+from gitmem.vectors.loading import Vocabulary, copies_of, load_session
 from gitmem.vectors.models import LocalModel
 from gitmem.vectors.numbers import Floats
 
 # More than the model can read anyway. Tokenising a pasted log in full would only cost time.
 _MAX_CHARACTERS = 8000
-_FATAL_ONLY = 4
 
 
 class Network:
     """Each text runs alone: in an int8 model, a text's numbers depend on the rest of its batch."""
 
     def __init__(self, model: LocalModel) -> None:
-        # Its builds report to their maker unless this is set before they load.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
         self._model = model
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = _FATAL_ONLY
         try:
-            tokenizer = Tokenizer.from_file(model.tokenizer)
-            tokenizer.padding = None
-            tokenizer.truncation = Truncation(max_length=model.max_tokens)
-            self._tokenizer = tokenizer.compile()
-            self._session = onnxruntime.InferenceSession(
-                model.graph, options, providers=["CPUExecutionProvider"]
-            )
+            copies = copies_of(model)
+            self._vocabulary = Vocabulary(model, copies)
+            self._session = load_session(model, copies)
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise self._failure("loaded", error) from error
         self._inputs = [each.name for each in self._session.get_inputs()]
@@ -52,12 +39,11 @@ class Network:
     def run(self, text: str, second: str | None = None) -> Floats:
         try:
             given = _readable(text) if second is None else (_readable(text), _readable(second))
-            encoding = self._tokenizer.encode(given)
-            ids = encoding.ids
+            ids, types = self._vocabulary.encode(given)
             values = {
                 "input_ids": ids,
                 "attention_mask": [1] * len(ids),
-                "token_type_ids": encoding.type_ids,
+                "token_type_ids": types,
                 "position_ids": range(len(ids)),
             }
             feed = {name: np.array([values[name]], np.int64) for name in self._inputs}
@@ -78,8 +64,12 @@ def _pooled(tokens: Floats, pooling: str) -> Floats:
     return np.asarray(tokens.max(axis=0) if pooling == "max" else tokens.mean(axis=0))
 
 
-# A long-lived process loads a model once.
-network_of = lru_cache(maxsize=3)(Network)
+_loaded = lru_cache(maxsize=3)(Network)
+
+
+def network_of(model: LocalModel) -> Network:
+    """A process loads a model once, whatever is done to its texts and its vectors."""
+    return _loaded(model._replace(dimensions=0, query_prefix="", passage_prefix=""))
 
 
 class LocalEmbedder:

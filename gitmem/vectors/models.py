@@ -47,10 +47,13 @@ class LocalModel(NamedTuple):
 DEFAULT = LocalModel("afdb6f1a0e45b715.da0e7993", 384)
 
 
+def models_folder() -> str:
+    return os.path.join(_user_folder("XDG_CACHE_HOME", "LOCALAPPDATA", ".cache"), "models")
+
+
 def home_of(choice: Choice) -> str:
     """Holds a model's description, and its weights if they had to be converted."""
-    cache = _user_folder("XDG_CACHE_HOME", "LOCALAPPDATA", ".cache")
-    return os.path.join(cache, "models", digest(_VERSION, choice.model, choice.is_reranker))
+    return os.path.join(models_folder(), digest(_VERSION, choice.model, choice.is_reranker))
 
 
 def find_model(choice: Choice) -> LocalModel | None:

@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from gitmem.vectors.choice import DEFAULT_MODEL, Choice, ModelError, prefixes_for
 from gitmem.vectors.downloading import CHECKPOINT, SETTINGS_FILES, download, read_json, weights_in
-from gitmem.vectors.local import Network
+from gitmem.vectors.local import network_of
 from gitmem.vectors.models import (
     DEFAULT,
     MAX_TOKENS,
@@ -114,7 +114,7 @@ def _prefixes(folder: str, names: str) -> tuple[str, str]:
 
 def _tried(choice: Choice, model: LocalModel) -> int:
     """How many numbers it gives for a text."""
-    width = len(Network(model).run("a first try"))
+    width = len(network_of(model).run("a first try"))
     if choice.is_reranker != (width <= 2):
         wanted = "a cross-encoder" if choice.is_reranker else "an embedding model"
         raise ModelError(f"{choice.model} is not {wanted}; choose another as {choice.table}.model")
