@@ -41,7 +41,8 @@ class NextSteps:
         except GitmemError as error:
             self._runner.progress.say(str(error))
             verdicts = Verdicts({}, work.now)
-        report = ranked(work, gathered(work, self._runner.progress), verdicts, everything)
+        found = gathered(work, self._runner.progress)
+        report = ranked(work, found, verdicts, everything=everything)
         note_offered(workspace, report["suggestions"])
         return report
 

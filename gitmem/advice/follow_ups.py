@@ -1,12 +1,11 @@
 """What usually goes with the user's recent changes in this repository, and has not been done."""
 
-import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.advice.candidates import Candidate, candidate, commit_evidence, freshness
-from gitmem.advice.report import FOLLOW_UP
+from gitmem.advice.report import FOLLOW_UP, Evidence
 from gitmem.advice.rules import Rule, Rules, is_source, role_of
 from gitmem.advice.work import Work
 from gitmem.git.commits import Commit, FileChange
@@ -23,7 +22,7 @@ _NO_BEHAVIOUR = re.compile(
 )
 _ROLES = {"test": "a test", "changelog": "the changelog", "doc": "the docs"}
 _TITLES = {
-    "test": "Test your change to {cause} in {target}",
+    "test": "Test your change in {target}",
     "changelog": "Add an entry to {target}",
     "doc": "Bring {target} up to date",
     None: "See whether {target} must change too",
@@ -104,16 +103,22 @@ def _is_cosmetic(code: Code, step: _Step, change: FileChange) -> bool:
 def _candidate(work: Work, step: _Step, rule: Rule) -> Candidate:
     commit = step.commit
     changes = f"changes to {rule.judged_by}" + " that came without it" * step.is_landed
-    came = "were soon followed by" if step.is_landed else "came with or just before"
+    came = "were soon followed by" if step.is_landed else "went with"
     what = _ROLES[rule.role] if rule.role else "it"
     yours = f"Your commit {commit.oid[:8]}" if commit else "Your uncommitted change"
     return candidate(
         FOLLOW_UP,
         rule.target,
         (0.15 + 0.7 * rule.confidence) * (freshness(work.now - commit.time) if commit else 1),
-        title=_TITLES[rule.role].format(cause=posixpath.basename(rule.cause), target=rule.target),
+        title=_TITLES[rule.role].format(target=rule.target),
         reason=f"{len(rule.held)} of the last {rule.trials} {changes} {came} a change to {what}. "
         f"{yours} has none.",
-        evidence=[commit_evidence(work.repository, each.commit) for each in rule.held[:_EXAMPLES]],
+        evidence=_examples(work, rule),
         paths=[rule.target, rule.cause],
     )
+
+
+def _examples(work: Work, rule: Rule) -> list[Evidence]:
+    """The latest, but first those that show it in one small commit."""
+    held = sorted(rule.held, key=lambda o: (rule.target not in o.together, len(o.together) > 6))
+    return [commit_evidence(work.repository, each.commit) for each in held[:_EXAMPLES]]

@@ -13,7 +13,7 @@ from gitmem.memory.model import CAPTURE, LIVE, QA, Memory
 from gitmem.memory.turns import FAILURES, FOLLOW_UP, STOP_WORDS
 
 _MAX_TURNS = 200
-_MAX_A_TURN = 2
+_MAX_A_TURN = 4
 _MAX_SENTENCE = 400
 _NOT = r"(?:n['\u2019]t| not)"
 _FAILING = re.compile(
@@ -43,6 +43,13 @@ _NO_TASK = re.compile(
     r"|\b(?:nothing|no longer|no need|not needed|unnecessary|as you asked|as expected|on purpose)\b"
     r"|\bno \w+(?: \w+)? (?:(?:is|are) )?still\b|\?$"
 )
+# "I didn't, since only docs changed" is a choice. "…, since Deno isn't installed" is an obstacle.
+_EXCUSE = re.compile(r"(?i)\b(?:because|since|as)\b(.*)")
+_OBSTACLE = re.compile(
+    rf"(?i){_NOT} (?:installed|available|running|set up|allowed|have)\b|\b(?:could|can){_NOT}"
+    r"|\b(?:can['\u2019]t|cannot|unable|unavailable|missing|needs?|requires?|sandbox|offline)\b"
+    r"|\bno (?:access|network|permission|credentials)|\b(?:timed|ran) out\b"
+)
 _PASSING = re.compile(
     r"(?i)\b(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)|fixed|works|resolved|clean(?:ly)?)\b"
 )
@@ -52,6 +59,7 @@ _CHECK = re.compile(
     r"|\b(?:npm|pnpm|yarn|bun|deno|cargo|go|dotnet) (?:run )?(?:test|build|check|lint)"
 )
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[ \] )?")
+_TITLES = {FAILURE: "Look into a failure", LOOSE_END: "Finish what was left"}
 _CUE_WORDS = topic_words("still need needs next step left done remains haven't didn't couldn't")
 
 
@@ -69,7 +77,7 @@ def _left_by(work: Work, turn: Memory, later: Sequence[Memory]) -> Iterator[Cand
     made = dates.seconds(turn.created)
     changed, age = _changed(turn), work.now - made
     asked = Evidence(source="memory", id=turn.id, text=turn.title)
-    who = f"{turn.agent.capitalize() or 'An agent'}"
+    who = turn.agent.capitalize() or "The agent"
     statements = list(_statements(answer))
     checks = [command for command in re.findall(r"`(.+)`", failed) if _CHECK.search(command)]
     is_unconfirmed = checks and not _PASSING.search(answer)
@@ -80,7 +88,7 @@ def _left_by(work: Work, turn: Memory, later: Sequence[Memory]) -> Iterator[Cand
             continue
         reason = f"{who} said so {ago(age)}, and no later turn or commit takes it up."
         if not sentence:
-            reason = f"It failed {ago(age)}, and {who} did not say that it went on to pass."
+            reason = f"It failed {ago(age)}. {who} did not say that it went on to pass."
         elif kind == FAILURE and checks:
             reason += f" `{checks[-1]}` had failed."
         yield candidate(
@@ -90,7 +98,7 @@ def _left_by(work: Work, turn: Memory, later: Sequence[Memory]) -> Iterator[Cand
             (0.85 if kind == FAILURE and sentence else 0.65)
             * freshness(age)
             * (1 if changed else 0.6),
-            title=sentence or f"Run `{checks[-1]}` again",
+            title=f"{_TITLES[kind]}: {sentence}" if sentence else f"Run `{checks[-1]}` again",
             reason=reason,
             evidence=[asked],
             paths=work.visible(sorted(changed)),
@@ -120,8 +128,15 @@ def _statements(answer: str) -> Iterator[tuple[str, str]]:
             if len(sentence) <= _MAX_SENTENCE and not _NO_TASK.search(sentence):
                 if _FAILING.search(sentence):
                     yield FAILURE, sentence
-                elif _UNDONE.search(sentence):
+                elif _is_undone(sentence):
                     yield LOOSE_END, sentence
+
+
+def _is_undone(sentence: str) -> bool:
+    found = _UNDONE.search(sentence)
+    is_past = found and re.match(rf"(?i)(?:I|we) did{_NOT}", found[0])
+    excuse = _EXCUSE.search(sentence) if is_past else None
+    return bool(found) and not (excuse and not _OBSTACLE.search(excuse[1]))
 
 
 def _is_taken_up(

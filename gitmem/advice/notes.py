@@ -74,7 +74,7 @@ def _goal(work: Work, filed: Filed, changed: AnchorReport | None) -> Candidate:
     if is_due := bool(memory.expires) and left < _DUE_DAYS * dates.DAY_SECONDS:
         reasons.append(f"It expires on {memory.expires[:10]}.")
     if changed:
-        progress = "begun" if changed["uncommitted"] else "done"
+        progress = "under way" if changed["uncommitted"] else "done"
         reasons.append(f"{_what_happened(changed)}, so it may be {progress}.")
     elif path := _worked_on(work, filed):
         reasons.append(f"You have been working on {path}.")
@@ -97,10 +97,14 @@ def _stale(work: Work, filed: Filed, anchor: AnchorReport) -> Candidate:
     is_warning = memory.kind in ("lesson", "decision")
     kind = "saved answer" if memory.exchange else memory.kind if is_warning else "note"
     written = f"It was written on {memory.created[:10]}" if memory.created else "It is undated"
+    is_gone = anchor["state"] == GONE
+    worth = 0.22 + 0.08 * is_warning + 0.05 * is_gone + 0.7 * _relevance(work, filed)
+    # Most changes to a file have nothing to do with a given memory on it.
+    is_vague = not is_gone and anchor["target"] in _paths(filed)
     return candidate(
         STALE,
         [memory.id, memory.confirmed],
-        0.22 + 0.08 * is_warning + 0.05 * (anchor["state"] == GONE) + _relevance(work, filed) * 0.7,
+        worth * (0.5 if is_vague else 1),
         title=f"Check whether a {kind} still holds: {memory.title}",
         reason=f"{written}, and {_what_happened(anchor)}.",
         evidence=_evidence(work, filed, anchor),

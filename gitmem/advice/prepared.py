@@ -59,7 +59,7 @@ def prepare(workspace: Workspace) -> None:
         work, verdicts = Work(workspace, now), Verdicts.read(repository, now)
     except GitmemError:  # there is no commit yet, or `gitmem next` will say what is wrong
         return
-    suggestions = ranked(work, gathered(work, Progress()), verdicts, False)["suggestions"]
+    suggestions = ranked(work, gathered(work, Progress()), verdicts, least=0)["suggestions"]
     note_offered(workspace, suggestions)
     paths = [*(p for each in suggestions for p in each["paths"]), *(c.path for c in work.edits)]
     stamps |= _stamps(os.path.join(repository.root, path) for path in paths[:_MAX_WATCHED])

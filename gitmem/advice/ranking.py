@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gitmem.advice.candidates import Candidate
 from gitmem.advice.follow_ups import follow_ups
-from gitmem.advice.report import ACCEPTED, DISMISSED, GOAL, NextReport, Suggestion
+from gitmem.advice.report import ACCEPTED, DISMISSED, GOAL, NextReport
 from gitmem.advice.unfinished import unfinished
 from gitmem.advice.verdicts import Verdicts
 from gitmem.advice.work import RECENT_DAYS, Work
@@ -13,7 +13,7 @@ from gitmem.memory.shelves import are_recalled
 from gitmem.progress import Progress
 
 LEAST, MOST = 2, 4
-# Below this, showing it would only fill the list.
+# Below this, it only fills the list: it is shown to make up the least, and never unasked.
 _FLOOR = 0.12
 # Each one of a kind that is shown makes the next of that kind worth less.
 _REPEAT = 0.65
@@ -35,7 +35,14 @@ def gathered(work: Work, progress: Progress) -> list[Candidate]:
     return list(best.values())
 
 
-def ranked(work: Work, found: list[Candidate], verdicts: Verdicts, everything: bool) -> NextReport:
+def ranked(
+    work: Work,
+    found: list[Candidate],
+    verdicts: Verdicts,
+    *,
+    everything: bool = False,
+    least: int = LEAST,
+) -> NextReport:
     weights = {kind: verdicts.weight_of(kind) for kind in {c.suggestion["kind"] for c in found}}
     scored, dismissed = [], []
     for worth, suggestion in found:
@@ -45,8 +52,8 @@ def ranked(work: Work, found: list[Candidate], verdicts: Verdicts, everything: b
         else:
             scored.append(Candidate(worth * weights[suggestion["kind"]], suggestion))
     ordered = sorted(_varied(scored), key=lambda c: (c.suggestion["verdict"] != ACCEPTED, -c.worth))
-    worthy = [s for worth, s in ordered if worth >= _FLOOR or s["verdict"] == ACCEPTED]
-    shown: list[Suggestion] = worthy[:MOST]
+    worthy = sum(worth >= _FLOOR or s["verdict"] == ACCEPTED for worth, s in ordered)
+    shown = [each.suggestion for each in ordered[: max(min(worthy, MOST), least)]]
     if everything:
         shown = [*(each.suggestion for each in ordered), *dismissed]
     return NextReport(

@@ -81,7 +81,7 @@ def _uncommitted(work: Work) -> Iterator[Candidate]:
         work.snapshot.commit,
         0.6 if age > _LEFT_SECONDS else 0.3,
         title=f"Finish and commit your changes to {some_of(paths)}",
-        reason=f"You last edited them {ago(age)}." if last else "The deletion is not committed.",
+        reason=f"Your last edit was {ago(age)}." if last else "The deletion is not committed.",
         paths=paths[:_MAX_LISTED],
     )
 

@@ -5,12 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from agent_hooks import events
 from gitmem.cards.card import Row, Span, counted
 
 if TYPE_CHECKING:
     from gitmem.memory.accounting import RecallStats, Usage
 
 _LABEL_WIDTH = 9
+_MOMENTS = {
+    events.START: "at the start",
+    events.PROMPT: "with a prompt",
+    events.BEFORE_TOOL: "before a tool",
+    events.AFTER_TOOL: "after a tool",
+    events.BEFORE_COMPACTION: "before compacting",
+    events.AFTER_COMPACTION: "after compacting",
+}
 
 
 def recall_rows(recall: RecallStats) -> Iterator[Row]:
@@ -28,8 +37,10 @@ def recall_rows(recall: RecallStats) -> Iterator[Row]:
         f"about {counted(recall['tokens'], 'token')} in {conversations} since {recall['since']}",
     )
     for name, usage in _largest_first(recall["events"]):
-        yield _share(name, usage["tokens"], counted(usage["injections"], "time"))
-    for name, _ in _largest_first(recall["agents"]):
+        yield _share(
+            _MOMENTS.get(name, name), usage["tokens"], counted(usage["injections"], "time")
+        )
+    for name, _ in _largest_first(recall["agents"]) if len(recall["agents"]) > 1 else ():
         agent = recall["agents"][name]
         hits = f"{agent['hits']:,} of {counted(agent['lookups'], 'lookup')} hit"
         yield _share(f"to {name}", agent["tokens"], hits * bool(agent["lookups"]))

@@ -60,5 +60,5 @@ def _label(item: ContextItem) -> list[Span]:
         return [Span(_OWN[item["kind"]])]
     remarks = {"import": "imported", "rule": "rule", "skill": "skill"}.get(item["kind"], "")
     if item["gitmem_tokens"]:
-        remarks = f"{item['gitmem_tokens']:,} are gitmem's note"
+        remarks = f"gitmem's note is {item['gitmem_tokens']:,} of them"
     return [Span(home_relative(item["path"]), "path"), Span(f"  {remarks}" * bool(remarks), "dim")]

@@ -2,12 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TypedDict
 
 from agent_hooks.settings import HOSTS, claude
+from agent_hooks.settings.model import USER, Scope
 from agent_hooks.settings.program import NAME, Program
 from gitmem.clients import probes
 from gitmem.clients.instructions import LOADERS
@@ -48,24 +49,41 @@ def context_cost(workspace: Workspace) -> ContextReport:
     repository = workspace.repository
     root = Path(repository.root)
     place, own = Place(root, root / repository.prefix), _Own(workspace)
-    agents = []
-    for host, load in LOADERS.items():
-        files: dict[str, Loaded] = {}
-        for loaded in load(place):
-            if loaded.always or loaded.on_demand:
-                files.setdefault(os.path.realpath(loaded.path), loaded)
-        if items := [*(_file(loaded, root) for loaded in files.values()), *own.items(host)]:
-            agents.append(
-                AgentContext(
-                    agent=host,
-                    title=HOSTS[host].title,
-                    tokens=sum(item["tokens"] for item in items),
-                    gitmem_tokens=sum(item["gitmem_tokens"] for item in items),
-                    on_demand_tokens=sum(item["on_demand_tokens"] for item in items),
-                    items=sorted(items, key=lambda item: -item["tokens"]),
-                )
-            )
+    files = {host: _files(load(place), root) for host, load in LOADERS.items()}
+    in_use = [host for host in files if own.parts(host) or _has_folder(host, root)]
+    # Agents read each other's files, and that alone is no sign that anyone here uses them.
+    covered = {item["path"] for host in in_use for item in files[host]}
+    agents = [
+        _summed(host, items)
+        for host in files
+        if host in in_use or any(item["path"] not in covered for item in files[host])
+        if (items := [*files[host], *own.items(host)])
+    ]
     return ContextReport(agents=agents, problems=own.problems)
+
+
+def _has_folder(host: str, root: Path) -> bool:
+    return any(HOSTS[host].files(each).hooks.parent.is_dir() for each in (USER, Scope(root, root)))
+
+
+def _summed(host: str, items: list[ContextItem]) -> AgentContext:
+    return AgentContext(
+        agent=host,
+        title=HOSTS[host].title,
+        tokens=sum(item["tokens"] for item in items),
+        gitmem_tokens=sum(item["gitmem_tokens"] for item in items),
+        on_demand_tokens=sum(item["on_demand_tokens"] for item in items),
+        items=sorted(items, key=lambda item: -item["tokens"]),
+    )
+
+
+def _files(found: Iterable[Loaded], root: Path) -> list[ContextItem]:
+    """Once each, however many links and imports lead to it."""
+    files: dict[str, Loaded] = {}
+    for loaded in found:
+        if loaded.always or loaded.on_demand:
+            files.setdefault(os.path.realpath(loaded.path), loaded)
+    return [_file(loaded, root) for loaded in files.values()]
 
 
 def _file(loaded: Loaded, root: Path) -> ContextItem:
@@ -91,18 +109,24 @@ class _Own:
         self._folder, self._program = Path(repository.root), Program(sys.executable)
         self.problems: list[str] = []
 
-    def items(self, host: str) -> Iterator[ContextItem]:
+    def parts(self, host: str) -> set[str]:
+        """Of hooks and server, those that are set up."""
         parts = (part for site in self._sites for part in site.parts(host))
         installed = {part.kind for part in parts if part.programs()}
         if host == "claude" and claude.has_plugin(self._sites[0].scope):
             installed |= {"hooks", "server"}
+        return installed
+
+    def items(self, host: str) -> Iterator[ContextItem]:
+        installed = self.parts(host)
         if "server" in installed and self._offer:
             # Codex shows its own models a tool only once they look for it.
             yield _own("tools", self._offer.tools, is_deferred=host == "codex")
             yield _own("server instructions", self._offer.instructions)
         if "hooks" in installed:
             try:
-                yield _own("briefing", probes.briefing(self._program, host, self._folder))
+                if text := probes.briefing(self._program, host, self._folder):
+                    yield _own("briefing", text)
             except GitmemError as error:
                 self.problems.append(f"the briefing of {host} is not counted: {error}")
 

@@ -1,5 +1,6 @@
 """The prose that gitmem installs, and editors that put it in a file and take it out again."""
 
+import contextlib
 import re
 import zlib
 from importlib import resources
@@ -68,8 +69,10 @@ class Block(NamedTuple):
         return text[: found.start(1 if rest.partition("\n")[0].strip() else 0)] + rest
 
     def within(self, text: str) -> str:
-        """Its lines, as that text has them."""
-        return text.partition(self.opening)[2].rpartition(self.closing)[0]
+        """The block as that text has it, or nothing."""
+        with contextlib.suppress(SettingsError):
+            return found[1] if (found := self._find(text)) else ""
+        return ""
 
     def _find(self, text: str) -> re.Match[str] | None:
         opening, closing = re.escape(self.opening), re.escape(self.closing)

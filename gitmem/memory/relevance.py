@@ -13,14 +13,14 @@ from gitmem.memory.code import Code, name_of
 from gitmem.memory.describing import Describer
 from gitmem.memory.fingerprints import CODE, OVERLOAD, of_scheme
 from gitmem.memory.library import Library
-from gitmem.memory.model import LIVE, SAVED_SOURCES, Anchor, Filed
+from gitmem.memory.model import LIVE, SAVED_SOURCES, Anchor, Filed, Memory
 from gitmem.memory.reports import RelevantMemory
 from gitmem.memory.states import Verdict, deciding
 from gitmem.store.digest import to_json
 
 _MAX_LISTED = 50
 _EXCERPT_LENGTH = 600
-_MOST_TELLING_FIRST = (
+MOST_TELLING_FIRST = (
     f"ORDER BY pinned DESC, source IN {SAVED_SOURCES}, kind = 'qa', time DESC, number DESC"
 )
 
@@ -38,7 +38,7 @@ def relevant_memories(
                 place = describer.judge.follower.locate(anchor).place if anchor.hash else None
                 if not anchor.hash or subject.holds(anchor, place):
                     candidates.update(numbers)
-        condition = f"{among('number')} AND status = '{LIVE}' {_MOST_TELLING_FIRST}"
+        condition = f"{among('number')} AND status = '{LIVE}' {MOST_TELLING_FIRST}"
         ordered = library.catalog.column(
             f"SELECT number FROM files WHERE {condition}", to_json([*candidates])
         )
@@ -64,15 +64,17 @@ def _report(
     describer: Describer, filed: Filed, verdicts: list[Verdict], own: list[Verdict]
 ) -> RelevantMemory:
     produced = filter(None, (describer.judge.produced(verdict, filed) for verdict in own))
-    memory = filed.memory
-    said = " ".join((memory.exchange or ("", memory.text))[1][: 2 * _EXCERPT_LENGTH].split())
-    # A note's title is its own opening.
-    said = said.lstrip("# ").removeprefix(memory.title).strip()
     return RelevantMemory(
         **describer.report(filed, verdicts, also=own),
-        excerpt=said[:_EXCERPT_LENGTH],
+        excerpt=excerpt_of(filed.memory),
         produced=next(produced, None),
     )
+
+
+def excerpt_of(memory: Memory) -> str:
+    said = " ".join((memory.exchange or ("", memory.text))[1][: 2 * _EXCERPT_LENGTH].split())
+    # A note's title is its own opening.
+    return said.lstrip("# ").removeprefix(memory.title).strip()[:_EXCERPT_LENGTH]
 
 
 def _linked_by_conversation(
