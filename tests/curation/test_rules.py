@@ -1,6 +1,6 @@
 import pytest
 
-from gitmem.memory.curation.agreement import disagreement, plainly_agree
+from gitmem.memory.curation.agreement import Known, disagreement, plainly_agree
 from gitmem.memory.curation.rules import findings
 from tests.curation.support import HEADERS, LOGGING, QUEUE, ROUNDING, turns_of
 
@@ -38,6 +38,7 @@ def test_a_sentence_that_leans_on_the_one_before_brings_it_along():
         ("Pick a queue", "We chose RabbitMQ for the nightly jobs."),
         ("Pick a queue", "We could go with RabbitMQ for the nightly jobs because it retries."),
         ("Why the crash?", "It might be caused by the teardown handler closing the database."),
+        ("Deny by default", "Two upload tests still fail because they expect a wildcard origin."),
         ("Why is it red?", "The job failed because of a typo in the workflow's cache step."),
         ("Don't push yet, because the release manager wants to review the branch.", "OK."),
         ("It never returns when the socket queue is full of large frames", "Looking."),
@@ -100,3 +101,12 @@ def test_one_claim_with_two_reasons_agrees():
         "Never retry in send: the stream is half consumed.",
         "Do not retry in send, because the server may have acted on it.",
     )
+
+
+def test_a_terse_note_holds_a_wordy_one_only_if_it_has_the_reason_too():
+    said = (
+        "Keep sort_keys on in DefaultJSONProvider, because our ETags are computed from the body "
+        "and unsorted keys would break client caching."
+    )
+    assert Known([("a", "Keep sort_keys on: ETags are computed from the body.")]).holds(said)
+    assert not Known([("a", "Keep sort_keys on in DefaultJSONProvider.")]).holds(said)

@@ -150,3 +150,32 @@ def test_memory_layers_logs_and_cards(project, tmp_path):
         "decision",
     )
     assert bring(project, home / next(iter(files)))["existing"] == 1
+
+
+def test_a_card_comes_in_only_for_what_its_log_does_not_say(project, tmp_path):
+    log = "qa/2025/03/04-050607-aaaaaaaa.md"
+
+    def card(summary):
+        return (
+            f'---\nquery: "Why?"\nsource_ids: ["x"]\nsource_paths: [".hybrid-search/{log}"]\n'
+            'topics: ["does"]\ntimestamp: 2025-09-01T00:00:00+00:00\n---\n\n'
+            f"## Summary\n\n{summary}\n\n## Files\n\n- `a.py`\n\n## Evidence\n\n- qa: `x`\n"
+        )
+
+    files = {
+        log: qa_log("Why round only once?", "Cents\ndrift."),
+        "memory/cards/1.md": card("Cents drift."),
+        "memory/cards/2.md": card("- **query_type**: TURN - **time**: 0.0 ms"),
+        "memory/cards/3.md": card("Cents drift.\n\n## Decisions\n\n- Keep integers."),
+    }
+    home = write(tmp_path / ".hybrid-search", files)
+    before = contents(home)
+    report = bring(project, home)
+    assert [each["reason"] for each in report["skipped"]] == [
+        *("a card that only repeats its log", "a search with no recorded answer")
+    ]
+    (edited,) = gitmem(project).show(report["imported"][1]["id"])
+    assert edited["text"].endswith("Keep integers.")
+    assert edited["memory"]["created"] == "2025-03-04T05:06:07Z"
+    assert edited["memory"]["tags"] == ["memory-layer"]
+    assert contents(home) == before

@@ -27,6 +27,7 @@ _EMPTY = frozenset(
 # Two sentences that share this much of the shorter one are about the same thing.
 _RELATED = 0.5
 _KNOWN = 0.7
+_MIN_SUMMARY = 4
 _MAX_SWAPPED = 2
 _MAX_SENTENCES = 200
 
@@ -153,7 +154,15 @@ class Known:
         if part != whole and len(wanted) < len(terms(whole)) / 2:
             return False
         counts = Counter(number for term in wanted for number in self._holders.get(term, ()))
+        closest = ((self._passages[number].text, count) for number, count in counts.most_common(5))
         return any(
-            count >= _KNOWN * len(wanted) and not disagreement(part, self._passages[number].text)
-            for number, count in counts.most_common(5)
+            (count >= _KNOWN * len(wanted) or _sums_up(text, part)) and not disagreement(part, text)
+            for text, count in closest
         )
+
+
+def _sums_up(note: str, text: str) -> bool:
+    """A terse note that has its claim and its reason, all in the text's own words."""
+    own, claim = terms(note), terms(_claim(text))
+    is_within = own <= terms(text) and len(_plain_terms(note)) >= _MIN_SUMMARY
+    return is_within and bool(own & claim) and len(own - claim) > 1

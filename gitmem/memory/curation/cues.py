@@ -100,6 +100,7 @@ PASSING = _any(
     r"typos?|lint(?:er)? (?:job|error|step)|trailing comma|unused imports?|whitespace|formatting",
     r"(?:was|were) (?:quicker|easier|slow)|re-?ran|flaky runner|not installed|isn't installed",
     r"virtualenv|venv|had expired|rate limit(?:ed)?|sandbox|I (?:left|forgot|missed|mistyped)",
+    r"still (?:fail\w*|red|broken)",
     r"(?:didn't|haven't|couldn't|did not|have not) run|my (?:mistake|earlier|previous|last)",
 )
 # A report on the work, which adds nothing to the sentence before it.

@@ -18,7 +18,7 @@ from gitmem.memory.sources.snapshots import opened_copy
 
 _RENAMED = {"sdk_session_id": "memory_session_id", "claude_session_id": "content_session_id"}
 _KINDS = {"decision": "decision", "bugfix": "lesson", "security_alert": "lesson"}
-_CONFIDENTIAL = ("sensitive", "security_alert")
+_CONFIDENTIAL = ("sensitive", "security_alert", "security_note")
 _SECTIONS = {
     "completed": "Completed",
     "learned": "Learned",

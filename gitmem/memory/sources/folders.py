@@ -30,6 +30,7 @@ class Folder:
         nearest = self._start if os.path.isdir(self._start) else os.path.dirname(self._start)
         self._root = _vault_around(nearest) or nearest
         self._templates = set(self._named_templates())
+        self._logs: dict[str, str] = {}
 
     def _named_templates(self) -> Iterator[str]:
         for name, key in _TEMPLATE_SETTINGS.items():
@@ -102,7 +103,7 @@ class Folder:
             return Skip(label, "it is over 1 MB")
         if (text := markdown.decode(data)) is None or _looks_binary(text):
             return Skip(label, "it is not text")
-        item = memory_layer.read(text, label) or notes.read(text, label, path)
+        item = memory_layer.read(text, label, self._logs) or notes.read(text, label, path)
         if isinstance(item, Item) and not _is_unicode(data):
             warning = "it is not UTF-8 or UTF-16, and was read as Windows-1252"
             return item._replace(warnings=[*item.warnings, warning])

@@ -21,8 +21,8 @@ _RESULT_PATH = re.compile(r"(?m)^### \d+\. `([^`\n]+?)(?::\d+-\d+)?`")
 _MAX_RESULTS = 3
 
 
-def read(text: str, label: str) -> Item | Skip | None:
-    """None for a file that is not one of its own."""
+def read(text: str, label: str, logs: dict[str, str]) -> Item | Skip | None:
+    """None for a file that is not one of its own. `logs` gathers those met so far, by name."""
     if not (found := _FRONT.match(text)):
         return None
     keys = dict(re.findall(r"(?m)^(\w+):[ \t]*(.*?)[ \t]*$", found[1]))
@@ -30,6 +30,8 @@ def read(text: str, label: str) -> Item | Skip | None:
     is_log = body.startswith("# Q:") and "query_type" in keys
     if "query" not in keys or not (is_log or "source_ids" in keys):
         return None
+    if is_log:
+        logs[os.path.basename(label)] = " ".join(body.split())
     if {keys.get("verification"), keys.get("status")} & {"superseded", "archived"}:
         return Skip(label, "memory-layer-mcp has it as superseded")
     written = keys.get("timestamp", "").strip("\"'")
@@ -45,7 +47,7 @@ def read(text: str, label: str) -> Item | Skip | None:
         tags=[MEMORY_LAYER, *remarks],
         agent=keys.get("client", ""),
     )
-    return _log(item, body) if is_log else _card(item, body, keys)
+    return _log(item, body) if is_log else _card(item, body, keys, logs)
 
 
 def _date_in_path(label: str) -> str:
@@ -67,14 +69,23 @@ def _log(item: Item, body: str) -> Item | Skip:
     return item._replace(question=question, text=answer, read=paths[:_MAX_RESULTS])
 
 
-def _card(item: Item, body: str, keys: dict[str, str]) -> Item:
+def _card(item: Item, body: str, keys: dict[str, str], logs: dict[str, str]) -> Item | Skip:
     """Its other sections hold only what leads back to its log."""
     text = re.split(r"\n## (?:Evidence|When to use)\n", body.removeprefix("## Summary"))[0]
+    text = re.sub(r"\n## Files\n\s*(?:- .*\n?)*", "\n", text).strip()
+    said = (" ".join(line.split()) for line in text.splitlines() if not line.startswith("## "))
+    log = "".join(_listed(keys.get("source_paths", ""))[:1]).replace("\\", "/")
+    if text.startswith("- **query_type**"):
+        return Skip(item.label, "a search with no recorded answer")
+    logged = logs.get(os.path.basename(log))
+    if logged and all(line.removeprefix("- ") in logged for line in said):
+        return Skip(item.label, "a card that only repeats its log")
     return item._replace(
+        # Its words are as old as the log that it was cut from.
+        created=_date_in_path(log) or item.created,
         kind="decision" if _listed(keys.get("decisions", "")) else DEFAULT_KIND,
-        text=re.sub(r"\n## Files\n\s*(?:- .*\n?)*", "\n", text).strip(),
+        text=text,
         title=keys["query"].strip('"').replace('\\"', '"'),
-        tags=[*item.tags, *_listed(keys.get("topics", ""))],
         read=_listed(keys.get("files", "")),
     )
 
