@@ -1,6 +1,7 @@
 """What a file is for, as far as its path tells."""
 
 import re
+from functools import lru_cache
 
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|__tests__|specs?|testdata|e2e|[\w.]+[-_.][Tt]ests?|[A-Z]\w*Tests)/"
@@ -18,6 +19,7 @@ def is_test(path: str) -> bool:
     return _TEST.search(path) is not None
 
 
+@lru_cache(maxsize=1 << 15)
 def is_secondary(path: str) -> bool:
     """Tests, examples, type stubs and other people's code: rarely what was asked for."""
     return is_test(path) or _SIDE.search(path) is not None

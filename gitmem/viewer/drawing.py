@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gitmem.cards.card import clip
+
 WIDTH = 1080
 BOX_WIDTH, BOX_HEIGHT = 290, 44
 _ROW = 54
@@ -75,7 +77,7 @@ def _box(neighbour: Neighbour, x: int, y: int, line: str) -> Box:
     scope, _, own = name.rpartition(".")
     if len(name) > _NAME_LENGTH and scope and " " not in name:
         name, path = own, f"in {scope}"
-    return Box(neighbour, x, y, _ending(name, _NAME_LENGTH), _ending(path, _PATH_LENGTH), line)
+    return Box(neighbour, x, y, clip(name, _NAME_LENGTH), _ending(path, _PATH_LENGTH), line)
 
 
 def _ending(text: str, length: int) -> str:

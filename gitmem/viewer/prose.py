@@ -85,6 +85,15 @@ def _stems_of(query: str) -> frozenset[str]:
     return frozenset(term.stem for term in analyse(query).terms)
 
 
+def beyond(text: str, title: str) -> str:
+    """A note's title is its own opening, whole or cut short, and need not be read twice."""
+    text, opening = text.lstrip("# "), title.removesuffix("…")
+    if not text.startswith(opening):
+        return text
+    rest = text.removeprefix(opening).strip()
+    return f"…{rest}" if rest and opening != title else rest
+
+
 def gist(text: str) -> str:
     """The opening prose of some markdown, for a line or two of plain text."""
     prose = re.split(r"(?m)^\s*(?:```|~~~|\|)", text)[0]

@@ -59,6 +59,7 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         inline=prose.inline,
+        beyond=prose.beyond,
         gist=prose.gist,
         hanging=_hanging,
         marks=prose.with_marks,

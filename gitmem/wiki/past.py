@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gitmem.git.commits import BATCH, Commit, FileChange, list_commits, read_commits
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
+from gitmem.history.renames import through_renames
 from gitmem.wiki.layout import Module
 from gitmem.workspace import Workspace
 
@@ -35,7 +36,7 @@ def touches(
 ) -> dict[str, list[Touch]]:
     """By module key, newest first."""
     repository = snapshot.repository
-    relevant = list(_followed(workspace, snapshot, module_of))
+    relevant = list(through_renames(_commits(workspace, snapshot), module_of))
     oids = [commit.oid for commit, _ in relevant]
     with_blobs = {c.oid: c.files for c in read_commits(repository, oids, renames=False)}
     wanted = {
@@ -87,21 +88,6 @@ def compared(repository: Repository, touch: Touch) -> Touch:
         old, new = ({line.strip() for line in (text or b"").split(b"\n")} for text in texts)
         gained, lost = gained + len(new - old), lost + len(old - new)
     return touch._replace(gained=max(gained, touch.gained), lost=max(lost, touch.lost))
-
-
-def _followed(
-    workspace: Workspace, snapshot: Snapshot, module_of: Mapping[str, Module]
-) -> Iterator[tuple[Commit, list[tuple[str, FileChange]]]]:
-    """The commits that changed today's files, each change with its file's present path."""
-    # A path that was renamed and then used again is the past of both files, as after a split.
-    today = {path: [path] for path in module_of}
-    for commit in _commits(workspace, snapshot):
-        own = [(path, change) for change in commit.files for path in today.get(change.path, ())]
-        for path, change in own:
-            if change.status == "R" and path not in today.setdefault(change.old_path, []):
-                today[change.old_path].append(path)
-        if own:
-            yield commit, own
 
 
 def _commits(workspace: Workspace, snapshot: Snapshot) -> Iterator[Commit]:

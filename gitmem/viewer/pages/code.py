@@ -176,7 +176,8 @@ def _contents(visit: Visit, file: File) -> list[dict[str, object]]:
             {"name": each.title.rpartition(" > ")[2], "url": visit.to.show(each.id)}
             for each in sorted(titles.values(), key=lambda each: each.start_line or 0)
         ]
-    return _outline(visit, file, [each for each in file.symbols if each.parent < 0])
+    outermost = (each for each in file.symbols if each.parent < 0)
+    return _outline(visit, file, sorted(outermost, key=lambda each: each.kind in VALUE_KINDS))
 
 
 def _calls(visit: Visit, target: str) -> tuple[CallersReport, CalleesReport] | None:

@@ -7,11 +7,12 @@ from gitmem.api import Gitmem, GitmemError, Progress
 from gitmem.git.repository import Repository
 from gitmem.memory.api import Filters, with_library
 from gitmem.memory.library import Library
-from gitmem.memory.model import PRIVATE, SHARED, STATES
+from gitmem.memory.model import CHANGED, GONE, PRIVATE, SHARED, STATES
 from gitmem.memory.reports import ListReport
 from gitmem.memory.selecting import Selection
 from gitmem.runner import Runner
 from gitmem.viewer.addresses import ALL_REPOSITORIES, Address, Links
+from gitmem.viewer.excerpts import with_excerpts
 from gitmem.viewer.pages.paging import pager, part
 from gitmem.viewer.visit import Page, Visit, name_of, other_repositories
 
@@ -21,6 +22,8 @@ _COUNTED = ("kind", "tag", "agent", "scope")
 # Also the memories that are no longer recalled.
 _EVERYTHING = "all"
 _LABELS = {
+    ("state", CHANGED): "code changed",
+    ("state", GONE): "code gone",
     ("state", _EVERYTHING): "with superseded",
     ("kind", "qa"): "Q&A",
     ("scope", "user"): "user-wide",
@@ -71,7 +74,8 @@ def page(visit: Visit, address: Address, home: Repository) -> Page:
             visit.progress.say(f"{shelf.name} is left out: {error}")
             continue
         total += report["total"]
-        rows += [(memory, shelf.to, shelf.name * is_everywhere) for memory in report["memories"]]
+        listed = with_excerpts(shelf.repository, visit.progress, report["memories"])
+        rows += [(memory, shelf.to, shelf.name * is_everywhere) for memory in listed]
     rows.sort(key=lambda row: row[0]["created"] or "", reverse=True)
     values = {
         "rows": rows[wanted] if is_merged else rows,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from callgraph.languages import language_of
 from gitmem.git.commits import Commit
+from gitmem.history.renames import through_renames
 from gitmem.index.roles import is_secondary
 from gitmem.viewer.visit import Page, Visit
 
@@ -63,18 +64,13 @@ def recent_commits(visit: Visit, oids: list[str]) -> list[Commit]:
 def most_changed(visit: Visit, commits: list[Commit]) -> list[tuple[str, int]]:
     """Source files by their present paths, tests and examples aside."""
     counts: Counter[str] = Counter()
-    today: dict[str, str] = {}
-    for commit in commits:
-        for change in commit.files:
-            path = today[change.old_path] = today.get(change.path, change.path)
-            counts[path] += len(commit.files) <= _SWEEPING_FILES
     source = visit.source
-    here = [
-        (path, count)
-        for path, count in counts.most_common()
-        if count and path in source.snapshot.files and path not in source.skipped
-    ]
-    return [(path, count) for path, count in here if language_of(path) and not is_secondary(path)]
+    shown = (path for path in source.snapshot.files if path not in source.skipped)
+    paths = [path for path in shown if language_of(path) and not is_secondary(path)]
+    for commit, changes in through_renames(commits, paths):
+        if len(commit.files) <= _SWEEPING_FILES:
+            counts.update(dict.fromkeys((path for path, _ in changes), 1))
+    return counts.most_common()
 
 
 def _activity(times: list[int]) -> list[Bar]:

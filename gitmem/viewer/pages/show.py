@@ -6,12 +6,14 @@ import re
 from typing import Any, cast
 from urllib.parse import unquote
 
+from callgraph.languages import language_of
 from callgraph.text import split_lines
 from gitmem.api import GitmemError
 from gitmem.git.commits import changed_files, list_commits, read_commits
 from gitmem.git.snapshot import MEMORY_FOLDERS
 from gitmem.history import references
 from gitmem.history.landings import Landings
+from gitmem.index.roles import is_secondary
 from gitmem.search.results import Shown
 from gitmem.viewer.addresses import Address
 from gitmem.viewer.diffs import Diff, file_diff
@@ -78,6 +80,11 @@ def _section(visit: Visit, shown: Shown, path: str) -> Page:
     return Page("section", values)
 
 
+def _reading_order(path: str) -> tuple[bool, bool]:
+    """The product's code, then its tests and examples, then docs and all else."""
+    return not language_of(path), is_secondary(path)
+
+
 def _commit(visit: Visit, address: Address, oid: str) -> Page:
     repository, snapshot = visit.repository, visit.source.snapshot
     tips = [f"^{tip}" for tip in (snapshot.commit, snapshot.incoming) if tip]
@@ -89,6 +96,7 @@ def _commit(visit: Visit, address: Address, oid: str) -> Page:
     if len(commit.parents) > 1:
         changes = changed_files(repository, commit.parents[0], oid, renames=True) or []
     changes = [each for each in changes if not each.path.startswith(MEMORY_FOLDERS)]
+    changes.sort(key=lambda each: _reading_order(each.path))
     shown = changes[part(address.page, _FILES_A_PAGE)]
     withheld = visit.source.withheld(path for each in shown for path in (each.path, each.old_path))
     files = []
@@ -107,9 +115,11 @@ def _commit(visit: Visit, address: Address, oid: str) -> Page:
     labels = dict.fromkeys(references.in_message(commit.message, forge))
     with contextlib.closing(Landings(visit.workspace, snapshot.commit)) as landings:
         landing = landings.of([oid])[oid]
+    merges = list(read_commits(repository, [each for each, _ in landing.merges[:1]], blobs=False))
     values = {
         "commit": commit,
         "landing": visit.workspace.redacted(landing),
+        "merges": visit.workspace.redacted(merges),
         "files": files,
         "total": len(changes),
         "references": visit.workspace.redacted([(each, forge.link(each)) for each in labels]),

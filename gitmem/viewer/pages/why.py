@@ -5,7 +5,7 @@ import re
 from gitmem.api import TargetError
 from gitmem.history.report import WhyReport
 from gitmem.viewer.addresses import Address
-from gitmem.viewer.pages import code
+from gitmem.viewer.pages import code, folder
 from gitmem.viewer.visit import NotFound, Page, Redirect, Visit
 
 _MAX_CANDIDATES = 200
@@ -27,8 +27,8 @@ def page(visit: Visit, address: Address) -> Page | Redirect:
             return Redirect(url)
     elif _LEAVES_THE_ROOT.search(target):
         raise NotFound("that path is outside the repository")
-    elif folder := _folder(visit, target.rstrip("/")):
-        return folder
+    elif listing := folder.page(visit, target.rstrip("/")):
+        return listing
     return _looked_up(visit, address, re.sub(r"~\d+$", "", target))
 
 
@@ -72,21 +72,3 @@ def _candidates(visit: Visit, target: str, error: TargetError) -> Page:
     is_choice = sum(str(each.get("name", each["path"])).endswith(ending) for each in listed) > 1
     values = {"target": target, "message": str(error), "candidates": listed, "is_choice": is_choice}
     return Page("candidates", values, 200 if is_choice else 404)
-
-
-def _folder(visit: Visit, folder: str) -> Page | None:
-    prefix = f"{folder}/" if folder else ""
-    folders: dict[str, int] = {}
-    files = []
-    for path in sorted(visit.source.snapshot.files, key=str.lower):
-        if path.startswith(prefix) and path not in visit.source.skipped:
-            name, slash, _ = path[len(prefix) :].partition("/")
-            if slash:
-                folders[name] = folders.get(name, 0) + 1
-            elif visit.source.is_shown(path):
-                files.append(name)
-    here = sum(path.rpartition("/")[0] == folder for path in visit.source.snapshot.files)
-    if folder and not (folders or here):
-        return None
-    listing = {"path": folder, "prefix": prefix, "folders": [*folders.items()], "files": files}
-    return Page("folder", {**visit.workspace.redacted(listing), "left_out": here - len(files)})

@@ -116,6 +116,8 @@ function setUpMargin(source) {
 function askAgain() {
   if (document.activeElement.id === "q") return setTimeout(askAgain, 500);
   history.replaceState({ waited: true }, "");
+  // The browser would put back this page's scroll position, even after the jump below.
+  history.scrollRestoration = "manual";
   location.reload();
 }
 
@@ -123,8 +125,8 @@ addEventListener("load", () => {
   if (document.getElementById("waiting")) {
     setTimeout(askAgain, 200);
   } else if (history.state?.waited) {
-    // A reload keeps the scroll position of the page that said to wait.
     history.replaceState(null, "");
+    addEventListener("pagehide", () => (history.scrollRestoration = "auto"));
     document.getElementById(location.hash.slice(1))?.scrollIntoView();
   }
 });
