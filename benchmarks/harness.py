@@ -40,11 +40,14 @@ def describe_machine():
 
 
 class Scratch:
-    """A throwaway clone with its own HOME. The clone that it is made from is never written to."""
+    """A throwaway clone with its own HOME. The clone that it is made from is never written to.
+
+    With no `source` it is an empty repository. One that is already in the folder is used again.
+    """
 
     def __init__(self, folder, source):
         self.path, self.home = Path(folder, "repo"), Path(folder, "home")
-        self.home.mkdir()
+        self.home.mkdir(exist_ok=True)
         self.environment = {
             "PATH": os.environ["PATH"],
             "HOME": str(self.home),
@@ -54,8 +57,13 @@ class Scratch:
             "HF_HUB_OFFLINE": "1",
             "HF_HUB_DISABLE_TELEMETRY": "1",
         }
+        if self.path.exists():
+            return
         self.path.mkdir()
-        self.git("clone", "--quiet", "--shared", "--no-checkout", str(source.resolve()), ".")
+        if source:
+            self.git("clone", "--quiet", "--shared", "--no-checkout", str(source.resolve()), ".")
+        else:
+            self.git("init", "--quiet")
         self.git("config", "user.name", "Benchmark")
         self.git("config", "user.email", "benchmark@example.invalid")
 

@@ -130,11 +130,12 @@ class Gitmem:
         conversation: str | None = None,
         all_repos: bool = False,
         save: str | None = None,
+        explain: bool = False,
     ) -> SearchReport:
         """Search code, docs, commits and memories. `paths` and `exclude` are as in .gitignore.
 
         `tags`, `agent` and `conversation` leave only memories. `save` is a scope to keep the
-        answer in.
+        answer in. With `explain`, each result says why it ranks where it does.
         """
         from gitmem.search.requests import Request, labels_of, search_everywhere
 
@@ -146,7 +147,7 @@ class Gitmem:
             raise GitmemError("an answer from other repositories cannot be saved in this one")
         labels = labels_of(listed(tags), agent, conversation)
         wanted = listed(kinds) or SEARCH_KINDS
-        request = Request(query, wanted, listed(paths), listed(exclude), labels, limit)
+        request = Request(query, wanted, listed(paths), listed(exclude), labels, limit, explain)
         if all_repos:
             return search_everywhere(self._repository, request, self._search_in, self._progress)
         report = self._who_calls(request) or self._search_in(self._repository, request)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from gitmem.cards import memories
+from gitmem.cards import explanations, memories
 from gitmem.cards.card import Row, Span, clip, counted, located
 from gitmem.memory.reports import MemoryReport
 from gitmem.search.results import Located, SearchReport, Shown
@@ -45,6 +45,8 @@ def _memory_heading(result: Located, memory: MemoryReport) -> Row:
 
 def search_card(report: SearchReport) -> Iterator[Row]:
     root = None
+    if report["reading"]:
+        yield from explanations.reading_rows(report["reading"], report["mode"])
     for result in report["results"]:
         if result["root"] not in (None, root):
             root = result["root"] or ""
@@ -65,6 +67,8 @@ def search_card(report: SearchReport) -> Iterator[Row]:
                 snippet,
                 indent=4,
             )
+        if result["explanation"]:
+            yield from explanations.result_rows(result, result["explanation"])
     if not report["results"]:
         yield Row("Nothing matches.")
     elif caution := _CAUTIONS.get(report["confidence"]):

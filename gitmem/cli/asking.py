@@ -43,6 +43,7 @@ def add_commands(commands: Commands) -> None:
     search.add_argument("--agent", metavar="NAME", help="only this agent's memories")
     search.add_argument("--conversation", metavar="ID", help="only this conversation's memories")
     flag(search, "--all-repos", "search every repository in which you have used gitmem")
+    flag(search, "--explain", "show why each result ranks where it does")
     _add_saving(search)
 
     add_show(commands)
@@ -95,6 +96,7 @@ def _search(gitmem: Gitmem, options: Options) -> None:
         conversation=options.conversation,
         all_repos=options.all_repos,
         save=_scope_to_save_in(options),
+        explain=options.explain,
     )
     emit(options, report, search_card)
 

@@ -103,7 +103,7 @@ def _earlier_index(workspace: Workspace) -> Keywords | None:
 def _search(workspace: Workspace, arguments: Arguments) -> _Partial:
     kinds, paths = arguments.get("kinds", SEARCH_KINDS), arguments.get("paths", ())
     limit = arguments.get("limit", DEFAULT_RESULTS)
-    request = Request(arguments["query"], kinds, paths, (), (), limit)
+    request = Request(arguments["query"], kinds, paths, (), (), limit, by_meaning=False)
     if keywords := _earlier_index(workspace):
         if not state.is_current(state.load_summary(keywords), workspace.present()):
             covered = "This is from the last index, which lacks the latest changes."

@@ -1,16 +1,15 @@
 """All that one search looks through: the worktree's records, and those of its memories.
 
 Memories have an index of their own, so that writing one never waits for the code to be indexed
-and erasing one never costs the code's index. Their words are weighed as if there were only one.
+and erasing one never costs the code's index.
 """
 
-import math
 from collections.abc import Sequence
 
-from gitmem.store.keywords import Hit, Keywords, Scope
+from gitmem.store.keywords import Keywords, Scope
 from gitmem.store.records import MEMORY_KINDS, Record
 
-Weights = Sequence[tuple[str, str, float]]
+_FIELD_WEIGHTS = {"text": 1.0, "name": 0.7, "path": 0.6}
 
 
 class Corpus:
@@ -29,6 +28,9 @@ class Corpus:
     def frequency(self, stem: str) -> int:
         return sum(index.frequency(stem) for index in self._indexes)
 
+    def count_by_file(self, kind: str, stem: str | None = None) -> dict[str, int]:
+        return self._code.count_by_file(kind, stem) if self._code else {}
+
     def anchors(self) -> list[str]:
         return [path for index in self._indexes for path in index.anchors()]
 
@@ -38,27 +40,25 @@ class Corpus:
     def with_id(self, record_id: str) -> Record | None:
         return next(filter(None, (index.with_id(record_id) for index in self._indexes)), None)
 
+    def with_ids(self, ids: Sequence[str], scope: Scope) -> list[Record]:
+        index = self._index_of(scope.kind)
+        return index.with_ids(ids, scope) if index and ids else []
+
+    def in_file(self, path: str) -> list[Record]:
+        return self._code.in_file(path) if self._code else []
+
     def search(
-        self, weights: Weights, scope: Scope, limit: int, defining: Sequence[str] = ()
-    ) -> list[Hit]:
-        if (index := self._index_of(scope.kind)) is None:
+        self, weights: dict[str, float], scope: Scope, limit: int, defining: Sequence[str] = ()
+    ) -> list[Record]:
+        if (index := self._index_of(scope.kind)) is None or not weights:
             return []
-        if index is self._memories:
-            weights = [
-                (f, stem, weight * self._rarity(index, f, stem)) for f, stem, weight in weights
-            ]
-        return index.search(weights, scope, limit, defining)
+        terms = [
+            (field, stem, weight * share)
+            for stem, weight in weights.items()
+            for field, share in _FIELD_WEIGHTS.items()
+        ]
+        return [hit.record for hit in index.search(terms, scope, limit, defining)]
 
     def count_matches(self, stems: Sequence[str], scope: Scope) -> int:
         index = self._index_of(scope.kind)
         return index.count_matches(stems, scope) if index and stems else 0
-
-    def _rarity(self, own: Keywords, field: str, stem: str) -> float:
-        """How much rarer a word is among all records than among `own`, by BM25's measure."""
-
-        def idf(indexes: list[Keywords]) -> float:
-            holders = sum(index.holders(field, stem) for index in indexes)
-            others = max(sum(index.size for index in indexes) - holders, 0)
-            return math.log(1 + (others + 0.5) / (holders + 0.5))
-
-        return idf(self._indexes) / idf([own])

@@ -1,18 +1,19 @@
-"""`search`, from top to bottom: analyse, retrieve, rank, judge."""
+"""`search`, from top to bottom: read the query, gather evidence, rank, judge."""
 
 import re
 from collections.abc import Sequence
 
-from gitmem.search.confidence import confidence
+from gitmem.search.aids import Aids
+from gitmem.search.blending import rank
+from gitmem.search.confidence import STRONG, confidence
 from gitmem.search.corpus import Corpus
-from gitmem.search.query import Query, analyse
-from gitmem.search.ranking import FIELD_WEIGHTS, is_echo, rank
-from gitmem.search.results import Result, SearchReport, located
+from gitmem.search.evidence import Candidate, Evidence, Ranked
+from gitmem.search.explaining import explanation_of, matched_by, source_of
+from gitmem.search.gathering import gather
+from gitmem.search.query import analyse
+from gitmem.search.results import Reading, Result, SearchReport, located
 from gitmem.search.snippets import snippet
-from gitmem.store.keywords import Hit, Scope
-
-# The rules can lift a record from well down the BM25 order.
-_CANDIDATES = 100
+from gitmem.store.keywords import Scope
 
 
 def search(
@@ -22,57 +23,52 @@ def search(
     paths: dict[str, int | None] | None,
     limit: int,
     labels: Sequence[str] = (),
+    *,
+    aids: Aids | None = None,
+    explain: bool = False,
 ) -> SearchReport:
     query = analyse(text)
-    sizes = {kind: corpus.count(kind) for kind in kinds}
-    hits = [
-        hit
-        for kind, size in sizes.items()
-        if size and query.terms
-        for hit in _retrieve(
-            corpus, query, Scope(kind, paths, labels), min(limit + _CANDIDATES, size)
-        )
-    ]
-    best = rank(query, hits, limit)
-    stems = [term.stem for term in query.terms]
-    matches = sum(corpus.count_matches(stems, Scope(kind, paths, labels)) for kind in kinds)
-    more = max(matches - len(best), 0)
+    scopes = [Scope(kind, paths, labels) for kind in kinds] if query.terms else []
+    evidence = gather(corpus, query, scopes, limit, aids or Aids())
+    ranked = rank(evidence, kinds)
+    verdict = confidence(evidence, ranked)
     # A commit's hash, or a result's id, asks for that very record.
     named = corpus.with_id(text.strip()) if re.fullmatch("[0-9a-f]+", text.strip()) else None
     if named and named.kind in kinds and paths is None and not labels:
-        first = Hit(max((hit.score for hit in best), default=1.0), named)
-        best = [first, *(hit for hit in best if hit.record.id != named.id)][:limit]
-        results = [_result(query, hit) for hit in best]
-        return SearchReport(confidence="strong", results=results, more=more, saved=None)
-    records = [hit.record for hit in best if not is_echo(hit.record)]
+        first = Ranked.of(Candidate(named, 0, 0, 1, 1, frozenset()), {"its id": 2.0})
+        ranked, verdict = [first, *(each for each in ranked if each.record.id != named.id)], STRONG
+    page = ranked[:limit]
+    matches = sum(corpus.count_matches(list(evidence.rarity), scope) for scope in scopes)
     return SearchReport(
-        confidence=confidence(query, records, corpus.frequency, sum(sizes.values())),
-        results=[_result(query, hit) for hit in best],
-        more=more,
+        confidence=verdict,
+        results=[_result(evidence, each, explain) for each in page],
+        more=max(matches - sum(bool(each.candidate.held) for each in page), 0),
         saved=None,
+        mode="hybrid" if evidence.has_meaning else "keywords",
+        reading=_reading(evidence) if explain else None,
     )
 
 
-def _retrieve(corpus: Corpus, query: Query, scope: Scope, limit: int) -> list[Hit]:
-    weights = [
-        (field, term.stem, term.weight * weight)
-        for term in query.terms
-        for field, weight in FIELD_WEIGHTS.items()
-    ]
-    hits = corpus.search(weights, scope, limit)
-    # A much-used name's definition can lie below hundreds of its uses.
-    if query.names and scope.kind == "code":
-        hits += corpus.search(weights, scope, limit, defining=query.names)
-    return list({(hit.record.id, hit.record.path): hit for hit in hits}.values())
+def _reading(evidence: Evidence) -> Reading:
+    return Reading(
+        form=evidence.query.form,
+        intent=evidence.query.intent or None,
+        terms=list(evidence.rarity),
+        absent=[stem for stem in evidence.rarity if stem in evidence.absent],
+        files=list(evidence.files.cited),
+    )
 
 
-def _result(query: Query, hit: Hit) -> Result:
-    text, line = snippet(query, hit.record)
+def _result(evidence: Evidence, each: Ranked, explain: bool) -> Result:
+    text, line = snippet(evidence, each.record)
     return Result(
-        **located(hit.record),
+        **located(each.record),
         snippet=text,
         line=line,
-        score=round(hit.score, 3),
+        score=round(each.score, 4),
+        source=source_of(each.record),
+        matched_by=matched_by(each),
+        explanation=explanation_of(evidence, each) if explain else None,
         memory=None,
         callers=None,
         project=None,

@@ -1,108 +1,123 @@
-"""Rules that turn BM25 scores into an order. Each gives a factor for one record."""
+"""Order the records of one lane. docs/search.md has what each rule is measured to be worth."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Collection
 
 from callgraph.symbols import VALUE_KINDS
 from gitmem.index.roles import is_secondary
-from gitmem.memory.model import SAVED_SOURCES
-from gitmem.search.query import Query
-from gitmem.store.keywords import Hit
-from gitmem.store.records import MEMORY_KINDS, Record, label
-from gitmem.store.terms import stems, whole
+from gitmem.index.skips import is_wiki_page
+from gitmem.search import recency
+from gitmem.search.evidence import (
+    CODE,
+    COMMIT,
+    DOC,
+    MEMORY,
+    Evidence,
+    Ranked,
+    best_first,
+    lane_of,
+)
+from gitmem.search.query import FORMS, Query
+from gitmem.search.signals import Signals
 
-FIELD_WEIGHTS = {"text": 1.0, "name": 0.7, "path": 0.6}
-_REPEAT_FACTOR = 0.75
-_QUOTED_RESULTS = 5
+Weights = dict[str, tuple[float, float, float, float, float]]
+
+# For prose, a name, a path, error text and a pasted report.
+_ANY_RECORD: Weights = {
+    "words": (1, 1, 1, 1, 1),
+    "phrases": (0.1, 0.3, 0, 1.5, 0.4),
+    "meaning": (0.8, 0.2, 0, 0.3, 0.5),
+    "reranker": (0.5, 0, 0, 0.3, 0.3),
+    "own name": (0.2, 0.3, 0, 0, 0.3),
+}
+_IN_A_FILE: Weights = {
+    "cited": (1, 3, 5, 1.5, 0.6),
+    "file name": (0.5, 0.8, 0.5, 0, 0.4),
+    "path words": (0.6, 0, 1, 0, 0),
+}
+_DATED: Weights = {"period": (0.5, 0, 0, 0, 0)}
+WEIGHTS: dict[str, Weights] = {
+    CODE: {
+        **_ANY_RECORD,
+        **_IN_A_FILE,
+        "definition": (0.15, 3, 0, 0.2, 0),
+        "centrality": (0.05, 0.3, 0.3, 0, 0),
+        "file words": (0.3, 0.3, 0, 0.2, 0.7),
+        "file meaning": (0.4, 0, 0, 0, 0.3),
+        "file definitions": (0, 0, 0, 0, 0.8),
+        "history": (0.45, 0, 0, 0.2, 0.6),
+    },
+    DOC: {**_ANY_RECORD, **_IN_A_FILE, "file name": (0.2, 0.3, 0.5, 0, 0.1)},
+    COMMIT: {**_ANY_RECORD, **_DATED, "phrases": (0.3, 0.3, 0, 1.5, 0.4)},
+    MEMORY: {**_ANY_RECORD, **_DATED, "own name": (0.1, 0.3, 0, 0, 0.1)},
+}
+_REPEAT = 0.75
+_MAX_REPEATS = 6
 _ASKS_FOR_TESTS = frozenset({"test", "spec", "exampl", "benchmark", "fixtur"})
 
 
-def definition(query: Query, record: Record) -> float:
-    """Whoever types a name most likely wants its definition."""
-    wanted = {whole(name) for name in query.names}
-    defined = [name for name in record.defines if whole(name) in wanted]
-    if not defined:
+def _side_code(query: Query, each: Ranked) -> float:
+    """Tests and examples, unless they were asked for. A pasted report speaks of tests anyway."""
+    record = each.record
+    if record.kind not in (CODE, DOC) or not is_secondary(record.path or ""):
         return 1.0
-    is_own = record.defines[0] in defined
-    spelled_alike = any(name in query.names for name in defined)
-    if query.is_name:
-        return 1.5 + 1.5 * is_own + 1.0 * spelled_alike
-    return 1.2 + 0.4 * is_own
+    is_asked_for = query.form != "report" and any(t.stem in _ASKS_FOR_TESTS for t in query.terms)
+    return 1.0 if is_asked_for or query.form == "path" else 0.5
 
 
-def substance(query: Query, record: Record) -> float:
+def _alias(query: Query, each: Ranked) -> float:
     """BM25 favours short text, but a one-line alias is seldom what a question is about."""
+    record = each.record
     is_alias = record.symbol_kind in VALUE_KINDS and record.start_line == record.end_line
-    return 0.75 if is_alias and definition(query, record) == 1.0 else 1.0
+    return 0.85 if is_alias and "definition" not in each.points else 1.0
 
 
-def role(query: Query, record: Record) -> float:
-    if record.path is None or record.kind in MEMORY_KINDS or not is_secondary(record.path):
-        return 1.0
-    return 1.0 if any(term.stem in _ASKS_FOR_TESTS for term in query.terms) else 0.55
+def _generated(query: Query, each: Ranked) -> float:
+    record = each.record
+    return 0.8 if record.kind == DOC and is_wiki_page(record.path or "", record.text) else 1.0
 
 
-def kind(query: Query, record: Record) -> float:
-    """A subject counts as name and as text, and there are many: unchecked, commits flood a page."""
-    if record.kind != "commit":
-        return 0.9 if record.kind == "doc" else 1.0
-    weight = 1.05 if query.about_history else 0.72
-    return weight * (0.6 if record.title.startswith("Merge ") else 1.0)
+def _merge(query: Query, each: Ranked) -> float:
+    return 0.6 if each.record.kind == COMMIT and each.record.title.startswith("Merge ") else 1.0
 
 
-def is_echo(record: Record) -> bool:
-    """A saved answer: it holds the very query that made it, and only quotes other records."""
-    return any(label("source", source) in record.labels for source in SAVED_SOURCES)
+_FACTORS: dict[str, Callable[[Query, Ranked], float]] = {
+    "test or example": _side_code,
+    "alias": _alias,
+    "generated": _generated,
+    "merge": _merge,
+}
 
 
-def rank(query: Query, hits: Iterable[Hit], limit: int) -> list[Hit]:
-    scored = [
-        Hit(
-            score
-            * definition(query, record)
-            * substance(query, record)
-            * role(query, record)
-            * kind(query, record),
-            record,
-        )
-        for score, record in hits
+def rank_lane(
+    evidence: Evidence, lane: str, commits: dict[str, float], without: Collection[str]
+) -> list[Ranked]:
+    """`without` names the signals and rules to leave out, to measure what they are worth."""
+    candidates = [each for each in evidence.candidates if lane_of(each.record) == lane]
+    signals, form = Signals(evidence, candidates, commits), FORMS.index(evidence.query.form)
+    weighed = [
+        (name, signals.named(name), weights[form])
+        for name, weights in WEIGHTS[lane].items()
+        if weights[form] and name not in without
     ]
-    return _echoes_below(_spread(_best_first(scored)))[:limit]
+    ranked = []
+    for candidate in candidates:
+        points = {name: w * value for name, signal, w in weighed if (value := signal(candidate))}
+        each = Ranked.of(candidate, points)
+        for name, factor in _FACTORS.items():
+            each = each if name in without else each.times(name, factor(evidence.query, each))
+        ranked.append(each)
+    ranked = best_first([each for each in ranked if each.score > 0])
+    if lane == MEMORY:
+        return recency.reorder(evidence, ranked, without)
+    return ranked if lane == COMMIT or "same file" in without else _spread(ranked)
 
 
-def _best_first(hits: list[Hit]) -> list[Hit]:
-    return sorted(hits, key=lambda hit: (-round(hit.score, 4), -hit.record.time, hit.record.id))
-
-
-def _spread(hits: list[Hit]) -> list[Hit]:
-    """Mark down each further hit from one file, commit and memory, so that a page has range."""
-    seen: Counter[str] = Counter()
+def _spread(ranked: list[Ranked]) -> list[Ranked]:
+    """Mark down each further record from one file, so that a page has range."""
+    seen: Counter[str | None] = Counter()
     spread = []
-    for score, record in hits:
-        is_file = record.kind in ("code", "doc")
-        source = f"/{record.path}" if is_file else "commit" if record.commit else "memory"
-        decay = _REPEAT_FACTOR if is_file else 0.93
-        spread.append(Hit(score * decay ** min(seen[source], 6), record))
-        seen[source] += 1
-    return _best_first(spread)
-
-
-def _echoes_below(hits: list[Hit]) -> list[Hit]:
-    """A saved answer comes after the leading results, which it most likely quotes."""
-    echoes = {at for at, hit in enumerate(hits) if hit.record.labels and is_echo(hit.record)}
-    sources = [hit.score for at, hit in enumerate(hits) if at not in echoes][:_QUOTED_RESULTS]
-    if not (echoes and sources):
-        return hits
-    factor = min(1.0, 0.99 * sources[-1] / hits[min(echoes)].score)
-    return _best_first(
-        [Hit(s * (factor if at in echoes else 1), r) for at, (s, r) in enumerate(hits)]
-    )
-
-
-def stems_in(record: Record) -> set[str]:
-    is_memory = record.kind in MEMORY_KINDS  # its file's name only repeats its title
-    tags = [each[4:] for each in record.labels if each.startswith("tag:")]
-    place = " ".join([*tags, record.symbol or ""]) if is_memory else record.path
-    parts = [record.title, place, record.text, record.author]
-    text = " ".join(filter(None, parts)).encode(errors="replace").decode()
-    return set(stems(text))
+    for each in ranked:
+        spread.append(each.times("same file", _REPEAT ** min(seen[each.record.path], _MAX_REPEATS)))
+        seen[each.record.path] += 1
+    return best_first(spread)

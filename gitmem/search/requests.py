@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from gitmem.errors import GitmemError
 from gitmem.git.repository import Repository
 from gitmem.memory import shelves
 from gitmem.progress import Progress
+from gitmem.search.background import Background
+from gitmem.search.confidence import CONFIDENCES
 from gitmem.search.corpus import Corpus
 from gitmem.search.pipeline import search
 from gitmem.search.results import Result, SearchReport
@@ -19,11 +21,6 @@ from gitmem.store.records import MEMORY_KINDS, label
 from gitmem.store.repositories import enlist, known_roots, project_name
 from gitmem.workspace import Workspace
 
-if TYPE_CHECKING:
-    from gitmem.memory.library import Library
-
-_CONFIDENCES = ("weak", "mixed", "strong")
-
 
 class Request(NamedTuple):
     query: str
@@ -32,6 +29,9 @@ class Request(NamedTuple):
     exclude: Sequence[str]
     labels: Sequence[str]
     limit: int
+    explain: bool = False
+    # A stand-in for the index has no vectors of its own.
+    by_meaning: bool = True
 
 
 def labels_of(tags: Sequence[str], agent: str | None, conversation: str | None) -> list[str]:
@@ -47,30 +47,33 @@ def search_here(
     # Only memories have labels.
     kinds = [kind for kind in request.kinds if kind in MEMORY_KINDS or not request.labels]
     with contextlib.ExitStack() as stack:
-        library = memories = None
+        remembered = memories = None
         if set(kinds) & set(MEMORY_KINDS) and shelves.are_recalled(workspace):
+            from gitmem.memory.describing import Describer
             from gitmem.memory.library import Library
             from gitmem.memory.recall import keyword_index
+            from gitmem.search.remembered import Remembered
 
             library = stack.enter_context(Library(workspace, progress))
             library.warn()
             memories = keyword_index(library)
+            remembered = Remembered(library, stack.enter_context(Describer(library)))
         corpus = Corpus(keywords, memories)
-        allowed = allowed_paths(workspace, corpus, request.paths, request.exclude)
-        report = search(corpus, request.query, kinds, allowed, request.limit, request.labels)
-        if library:
-            _describe_memories(library, report["results"])
+        indexes = (keywords, memories) if request.by_meaning else None
+        report = search(
+            corpus,
+            request.query,
+            kinds,
+            allowed_paths(workspace, corpus, request.paths, request.exclude),
+            request.limit,
+            request.labels,
+            aids=Background(workspace, indexes, remembered, progress),
+            explain=request.explain,
+        )
+        for result in report["results"]:
+            if remembered and result["kind"] in MEMORY_KINDS:
+                result["memory"] = remembered.report((result["id"], result["path"]))
         return report
-
-
-def _describe_memories(library: Library, results: list[Result]) -> None:
-    from gitmem.memory.describing import Describer
-
-    with Describer(library) as describer:
-        for result in (each for each in results if each["kind"] in MEMORY_KINDS):
-            twins = library.with_id(result["id"])
-            for filed in [f for f in twins if library.path_of(f) == result["path"]][:1]:
-                result["memory"] = describer.describe(filed)
 
 
 def search_everywhere(
@@ -81,7 +84,7 @@ def search_everywhere(
 ) -> SearchReport:
     """Of several clones of one project, the first gives the code and all give their memories."""
     found: dict[tuple[str, str], Result] = {}
-    projects, confidences, more = set(), [], 0
+    projects, reports = set(), []
     for repository in _repositories(here, progress):
         project = project_name(repository)
         kinds = [kind for kind in request.kinds if kind in MEMORY_KINDS or project not in projects]
@@ -91,18 +94,19 @@ def search_everywhere(
             progress.say(f"{repository.root} is left out: {error}")
             continue
         projects.add(project)
-        more += report["more"]
-        confidences.append(report["confidence"])
+        reports.append(report)
         for result in report["results"]:
             is_users = result["memory"] is not None and result["memory"]["scope"] == "user"
             if not is_users:
                 result["project"], result["root"] = project, repository.root
             found.setdefault((result["project"] or "", result["id"]), result)
     return SearchReport(
-        confidence=max(confidences, key=_CONFIDENCES.index, default="weak"),
+        confidence=max((it["confidence"] for it in reports), key=CONFIDENCES.index, default="weak"),
         results=sorted(found.values(), key=lambda result: -result["score"])[: request.limit],
-        more=more + max(len(found) - request.limit, 0),
+        more=sum(it["more"] for it in reports) + max(len(found) - request.limit, 0),
         saved=None,
+        mode="hybrid" if any(it["mode"] == "hybrid" for it in reports) else "keywords",
+        reading=reports[0]["reading"] if reports else None,
     )
 
 

@@ -19,10 +19,32 @@ class Located(TypedDict):
     date: str | None
 
 
+class Explanation(TypedDict):
+    # The score is the sum of the points, times each factor.
+    points: dict[str, float]
+    factors: dict[str, float]
+    terms: list[str]
+    coverage: float
+    similarity: float | None
+    # The matching commits that changed its file.
+    commits: list[str]
+
+
+class Reading(TypedDict):
+    form: str
+    intent: str | None
+    terms: list[str]
+    absent: list[str]
+    files: list[str]
+
+
 class Result(Located):
     snippet: str
     line: int | None
     score: float
+    source: str
+    matched_by: list[str]
+    explanation: Explanation | None
     memory: MemoryReport | None
     # For the top hit of a who-calls question. See gitmem/graph/report.py.
     callers: Any
@@ -37,6 +59,10 @@ class SearchReport(TypedDict):
     # How many other records hold a word of the query.
     more: int
     saved: Saved | None
+    # "hybrid" if vectors took part, or else "keywords".
+    mode: str
+    # How the query was understood, if an explanation was asked for.
+    reading: Reading | None
 
 
 class FileAnchor(TypedDict):

@@ -2,17 +2,19 @@
 
 from bisect import bisect_right
 
-from gitmem.search.query import Query
+from gitmem.search.evidence import Evidence
+from gitmem.search.query import NAME
 from gitmem.store.records import Record
 from gitmem.store.terms import stems, words
 
 _WIDTH = 160
 
 
-def snippet(query: Query, record: Record) -> tuple[str, int | None]:
+def snippet(evidence: Evidence, record: Record) -> tuple[str, int | None]:
     """The text, and its line in the file."""
-    weights = dict(query.terms)
-    wanted = query.names if query.is_name else record.defines[:1]
+    query, rarity = evidence.query, evidence.rarity
+    weights = {stem: weight * rarity[stem] for stem, weight in query.terms if stem in rarity}
+    wanted = list(query.names if query.form == NAME else record.defines[:1])
     lines = record.text.split("\n")
     # A commit's subject, a section's heading and a log's question are already the title.
     has_title = record.kind != "code" and record.title != record.path
@@ -20,7 +22,7 @@ def snippet(query: Query, record: Record) -> tuple[str, int | None]:
     candidates = [at for at, line in enumerate(lines) if not title.issuperset(words(line))] or [0]
 
     def matched(text: str) -> float:
-        return sum(weights.get(stem, 0.0) for stem in set(stems(text[:2000])))
+        return sum(weights.get(stem, 0.0) for stem in dict.fromkeys(stems(text[:2000])))
 
     def is_definition(at: int) -> bool:
         return any(name in wanted and name in words(lines[at]) for name in record.defines)
@@ -28,8 +30,10 @@ def snippet(query: Query, record: Record) -> tuple[str, int | None]:
     best = max(candidates, key=lambda at: (matched(lines[at]), is_definition(at), -at))
     if record.kind == "commit" and not matched(lines[best]):
         best = 0  # the rest is likelier a trailer than a summary
-    if query.is_name and record.defines:
+    if query.form == NAME and record.defines:
         best = next(filter(is_definition, candidates), best)
+    if citation := evidence.files.cited.get(record.path or ""):
+        best = next((at for at in map(record.index_of, citation.lines) if at is not None), best)
     text = " ".join(lines[best].split())
     if len(text) > _WIDTH:
         first = next((text.find(word) for word in words(text) if matched(word)), 0)

@@ -30,6 +30,17 @@ class Record(NamedTuple):
     # What a memory can be filtered by, each as `field:value`.
     labels: tuple[str, ...] = ()
 
+    def index_of(self, line: int) -> int | None:
+        """Where this line of the file is among the lines of `text`, if it is."""
+        ends = [*(start for start, _ in self.runs[1:]), self.text.count("\n") + 1]
+        for (start, first_line), end in zip(self.runs, ends, strict=False):
+            if 0 <= line - first_line < end - start:
+                return start + line - first_line
+        return None
+
+    def holds_line(self, line: int) -> bool:
+        return self.index_of(line) is not None
+
 
 def label(field: str, value: str) -> str:
     return f"{field}:{value.strip().lower()}"

@@ -1,0 +1,93 @@
+"""A search's aids in a real repository: vectors, commits, the call graph and the memories' states.
+
+Each is used as it stands. A search waits for none of them to be built.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+from gitmem.progress import Progress
+from gitmem.search.aids import Aids
+from gitmem.search.evidence import key_of
+from gitmem.store.facts import Rename
+from gitmem.store.keywords import Keywords
+from gitmem.store.records import Record
+from gitmem.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gitmem.search.remembered import Remembered
+    from gitmem.vectors.meaning import Meaning
+
+_MAX_RERANKED_TEXT = 1200
+
+
+class Background(Aids):
+    def __init__(
+        self,
+        workspace: Workspace,
+        indexes: tuple[Keywords, Keywords | None] | None,
+        remembered: Remembered | None,
+        progress: Progress,
+    ) -> None:
+        """`indexes` are of the code and of the memories. Without them, no model is asked."""
+        self._workspace = workspace
+        self._indexes = indexes
+        self._remembered = remembered
+        self._progress = progress
+
+    def meaning(self, gist: str) -> Meaning | None:
+        from gitmem.vectors.meaning import open_meaning
+
+        if self._indexes is None:
+            return None
+        return open_meaning(self._workspace, *self._indexes, gist, self._progress)
+
+    def changed_files(
+        self, commits: Sequence[Record], present: Collection[str]
+    ) -> dict[str, list[str]]:
+        known = self._workspace.facts.commits([each.commit or "" for each in commits])
+        changes = [(each, known[each.commit]) for each in commits if each.commit in known]
+        renames: dict[str, list[Rename]] = {}
+        if any(file.path not in present for _, commit in changes for file in commit.files):
+            for rename in sorted(self._workspace.facts.renames(), key=lambda it: it.time):
+                renames.setdefault(rename.old_path, []).append(rename)
+
+        def today(path: str, since: int) -> str:
+            passed = set()
+            while path not in present and path not in passed:
+                passed.add(path)
+                later = (each for each in renames.get(path, ()) if each.time >= since)
+                if rename := next(later, None):
+                    path, since = rename.path, rename.time
+            return path
+
+        return {
+            record.id: [today(file.path, commit.time) for file in commit.files]
+            for record, commit in changes
+        }
+
+    def callers(self, records: Sequence[Record]) -> dict[str, int]:
+        from callgraph.counts import count_callers
+
+        symbols = {(each.path, each.symbol): each.id for each in records if each.symbol}
+        places = [(path or "", symbol or "") for path, symbol in symbols]
+        counts = count_callers(self._workspace.cache.graph, places)
+        return dict(zip(symbols.values(), counts, strict=True))
+
+    def reranked(self, gist: str, records: Sequence[Record]) -> dict[str, float]:
+        from gitmem.vectors.reranking import may_rerank, rerank
+
+        if self._indexes is None or not (allowed := may_rerank(self._workspace, records)):
+            return {}
+        texts = [f"{each.title}\n{each.text}"[:_MAX_RERANKED_TEXT] for each in allowed]
+        scores = rerank(self._workspace, gist, texts, self._progress) or ()
+        return {record.id: score for record, score in zip(allowed, scores, strict=False)}
+
+    def beside(self, memory: Record) -> dict[int, str]:
+        return self._remembered.beside(memory) if self._remembered else {}
+
+    def state(self, memory: Record) -> str | None:
+        report = self._remembered.report(key_of(memory)) if self._remembered else None
+        return report["state"] if report else None
