@@ -71,7 +71,7 @@ class _Files:
 
 
 def _program(row: Fields | None) -> bytes | None:
-    return programs.closed(*row[-2:], level=0) if row else None
+    return programs.closed(row[-2], row[-1], level=0) if row else None
 
 
 def _codes(packed: bytes) -> tuple[int, ...]:

@@ -19,7 +19,7 @@ _CHUNK_BYTES = 1 << 20
 
 
 class _OnlyToHttps(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, *arguments: Any) -> urllib.request.Request | None:  # type: ignore[override]
+    def redirect_request(self, *arguments: Any) -> urllib.request.Request | None:
         if urllib.parse.urlsplit(arguments[-1]).scheme != "https":
             arguments[1].close()
             raise ValueError("it redirects to an address that is not HTTPS")

@@ -49,8 +49,8 @@ class Builder:
             if key in earlier and earlier[key][0] == stamp:
                 rows[key] = earlier[key]
             else:
-                texts = map(text_of, self._records(key[:1], key[1:], parses, history))
-                wanted[key] = stamp, {text_key(t): t for t in texts if t and t.strip()}
+                found = map(text_of, self._records(key[:1], key[1:], parses, history))
+                wanted[key] = stamp, {text_key(t): t for t in found if t and t.strip()}
         needed = {key: text for _, texts in wanted.values() for key, text in texts.items()}
         known = {
             key: vector
