@@ -1,5 +1,6 @@
 """Make one page of the lanes. A lane's place on it follows from how well its best records match."""
 
+import math
 from collections.abc import Collection
 
 from gitmem.search.evidence import (
@@ -39,11 +40,11 @@ _QUOTED_RESULTS = 5
 _JUST_BELOW = 0.99
 
 
-def rank(evidence: Evidence, kinds: Collection[str], without: Collection[str] = ()) -> list[Ranked]:
+def rank(evidence: Evidence, without: Collection[str] = ()) -> list[Ranked]:
     commits = rank_lane(evidence, COMMIT, {}, without)
     worth = {each.record.id: each.score / commits[0].score for each in commits}
     lanes = {lane: rank_lane(evidence, lane, worth, without) for lane in (CODE, DOC, MEMORY)}
-    lanes[COMMIT] = commits if COMMIT in kinds else []
+    lanes[COMMIT] = commits if COMMIT in evidence.kinds else []
     lanes = {lane: ranked for lane, ranked in lanes.items() if ranked}
     priors = dict(zip(LANES, _PRIORS[evidence.query.intent or evidence.query.form], strict=True))
     page = {
@@ -59,7 +60,7 @@ def _strength(ranked: list[Ranked]) -> float:
     """A record that was marked down, such as a test, speaks less for its lane."""
     return max(
         max(match_of(each.candidate), min(each.points.get("cited", 0), 1))
-        * each.factors.get("test or example", 1) ** 0.5
+        * math.sqrt(each.factors.get("test or example", 1))
         for each in ranked[:_LEADING]
     )
 

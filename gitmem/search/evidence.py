@@ -67,6 +67,8 @@ class Likeness(NamedTuple):
 
 class Evidence(NamedTuple):
     query: Query
+    # Those that were asked for. Commits are gathered anyway, as evidence for code.
+    kinds: list[str]
     # Of each stem that was searched for.
     rarity: dict[str, float]
     # Those that no record holds.

@@ -29,7 +29,7 @@ from gitmem.search.matching import (
     vocabulary_of,
 )
 from gitmem.search.pasted import Citation, cited_files
-from gitmem.search.query import NAME, PATH, Query
+from gitmem.search.query import Query
 from gitmem.store.keywords import Scope
 from gitmem.store.records import KINDS, MEMORY_KINDS, Record
 
@@ -63,9 +63,8 @@ class _Gatherer:
         self._weights = self._telling_terms()
         self._rarity = {stem: self._rarity_of(stem) for stem in self._weights}
         self._matcher = Matcher(query, self._rarity)
-        # A name or a path is matched by its spelling.
-        is_literal = query.form == PATH or (query.form == NAME and self._is_all_found())
-        self._meaning = aids.meaning(query.gist) if self._scopes and not is_literal else None
+        self._asks_models = bool(self._scopes) and not (query.is_literal and self._is_all_found())
+        self._meaning = aids.meaning(query.gist) if self._asks_models else None
         self._found: dict[Key, Candidate] = {}
 
     def evidence(self) -> Evidence:
@@ -77,6 +76,7 @@ class _Gatherer:
         self._look_closer()
         return Evidence(
             query=self._query,
+            kinds=list(self._scopes),
             rarity=self._rarity,
             absent=frozenset(stem for stem in self._weights if not self._holders[stem]),
             candidates=list(self._found.values()),
@@ -180,7 +180,7 @@ class _Gatherer:
 
     def _history(self, present: dict[str, int]) -> dict[str, list[tuple[str, int]]]:
         """Commits speak for the code that they changed, whether or not they were asked for."""
-        if self._query.form in (NAME, PATH) or not self._sizes[COMMIT]:
+        if self._query.is_literal or not self._sizes[COMMIT]:
             return {}
         if COMMIT not in self._scopes:
             self._retrieve(Scope(COMMIT))
@@ -236,8 +236,7 @@ class _Gatherer:
         callers = self._aids.callers(central) if central else {}
         lanes = {MEMORY if kind in MEMORY_KINDS else kind for kind in self._scopes}
         read = [c.record for n in LANES if n in lanes for c in self._leading(n, _RERANKED[n])]
-        is_literal = self._query.form in (NAME, PATH)
-        reranked = {} if is_literal else self._aids.reranked(self._query.gist, read)
+        reranked = self._aids.reranked(self._query.gist, read) if self._asks_models else {}
         judged = {key_of(each.record) for each in self._leading(MEMORY, self._limit + _RIVALS)}
         for key, each in self._found.items():
             self._found[key] = each._replace(

@@ -30,7 +30,7 @@ def search(
     query = analyse(text)
     scopes = [Scope(kind, paths, labels) for kind in kinds] if query.terms else []
     evidence = gather(corpus, query, scopes, limit, aids or Aids())
-    ranked = rank(evidence, kinds)
+    ranked = rank(evidence)
     verdict = confidence(evidence, ranked)
     # A commit's hash, or a result's id, asks for that very record.
     named = corpus.with_id(text.strip()) if re.fullmatch("[0-9a-f]+", text.strip()) else None

@@ -68,6 +68,12 @@ class Query(NamedTuple):
     # What a model is given to read.
     gist: str
 
+    @property
+    def is_literal(self) -> bool:
+        """A path, or a name that is no plain word: its spelling is all that it means."""
+        is_word = self.gist.isalpha() and self.gist.islower()
+        return self.form == PATH or (self.form == NAME and not is_word)
+
 
 def analyse(text: str) -> Query:
     pasted = text[:_MAX_CHARACTERS].encode(errors="replace").decode().strip()

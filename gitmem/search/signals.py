@@ -85,7 +85,7 @@ class Signals:
         return citation.weight * (1.0 if any(map(record.holds_line, citation.lines)) else 0.7)
 
     def period(self, candidate: Candidate) -> float:
-        return self._is_in_period(candidate.record.time) * self.words(candidate) ** 0.25
+        return self._is_in_period(candidate.record.time) * math.pow(self.words(candidate), 0.25)
 
     @cached_property
     def _is_in_period(self) -> Callable[[float], bool]:
