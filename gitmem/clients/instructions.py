@@ -71,11 +71,12 @@ def _claude_plugins(place: Place, home: Path) -> Iterator[Path]:
     for name in (name for name, is_on in enabled.items() if is_on):
         installs = peek(home / "plugins/installed_plugins.json", "plugins", name)
         with contextlib.suppress(LookupError, TypeError):
-            yield Path(installs[0]["installPath"])  # type: ignore[index]
+            yield Path(installs[0]["installPath"])
 
 
 def _codex(place: Place) -> Iterator[Loaded]:
-    home, settings = _own_folder("codex"), {}
+    home = _own_folder("codex")
+    settings: dict[str, object] = {}
     for path in (home / "config.toml", place.root / ".codex/config.toml"):
         with contextlib.suppress(tomllib.TOMLDecodeError, RecursionError):
             settings |= tomllib.loads(text_of(path))

@@ -67,7 +67,7 @@ def field(fields: dict[str, object], name: str) -> str:
 
 def files_below(folder: Path, *suffixes: str) -> Iterator[Path]:
     """Agents follow links here, and links may form a loop."""
-    seen = set()
+    seen: set[str] = set()
     for top, folders, names in os.walk(folder, followlinks=True):
         if (real := os.path.realpath(top)) in seen or len(seen) > _MAX_FOLDERS:
             folders.clear()
