@@ -57,7 +57,7 @@ def _evidence(work: Work, filed: Filed, anchor: AnchorReport | None) -> list[Evi
 
 
 def _what_happened(anchor: AnchorReport) -> str:
-    verb = "was removed" if anchor["state"] == GONE else "has changed"
+    verb = "has been removed" if anchor["state"] == GONE else "has changed"
     how = ", by an uncommitted edit" * anchor["uncommitted"]
     return f"{anchor['now'] or anchor['target']} {verb} since{how}"
 
@@ -97,6 +97,7 @@ def _stale(work: Work, filed: Filed, anchor: AnchorReport) -> Candidate:
     is_warning = memory.kind in ("lesson", "decision")
     kind = "saved answer" if memory.exchange else memory.kind if is_warning else "note"
     written = f"It was written on {memory.created[:10]}" if memory.created else "It is undated"
+    written = f"It was confirmed on {memory.confirmed}" if memory.confirmed else written
     is_gone = anchor["state"] == GONE
     worth = 0.22 + 0.08 * is_warning + 0.05 * is_gone + 0.7 * _relevance(work, filed)
     # Most changes to a file have nothing to do with a given memory on it.

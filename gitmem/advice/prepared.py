@@ -63,8 +63,7 @@ def prepare(workspace: Workspace) -> None:
     note_offered(workspace, suggestions)
     paths = [*(p for each in suggestions for p in each["paths"]), *(c.path for c in work.edits)]
     stamps |= _stamps(os.path.join(repository.root, path) for path in paths[:_MAX_WATCHED])
-    # A memory's dates are whole seconds, and one confirmed later in this second must be later.
-    prepared = Prepared(int(now) - 1, rules, stamps, workspace.redacted(suggestions))
+    prepared = Prepared(now, rules, stamps, workspace.redacted(suggestions))
     path = _file(workspace.cache)
     if path.startswith(workspace.cache.run) and any(map(memories_behind, suggestions)):
         return

@@ -76,12 +76,16 @@ def _uncommitted(work: Work) -> Iterator[Candidate]:
     paths = [change.path for change in edits]
     last = max(work.edited_at(change.path) for change in edits)
     age = work.now - last if last else 0
+    tracked = [change.path for change in edits if change.status != "A"]
+    reason = f"Your last edit was {ago(age)}." if last else "The deletion is not committed."
+    if new := len(edits) - len(tracked):
+        reason += f" There {'is' if new == 1 else 'are'} also {new:,} new file{'s' * (new > 1)}."
     yield candidate(
         COMMIT,
         work.snapshot.commit,
         0.6 if age > _LEFT_SECONDS else 0.3,
-        title=f"Finish and commit your changes to {some_of(paths)}",
-        reason=f"Your last edit was {ago(age)}." if last else "The deletion is not committed.",
+        title=f"Finish and commit your changes to {some_of(tracked)}",
+        reason=reason,
         paths=paths[:_MAX_LISTED],
     )
 

@@ -59,7 +59,8 @@ def _section(visit: Visit, prepared: Prepared | None, is_fresh: bool, beside: se
     standing = {
         filed.memory.id
         for filed in (visit.memories.with_ids(cited) if cited else ())
-        if dates.seconds(filed.memory.confirmed) <= prepared.time
+        # Only the day is known, and it may have been at its very end.
+        if dates.seconds(filed.memory.confirmed) + dates.DAY_SECONDS <= prepared.time
     }
 
     def is_news(suggestion: "Suggestion") -> bool:

@@ -59,6 +59,15 @@ def test_an_ignored_file_is_never_named(project):
     ]
 
 
+def test_new_files_are_only_counted_beside_the_changed(project):
+    project.write({"AGENTS.md": "Be brief.\n", "notes.txt": "x\n"})
+    assert titles(project, "commit") == []
+    project.write({"alone.py": "SIZE = 9\n"})
+    (suggestion,) = of_kind(project, "commit")
+    assert suggestion["title"] == "Finish and commit your changes to alone.py"
+    assert suggestion["reason"].endswith("There are also 2 new files.")
+
+
 def test_only_the_todos_that_the_user_added_and_that_still_stand(project):
     old, own = "# TODO: theirs\n", "SIZE = 1  # FIXME: overflows\nNAME = 'TODO: a string'\n"
     project.commit("Promise", {"alone.py": old}, "Other")
