@@ -63,3 +63,9 @@ def origin_hashes(memory: Memory) -> tuple[str, str]:
 def origin_label(memory: Memory) -> str:
     label = _value(memory, "origin")
     return label if isinstance(label, str) else ""
+
+
+def without_source_ids(text: str) -> str:
+    """For a reader who has no use for them. What a model wrote keeps its label."""
+    cited = r"(\s*)(?:Quoted|Merged) from [0-9a-f]{12}(?:, [0-9a-f]{12})*"
+    return re.sub(rf"{cited}\.\s*$", "", re.sub(f"{cited}, in answer to", r"\1In answer to", text))

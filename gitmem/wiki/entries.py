@@ -7,6 +7,7 @@ from gitmem.history.citations import plain
 from gitmem.history.messages import repeats
 from gitmem.history.report import ChangeReport
 from gitmem.memory.model import CHANGED, GONE
+from gitmem.memory.provenance import without_source_ids
 from gitmem.wiki.decisions import Decision
 from gitmem.wiki.markup import code, link, listing, one_line, opening, text
 from gitmem.wiki.site import Site
@@ -62,7 +63,8 @@ def _reason(site: Site, change: ChangeReport) -> str:
                 f"{text(opening(quote['text'], _REASON))} — {site.file_link(quote['path'], name)}"
             )
     title = change["merge"]["title"] if change["merge"] else ""
-    return f"{text(opening(title, _REASON))} — its merge" if title else ""
+    # One word, such as "Next", only names a branch.
+    return f"{text(opening(title, _REASON))} — its merge" if len(title.split()) > 1 else ""
 
 
 def decision_lists(site: Site, decisions: Sequence[Decision], *, with_pages: bool) -> list[str]:
@@ -74,7 +76,7 @@ def decision_lists(site: Site, decisions: Sequence[Decision], *, with_pages: boo
 
 def _words(decision: Decision, limit: int) -> str:
     memory = decision.memory
-    body = re.sub(r"(?m)^#+ +(.*?)[.:]?$", r"\1.", memory.prose)
+    body = re.sub(r"(?m)^#+ +(.*?)[.:]?$", r"\1.", without_source_ids(memory.prose))
     body = re.sub(r"(?m)^```\w*$", "", body)
     title = one_line(memory.given_title).rstrip(".")
     return text(opening(plain(f"{title}. {body}" if title else body), limit))

@@ -20,6 +20,10 @@ _REPEAT_FACTOR = 0.93
 # A symbol is not key if it has less than this share of the first one's weight.
 _KEY_SHARE = 0.36
 _HUBS = 12
+# Such a doc says only that its symbol is not what the module is for.
+_DISOWNS = re.compile(
+    r"(?i)\b(?:for (?:testing|tests|internal use)|should not be used)\b|^deprecated"
+)
 
 
 class Hub(NamedTuple):
@@ -112,7 +116,8 @@ class Structure:
         if not module.lead and module.files[1:]:
             own = [node for node in ranked[:1] if word and word in node.name.lower()]
         best = [*filter(is_namesake, own[:3]), *own[:2]]
-        return next((node for node in best if self.doc(node)), None)
+        told = ((node, self.doc(node)) for node in best)
+        return next((node for node, doc in told if doc and not _DISOWNS.search(doc)), None)
 
     def main_methods(self, node: Node, limit: int) -> list[Node]:
         public = (each for each in self._members.get(node, ()) if not _is_private(each))

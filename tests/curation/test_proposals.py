@@ -50,6 +50,19 @@ def test_a_proposal_is_no_memory_until_it_is_accepted(project):
     assert curate(project, now=True, again=True)["proposals"] == []
 
 
+def test_a_cause_keeps_its_symptom_and_the_wiki_leaves_out_private_ids(project):
+    cause = "This happens because `weigh_items` rounds each item before it sums them."
+    symptom = "Totals are a cent short on long invoices"
+    gitmem(project).add_qa(symptom, cause, captured=True, conversation="chat")
+    proposal = curate(project, now=True)["proposals"][0]["id"]
+    gitmem(project).memory.accept(proposal, share=True)
+    (source,) = shown(project, proposal)["sources"]
+    gitmem(project).wiki()
+    page = (project.path / "docs/wiki/decisions.md").read_text(encoding="utf-8")
+    assert f"{cause} In answer to “{symptom}”." in page
+    assert source["id"] not in page
+
+
 def test_a_conversation_that_grows_never_passes_three(project):
     first, _ = proposed(project, ROUNDING, HEADERS)
     gitmem(project).memory.reject(first)

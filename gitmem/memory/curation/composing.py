@@ -15,6 +15,9 @@ from gitmem.memory.writing import fit_to_store
 
 _MAX_CARRIED = 4
 _MAX_TOPIC = 100
+_DIAGNOSIS = re.compile(
+    r"(?:This|It|The (?:\w+ )?(?:bug|cause|crash|error|failure|issue|problem))\b"
+)
 
 
 class Composer:
@@ -29,9 +32,10 @@ class Composer:
         first = sources[0].memory
         lead = "Quoted" if self._curator == RULES else f"Written by {self._curator}"
         footer = f"{lead} from {', '.join(finding.sources)}"
-        # A sentence that names no code seldom says what it is about.
-        is_vague = self._curator == RULES and not mentions(finding.text)
-        if is_vague and finding.text[1:30] not in (first.exchange or ("", ""))[0]:
+        # A sentence that names no code seldom says what it is about, nor a cause what it caused.
+        is_vague = not mentions(finding.text) or _DIAGNOSIS.match(finding.text)
+        is_answer = finding.text[1:30] not in (first.exchange or ("", ""))[0]
+        if self._curator == RULES and is_vague and is_answer:
             footer += f", in answer to “{first.title[:_MAX_TOPIC]}”"
         anchors = _relevant(finding, [a for filed in sources for a in self._anchors(filed)])
         memory = self._memory(finding.kind, finding.text, footer, sources, anchors)
