@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitmem.cards.card import clip
+from gitmem.index.roles import is_secondary
 
 WIDTH = 1080
 BOX_WIDTH, BOX_HEIGHT = 290, 44
 _ROW = 54
-_MAX_BOXES = 9
+_MAX_BOXES, _MAX_TESTS = 9, 2
 _NAME_LENGTH, _PATH_LENGTH = 33, 40
 
 
@@ -42,7 +43,8 @@ class Drawing(NamedTuple):
 def draw(subject: Neighbour, callers: Sequence[Neighbour], callees: Sequence[Neighbour]) -> Drawing:
     """A function that is called more than once keeps its first place, which is the surest."""
     left, right = _distinct(callers), _distinct(callees)
-    height = min(max(len(left), len(right), 1), _MAX_BOXES) * _ROW
+    shown_left, shown_right = _telling(left), _telling(right)
+    height = max(len(shown_left), len(shown_right), 1) * _ROW
     middle = _box(subject, (WIDTH - BOX_WIDTH) // 2, (height - BOX_HEIGHT) // 2, "")
 
     def column(neighbours: list[Neighbour], x: int) -> list[Box]:
@@ -58,11 +60,20 @@ def draw(subject: Neighbour, callers: Sequence[Neighbour], callees: Sequence[Nei
     return Drawing(
         height,
         middle,
-        column(left[:_MAX_BOXES], 2),
-        column(right[:_MAX_BOXES], WIDTH - BOX_WIDTH - 2),
-        len(left[_MAX_BOXES:]),
-        len(right[_MAX_BOXES:]),
+        column(shown_left, 2),
+        column(shown_right, WIDTH - BOX_WIDTH - 2),
+        len(left) - len(shown_left),
+        len(right) - len(shown_right),
     )
+
+
+def _telling(neighbours: list[Neighbour]) -> list[Neighbour]:
+    """Tests and examples must not crowd out the product, nor be guessed at beside it."""
+    product = [each for each in neighbours if not is_secondary(each.path) and not each.is_test]
+    others = [each for each in neighbours if each not in product]
+    if product:
+        others = [each for each in others if each.certainty != "possible"][:_MAX_TESTS]
+    return [*product, *others][:_MAX_BOXES]
 
 
 def _distinct(neighbours: Sequence[Neighbour]) -> list[Neighbour]:

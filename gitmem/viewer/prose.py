@@ -9,12 +9,14 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from callgraph.text import split_lines
+from gitmem.memory.provenance import without_source_ids
 from gitmem.search.query import analyse
 from gitmem.store.terms import stems
 from gitmem.viewer.highlight import as_html, coloured
 
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _CODE = re.compile(r"(?::[a-z:]+:)?(`{1,2})([^`\n]{1,200})\1")
+_END_OF_SENTENCE = re.compile(r"[^\n…]{0,100}?(?:[.!?](?=\s)|(?=\n\n|$))")
 _NUMBERED = ("heading_open", "list_item_open", "paragraph_open")
 _WORD = re.compile(r"([A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+)")
 
@@ -85,16 +87,25 @@ def _stems_of(query: str) -> frozenset[str]:
     return frozenset(term.stem for term in analyse(query).terms)
 
 
-def beyond(text: str, title: str) -> str:
-    """A note's title is its own opening, whole or cut short, and need not be read twice."""
-    text, opening = text.lstrip("# "), title.removesuffix("…")
+def headed(title: str, text: str) -> tuple[str, str]:
+    """A note's title is its own opening, and need not be read twice: the title, and the rest.
+
+    One that was cut short gets the end of its sentence back, if that is near.
+    """
+    text, opening = without_source_ids(text).lstrip("# "), title.removesuffix("…")
     if not text.startswith(opening):
-        return text
-    rest = text.removeprefix(opening).strip()
-    return f"…{rest}" if rest and opening != title else rest
+        return title, text
+    rest = text.removeprefix(opening)
+    if opening == title or not rest.strip():
+        return title, rest.strip()
+    ending = _END_OF_SENTENCE.match(rest)
+    if ending and (whole := opening + ending[0]).count("`") % 2 == 0:
+        return whole, rest[ending.end() :].strip()
+    return title, f"…{rest.strip()}"
 
 
 def gist(text: str) -> str:
     """The opening prose of some markdown, for a line or two of plain text."""
     prose = re.split(r"(?m)^\s*(?:```|~~~|\|)", text)[0]
+    prose = re.sub(r"^\s*[>*-] +", "", prose)
     return re.sub(r"!?\[([^][]*)\]\([^()]*\)|\*\*|(?m:^#+ )", lambda found: found[1] or "", prose)

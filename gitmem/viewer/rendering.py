@@ -59,7 +59,7 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         inline=prose.inline,
-        beyond=prose.beyond,
+        headed=prose.headed,
         gist=prose.gist,
         hanging=_hanging,
         marks=prose.with_marks,

@@ -108,6 +108,24 @@ def test_from_search_to_callee_by_keyboard(page, server):
     expect(page.locator("h1")).to_have_text("acquire")
 
 
+def test_results_appear_while_typing(page, server):
+    page.goto(f"{server.url}/memories")
+    box, glance = page.get_by_role("searchbox"), page.get_by_label("First results")
+    box.fill("onerror alert")
+    expect(glance).to_contain_text("Raise the limit <img src=x")
+    assert page.evaluate(FAINT_TEXT) == []
+    page.keyboard.press("ArrowDown")
+    expect(glance.get_by_role("link").first).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(glance).to_be_hidden()
+    expect(box).to_be_focused()
+
+    box.fill("acquire")
+    expect(glance.get_by_role("link").first).to_have_text("acquire")
+    glance.get_by_role("listitem").first.click()
+    expect(page.locator("h1")).to_have_text("acquire")
+
+
 def test_a_diff_loads_when_it_is_opened(page, server):
     page.goto(f"{server.url}/why/shop/pool.py")
     page.locator("#history summary").first.press("Enter")

@@ -4,7 +4,8 @@ from urllib.parse import quote
 import pytest
 
 from gitmem.api import Gitmem
-from gitmem.viewer.pages import memories, search
+from gitmem.viewer.pages import folder, memories, search
+from gitmem.viewer.prose import headed
 from tests.support import function
 from tests.viewer.project import MARKUP, ODD_PATH, WITHHELD
 from tests.viewer.support import link_to, links, request, serving, text
@@ -40,6 +41,43 @@ def test_the_overview(project, server):
     assert "acquire" in sections["Hubs"] and "fetch" not in sections["Hubs"]
     assert re.findall(r"(\w+)\.py(\d)", sections["Most"])[:2] == [("pool", "2"), ("client", "2")]
     assert f"up to date at {project.hostile[:8]}" in sections["Index"]
+
+
+def test_tests_do_not_crowd_the_call_graph(repo):
+    tests = "".join(function(f"test_{n}", "total(1)", parameters="") for n in range(5))
+    code = function("total") + function("bill", "return total(2)")
+    repo.commit("Add", {"a.py": code, "tests/test_a.py": f"from a import total\n\n\n{tests}"})
+    with serving(repo) as server:
+        page, found = request(server, "/why/a.py:total"), request(server, "/search?q=test_3")
+    drawn = re.findall(r'<a class="node [^>]*href="[^"]*:(\w+)"', page.html)
+    assert drawn == ["bill", "test_0", "test_1"]
+    assert "and 3 more, listed below" in page.text and "test_4" in page.text
+    assert re.findall(r'class="kind">(.*?)<', found.html)[0] == "test"
+
+
+def test_a_folder_names_each_last_change(repo, monkeypatch):
+    monkeypatch.setattr(folder, "_AT_ONCE", 1)
+    repo.commit("Lay the base", {"lib/base.py": "A = 1\n", "lib/deep/top.py": "B = 1\n"})
+    repo.commit("Raise the top", {"lib/deep/top.py": "B = 2\n"})
+    repo.write({"lib/new.py": "C = 1\n"})
+    with serving(repo) as server:
+        listing = request(server, "/why/lib").text
+    assert "deep/ 1 Raise the top2 Jan 2020 base.py Lay the base1 Jan 2020" in listing
+    assert "new.py Not committed yet" in listing
+
+
+@pytest.mark.parametrize(
+    ("title", "said", "expected"),
+    [
+        ("Keep it.", "Keep it. It is small.", ("Keep it.", "It is small.")),
+        ("Keep it as…", "Keep it as `a.b` is. Or not.", ("Keep it as `a.b` is.", "Or not.")),
+        ("Keep it as…", "Keep it as it is. Quoted from 0123456789ab.", ("Keep it as it is.", "")),
+        ("Keep it as…", "Keep it as it wa…", ("Keep it as…", "…it wa…")),
+        ("Why?", "Because.", ("Why?", "Because.")),
+    ],
+)
+def test_a_title_is_whole_and_is_read_once(title, said, expected):
+    assert headed(title, said) == expected
 
 
 def test_short_and_ambiguous_targets(server):

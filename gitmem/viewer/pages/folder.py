@@ -8,7 +8,7 @@ from gitmem.viewer.visit import Page, Visit
 
 _MEMORIES = 6
 # What has not changed in so many of the folder's commits is listed without its last change.
-_RECENT_COMMITS = 300
+_RECENT_COMMITS, _AT_ONCE = 3000, 300
 
 
 def page(visit: Visit, folder: str) -> Page | None:
@@ -24,11 +24,15 @@ def page(visit: Visit, folder: str) -> Page | None:
                 files.append(name)
     if folder and not (folders or here):
         return None
-    latest = _latest(visit, prefix)
+    committed = {*folders, *files} & {_name_in(prefix, path) for path in source.snapshot.committed}
+    latest = _latest(visit, prefix, committed)
     listing = {
         "path": folder,
         "prefix": prefix,
-        "entries": [(name, folders.get(name), latest.get(name)) for name in [*folders, *files]],
+        "entries": [
+            (name, folders.get(name), latest.get(name), name in committed)
+            for name in [*folders, *files]
+        ],
     }
     values = {
         "total": folders.total() + len(files),
@@ -38,15 +42,25 @@ def page(visit: Visit, folder: str) -> Page | None:
     return Page("folder", {**visit.workspace.redacted(listing), **values})
 
 
-def _latest(visit: Visit, prefix: str) -> dict[str, Commit]:
+def _name_in(prefix: str, path: str) -> str:
+    return path[len(prefix) :].partition("/")[0] if path.startswith(prefix) else ""
+
+
+def _latest(visit: Visit, prefix: str, wanted: set[str]) -> dict[str, Commit]:
     """By the name of a file or a folder."""
-    repository, head = visit.repository, visit.source.snapshot.commit
+    repository, snapshot = visit.repository, visit.source.snapshot
     paths = [prefix.rstrip("/")] if prefix else []
-    oids = list_commits(repository, "--no-merges", f"-{_RECENT_COMMITS}", head, paths=paths)
+    options = ["--no-merges", f"-{_RECENT_COMMITS}", snapshot.commit]
+    oids = list_commits(repository, *options, paths=paths)
     found: dict[str, Commit] = {}
-    for commit in read_commits(repository, oids, renames=False, blobs=False):
-        for change in commit.files:
-            if change.path.startswith(prefix):
-                name = change.path[len(prefix) :].partition("/")[0]
+    for start in range(0, len(oids), _AT_ONCE):
+        if len(found) == len(wanted):
+            break
+        batch = oids[start : start + _AT_ONCE]
+        known = visit.workspace.facts.commits(batch)
+        unknown = [oid for oid in batch if oid not in known]
+        known |= {c.oid: c for c in read_commits(repository, unknown, renames=False, blobs=False)}
+        for commit in filter(None, map(known.get, batch)):
+            for name in wanted & {_name_in(prefix, change.path) for change in commit.files}:
                 found.setdefault(name, commit._replace(files=[]))
     return found

@@ -9,6 +9,7 @@ from callgraph.languages import language_of
 from gitmem.git.commits import Commit
 from gitmem.history.renames import through_renames
 from gitmem.index.roles import is_secondary
+from gitmem.viewer.excerpts import with_excerpts
 from gitmem.viewer.visit import Page, Visit
 
 _LISTED = 8
@@ -32,6 +33,11 @@ def page(visit: Visit) -> Page:
     commits = recent_commits(visit, list(times))
     scopes = visit.edition.scopes
     checked = visit.api.memory.check(scopes=scopes)
+    recent = visit.api.memory.list(scopes=scopes, limit=_MEMORIES)
+    stale, latest = (
+        with_excerpts(visit.repository, visit.progress, memories)
+        for memories in (checked["stale"][::-1][:_MEMORIES], recent["memories"])
+    )
     values = {
         "status": visit.api.status(),
         "hubs": [(nodes[hub["id"]], hub) for hub in graph["hubs"]],
@@ -41,10 +47,10 @@ def page(visit: Visit) -> Page:
             [commit._replace(files=[]) for commit in commits if len(commit.parents) < 2][:_LISTED]
         ),
         "activity": _activity(list(times.values())),
-        "stale": checked["stale"][::-1][:_MEMORIES],
+        "stale": stale,
         "stale_count": len(checked["stale"]),
         "malformed": len(checked["malformed"]),
-        "recent": visit.api.memory.list(scopes=scopes, limit=_MEMORIES),
+        "recent": {**recent, "memories": latest},
     }
     return Page("overview", values)
 

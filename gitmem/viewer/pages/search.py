@@ -30,6 +30,7 @@ def page(visit: Visit, address: Address) -> Page:
     before, after = (visit.to.search(q=query, kind=kind, page=number + step) for step in (-1, 1))
     found = {
         "confidence": report["confidence"],
+        "mode": report["mode"],
         "total": len(report["results"]) + report["more"],
         "results": [(result, _address_of(visit, result)) for result in results],
         "pager": Pager(number, None, before if number > 1 else None, after if has_more else None),

@@ -14,13 +14,14 @@ from gitmem.git.snapshot import MEMORY_FOLDERS
 from gitmem.history import references
 from gitmem.history.landings import Landings
 from gitmem.index.roles import is_secondary
+from gitmem.memory.provenance import without_source_ids
 from gitmem.search.results import Shown
 from gitmem.viewer.addresses import Address
 from gitmem.viewer.diffs import Diff, file_diff
 from gitmem.viewer.highlight import as_html, coloured
 from gitmem.viewer.margin import Run
 from gitmem.viewer.pages.paging import pager, part
-from gitmem.viewer.prose import gist, markdown
+from gitmem.viewer.prose import gist, headed, markdown
 from gitmem.viewer.visit import NotFound, Page, Redirect, Visit
 
 _FILES_A_PAGE = 20
@@ -49,7 +50,10 @@ def _memory(visit: Visit, shown: Shown) -> Page:
     for relation in ("predecessors", "successors", "before", "after"):
         memory[relation] = visit.visible(memory[relation])
     memory["sources"] = visit.visible(memory.get("sources", []))
-    text = shown["text"] or ""
+    cited = {source["id"] for source in memory["sources"]}
+    memory["before"] = [each for each in memory["before"] if each["id"] not in cited]
+    text = without_source_ids(shown["text"] or "") if memory["sources"] else shown["text"] or ""
+    memory["title"] = headed(memory["title"], text)[0]
     # The title of a note is its own opening, which need not be read twice.
     opening = r"\s+".join(map(re.escape, memory["title"].split()))
     if gist(memory["title"]) == memory["title"]:

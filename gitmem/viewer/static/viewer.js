@@ -56,7 +56,8 @@ function onKey(event) {
 
 // Outside a list the arrows scroll, as they always do.
 function neighbour(here, box, step) {
-  const results = document.querySelector("[data-results]");
+  const results =
+    document.querySelector("#glance:not([hidden])") || document.querySelector("[data-results]");
   const list = here.closest("[data-results]") || here.closest("ul, ol");
   if (list && here.matches("[data-item]")) {
     const items = all("[data-item][href]", list);
