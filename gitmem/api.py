@@ -232,11 +232,16 @@ class Gitmem:
             return self._queries.run(lambda it: explained(it, report, self._progress))
         return report
 
-    def why_diff(self, revisions: str | None = None, *, staged: bool = False) -> DiffReport:
-        """What a reviewer should know of a change: by default, of the uncommitted one."""
+    def why_diff(
+        self, revisions: str | None = None, *, staged: bool = False, thorough: bool = False
+    ) -> DiffReport:
+        """What a reviewer should know of a change: by default, of the uncommitted one.
+
+        `thorough` looks at more of a large change, which may take minutes.
+        """
         from gitmem.review.api import review
 
-        return review(self._queries, revisions, staged=staged)
+        return review(self._queries, revisions, staged=staged, thorough=thorough)
 
     def callers(self, target: str) -> CallersReport:
         """Every call of a function, class or file, each `resolved` or `possible`."""

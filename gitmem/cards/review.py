@@ -1,7 +1,8 @@
-"""The card of `why --diff`. Each row starts with words of ours, never with the repository's."""
+"""The card of `why --diff`."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
@@ -9,6 +10,7 @@ from gitmem.cards import markdown
 from gitmem.cards.card import Row, Section, Span, clip, counted, fit, lay_out
 from gitmem.cards.change import BRIEF, ROOMY, Limits, line_ranges, short
 from gitmem.history.messages import repeats
+from gitmem.review.overwritten import explains
 
 if TYPE_CHECKING:
     from gitmem.history.report import ChangeReport
@@ -24,6 +26,7 @@ _MAX_MARKDOWN = 60_000
 _NAME = 70
 _PATH = 200
 _FEW = 3
+_STEP = re.compile(r"\w+(?:\(.*?\))?!?:")
 
 
 def review_card(report: parts.DiffReport, *, everything: bool = False) -> list[Row]:
@@ -45,12 +48,19 @@ def review_markdown(report: parts.DiffReport, *, everything: bool = False) -> st
 def _row(*spans: Span | str, priority: float = 0, under: Row | None = None) -> Row:
     """A CI runner obeys `##[` anywhere in a line of its log, and `::` at the start."""
     given = (Span(span) if isinstance(span, str) else span for span in spans)
-    safe = (span._replace(text=span.text.replace("##[", "## [")) for span in given)
+    safe = [span._replace(text=span.text.replace("##[", "## [")) for span in given]
+    if "".join(span.text for span in safe).lstrip().startswith(("::", "/")):  # a forge obeys the slash
+        safe.insert(0, Span("→ "))
     return Row(*safe, indent=4 if under else 2, priority=priority, parent=under)
 
 
+def _brief(name: str) -> str:
+    """A qualified name says most at its end."""
+    return clip(name, _NAME) if " " in name or len(name) <= _NAME else f"…{name[-_NAME:]}"
+
+
 def _name(text: str) -> Span:
-    return Span(clip(text, _NAME), "path")
+    return Span(_brief(text), "path")
 
 
 def _path(path: str, line: int | None = None) -> Span:
@@ -82,7 +92,7 @@ class _Card:
             section("UNDOES AN EARLIER CHANGE", undone, self._undone, 2, 3),
             section("MEMORIES MADE STALE", report["memories"], self._memory, 2, 6),
             section("REASONS OVERWRITTEN", report["overwritten"], self._reason, 3, 4),
-            section("USUALLY CHANGED TOO", report["missing"], self._missing, 3, 3),
+            section("USUALLY CHANGED TOO, BUT NOT HERE", report["missing"], self._missing, 3, 3),
             section("CALLERS NOT IN THE DIFF", report["callers"], self._reach, 5, 3),
             section("TESTS THAT REACH IT", test_files, self._tests, 5, 3),
         ]
@@ -124,7 +134,8 @@ class _Card:
             )
             if count
         ]
-        notes += [f"Not looked at, to save time: {', '.join(skipped)}."] * bool(skipped)
+        hint = " (--all)" * (not self._everything)
+        notes += [f"Not looked at, to save time: {', '.join(skipped)}{hint}."] * bool(skipped)
         foot = [Row(_dim(note)) for note in notes]
         return [*sections, Section("", foot)], kept | set(foot)
 
@@ -145,7 +156,9 @@ class _Card:
             if quote["kind"] != "doc"
         ]
         # Prose written for the commit says more than a changelog line; a list of steps says less.
-        said.insert(len(said) * change["body"].startswith("* "), (change["reason"], []))
+        has_steps = change["body"].startswith("* ")
+        if not (has_steps and _STEP.match(change["reason"]) and not explains(change["reason"])):
+            said.insert(len(said) * has_steps, (change["reason"], []))
         for text, source in said:
             if text and not repeats(text, change["subject"]):
                 quoted = f'"{clip(text, self._limits.quote)}"'
@@ -155,11 +168,9 @@ class _Card:
     def _broken(self, item: parts.Breakage, priority: float) -> Iterator[Row]:
         uses = item["uses"]
         head = _row(
-            _dim("at "),
+            _name(item["symbol"]),
+            Span(f" {clip(item['problem'], 160)}  ", "warning"),
             _path(item["path"]),
-            " ",
-            Span(clip(item["symbol"], _NAME), "bold"),
-            Span(f" {clip(item['problem'], 160)}", "warning"),
             priority=priority,
         )
         yield head
@@ -171,10 +182,8 @@ class _Card:
             yield _row(_dim(f"and at {counted(rest, 'more place')}"), priority=priority, under=head)
 
     def _reapplied(self, item: parts.Reversal, priority: float) -> Iterator[Row]:
-        amount = "brings back" if item["share"] >= 0.95 else f"brings back {item['share']:.0%} of"
-        head = _row(
-            _dim("in "), _path(item["path"]), f" this {amount} what was reverted", priority=priority
-        )
+        amount = "" if item["share"] >= 0.95 else f"{item['share']:.0%} of "
+        head = _row(_path(item["path"]), f" gets back {amount}what was reverted", priority=priority)
         yield head
         if item["attempt"]:
             yield _row("tried in ", *self._commit(item["attempt"]), priority=priority, under=head)
@@ -228,16 +237,15 @@ class _Card:
 
     def _missing(self, item: parts.Missing, priority: float) -> Iterator[Row]:
         yield _row(
-            "missing ",
             _path(item["path"]),
-            _dim(f"  in {item['support']} of the last {item['commits']} commits to "),
+            _dim(f"  was in {item['support']} of the last {item['commits']} commits to "),
             _path(item["changes_with"]),
             priority=priority,
         )
 
     def _listed(self, names: list[str]) -> list[Span]:
         more = len(names[self._few :])
-        listing = ", ".join(clip(name, _NAME) for name in names[: self._few])
+        listing = ", ".join(map(_brief, names[: self._few]))
         return [Span(listing, "path"), _dim(f" and {more:,} more" * bool(more))]
 
     def _reach(self, item: parts.Reach, priority: float) -> Iterator[Row]:
@@ -245,17 +253,10 @@ class _Card:
             each["path"] if each["symbol"].startswith("<") else each["symbol"]
             for each in item["callers"]
         ]
-        yield _row(
-            _dim("of "), _name(item["symbol"]), "  ← ", *self._listed(names), priority=priority
-        )
+        yield _row(_name(item["symbol"]), "  ← ", *self._listed(names), priority=priority)
 
     def _tests(self, tests: list[parts.AffectedTest], priority: float) -> Iterator[Row]:
         names = [test["symbol"] for test in tests]
-        listed = self._listed(names) if self._everything or len(names) == 1 else []
-        yield _row(
-            f"{len(names):,} in ",
-            _path(tests[0]["path"]),
-            "  " * bool(listed),
-            *listed,
-            priority=priority,
-        )
+        are_named = self._everything or len(names) == 1
+        told = self._listed(names) if are_named else [_dim(counted(len(names), "test"))]
+        yield _row(_path(tests[0]["path"]), "  ", *told, priority=priority)

@@ -30,7 +30,8 @@ def run(gitmem: Gitmem, options: Options) -> int:
 
     if problem := _misuse(options):
         options.parser.error(problem)
-    report = gitmem.why_diff(options.diff or None, staged=options.staged)
+    thorough = options.all or options.markdown
+    report = gitmem.why_diff(options.diff or None, staged=options.staged, thorough=thorough)
     if options.markdown:
         # Whatever the console's code page, a forge reads UTF-8.
         sys.stdout.buffer.write(review_markdown(report, everything=options.all).encode())

@@ -13,6 +13,7 @@ from gitmem.memory.shelves import are_recalled
 from gitmem.progress import Progress
 from gitmem.review.companions import missing
 from gitmem.review.diff import Diff, Edit
+from gitmem.review.effort import QUICK, THOROUGH, Effort
 from gitmem.review.graphs import Graphs
 from gitmem.review.overwritten import claims, overwritten
 from gitmem.review.past import Past
@@ -30,11 +31,12 @@ _DIVERGED = (
 )
 
 
-def review(runner: Runner, revisions: str | None, *, staged: bool) -> DiffReport:
+def review(runner: Runner, revisions: str | None, *, staged: bool, thorough: bool) -> DiffReport:
     if staged and revisions:
         raise GitmemError("give a range or ask for what is staged, not both")
+    effort = THOROUGH if thorough else QUICK
     report = runner.run(
-        lambda workspace: _review(workspace, revisions, staged, runner.progress), needs_cache=False
+        lambda it: _review(it, revisions, staged, effort, runner.progress), needs_cache=False
     )
     for warning in report["warnings"]:
         runner.progress.say(warning)
@@ -42,13 +44,13 @@ def review(runner: Runner, revisions: str | None, *, staged: bool) -> DiffReport
 
 
 def _review(
-    workspace: Workspace, revisions: str | None, staged: bool, progress: Progress
+    workspace: Workspace, revisions: str | None, staged: bool, effort: Effort, progress: Progress
 ) -> DiffReport:
     repository = workspace.repository
     before, after, head = _sides(repository, revisions, staged)
     base = repository.find_commit(before.commit)
     with Parser() as parser:
-        diff = Diff(workspace, before, after, Reader(parser))
+        diff = Diff(workspace, before, after, Reader(parser), effort.files)
         report = DiffReport(
             base=base,
             head=head,
@@ -71,8 +73,8 @@ def _review(
         if base != after.commit and merge_base(repository, base, after.commit) not in ("", base):
             report["warnings"].append(_DIVERGED)
         if diff.files:
-            _add_history(report, workspace, diff, progress)
-            _add_callers(report, workspace, diff, parser)
+            _add_history(report, workspace, diff, effort, progress)
+            _add_callers(report, workspace, diff, effort, parser)
     if are_recalled(workspace):
         from gitmem.review.memories import made_stale
 
@@ -92,9 +94,11 @@ def _sides(
     return before, after, None if after is present else after.commit
 
 
-def _add_history(report: DiffReport, workspace: Workspace, diff: Diff, progress: Progress) -> None:
+def _add_history(
+    report: DiffReport, workspace: Workspace, diff: Diff, effort: Effort, progress: Progress
+) -> None:
     with contextlib.closing(Landings(workspace, diff.before.commit)) as landings:
-        past = Past(workspace, diff, landings, progress)
+        past = Past(workspace, diff, landings, effort, progress)
         undone, claimed = Reversals(workspace, diff, past).find(), claims(past)
         told = [change for each in undone for change in (each.change, each.attempt) if change]
         reports = past.explained([*(claim.change for claim in claimed), *told])
@@ -108,9 +112,11 @@ def _add_history(report: DiffReport, workspace: Workspace, diff: Diff, progress:
         report["warnings"].append(_PARTIAL)
 
 
-def _add_callers(report: DiffReport, workspace: Workspace, diff: Diff, parser: Parser) -> None:
-    with contextlib.closing(Graphs(workspace, diff.after, parser)) as graphs:
-        affected = Affected(diff, graphs)
+def _add_callers(
+    report: DiffReport, workspace: Workspace, diff: Diff, effort: Effort, parser: Parser
+) -> None:
+    with contextlib.closing(Graphs(workspace, diff.after, parser, effort.calling_files)) as graphs:
+        affected = Affected(diff, graphs, effort.symbols)
     report["broken"] = affected.broken
     report["callers"] = affected.callers
     report["tests"] = affected.tests

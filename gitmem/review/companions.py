@@ -18,7 +18,7 @@ _LATEST = 20
 # A commit to more files than this says nothing about which belong together.
 _MAX_FILES = 20
 _MIN_SUPPORT = 3
-_MIN_SURE_CONFIDENCE = 0.65
+_MIN_SURE_CONFIDENCE = 0.6
 
 # Each changed path, with the path that it was renamed from.
 _Changed = list[tuple[str, str]]

@@ -24,7 +24,6 @@ from gitmem.privacy.source import redact_source
 from gitmem.review.likeness import Effect
 from gitmem.workspace import Workspace
 
-MAX_FILES = 150
 _RENAME_LIKENESS = 0.5
 # Pairing by likeness takes the product of the two sides.
 _MAX_FILE_PAIRS = 400
@@ -88,7 +87,7 @@ class Edit(NamedTuple):
 
 class Diff:
     def __init__(
-        self, workspace: Workspace, before: Snapshot, after: Snapshot, reader: Reader
+        self, workspace: Workspace, before: Snapshot, after: Snapshot, reader: Reader, most: int
     ) -> None:
         self.before, self.after = before, after
         self._patterns = workspace.settings.redact_patterns
@@ -97,15 +96,15 @@ class Diff:
         self.count = len(pairs)
         self.paths = {path for pair in pairs for path in pair if path}
         wanted = _worth_reading(before, after, pairs)
-        self.left_out = max(len(wanted) - MAX_FILES, 0)
+        self.left_out = max(len(wanted) - most, 0)
         olds, news = (
-            _outlined(workspace, side, reader, (pair[at] for pair in wanted[:MAX_FILES]))
+            _outlined(workspace, side, reader, (pair[at] for pair in wanted[:most]))
             for at, side in enumerate((before, after))
         )
         self.lacks_blobs = any(f.skipped == NOT_IN_CLONE for f in (*olds.values(), *news.values()))
         self.files = [
             File(olds[old], news[new], reader)
-            for old, new in wanted[:MAX_FILES]
+            for old, new in wanted[:most]
             if not (olds[old].skipped or news[new].skipped)
         ]
         self.edits = _edits(self.files)

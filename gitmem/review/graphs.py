@@ -17,9 +17,7 @@ from gitmem.store.edges import open_graph
 from gitmem.workspace import Workspace
 
 _MAX_CHANGED_FILES = 60
-_MAX_FILES_OF_A_NAME = 60
-_MAX_FILES = 120
-_MAX_PARSED_BYTES = 6_000_000
+_BYTES_A_FILE = 50_000
 
 
 class Wanted(NamedTuple):
@@ -31,7 +29,9 @@ class Wanted(NamedTuple):
 class Graphs:
     """The worktree's own if it is of this very code, or else one of the files that name it."""
 
-    def __init__(self, workspace: Workspace, snapshot: Snapshot, parser: Parser) -> None:
+    def __init__(self, workspace: Workspace, snapshot: Snapshot, parser: Parser, most: int) -> None:
+        """`most` is how many files one graph of the second kind may hold."""
+        self._most = most
         self._workspace = workspace
         self._snapshot = snapshot
         self._parser = parser
@@ -82,13 +82,14 @@ class Graphs:
         for each in wanted:
             named = naming[called_as(each.symbol)]
             own = {path for path in named if family_of(language_of(path) or "") == family}
-            if len(own) <= _MAX_FILES_OF_A_NAME and len(paths | own) <= _MAX_FILES:
+            if len(own) <= self._most // 2 and len(paths | own) <= self._most:
                 paths |= {each.path, *own}
                 taken.append(each)
         store = self._stack.enter_context(contextlib.closing(Store()))
         if family not in self._sources:
+            language, size = wanted[0].language, self._most * _BYTES_A_FILE
             self._sources[family] = Nearby(
-                self._workspace, self._snapshot, self._parser, wanted[0].language, _MAX_PARSED_BYTES
+                self._workspace, self._snapshot, self._parser, language, size
             )
         with contextlib.suppress(TooMuch):
             self._sources[family].resolve_into(store, paths, [each.symbol for each in taken])

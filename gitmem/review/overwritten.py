@@ -22,6 +22,7 @@ _MAX_CANDIDATES = 12
 _MIN_CREDIT = 0.1
 _MAX_FILES = 25
 _FOCUSED_FILES = 6
+_TELLING_SHARE = 0.25
 _MIN_WORTH = 1.0
 
 _FIX = re.compile(
@@ -36,6 +37,8 @@ _ROUTINE = re.compile(
     re.IGNORECASE,
 )
 _FEATURE = re.compile(r"\W*(?:feat|add|introduce|implement)", re.IGNORECASE)
+# So a feature closes the issue that asked for it.
+_CLOSES = re.compile(r"\bfix(?:es|ed)?:? (?:issue )?#\d+", re.IGNORECASE)
 _EXPLAINS = re.compile(
     r"\b(?:because|otherwise|since|so that|in order to|to avoid|to prevent|caus(?:e[sd]?|ing)|"
     r"must|breaks?|broken?|fail(?:s|ed|ing)?|needs? to|requires)\b",
@@ -49,6 +52,9 @@ class Claim(NamedTuple):
     traced: Traced
     change: Change
     lines: dict[int, float]
+    # The pairs of words that it brought and that now go, and their share of all that it brought.
+    phrases: frozenset[tuple[str, str]] = frozenset()
+    share: float = 0
 
     @property
     def weight(self) -> float:
@@ -56,7 +62,13 @@ class Claim(NamedTuple):
 
 
 def is_fix(subject: str) -> bool:
+    if _FEATURE.match(subject):
+        subject = _CLOSES.sub("", subject)
     return _FIX.search(subject) is not None and not is_routine(subject)
+
+
+def explains(text: str) -> bool:
+    return _EXPLAINS.search(text) is not None
 
 
 def is_routine(subject: str) -> bool:
@@ -76,22 +88,25 @@ def claims(past: Past) -> list[Claim]:
         commit = claim.change.commit
         if len(found) < _MAX_CANDIDATES and commit not in found:
             is_told = not _ROUTINE.search(past.message(commit).subject)
-            if is_told and (lines := _its_own(past, claim)):
-                found[commit] = claim._replace(lines=lines)
+            if is_told and (own := _its_own(past, claim)).lines:
+                found[commit] = own
     return list(found.values())
 
 
-def _its_own(past: Past, claim: Claim) -> dict[int, float]:
+def _its_own(past: Past, claim: Claim) -> Claim:
     """The lines that lose words which this very commit brought, and not only their neighbours."""
     file, change = claim.traced.loss.file, claim.change
     old, new = past.texts(change.commit, change.path, change.old_path)
-    shared = Effect.of(old, new, is_code=file.is_code).gained & file.effect.lost
+    brought = Effect.of(old, new, is_code=file.is_code).gained
+    shared = brought & file.effect.lost
 
     def phrases(line: int) -> Iterator[tuple[str, str]]:
         following = words_of(" ".join(file.old_lines[line : line + 2]))
         return pairwise([*words_of(file.old_lines[line - 1]), *following[:1]])
 
-    return {at: weight for at, weight in claim.lines.items() if shared.intersection(phrases(at))}
+    lines = {at: weight for at, weight in claim.lines.items() if shared.intersection(phrases(at))}
+    own = frozenset(shared.intersection(phrase for at in lines for phrase in phrases(at)))
+    return claim._replace(lines=lines, phrases=own, share=len(shared) / max(len(brought), 1))
 
 
 def _claims_in(traced: Traced) -> Iterator[Claim]:
@@ -109,16 +124,18 @@ def _claims_in(traced: Traced) -> Iterator[Claim]:
 def overwritten(
     diff: Diff, found: Iterable[Claim], reports: Mapping[str, ChangeReport]
 ) -> list[Overwritten]:
-    """Those worth reading, the most first, and one for each pull request."""
+    """Those worth reading, the most first, and one for each pull request and each loss."""
     scored = [
         (_worth(claim, report), claim, report)
         for claim in found
         if (report := reports.get(claim.change.commit))
     ]
     chosen: dict[str, Overwritten] = {}
+    explained: set[tuple[str, str]] = set()
     for worth, claim, report in sorted(scored, key=lambda each: -each[0]):
         pull = (report["merge"] and report["merge"]["label"]) or report["commit"]
-        if worth >= _MIN_WORTH and pull not in chosen:
+        if worth >= _MIN_WORTH and pull not in chosen and not claim.phrases <= explained:
+            explained |= claim.phrases
             chosen[pull] = _entry(diff, claim, report)
     return list(chosen.values())
 
@@ -134,12 +151,14 @@ def _worth(claim: Claim, report: ChangeReport) -> float:
     recorded = 0.3 + is_fixing + 0.15 * bool(said.strip()) + 0.15 * bool(report["references"])
     if not _FEATURE.match(subject):
         recorded += 0.3 * bool(_FIX.search(said))
-    recorded += 0.7 * bool(_EXPLAINS.search(f"{subject} {said}"))
+    recorded += 0.7 * explains(f"{subject} {said}")
     # Whoever writes a whole function had no one line of it in mind.
     if "introduced" in report["changes"] and claim.weight < len(claim.traced.credits) / 4:
         recorded *= 0.6
     if is_secondary(claim.change.path):
         recorded *= 0.6 * is_fixing
+    # The more of a commit's work goes, the likelier that its message is about that.
+    recorded *= math.pow(min(claim.share / _TELLING_SHARE, 2), 0.35)
     spread = max(report["files_changed"], _FOCUSED_FILES) / _FOCUSED_FILES
     return recorded * math.pow(min(claim.weight, 4), 0.3) / math.sqrt(spread)
 

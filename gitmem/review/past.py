@@ -17,12 +17,10 @@ from gitmem.history.story import Story
 from gitmem.index.roles import is_secondary
 from gitmem.progress import Progress
 from gitmem.review.diff import Diff
+from gitmem.review.effort import Effort
 from gitmem.review.losses import Loss, Losses
 from gitmem.workspace import Workspace
 
-MAX_HISTORIES = 30
-# After this long no further history is begun. Each is kept, so the next run gets further.
-_SECONDS = 8
 _MAX_BLAMED_LINES = 40
 
 
@@ -36,7 +34,12 @@ class Traced(NamedTuple):
 
 class Past:
     def __init__(
-        self, workspace: Workspace, diff: Diff, landings: Landings, progress: Progress
+        self,
+        workspace: Workspace,
+        diff: Diff,
+        landings: Landings,
+        effort: Effort,
+        progress: Progress,
     ) -> None:
         self.repository = workspace.repository
         self.landings = landings
@@ -48,7 +51,7 @@ class Past:
         self.lacks_objects = False
         self.traced: list[Traced] = []
         losses = sorted(filter(_has_a_past_worth_telling, Losses(diff)), key=_order)
-        wanted, deadline = losses[:MAX_HISTORIES], time.monotonic() + _SECONDS
+        wanted, deadline = losses[: effort.histories], time.monotonic() + effort.seconds
         for loss in progress.track("histories", wanted, len(wanted)):
             if time.monotonic() < deadline:
                 with contextlib.suppress(ParseCrash):

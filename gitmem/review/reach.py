@@ -3,32 +3,32 @@
 import re
 from collections.abc import Iterator
 
-from callgraph.edges import REFERENCE, RESOLVED
+from callgraph.edges import POSSIBLE, RESOLVED
 from callgraph.languages import LANGUAGES, family_of, language_of
-from callgraph.links import THROUGH, Link, Links, Node
-from callgraph.symbols import CALLABLE_KINDS, NO_PARENT, Symbol
+from callgraph.links import THROUGH, Links
+from callgraph.symbols import CALLABLE_KINDS, NO_PARENT, VALUE_KINDS, Symbol
 from callgraph.text import split_lines
 from gitmem.graph.mentions import is_import
 from gitmem.graph.quick import called_as
+from gitmem.graph.report import Caller, Place
 from gitmem.graph.sites import caller_of, ranked
-from gitmem.graph.subject import TOP_LEVEL, in_tests, is_test_case, name_of, node_at
+from gitmem.graph.subject import TOP_LEVEL, in_tests, name_of, node_at
 from gitmem.graph.touched import calls_left_behind
 from gitmem.history.alignment import is_comment
 from gitmem.index.roles import is_secondary
 from gitmem.review.diff import Diff, Edit, Sighted, file_name
 from gitmem.review.graphs import Graphs, Wanted
-from gitmem.review.report import AffectedTest, Breakage, Reach, Use
+from gitmem.review.report import Breakage, Reach, Use
 from gitmem.review.signatures import bracketed, mismatches
+from gitmem.review.tested import Tests, sure_calls
 
-MAX_SYMBOLS = 60
-_MAX_GO_BETWEENS = 12
 _CALL_LINES = 40
 _DISTINCT = re.compile(r"[a-z\d][A-Z]|[^\W_]_[^\W_]|^_[^_]")
 _LAYOUT = re.compile(r"[\s,]")
 
 
 class Affected:
-    def __init__(self, diff: Diff, graphs: Graphs) -> None:
+    def __init__(self, diff: Diff, graphs: Graphs, most: int) -> None:
         self._diff = diff
         self._graphs = graphs
         self._edited = {
@@ -37,23 +37,36 @@ class Affected:
             if edit.new and edit.alters_code
         }
         self.broken: list[Breakage] = []
-        self.callers: list[Reach] = []
-        self._tests: dict[tuple[str, str], AffectedTest] = {}
-        self._go_betweens: dict[Wanted, tuple[int, str]] = {}
-        gone = [edit for edit in diff.edits if _loses_its_name(edit)]
+        # By path and name, so that overloads are one.
+        self._callers: dict[tuple[str, str], dict[tuple[str, str], Caller]] = {}
+        self._tests = Tests(graphs)
         changed = sorted(filter(_changes_behaviour, diff.edits), key=_order)
+        reshaped = [edit for edit in changed if "signature" in edit.changes]
+        entries = {
+            (entry.file, entry.version.index): (edit, entry, self._note_reach)
+            for edit in changed
+            if edit.new and not is_secondary((entry := _entry(edit.new)).file.path)
+        }
         asked = [
-            *((edit, edit.old, self._note_removal) for edit in gone if edit.old),
-            *((edit, edit.new, self._note_change) for edit in changed if edit.new),
+            *((e, e.old, self._note_removal) for e in diff.edits if e.old and _loses_its_name(e)),
+            *((edit, edit.new, self._note_mismatches) for edit in reshaped if edit.new),
+            *entries.values(),
         ]
-        links = graphs.holding([_wanted(side) for _, side, _ in asked[:MAX_SYMBOLS]])
-        self.left_out = sum(_wanted(side) not in links for _, side, _ in asked)
+        wanted = list(dict.fromkeys(_wanted(side) for _, side, _ in asked))
+        links = graphs.holding(wanted[:most])
+        self.left_out = sum(each not in links for each in wanted)
         for edit, side, note in asked:
             if _wanted(side) in links:
                 note(edit, side, links[_wanted(side)])
-        self._note_indirect_tests()
+        for edit in diff.edits:
+            if edit.new and _changes_a_value(edit):
+                self._note_readers(edit.new)
+        self.callers = [
+            Reach(symbol=symbol, path=path, callers=list(callers.values()))
+            for (path, symbol), callers in self._callers.items()
+        ]
         self.callers.sort(key=lambda each: -len({caller["path"] for caller in each["callers"]}))
-        self.tests = sorted(self._tests.values(), key=lambda t: (t["distance"], t["path"]))
+        self.tests = self._tests.found()
 
     def _note_removal(self, edit: Edit, old: Sighted, links: Links) -> None:
         symbol, path = old.version.symbol, old.file.path
@@ -109,37 +122,48 @@ class Affected:
                 for found in statement.finditer(text):
                     yield path, text.count("\n", 0, found.start(found.lastindex or 0)) + 1
 
-    def _note_change(self, edit: Edit, new: Sighted, links: Links) -> None:
+    def _note_reach(self, _: Edit, new: Sighted, links: Links) -> None:
         symbol, path = new.version.symbol, new.file.path
-        if (node := node_at(links, path, symbol.qualified, symbol.start_line)) is None:
-            return
-        calls = ranked(links, _sure_calls(links, node))
-        if edit.old and "signature" in edit.changes:
-            self._note_mismatches(edit.old, new, calls, links)
-        if is_secondary(path):
-            return
-        callers = {
-            link.caller: link
-            for link in reversed(calls)
-            if not (in_tests(link.caller) or is_secondary(link.caller.path))
-        }
-        untouched = [
-            caller_of(link)
-            for link in calls
-            if callers.get(link.caller) is link
-            and (link.caller.path, link.caller.qualified) not in self._edited
-        ]
-        if untouched:
-            self.callers.append(Reach(symbol=symbol.qualified, path=path, callers=untouched))
-        if not self._note_tests(links, calls, symbol.qualified, 1):
-            for caller in (each for each in callers if each.qualified):
-                wanted = Wanted(caller.path, caller.qualified, new.version.document.language)
-                self._go_betweens.setdefault(wanted, (caller.start_line, symbol.qualified))
+        if node := node_at(links, path, symbol.qualified, symbol.start_line):
+            calls = ranked(links, sure_calls(links, node))
+            for link in calls:
+                if not (in_tests(link.caller) or is_secondary(link.caller.path)):
+                    self._note_caller(new, caller_of(link))
+            self._tests.follow(links, calls, symbol.qualified, new.version.document.language)
 
-    def _note_mismatches(self, old: Sighted, new: Sighted, calls: list[Link], links: Links) -> None:
-        symbol, path = new.version.symbol, new.file.path
+    def _note_caller(self, callee: Sighted, caller: Caller) -> None:
+        if (key := (caller["path"], caller["symbol"])) not in self._edited:
+            known = self._callers.setdefault(_wanted(callee)[:2], {})
+            known.setdefault(key, caller)
+
+    def _note_readers(self, new: Sighted) -> None:
+        """No call leads to a constant, so this goes by its name, and only in its own file."""
+        value, file = new.version.symbol, new.file
+        name = re.compile(rf"(?<![\w$]){re.escape(value.name)}(?![\w$])")
+        lines = [
+            at for at, x in enumerate(file.new_lines, 1) if name.search(x) and not is_comment(x)
+        ]
+        for version in new.version.document.versions():
+            symbol, side = version.symbol, Sighted(file, version)
+            line = next((at for at in lines if symbol.first_line <= at <= symbol.end_line), None)
+            if (
+                line
+                and symbol.kind in CALLABLE_KINDS
+                and _entry(side).version.index == version.index
+            ):
+                place = Place(symbol=symbol.qualified, path=file.path, line=line)
+                self._note_caller(
+                    new, {**place, "certainty": POSSIBLE, "via": "name", "test": False}
+                )
+                self._tests.go_through(_wanted(side), symbol.start_line, value.qualified)
+
+    def _note_mismatches(self, edit: Edit, new: Sighted, links: Links) -> None:
+        old, symbol, path = edit.old, new.version.symbol, new.file.path
+        if not (old and (node := node_at(links, path, symbol.qualified, symbol.start_line))):
+            return
         if sum(each.qualified == symbol.qualified for each in new.file.new.facts.symbols) > 1:
             return  # another overload may take the call
+        calls = ranked(links, sure_calls(links, node))
         found = mismatches(old.version, new.version)
         sites = [(link.caller, link.line) for link in calls if link.certainty == RESOLVED]
         if found and LANGUAGES[new.version.document.language].overloads:
@@ -174,41 +198,6 @@ class Affected:
         text = self._diff.quote(self._diff.after, path, line)
         return Use(symbol=symbol, path=path, line=line, text=text)
 
-    def _note_tests(self, links: Links, calls: list[Link], reaches: str, distance: int) -> bool:
-        """Returns whether there were any."""
-        cases = [case for link in calls if (case := _test_around(links, link.caller))]
-        for case in cases:
-            self._tests.setdefault(
-                (case.path, case.qualified),
-                AffectedTest(
-                    symbol=case.qualified,
-                    path=case.path,
-                    line=case.start_line,
-                    reaches=reaches,
-                    distance=distance,
-                ),
-            )
-        return bool(cases)
-
-    def _note_indirect_tests(self) -> None:
-        """For what no test calls, the tests of its callers."""
-        held = self._graphs.holding(list(self._go_betweens)[:_MAX_GO_BETWEENS])
-        for wanted, links in held.items():
-            line, reaches = self._go_betweens[wanted]
-            if node := node_at(links, wanted.path, wanted.symbol, line):
-                self._note_tests(links, _sure_calls(links, node), reaches, 2)
-
-
-def _sure_calls(links: Links, node: Node) -> list[Link]:
-    found = links.callers(node, by_name=False)
-    return [link for link in found if link.certainty != REFERENCE and link.caller != node]
-
-
-def _test_around(links: Links, node: Node | None) -> Node | None:
-    while node and in_tests(node) and not is_test_case(node):
-        node = links.around(node)
-    return node if node and is_test_case(node) else None
-
 
 def _wanted(side: Sighted) -> Wanted:
     return Wanted(side.file.path, side.version.symbol.qualified, side.version.document.language)
@@ -235,6 +224,21 @@ def _holders(side: Sighted) -> Iterator[Symbol]:
     symbol = side.version.symbol
     while symbol.parent != NO_PARENT:
         yield (symbol := side.version.document.symbols[symbol.parent])
+
+
+def _entry(side: Sighted) -> Sighted:
+    """A local function is reached through the outermost function around it."""
+    holders = [each for each in _holders(side) if each.kind in CALLABLE_KINDS]
+    if not holders:
+        return side
+    versions = side.version.document.versions()
+    return Sighted(side.file, next(each for each in versions if each.symbol == holders[-1]))
+
+
+def _changes_a_value(edit: Edit) -> bool:
+    file, version = edit.latest
+    is_shared = version.symbol.kind in VALUE_KINDS and version.symbol.parent == NO_PARENT
+    return bool(edit.old) and edit.alters_code and is_shared and not is_secondary(file.path)
 
 
 def _changes_behaviour(edit: Edit) -> bool:

@@ -134,16 +134,16 @@ class Reversals:
             return None
         paths = {change.path for change in commit.files}
         # One file of a broad commit is seldom what its message is about.
-        if (
-            not is_revert
-            and sum(not (is_secondary(p) or is_doc(p)) for p in paths) > _FOCUSED_FILES
-        ):
+        breadth = sum(not (is_secondary(path) or is_doc(path)) for path in paths)
+        if breadth > _FOCUSED_FILES and not _is_revert(commit):
             return None
+        # Nor is a word or two, such as a version number, of one that changed other files too.
+        least = _MIN_PHRASES if breadth > 1 and not _is_revert(commit) else 1
         scored = [
             (share, suspect.file.path, suspect.path)
             for suspect in suspects
             if suspect.path in paths
-            and (share := self._share(commit.oid, suspect, is_revert))
+            and (share := self._share(commit.oid, suspect, is_revert, least))
             # Bringing back only its tests is not bringing back the attempt.
             and (not is_secondary(suspect.path) or all(map(is_secondary, paths)))
         ]
@@ -157,13 +157,13 @@ class Reversals:
         undone = Change(commit.oid, old_path, "", ["body"])
         return Undone(REAPPLIES if is_revert else UNDOES, path, round(share, 2), undone, attempt)
 
-    def _share(self, oid: str, suspect: _Suspect, is_revert: bool) -> float:
+    def _share(self, oid: str, suspect: _Suspect, is_revert: bool, least: int) -> float:
         """How much of the earlier change this one takes back; 0 if too little to speak of."""
         old, new = self._past.texts(oid, suspect.path)
         theirs = Effect.of(old, new, is_code=suspect.file.is_code)
         ours = suspect.file.effect
         back = theirs.taken_back_by(ours)
-        if not back.size:
+        if back.size < least:
             return 0
         share = back.size / theirs.size
         if suspect.is_exact and (is_revert or share >= _NEARLY_ALL):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitmem.review import diff, past
+from gitmem.review import api
 from tests.review.changes import (
     CACHING,
     FIRST,
@@ -164,12 +164,42 @@ def test_a_usual_companion_is_missed_through_renames_and_despite_bulk_commits(re
 
 
 def test_a_large_change_is_bounded_and_says_what_it_left_out(repo, monkeypatch):
-    monkeypatch.setattr(diff, "MAX_FILES", 4)
-    monkeypatch.setattr(past, "MAX_HISTORIES", 3)
+    monkeypatch.setattr(api, "QUICK", api.QUICK._replace(files=4, histories=3))
     names = [f"module{number}.py" for number in range(6)]
     repo.commit("Add modules", dict.fromkeys(names, FIRST))
     report = reviewed(repo, dict.fromkeys(names, FIXED))
     assert (report["files"], len(report["symbols"])) == (6, 4)
     assert screen(report) == (
-        "Not looked at, to save time: 2 changed files, the history of 1 symbol.\n"
+        "Not looked at, to save time: 2 changed files, the history of 1 symbol (--all).\n"
     )
+    assert reviewed(repo, thorough=True)["left_out"] == {"files": 0, "histories": 0, "callers": 0}
+
+
+def test_a_number_that_went_back_in_a_broader_commit_is_no_revert(repo):
+    repo.commit("Start", {"about.py": 'NUMBER = "1.0"\n', "net.py": FIRST})
+    repo.commit("Prepare the new interface", {"about.py": 'NUMBER = "2.0"\n'})
+    repo.commit("Load certificates lazily", {"about.py": 'NUMBER = "1.0"\n', "net.py": FIXED})
+    assert reviewed(repo, {"about.py": 'NUMBER = "2.0"\n'})["reversals"] == []
+
+
+def test_a_feature_that_closes_an_issue_is_no_fix(repo):
+    repo.commit("Add the client", {"net.py": FIRST})
+    repo.commit("Add a timeout, fixes #12", {"net.py": FIXED})
+    assert reasons(reviewed(repo, {"net.py": REWRITTEN})) == []
+
+
+def test_a_typo_in_a_large_fix_overwrites_no_reason(repo):
+    repo.commit("Add the client", {"net.py": FIRST})
+    steps = "".join(f"    check_{number}(url, limit_{number})\n" for number in range(20))
+    fixed = FIRST.replace("    raise", f"{steps}    log('an sync call')\n    raise")
+    fix = repo.commit(FIX, {"net.py": fixed})
+    assert reasons(reviewed(repo, {"net.py": fixed.replace("an sync", "a sync")})) == []
+    assert reasons(reviewed(repo, {"net.py": fixed.replace("(url, limit", "(host, size")})) == [fix]
+
+
+def test_the_steps_of_a_squashed_branch_are_not_quoted(repo):
+    repo.commit("Add the client", {"net.py": FIRST})
+    steps = "* chore(net): format the mirrors' cookies test\n\n* test: tidy"
+    repo.commit(f"fix(net): send mirrors no cookies (#7)\n\n{steps}", {"net.py": FIXED})
+    shown = screen(reviewed(repo, {"net.py": REWRITTEN}))
+    assert "send mirrors no cookies" in shown and "chore" not in shown

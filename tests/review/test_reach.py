@@ -38,12 +38,12 @@ def test_callers_that_the_change_leaves_behind_come_first(repo, is_indexed):
     report = reviewed(repo, edited("url, retries)", "url, retries, agent)") | {"shop.py": shop})
     assert screen(report) == (
         "LEFT BEHIND\n"
-        "  at net.py fetch now needs agent\n"
+        "  fetch now needs agent  net.py\n"
         "    still used at shop.py:5  return fetch(url, LIMIT)\n\n"
         "CALLERS NOT IN THE DIFF\n"
-        "  of fetch  ← prices\n\n"
+        "  fetch  ← prices\n\n"
         "TESTS THAT REACH IT\n"
-        "  1 in tests/test_shop.py  test_prices\n"
+        "  tests/test_shop.py  test_prices\n"
     )
 
 
@@ -134,3 +134,39 @@ def test_only_the_memories_that_this_change_makes_stale_are_told(repo):
     assert len(reviewed(repo, staged=True)["memories"]) == 2
     repo.commit("Drop the client", {"net.py": None})
     assert {m["state"] for m in reviewed(repo, revisions=f"{base}..HEAD")["memories"]} == {"gone"}
+
+
+def reached(report):
+    callers = {e["symbol"]: [each["symbol"] for each in e["callers"]] for e in report["callers"]}
+    return callers, [(test["symbol"], test["distance"]) for test in report["tests"]]
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_constants_closures_and_helpers_are_reached_through_what_uses_them(repo, is_indexed):
+    source = (
+        "RATE = 3\n\n\ndef tax(price):\n    return price * RATE\n\n\n"
+        "def taxed():\n    def each(price):\n        return price + tax(price)\n\n"
+        "    return each\n\n\n"
+        "def bill(prices):\n    return map(taxed(), prices)\n"
+    )
+    test = "from till import bill\ndef test_bill():\n    assert bill([1])\n"
+    repo.commit("Start", {"till.py": source, "tests/test_till.py": test})
+    if is_indexed:
+        Gitmem(repo.path).index()
+    expected = {
+        ("= 3", "= 4"): ({"RATE": ["tax"]}, [("test_bill", 4)]),
+        ("* RATE", "/ RATE"): ({"tax": ["taxed.each"]}, [("test_bill", 3)]),
+        ("price + tax", "price - tax"): ({"taxed": ["bill"]}, [("test_bill", 2)]),
+    }
+    found = {edit: reached(reviewed(repo, {"till.py": source.replace(*edit)})) for edit in expected}
+    assert found == expected
+
+
+def test_overloads_are_one_entry(repo):
+    source = (
+        "class A {\n int f(int a) { return 1; }\n int f(String a) { return 1; }\n"
+        ' void g() { f(1); }\n void h() { f("a"); }\n}\n'
+    )
+    repo.commit("Start", {"A.java": source})
+    report = reviewed(repo, {"A.java": source.replace("return 1", "return 2")})
+    assert len(report["callers"]) == 1 and reached(report)[0] == {"A.f": ["A.g", "A.h"]}
