@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from gitmem.index.roles import is_secondary
 from gitmem.memory.model import CURRENT, SAVED_SOURCES
 from gitmem.search.pasted import Citation
 from gitmem.search.query import Query
@@ -27,6 +28,18 @@ def key_of(record: Record) -> Key:
 def is_echo(record: Record) -> bool:
     """A saved answer: it holds the very query that made it, and only quotes other records."""
     return not _ECHO_LABELS.isdisjoint(record.labels)
+
+
+def is_inline_test(record: Record) -> bool:
+    """Rust, among others, keeps tests in the file that they test."""
+    return record.kind == CODE and (
+        record.symbol_kind == "test" or (record.symbol or "").startswith(("tests.", "test."))
+    )
+
+
+def is_side_code(record: Record) -> bool:
+    is_in_a_file = record.kind in (CODE, DOC)
+    return is_in_a_file and (is_secondary(record.path or "") or is_inline_test(record))
 
 
 class Candidate(NamedTuple):

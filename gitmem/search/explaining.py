@@ -2,7 +2,16 @@
 
 from gitmem.index.roles import is_secondary, is_test
 from gitmem.index.skips import is_wiki_page
-from gitmem.search.evidence import COMMIT, DOC, MEMORY, Evidence, Ranked, is_echo, lane_of
+from gitmem.search.evidence import (
+    COMMIT,
+    DOC,
+    MEMORY,
+    Evidence,
+    Ranked,
+    is_echo,
+    is_inline_test,
+    lane_of,
+)
 from gitmem.search.matching import MIN_SIMILARITY
 from gitmem.search.results import Explanation
 from gitmem.store.records import Record
@@ -20,7 +29,9 @@ def source_of(record: Record) -> str:
         return "commit"
     if record.kind == DOC:
         return "wiki" if is_wiki_page(path, record.text) else "doc"
-    return "test" if is_test(path) else "side code" if is_secondary(path) else "code"
+    if is_test(path) or is_inline_test(record):
+        return "test"
+    return "side code" if is_secondary(path) else "code"
 
 
 def matched_by(each: Ranked) -> list[str]:

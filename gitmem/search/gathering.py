@@ -18,6 +18,7 @@ from gitmem.search.evidence import (
     Files,
     Key,
     Likeness,
+    is_side_code,
     key_of,
     lane_of,
 )
@@ -87,10 +88,13 @@ class _Gatherer:
             now=time.time(),
         )
 
-    def _rarity_of(self, stem: str) -> float:
+    def _holders_of(self, stem: str) -> int:
         if stem not in self._holders:
             self._holders[stem] = self._corpus.frequency(stem)
-        return rarity_of(self._holders[stem], sum(self._sizes.values()))
+        return self._holders[stem]
+
+    def _rarity_of(self, stem: str) -> float:
+        return rarity_of(self._holders_of(stem), sum(self._sizes.values()))
 
     def _is_all_found(self) -> bool:
         return all(self._holders.get(concept[0]) for concept in self._query.concepts)
@@ -101,7 +105,8 @@ class _Gatherer:
             worth = {stem: weight * self._rarity_of(stem) for stem, weight in terms}
             known = [term for term in terms if self._holders[term.stem]]
             terms = sorted(known, key=lambda term: -worth[term.stem])[:_MAX_TERMS]
-        return dict(terms)
+        compounds = [term for term in self._query.compounds if self._holders_of(term.stem)]
+        return dict([*compounds, *terms])
 
     def _measured(self, records: Iterable[Record]) -> list[Candidate]:
         new = list({key_of(r): r for r in records if key_of(r) not in self._found}.values())
@@ -128,7 +133,7 @@ class _Gatherer:
         most = max((each.words for each in own), default=0) or 1
 
         def promise(each: Candidate) -> float:
-            is_side = lane == CODE and is_secondary(each.record.path or "")
+            is_side = is_side_code(each.record)
             return (each.words / most + 0.6 * (each.similarity or 0)) * (0.5 if is_side else 1)
 
         return sorted(own, key=lambda each: (-promise(each), -each.record.time))[:count]

@@ -27,6 +27,12 @@ def rarity_of(holders: int, total: int) -> float:
     return math.log(1 + (max(total - holders, 0) + 0.5) / (holders + 0.5))
 
 
+def worth_of(query: Query, rarity: dict[str, float]) -> dict[str, float]:
+    """Of each stem that is searched for: its weight in the query, times its rarity."""
+    terms = (*query.compounds, *query.terms)
+    return {stem: weight * rarity[stem] for stem, weight in terms if stem in rarity}
+
+
 def _readable(*texts: str | None) -> str:
     return " ".join(filter(None, texts))[:_MAX_READ].encode(errors="replace").decode()
 
@@ -48,7 +54,7 @@ class Matcher:
     def __init__(self, query: Query, rarity: dict[str, float]) -> None:
         self._rarity = rarity
         self._is_report = query.form == REPORT
-        self._worth = {s: weight * rarity[s] for s, weight in query.terms if s in rarity}
+        self._worth = worth_of(query, rarity)
         self._concepts = [
             (c[0], c[1:], self._worth[c[0]]) for c in query.concepts if c[0] in rarity
         ]

@@ -18,6 +18,7 @@ _MAX_GIST = 600
 _REPORT_WORDS, _REPORT_LINES = 40, 4
 _TITLE_WEIGHT = 3.0
 _PART_WEIGHT = 0.6
+_COMPOUND_WEIGHT = 0.5
 STOP_WORDS = frozenset(
     """a an and are as at be been but by can code could did do does for from had has have how i if
     in into is it its me my of on or our should so that the their then there these this to us was
@@ -56,6 +57,8 @@ class Query(NamedTuple):
     # HISTORY for why or how a thing was built, RECALL for what was said before, or nothing.
     intent: str
     terms: list[Term]
+    # Neighbouring words written as one, as "time out" and "json object" may be in code.
+    compounds: list[Term]
     # For each word that was typed: the stem of the whole, then those of its parts.
     concepts: list[list[str]]
     # The stems that were typed side by side.
@@ -86,13 +89,15 @@ def analyse(text: str) -> Query:
     weights = {word: 1 + math.log(n) * (form == REPORT) for word, n in Counter(meaningful).items()}
     for word in set(words(title)).intersection(weights) if title != text else ():
         weights[word] *= _TITLE_WEIGHT
+    joined = _joined(title) if form in (PROSE, REPORT) else []
     return Query(
         form=form,
         intent=_intent_of(text) if form == PROSE else "",
         terms=_terms(weights),
+        compounds=[Term(stem, _COMPOUND_WEIGHT) for word in joined for stem in stems(word)[:1]],
         concepts=[c for word in weights for c in _concepts(word)][:_MAX_TERMS],
         pairs=frozenset(pairwise(sequence_of(text))),
-        names=_names(form, text, title, typed),
+        names={**dict.fromkeys(joined, _COMPOUND_WEIGHT), **_names(form, text, title, typed)},
         places=places_in(pasted),
         is_personal=form == PROSE and not _PERSONAL.isdisjoint(word.lower() for word in typed),
         gist=_gist(text) if form == REPORT else text,
@@ -103,6 +108,12 @@ def sequence_of(text: str) -> list[str]:
     """The stems in the order written, with each identifier as its parts."""
     each = (stems(word) for word in words(text) if word.lower() not in STOP_WORDS)
     return [stem for found in each for stem in found[len(found) > 1 :]]
+
+
+def _joined(text: str) -> list[str]:
+    said = [word.lower() for word in words(text)[:_REPORT_WORDS]]
+    plain = [(a, b) for a, b in pairwise(said) if (a + b).isalpha() and (a + b).isascii()]
+    return [a + b for a, b in plain if a not in STOP_WORDS and b not in STOP_WORDS - {"in", "on"}]
 
 
 def _form_of(text: str) -> str:

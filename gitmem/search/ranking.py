@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Collection
 
 from callgraph.symbols import VALUE_KINDS
-from gitmem.index.roles import is_secondary
 from gitmem.index.skips import is_wiki_page
 from gitmem.search import recency
 from gitmem.search.evidence import (
@@ -15,9 +14,10 @@ from gitmem.search.evidence import (
     Evidence,
     Ranked,
     best_first,
+    is_side_code,
     lane_of,
 )
-from gitmem.search.query import FORMS, Query
+from gitmem.search.query import FORMS, PATH, REPORT, Query
 from gitmem.search.signals import Signals
 
 Weights = dict[str, tuple[float, float, float, float, float]]
@@ -26,14 +26,14 @@ Weights = dict[str, tuple[float, float, float, float, float]]
 _ANY_RECORD: Weights = {
     "words": (1, 1, 1, 1, 1),
     "phrases": (0.1, 0.3, 0, 1.5, 0.4),
-    "meaning": (0.8, 0.2, 0, 0.3, 0.5),
+    "meaning": (0.6, 0.2, 0, 0.3, 0.5),
     "reranker": (0.5, 0, 0, 0.3, 0.3),
     "own name": (0.2, 0.3, 0, 0, 0.3),
 }
 _IN_A_FILE: Weights = {
     "cited": (1, 3, 5, 1.5, 0.6),
-    "file name": (0.5, 0.8, 0.5, 0, 0.4),
-    "path words": (0.6, 0, 1, 0, 0),
+    "file name": (0.4, 0.8, 0.5, 0, 0.4),
+    "path words": (0.8, 0, 1, 0, 0),
 }
 _DATED: Weights = {"period": (0.5, 0, 0, 0, 0)}
 WEIGHTS: dict[str, Weights] = {
@@ -42,10 +42,10 @@ WEIGHTS: dict[str, Weights] = {
         **_IN_A_FILE,
         "definition": (0.15, 3, 0, 0.2, 0),
         "centrality": (0.05, 0.3, 0.3, 0, 0),
-        "file words": (0.3, 0.3, 0, 0.2, 0.7),
-        "file meaning": (0.4, 0, 0, 0, 0.3),
+        "file words": (0.35, 0.3, 0, 0.2, 0.7),
+        "file meaning": (0.5, 0, 0, 0, 0.3),
         "file definitions": (0, 0, 0, 0, 0.8),
-        "history": (0.45, 0, 0, 0.2, 0.6),
+        "history": (0.35, 0, 0, 0.2, 0.6),
     },
     DOC: {**_ANY_RECORD, **_IN_A_FILE, "file name": (0.2, 0.3, 0.5, 0, 0.1)},
     COMMIT: {**_ANY_RECORD, **_DATED, "phrases": (0.3, 0.3, 0, 1.5, 0.4)},
@@ -58,11 +58,10 @@ _ASKS_FOR_TESTS = frozenset({"test", "spec", "exampl", "benchmark", "fixtur"})
 
 def _side_code(query: Query, each: Ranked) -> float:
     """Tests and examples, unless they were asked for. A pasted report speaks of tests anyway."""
-    record = each.record
-    if record.kind not in (CODE, DOC) or not is_secondary(record.path or ""):
+    if not is_side_code(each.record):
         return 1.0
-    is_asked_for = query.form != "report" and any(t.stem in _ASKS_FOR_TESTS for t in query.terms)
-    return 1.0 if is_asked_for or query.form == "path" else 0.5
+    is_asked_for = query.form != REPORT and any(t.stem in _ASKS_FOR_TESTS for t in query.terms)
+    return 1.0 if is_asked_for or query.form == PATH else 0.5
 
 
 def _alias(query: Query, each: Ranked) -> float:

@@ -1,5 +1,6 @@
 """What time does to memories: their context, their fading, and which of two answers holds."""
 
+import math
 from collections.abc import Collection
 
 from gitmem.memory.model import CHANGED, GONE
@@ -13,6 +14,7 @@ _MOST_FADING, _HALF_LIFE = 0.15, 180 * DAY
 _STALE = {CHANGED: 0.85, GONE: 0.7}
 _PINNED = label("pinned", "true")
 _REVISABLE = 3
+_SAME_WORDS, _SAME_WORDS_AND_MEANING = 1.15, 2.15
 _JUST_ABOVE = 1.01
 
 
@@ -65,11 +67,15 @@ def _revises(evidence: Evidence, newer: Ranked, older: Ranked) -> bool:
         and newer.record.time > older.record.time
         and not is_echo(newer.record)
         and _STALE.get(newer.candidate.state, 1) >= _STALE.get(older.candidate.state, 1)
-        and same_topic(evidence, newer, older, likeness) >= 1
+        and _is_same_topic(evidence, newer, older, likeness)
     )
 
 
-def same_topic(evidence: Evidence, newer: Ranked, older: Ranked, likeness: Likeness) -> float:
-    asked = sum(evidence.rarity[stem] for stem in older.candidate.held) or 1
-    shared = sum(evidence.rarity[s] for s in older.candidate.held & newer.candidate.held) / asked
-    return shared + 3 * likeness.words
+def _is_same_topic(evidence: Evidence, newer: Ranked, older: Ranked, likeness: Likeness) -> bool:
+    """A nearby topic shares some of the query. The same topic also shares what lies beyond it."""
+    held, rarity = older.candidate.held, evidence.rarity
+    shared = math.fsum(rarity[stem] for stem in held & newer.candidate.held)
+    by_words = shared / (math.fsum(rarity[stem] for stem in held) or 1) + 3 * likeness.words
+    if likeness.meaning is None:
+        return by_words >= _SAME_WORDS
+    return by_words + likeness.meaning >= _SAME_WORDS_AND_MEANING

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from gitmem.search.evidence import Candidate, Evidence
+from gitmem.search.matching import worth_of
 from gitmem.search.periods import period_in
 from gitmem.search.query import NAME, sequence_of
 from gitmem.store.terms import stems, whole
@@ -26,10 +27,10 @@ class Signals:
     ) -> None:
         self._evidence, self._query, self._commits = evidence, evidence.query, commits
         self._candidates = candidates
+        self._typed = sequence_of(self._query.gist)
         self._most_words = max((each.words for each in candidates), default=0) or 1
         self._names = {whole(name): weight for name, weight in reversed(self._query.names.items())}
-        rarity = evidence.rarity
-        self._worth = {stem: w * rarity[stem] for stem, w in self._query.terms if stem in rarity}
+        self._worth = worth_of(self._query, evidence.rarity)
 
     def named(self, name: str) -> Callable[[Candidate], float]:
         signal: Callable[[Candidate], float] = getattr(self, name.replace(" ", "_"))
@@ -71,8 +72,9 @@ class Signals:
             return 0.0
         is_spelled_alike = any(name in self._query.names for name in defined)
         share = 0.3 + 0.4 * (defines[0] in defined) + 0.3 * is_spelled_alike
-        if self._query.form == NAME:  # `Client.send` is not any `send`
-            return share * (0.4 + 0.6 * candidate.coverage)
+        if self._query.form == NAME:  # `Client.send` is not any `send`, nor `Engine` any member
+            is_whole_name = sequence_of(candidate.record.symbol or "") == self._typed
+            return share * (0.4 + 0.4 * candidate.coverage + 0.2 * is_whole_name)
         return share * min(max(self._names[whole(name)] for name in defined), 1.0)
 
     def centrality(self, candidate: Candidate) -> float:

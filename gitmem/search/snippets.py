@@ -3,6 +3,7 @@
 from bisect import bisect_right
 
 from gitmem.search.evidence import Evidence
+from gitmem.search.matching import worth_of
 from gitmem.search.query import NAME
 from gitmem.store.records import Record
 from gitmem.store.terms import stems, words
@@ -12,8 +13,8 @@ _WIDTH = 160
 
 def snippet(evidence: Evidence, record: Record) -> tuple[str, int | None]:
     """The text, and its line in the file."""
-    query, rarity = evidence.query, evidence.rarity
-    weights = {stem: weight * rarity[stem] for stem, weight in query.terms if stem in rarity}
+    query = evidence.query
+    weights = worth_of(query, evidence.rarity)
     wanted = list(query.names if query.form == NAME else record.defines[:1])
     lines = record.text.split("\n")
     # A commit's subject, a section's heading and a log's question are already the title.
