@@ -22,6 +22,12 @@ def ndcg(answer, cut=10):
     return gained / sum(1 / math.log2(rank + 2) for rank in range(min(len(targets), cut)))
 
 
+def is_answered(answer, first):
+    """A question about what the repository lacks has no right file."""
+    wanted = [*answer.row.get("relevant", ()), *answer.row.get("secondary", ())]
+    return any(result["path"] in wanted for result in answer.results[:first])
+
+
 def _overlaps(result, span):
     return result["start_line"] <= span["end_line"] and result["end_line"] >= span["start_line"]
 
@@ -34,7 +40,7 @@ def mean_of_repositories(answers):
 
 
 def _under_root(row):
-    return [f"/{row['root']}"] if row["root"] else []
+    return [f"/{row['root']}"] if row.get("root") else []
 
 
 def answers(options, rows, field="query", kinds=("code",)):

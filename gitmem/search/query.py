@@ -3,7 +3,8 @@
 import math
 import re
 from collections import Counter
-from itertools import pairwise
+from functools import lru_cache
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from gitmem.search.pasted import Place, places_in, without_noise
@@ -106,8 +107,13 @@ def analyse(text: str) -> Query:
 
 def sequence_of(text: str) -> list[str]:
     """The stems in the order written, with each identifier as its parts."""
-    each = (stems(word) for word in words(text) if word.lower() not in STOP_WORDS)
-    return [stem for found in each for stem in found[len(found) > 1 :]]
+    return list(chain.from_iterable(map(_parts_of, words(text))))
+
+
+@lru_cache(maxsize=1 << 14)
+def _parts_of(word: str) -> list[str]:
+    found = [] if word.lower() in STOP_WORDS else stems(word)
+    return found[len(found) > 1 :]
 
 
 def _joined(text: str) -> list[str]:
