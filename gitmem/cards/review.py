@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from gitmem.cards import markdown
 from gitmem.cards.card import Row, Section, Span, clip, counted, fit, lay_out
 from gitmem.cards.change import BRIEF, ROOMY, Limits, line_ranges, short
+from gitmem.graph.subject import TOP_LEVEL
 from gitmem.history.messages import repeats
 from gitmem.review.overwritten import explains
 
@@ -49,14 +50,18 @@ def _row(*spans: Span | str, priority: float = 0, under: Row | None = None) -> R
     """A CI runner obeys `##[` anywhere in a line of its log, and `::` at the start."""
     given = (Span(span) if isinstance(span, str) else span for span in spans)
     safe = [span._replace(text=span.text.replace("##[", "## [")) for span in given]
-    if "".join(span.text for span in safe).lstrip().startswith(("::", "/")):  # a forge obeys the slash
+    if (
+        "".join(span.text for span in safe).lstrip().startswith(("::", "/"))
+    ):  # a forge obeys the slash
         safe.insert(0, Span("→ "))
     return Row(*safe, indent=4 if under else 2, priority=priority, parent=under)
 
 
 def _brief(name: str) -> str:
     """A qualified name says most at its end."""
-    return clip(name, _NAME) if " " in name or len(name) <= _NAME else f"…{name[-_NAME:]}"
+    if " " in name or len(name) <= _NAME:
+        return clip(name, _NAME)
+    return "…" + name[-_NAME:].split(".", 1)[-1]
 
 
 def _name(text: str) -> Span:
@@ -250,13 +255,15 @@ class _Card:
 
     def _reach(self, item: parts.Reach, priority: float) -> Iterator[Row]:
         names = [
-            each["path"] if each["symbol"].startswith("<") else each["symbol"]
+            each["path"] if each["symbol"] == TOP_LEVEL else each["symbol"]
             for each in item["callers"]
         ]
         yield _row(_name(item["symbol"]), "  ← ", *self._listed(names), priority=priority)
 
     def _tests(self, tests: list[parts.AffectedTest], priority: float) -> Iterator[Row]:
-        names = [test["symbol"] for test in tests]
+        names = [test["symbol"] for test in tests if test["symbol"] != TOP_LEVEL]
         are_named = self._everything or len(names) == 1
         told = self._listed(names) if are_named else [_dim(counted(len(names), "test"))]
-        yield _row(_path(tests[0]["path"]), "  ", *told, priority=priority)
+        yield _row(
+            _path(tests[0]["path"]), *([Span("  "), *told] if names else ()), priority=priority
+        )

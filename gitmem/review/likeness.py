@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gitmem.graph.mentions import is_import
 from gitmem.history.alignment import is_comment
 
-_WORD = re.compile(r"""\w+|[^\w\s(){}\[\],;:'"`\\]""")
+_WORD = re.compile(r"""\d+(?:\.\d+)+|\w+|[^\w\s(){}\[\],;:'"`\\]""")
 _DOCSTRING = re.compile(r'^\s*r?"""(?s:.*?)"""\s*$', re.MULTILINE)
 
 Phrases = set[tuple[str, str]]

@@ -129,16 +129,17 @@ class Reversals:
 
     def _judge(self, commit: Commit, suspects: list[_Suspect]) -> Undone | None:
         attempt = next((each.attempt for each in suspects if each.attempt), None)
-        is_revert = attempt is not None or _is_revert(commit)
-        if len(commit.files) > _MAX_FILES or (is_routine(commit.subject) and not is_revert):
+        says_so = _is_revert(commit)
+        is_revert = says_so or attempt is not None
+        if len(commit.files) > _MAX_FILES or (is_routine(commit.subject) and not says_so):
             return None
         paths = {change.path for change in commit.files}
         # One file of a broad commit is seldom what its message is about.
         breadth = sum(not (is_secondary(path) or is_doc(path)) for path in paths)
-        if breadth > _FOCUSED_FILES and not _is_revert(commit):
+        if breadth > _FOCUSED_FILES and not says_so:
             return None
         # Nor is a word or two, such as a version number, of one that changed other files too.
-        least = _MIN_PHRASES if breadth > 1 and not _is_revert(commit) else 1
+        least = _MIN_PHRASES if breadth > 1 and not says_so else 1
         scored = [
             (share, suspect.file.path, suspect.path)
             for suspect in suspects

@@ -3,7 +3,7 @@
 from callgraph.edges import REFERENCE
 from callgraph.links import Link, Links, Node
 from callgraph.symbols import CALLABLE_KINDS
-from gitmem.graph.subject import in_tests, is_test_case, node_at
+from gitmem.graph.subject import in_tests, is_test_case, name_of, node_at
 from gitmem.index.roles import is_secondary
 from gitmem.review.graphs import Graphs, Wanted
 from gitmem.review.report import AffectedTest
@@ -25,6 +25,7 @@ class Tests:
 
     def follow(self, links: Links, calls: list[Link], reaches: str, language: str) -> None:
         cases = [case for link in calls if (case := _test_around(links, link.caller))]
+        cases = cases or [link.caller for link in calls if _sets_up_tests(links, link.caller)]
         for case in cases:
             self._note(case, reaches)
         if cases:
@@ -56,7 +57,7 @@ class Tests:
 
     def _note(self, case: Node, reaches: str) -> None:
         test = AffectedTest(
-            symbol=case.qualified,
+            symbol=name_of(case),
             path=case.path,
             line=case.start_line,
             reaches=reaches,
@@ -74,6 +75,11 @@ def _test_around(links: Links, node: Node | None) -> Node | None:
     while node and in_tests(node) and not is_test_case(node):
         node = links.around(node)
     return node if node and is_test_case(node) else None
+
+
+def _sets_up_tests(links: Links, node: Node) -> bool:
+    """As a fixture does, or the body of a `describe`."""
+    return in_tests(node) and any(map(is_test_case, links.in_file(node.path)))
 
 
 def _entry(links: Links, node: Node) -> Node:

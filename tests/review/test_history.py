@@ -176,10 +176,10 @@ def test_a_large_change_is_bounded_and_says_what_it_left_out(repo, monkeypatch):
 
 
 def test_a_number_that_went_back_in_a_broader_commit_is_no_revert(repo):
-    repo.commit("Start", {"about.py": 'NUMBER = "1.0"\n', "net.py": FIRST})
-    repo.commit("Prepare the new interface", {"about.py": 'NUMBER = "2.0"\n'})
-    repo.commit("Load certificates lazily", {"about.py": 'NUMBER = "1.0"\n', "net.py": FIXED})
-    assert reviewed(repo, {"about.py": 'NUMBER = "2.0"\n'})["reversals"] == []
+    repo.commit("Start", {"about.py": 'NUMBER = "0.27.2"\n', "net.py": FIRST})
+    repo.commit("Prepare the new interface", {"about.py": 'NUMBER = "0.28.0"\n'})
+    repo.commit("Load certificates lazily", {"about.py": 'NUMBER = "0.27.2"\n', "net.py": FIXED})
+    assert reviewed(repo, {"about.py": 'NUMBER = "0.28.0"\n'})["reversals"] == []
 
 
 def test_a_feature_that_closes_an_issue_is_no_fix(repo):

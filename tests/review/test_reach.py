@@ -170,3 +170,14 @@ def test_overloads_are_one_entry(repo):
     repo.commit("Start", {"A.java": source})
     report = reviewed(repo, {"A.java": source.replace("return 1", "return 2")})
     assert len(report["callers"]) == 1 and reached(report)[0] == {"A.f": ["A.g", "A.h"]}
+
+
+def test_a_file_whose_set_up_calls_it_counts_as_its_test(repo):
+    source = "export const guard = () => 1\n"
+    test = (
+        "import { guard } from './guard'\n"
+        "describe('guard', () => {\n  const made = guard()\n  it('works', () => check(made))\n})\n"
+    )
+    repo.commit("Start", {"guard.ts": source, "guard.test.ts": test})
+    report = reviewed(repo, {"guard.ts": source.replace("1", "2")})
+    assert screen(report) == "TESTS THAT REACH IT\n  guard.test.ts\n"
