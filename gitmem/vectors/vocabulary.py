@@ -55,8 +55,8 @@ class StoredVocabulary:
         # With bytes for its only tokens, this spells a text as the rules leave it.
         spelling = {f"<0x{byte:02X}>": byte for byte in range(256)}
         model = {"type": "BPE", "vocab": spelling, "merges": [], "byte_fallback": True}
-        bare = {"added_tokens": [], "post_processor": None, "decoder": None, "model": model}
-        self._speller = Tokenizer.from_str(json.dumps(self._rules | bare)).compile()
+        bare = dict(self._rules, added_tokens=[], post_processor=None, decoder=None, model=model)
+        self._speller = Tokenizer.from_str(json.dumps(bare)).compile()
 
     def encode(self, given: Given) -> Tokens:
         rules, model = self._rules, self._rules["model"]
@@ -95,7 +95,7 @@ def store_vocabulary(path: str, folder: str, max_tokens: int) -> None:
     if model.get("type") == "WordPiece":
         rows = [(number, text, 0.0) for text, number in model.pop("vocab").items()]
     elif model.get("type") == "Unigram" and not model.get("byte_fallback"):
-        rows = [(number, *piece) for number, piece in enumerate(model.pop("vocab"))]
+        rows = [(number, text, score) for number, (text, score) in enumerate(model.pop("vocab"))]
     else:
         return
     # The score of an unknown character derives from the lowest of all.
