@@ -41,7 +41,7 @@ def proposals_card(report: reports.ProposalsReport) -> Iterator[Row]:
     for proposal in report["proposals"]:
         yield from _proposal_rows(proposal)
     if not report["proposals"]:
-        yield Row("There is no such proposal. `gitmem memory curate` looks for some.")
+        yield Row("There are no proposals. `gitmem memory curate` looks for some.")
     elif any(each["status"] == "proposed" for each in report["proposals"]):
         yield Row(Span(_DECIDE, "dim"))
 

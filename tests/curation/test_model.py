@@ -61,6 +61,18 @@ def test_a_failure_leaves_one_conversation_for_next_time(project, model):
     assert (curate(project)["conversations"], texts(pending(project))) == (1, [TEXT])
 
 
+def test_what_a_second_reading_does_not_reach_is_left_for_a_plain_run(project, model):
+    for day, turn in enumerate((ROUNDING, QUEUE, HEADERS), 1):
+        talk(project, f"chat{day}", turn, day=f"2026-01-0{day}")
+    assert curate(project, rules=True)["conversations"] == 3
+    model.replies.append(Raw(400))
+    model.default = {"proposals": []}
+    report = curate(project, again=True, limit=2)
+    assert (report["conversations"], len(report["failures"]), report["remaining"]) == (1, 1, 1)
+    assert [curate(project)["conversations"] for _ in range(2)] == [2, 0]
+    assert len(pending(project)) == 3
+
+
 def test_no_lock_is_held_while_the_model_thinks_and_a_purge_meanwhile_holds(project, model):
     talk(project, "chat", ROUNDING)
     refusals = []

@@ -196,3 +196,9 @@ def test_json_lines_are_told_by_content_and_options_by_source(project, tmp_path,
         bring(project, tmp_path / "vault", projects=["x"])
     printed = cli(project, "memory", "import", tmp_path / "vault", "--since", "2021-01-01").stdout
     assert printed.startswith("skipped 1: before --since  vault/2020-01-01.md\nImported 0")
+
+
+def test_a_daily_note_is_titled_by_its_opening(project, tmp_path):
+    vault = write(tmp_path / "vault", {"2024-01-11.md": "Scales drift when cold.\n\nWarm them."})
+    bring(project, vault)
+    assert by_title(project)["Scales drift when cold."]["created"][:10] == "2024-01-11"

@@ -110,6 +110,10 @@ class _Run:
         if only and not found:
             raise GitmemError(f"no captured turn is of {only!r}; `gitmem show ID` names a turn's")
         due = [each for each in found if self._new_turns(each)]
+        if self._choices.again and not self._choices.dry_run:
+            # What this run fails at, or has no room for, must be due at a plain next run.
+            for key in (each.key for each in due if self._ledger[each.key].seen):
+                self._ledger.record(key, (), self._ledger[key].proposed)
         for conversation in library.progress.track("conversations", due, len(due)):
             is_idle = not 0 <= time.time() - conversation.ended < IDLE_MINUTES * 60
             if not (is_idle or self._choices.now or only):

@@ -62,6 +62,8 @@ def read(text: str, label: str, place: str) -> Item | Skip:
     heading = _HEADING.match(body)
     name = posixpath.splitext(posixpath.basename(label))[0]
     title = "".join(_texts(values, "title")[:1]) or (heading[1] if heading else name)
+    # A daily note is named by its date, which is kept anyway. Its opening says more.
+    title = title if re.search(r"[^\W\d_]", title) or heading else ""
     aliases = [each for key in _LISTS[2:] for each in _texts(values, key)]
     # Other notes link to it by its file's name, so that must find it too.
     aliases += [name] * (_words(name.lower()) != _words(title.lower()) and not name[:1].isdigit())
