@@ -1,7 +1,7 @@
 """Load a pack. Every row is checked before the cache is so much as opened."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from gitmem.errors import GitmemError
 from gitmem.git.objects import Objects
@@ -28,6 +28,9 @@ from gitmem.store.facts import Delivery
 from gitmem.store.keywords import Keywords
 from gitmem.workspace import Workspace
 
+if TYPE_CHECKING:
+    from gitmem.packs.vectors import Loaded
+
 _Loaded = TypeVar("_Loaded")
 _Rows = Iterator[tuple[bytes, Fields]]
 
@@ -40,7 +43,7 @@ class _Contents:
         self._progress = progress
         self.delivery = Delivery()
         self.graph: dict[str, calls.LoadedFile] = {}
-        self.vectors: dict[bytes, bytes] = {}
+        self.vectors: Loaded | None = None
         self.counts = Counts(files=0, commits=0, calls=0, lineages=0, vectors=0)
         self.skipped = [
             SkippedPart(part=name, reason="this gitmem does not know it")
@@ -77,11 +80,11 @@ class _Contents:
             self._read(LINEAGE, lambda r: lineages.load(r, delivery, patterns)) or 0
         )
 
-    def read_vectors(self, version: str) -> None:
+    def read_vectors(self, version: str, patterns: str = "") -> None:
         from gitmem.packs import vectors
 
-        self.vectors = self._read(VECTORS, vectors.load, version) or {}
-        self.counts["vectors"] = len(self.vectors)
+        self.vectors = self._read(VECTORS, lambda rows: vectors.load(rows, patterns), version)
+        self.counts["vectors"] = len(self.vectors.vectors) if self.vectors else 0
 
 
 def check_rows(pack: Pack) -> None:
@@ -96,10 +99,10 @@ def load(workspace: Workspace, pack: Pack, progress: Progress) -> LoadReport:
     refuse_lost_patterns(workspace.settings)
     refuse_foreign(pack, workspace.repository)
     patterns = workspace.settings.redact_patterns
-    is_redacted_alike = pack.heading.patterns == patterns_stamp(patterns)
+    is_redacted_alike = pack.heading.patterns == (stamp := patterns_stamp(patterns))
     contents = _Contents(pack, progress)
     contents.read_facts(workspace.repository.objects, None if is_redacted_alike else patterns)
-    identity = _read_vectors(workspace, pack, contents, progress)
+    identity = _read_vectors(workspace, pack, contents, stamp, progress)
     for each in contents.skipped:
         progress.say(f"skipped the pack's {each['part']}: {each['reason']}")
     if not is_redacted_alike:
@@ -107,10 +110,10 @@ def load(workspace: Workspace, pack: Pack, progress: Progress) -> LoadReport:
     with workspace.cache.writing(on_wait=lambda: progress.say(WAITING)):
         summary = state.load_summary(Keywords(workspace.cache.keywords))
         discard_if_redacted_otherwise(workspace, summary)
-        if identity and contents.vectors:
+        if identity and contents.vectors and contents.vectors.vectors:
             from gitmem.packs import vectors
 
-            vectors.put(contents.vectors, workspace, identity)
+            vectors.put(contents.vectors, pack.heading, workspace, identity)
         _put_facts(workspace, contents, progress)
         # It may hold text that this clone's own patterns keep out of the cache.
         if (is_redacted_alike or not patterns) and pack.heading.shard is None:
@@ -124,7 +127,7 @@ def load(workspace: Workspace, pack: Pack, progress: Progress) -> LoadReport:
 
 
 def _read_vectors(
-    workspace: Workspace, pack: Pack, contents: _Contents, progress: Progress
+    workspace: Workspace, pack: Pack, contents: _Contents, stamp: str, progress: Progress
 ) -> str | None:
     if VECTORS not in pack.versions:
         return None
@@ -137,7 +140,7 @@ def _read_vectors(
     except GitmemError as error:
         reason = str(error)
     if identity:
-        contents.read_vectors(version_of(identity))
+        contents.read_vectors(version_of(identity), stamp)
     else:
         contents.skip(VECTORS, reason)
     return identity

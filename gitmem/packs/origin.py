@@ -23,7 +23,7 @@ from gitmem.workspace import Workspace
 
 PARSES, CALLS, COMMITS, LINEAGE, VECTORS = "parses", "calls", "commits", "lineage", "vectors"
 # Raise this when a row is laid out or made in another way.
-ROWS_VERSION = 1
+ROWS_VERSION = 2
 _GUESSING_COST = 100_000
 
 

@@ -1,10 +1,14 @@
 """The same inputs give the same bytes, and only what is committed and may be shared goes in."""
 
+import contextlib
+import sqlite3
+
 import pytest
 
 from fixtures.models import minilm  # noqa: F401
 from gitmem.api import Gitmem, GitmemError
 from gitmem.packs.parses import UNTOLD
+from gitmem.vectors import ledger
 from tests.packs.support import (
     APP,
     CORE,
@@ -204,3 +208,33 @@ def test_vectors_are_embedded_once(repo, tmp_path, monkeypatch, minilm):  # noqa
     assert [each["part"] for each in packs(repo).load(path)["skipped"]] == ["vectors"]
     monkeypatch.setenv("GITMEM_EMBEDDER", "none")
     assert packs(repo).load(path)["skipped"][0]["reason"] == "embeddings are off here"
+
+
+@pytest.mark.parametrize("commits_later", [0, 1])
+def test_the_first_search_works_out_only_the_texts_that_the_pack_lacks(
+    repo,
+    tmp_path,
+    monkeypatch,
+    minilm,  # noqa: F811
+    commits_later,
+):
+    def settled(clone):
+        gitmem = Gitmem(clone.path)
+        gitmem.index(embed=True)
+        (path,) = clone.path.glob(".git/gitmem/cache/*/worktrees/*/vectors/*/ledger.sqlite")
+        with contextlib.closing(sqlite3.connect(path)) as db:
+            rows = db.execute("SELECT id, kind, owner, key, stage > 1 FROM records").fetchall()
+        return rows, gitmem.search("how heavy is a thing")["results"]
+
+    monkeypatch.setenv("GITMEM_EMBEDDER", minilm)
+    repo.commit("wip", {"empty.py": "", "logo.png": "\0"})
+    pack = built(repo)
+    if commits_later:
+        repo.commit("Drop the app and say more", {"app.py": None, "README.md": "# Heavy things\n"})
+    expected, fresh = settled(copied(repo, tmp_path / "alone")), copied(repo, tmp_path / "fresh")
+    packs(fresh).load(pack)
+    read, text_of = [], ledger.text_of
+    monkeypatch.setattr(ledger, "text_of", lambda record: read.append(record) or text_of(record))
+
+    assert settled(fresh) == expected
+    assert {record.path for record in read} == ({None, "README.md"} if commits_later else set())
