@@ -17,7 +17,7 @@ HELD_OUT = {
 CODE_RULES = (
     *("phrases", "meaning", "own name", "definition", "centrality", "cited", "file name"),
     *("path words", "file words", "file meaning", "file definitions", "history"),
-    *("test or example", "alias", "same file"),
+    *("test or example", "alias", "settings file", "same file"),
 )
 MEMORY_RULES = ("phrases", "meaning", "own name", "period", "context", "age", "newer answer")
 

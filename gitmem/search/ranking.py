@@ -53,6 +53,7 @@ WEIGHTS: dict[str, Weights] = {
 }
 _REPEAT = 0.75
 _MAX_REPEATS = 6
+_SETTINGS_FILES = (".ini", ".cfg", ".toml", ".yml", ".yaml", ".json", ".txt")
 _ASKS_FOR_TESTS = frozenset({"test", "spec", "exampl", "benchmark", "fixtur"})
 
 
@@ -71,6 +72,12 @@ def _alias(query: Query, each: Ranked) -> float:
     return 0.85 if is_alias and "definition" not in each.points else 1.0
 
 
+def _settings(query: Query, each: Ranked) -> float:
+    """A report names settings files to describe its surroundings. The fault is seldom in them."""
+    is_settings = (each.record.path or "").endswith(_SETTINGS_FILES)
+    return 0.6 if is_settings and query.form == REPORT else 1.0
+
+
 def _generated(query: Query, each: Ranked) -> float:
     record = each.record
     return 0.8 if record.kind == DOC and is_wiki_page(record.path or "", record.text) else 1.0
@@ -83,6 +90,7 @@ def _merge(query: Query, each: Ranked) -> float:
 _FACTORS: dict[str, Callable[[Query, Ranked], float]] = {
     "test or example": _side_code,
     "alias": _alias,
+    "settings file": _settings,
     "generated": _generated,
     "merge": _merge,
 }

@@ -153,7 +153,7 @@ def test_confidence_follows_how_much_of_the_query_was_found(project):
         return Gitmem(project.path).search(query)["confidence"]
 
     assert confidence("how are connections abandoned") == "strong"
-    assert confidence("connections abandoned after seconds by tunnelling") == "mixed"
+    assert confidence("abandoned connections, memoised by tunnelling") == "mixed"
     assert confidence("kubernetes helm chart connections") == "weak"
 
 

@@ -154,6 +154,8 @@ def test_a_cross_encoder_reranks(project, minilm):
     embed(project)
     found = scores()
     assert found[1] > 0.8 and all(0 <= score < 0.1 for score in found[:1] + found[2:])
+    best = Gitmem(project.path).search("take money from a card", explain=True)["results"][0]
+    assert (best["symbol"], best["explanation"]["points"]["reranker"]) == ("charge_card", 0.5)
 
     configure(project, "rerank", provider="local", model=minilm)
     listener = Listener()
