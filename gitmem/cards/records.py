@@ -52,7 +52,12 @@ def search_card(report: SearchReport) -> Iterator[Row]:
             root = result["root"] or ""
             project = f"{result['project']}  " * (result["project"] != root)
             yield Row(Span(f"in {project}", "dim"), Span(memories.home_relative(root), "path"))
-        yield _memory_heading(result, result["memory"]) if result["memory"] else _heading(result)
+        heading = (
+            _memory_heading(result, result["memory"]) if result["memory"] else _heading(result)
+        )
+        # Such a result holds no word of the query, and would look like a mistake.
+        by_meaning = [Span("  by meaning", "dim")] * (result["matched_by"][:1] == ["meaning"])
+        yield Row(*heading.spans, *by_meaning)
         if result["callers"]:
             from gitmem.cards.calls import callers_card
 

@@ -5,9 +5,12 @@ and erasing one never costs the code's index.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
+from gitmem.memory.model import QA
+from gitmem.search.evidence import ECHO_LABELS
 from gitmem.store.keywords import Keywords, Scope
-from gitmem.store.records import MEMORY_KINDS, Record
+from gitmem.store.records import KINDS, MEMORY_KINDS, Record
 
 _FIELD_WEIGHTS = {"text": 1.0, "name": 0.7, "path": 0.6}
 
@@ -25,8 +28,21 @@ class Corpus:
         index = self._index_of(kind)
         return index.count(kind) if index else 0
 
+    @cached_property
+    def _echoes(self) -> dict[str, int]:
+        """Saved answers repeat their queries, so they tell nothing of how rare a word is."""
+        counts = (
+            {it: self._memories.count(QA, [it]) for it in ECHO_LABELS} if self._memories else {}
+        )
+        return {label: count for label, count in counts.items() if count}
+
+    @cached_property
+    def size(self) -> int:
+        return sum(map(self.count, (*KINDS, *MEMORY_KINDS))) - sum(self._echoes.values())
+
     def frequency(self, stem: str) -> int:
-        return sum(index.frequency(stem) for index in self._indexes)
+        echoed = sum(self.count_matches([stem], Scope(QA, None, [it])) for it in self._echoes)
+        return sum(index.frequency(stem) for index in self._indexes) - echoed
 
     def count_by_file(self, kind: str, stem: str | None = None) -> dict[str, int]:
         return self._code.count_by_file(kind, stem) if self._code else {}

@@ -13,7 +13,7 @@ from gitmem.store.records import MEMORY_KINDS, Record, label
 CODE, DOC, COMMIT, MEMORY = LANES = ("code", "doc", "commit", "memory")
 
 Key = tuple[str, str | None]
-_ECHO_LABELS = frozenset(label("source", source) for source in SAVED_SOURCES)
+ECHO_LABELS = frozenset(label("source", source) for source in SAVED_SOURCES)
 
 
 def lane_of(record: Record) -> str:
@@ -27,7 +27,7 @@ def key_of(record: Record) -> Key:
 
 def is_echo(record: Record) -> bool:
     """A saved answer: it holds the very query that made it, and only quotes other records."""
-    return not _ECHO_LABELS.isdisjoint(record.labels)
+    return not ECHO_LABELS.isdisjoint(record.labels)
 
 
 def is_inline_test(record: Record) -> bool:

@@ -94,7 +94,7 @@ class _Gatherer:
         return self._holders[stem]
 
     def _rarity_of(self, stem: str) -> float:
-        return rarity_of(self._holders_of(stem), sum(self._sizes.values()))
+        return rarity_of(self._holders_of(stem), self._corpus.size)
 
     def _is_all_found(self) -> bool:
         return all(self._holders.get(concept[0]) for concept in self._query.concepts)

@@ -131,8 +131,8 @@ class Keywords:
         found = self._stored(_is("owner", f"note {name}"), 1)
         return found[0][1] if found else None
 
-    def count(self, kind: str) -> int:
-        return self._count(_is("kind", kind))
+    def count(self, kind: str, labels: Sequence[str] = ()) -> int:
+        return self._count(_all_of(*_filters(Scope(kind, None, labels))))
 
     @cached_property
     def size(self) -> int:
