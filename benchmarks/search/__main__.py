@@ -19,7 +19,7 @@ CODE_RULES = (
     *("path words", "file words", "file meaning", "file definitions", "history"),
     *("test or example", "alias", "settings file", "same file"),
 )
-MEMORY_RULES = ("phrases", "meaning", "own name", "period", "context", "age", "newer answer")
+MEMORY_RULES = ("phrases", "meaning", "period", "context", "age", "newer answer")
 
 
 def own_key(name, *, held_out):

@@ -49,7 +49,7 @@ WEIGHTS: dict[str, Weights] = {
     },
     DOC: {**_ANY_RECORD, **_IN_A_FILE, "file name": (0.2, 0.3, 0.5, 0, 0.1)},
     COMMIT: {**_ANY_RECORD, **_DATED, "phrases": (0.3, 0.3, 0, 1.5, 0.4)},
-    MEMORY: {**_ANY_RECORD, **_DATED, "own name": (0.1, 0.3, 0, 0, 0.1)},
+    MEMORY: {**_ANY_RECORD, **_DATED, "own name": (0, 0.3, 0, 0, 0)},
 }
 _REPEAT = 0.75
 _MAX_REPEATS = 6
