@@ -37,6 +37,9 @@ class Run(NamedTuple):
     # How many lines its note may take, and how new it is, from 1 to 5.
     room: int = 1
     shade: int = 0
+    # What is the same for every change need not be told beside each.
+    is_of_one_author: bool = False
+    is_of_one_year: bool = False
 
 
 def reasons_of(change: ChangeReport) -> Iterator[Reason]:
@@ -83,6 +86,8 @@ def runs_of(
         quoted = {reason.text for reason in reasons.values()}
         if untold := [each for each in reasons_of(changes[oid]) if each.text not in quoted]:
             reasons[oid] = untold[0]
+    one_author = len({each["author"] for each in changes.values()}) == 1
+    one_year = len({each["date"][:4] for each in changes.values()}) == 1
     runs = []
     for oid, numbers in groups:
         run = Run([(n, html[n]) for n in numbers], changes.get(oid), oid == _UNCOMMITTED)
@@ -94,6 +99,7 @@ def runs_of(
                 reason=reasons.get(oid),
                 room=min(max(len(numbers), _ROOM_FOR_A_REASON * needs_room), _MAX_ROOM),
             )
+        run = run._replace(is_of_one_author=one_author, is_of_one_year=one_year)
         runs.append(run._replace(shade=shades.get(oid, 0)))
     return runs
 

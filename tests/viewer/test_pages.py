@@ -20,6 +20,7 @@ def test_a_symbol_has_its_reasons_diffs_memories_and_calls(project, server):
         ("Start the client", 9),
     ]
     assert "Proxies drop a connection that is used at once." in text(notes[1][0])
+    assert text(notes[0][0]) == "Start the client1 Jan"
     added = [text(line) for line in re.findall(r"</i><ins>(.*?)</ins>", page.html)]
     assert added[:2] == ["for attempt in range(3):", "connection.wait(attempt)"]
     assert "https://github.com/example/shop/pull/12" in links(page.html)
