@@ -12,7 +12,7 @@ from gitmem.search.confidence import CONFIDENCES
 # No rule was tuned on these.
 HELD_OUT = {
     "search": ("honojs/hono", "go-chi/chi", "Seldaek/monolog"),
-    "memory": ("BurntSushi/ripgrep",),
+    "memory": ("go-chi/chi",),
 }
 CODE_RULES = (
     *("phrases", "meaning", "own name", "definition", "centrality", "cited", "file name"),

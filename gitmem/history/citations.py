@@ -10,7 +10,7 @@ from gitmem.git.commits import FileChange
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.references import Forge
 from gitmem.index.sections import is_doc
-from gitmem.index.skips import skipped_by_path
+from gitmem.index.skips import is_wiki_page, skipped_by_path
 
 _CHANGELOG = re.compile(
     r"(?:^|/)(?:change(?:s|logs?|set)|\.changeset|history|news(?:fragments)?|release[-_ ]?notes?|"
@@ -88,7 +88,10 @@ class Library:
         self, words: set[str], labels: Collection[str], names: re.Pattern[str] | None
     ) -> Iterator[tuple[str, int, tuple[str, ...]]]:
         for path, lines in self._snapshot.grep(sorted(words), self._pathspecs()).items():
-            for number, line in lines if path in self._paths else ():
+            # A generated page only repeats the history that it would be quoted for.
+            if path not in self._paths or is_wiki_page(path, "\n".join(self._lines_of(path))):
+                continue
+            for number, line in lines:
                 via = [label for label in self._cited(line) if label in labels]
                 via += ["name"] * bool(names and names.search(line))
                 if via and not _LINK_TARGET.match(line) and number <= len(self._lines_of(path)):

@@ -47,6 +47,8 @@ def rank(evidence: Evidence, without: Collection[str] = ()) -> list[Ranked]:
     lanes[COMMIT] = commits if COMMIT in evidence.kinds else []
     lanes = {lane: ranked for lane, ranked in lanes.items() if ranked}
     priors = dict(zip(LANES, _PRIORS[evidence.query.intent or evidence.query.form], strict=True))
+    if evidence.query.is_personal:
+        priors[MEMORY] = _PRIORS[RECALL][-1]
     page = {
         lane: _on_the_page(ranked, priors[lane], yields=lane != CODE and len(lanes) > 1)
         for lane, ranked in lanes.items()

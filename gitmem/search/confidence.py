@@ -7,7 +7,7 @@ from gitmem.search.matching import worth_of
 from gitmem.search.query import REPORT
 
 WEAK, MIXED, STRONG = CONFIDENCES = ("weak", "mixed", "strong")
-_STRONG, _MIXED = 0.7, 0.25
+_STRONG, _MIXED = 0.8, 0.25
 _LEADING = 3
 _MEANING, _MEANING_ALONE = 0.35, 0.3
 _ABSENCE = 0.5

@@ -14,7 +14,7 @@ _MOST_FADING, _HALF_LIFE = 0.15, 180 * DAY
 _STALE = {CHANGED: 0.85, GONE: 0.7}
 _PINNED = label("pinned", "true")
 _REVISABLE = 3
-_SAME_WORDS, _SAME_WORDS_AND_MEANING = 1.15, 2.15
+_SAME_BY_WORDS, _SAME_BY_MEANING = 1.15, 1.25
 _JUST_ABOVE = 1.01
 
 
@@ -73,9 +73,9 @@ def _revises(evidence: Evidence, newer: Ranked, older: Ranked) -> bool:
 
 def _is_same_topic(evidence: Evidence, newer: Ranked, older: Ranked, likeness: Likeness) -> bool:
     """A nearby topic shares some of the query. The same topic also shares what lies beyond it."""
+    if likeness.meaning is not None:
+        return likeness.meaning + likeness.words >= _SAME_BY_MEANING
     held, rarity = older.candidate.held, evidence.rarity
     shared = math.fsum(rarity[stem] for stem in held & newer.candidate.held)
-    by_words = shared / (math.fsum(rarity[stem] for stem in held) or 1) + 3 * likeness.words
-    if likeness.meaning is None:
-        return by_words >= _SAME_WORDS
-    return by_words + likeness.meaning >= _SAME_WORDS_AND_MEANING
+    asked = math.fsum(rarity[stem] for stem in held) or 1
+    return shared / asked + 3 * likeness.words >= _SAME_BY_WORDS

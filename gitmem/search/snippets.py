@@ -9,6 +9,7 @@ from gitmem.store.records import Record
 from gitmem.store.terms import stems, words
 
 _WIDTH = 160
+_SLACK = 20
 
 
 def snippet(evidence: Evidence, record: Record) -> tuple[str, int | None]:
@@ -39,8 +40,18 @@ def snippet(evidence: Evidence, record: Record) -> tuple[str, int | None]:
     if len(text) > _WIDTH:
         first = next((text.find(word) for word in words(text) if matched(word)), 0)
         start = max(0, min(first - _WIDTH // 4, len(text) - _WIDTH))
-        text = "…" * bool(start) + text[start : start + _WIDTH] + "…" * (start + _WIDTH < len(text))
+        text = _cut(text, start)
     if not record.runs:
         return text, None
     run_start, first_line = record.runs[bisect_right(record.runs, best, key=lambda run: run[0]) - 1]
     return text, first_line + best - run_start
+
+
+def _cut(text: str, start: int) -> str:
+    """At spaces, where there are any near enough."""
+    end = start + _WIDTH
+    if start and (space := text.find(" ", start - 1, start + _SLACK)) >= 0:
+        start = space + 1
+    if end < len(text) and (space := text.rfind(" ", end - _SLACK, end + 1)) >= 0:
+        end = space
+    return "…" * bool(start) + text[start:end] + "…" * (end < len(text))

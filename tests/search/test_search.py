@@ -183,6 +183,15 @@ def test_a_path_filter_follows_renames_but_not_a_later_file_of_the_old_name(repo
     assert sorted(found(repo, "note", paths=["new.py"])) == ["Note one", "Note three"]
 
 
+def test_a_title_drops_its_pictures_and_a_snippet_keeps_its_words_whole(repo):
+    line = f"{'introductory ' * 30}vermilion {'concluding ' * 30}"
+    heading = '# <img src="logo.svg"> Paint [![build](b.svg)](ci) `Vec<T>`'
+    repo.commit("Start", {"README.md": f"{heading}\n\n{line}\n"})
+    result = top(repo, "vermilion")
+    assert result["title"] == "Paint `Vec<T>`"
+    assert set(result["snippet"].strip("…").split()) == {"introductory", "vermilion", "concluding"}
+
+
 def test_bad_options_name_their_cause(project):
     with pytest.raises(GitmemError, match="unknown kind 'cod'"):
         found(project, "x", kinds=["cod"])

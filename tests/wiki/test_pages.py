@@ -62,6 +62,7 @@ def test_pages_are_marked_and_searchable_wherever_they_are(shop):
         assert is_wiki_page(f"handbook/{name}", page)
     assert not is_wiki_page("README.md", (shop.path / "README.md").read_text())
     assert "handbook/shop-billing.md" in found(shop, "auditors exact cents", kinds=["doc"])
+    assert Gitmem(shop.path).why("add_tax")["mentions"] == []
 
 
 def test_the_index_lists_hubs_without_counting_tests(repo):
