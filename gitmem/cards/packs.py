@@ -71,6 +71,8 @@ def push_card(report: PushReport) -> Iterator[Row]:
         yield Row(f"{remote} already has ", *pack, ".")
     elif report["outcome"] == "superseded":
         yield Row(f"{remote} has the pack of a later commit, so ", *pack, " was not pushed.")
+    elif report["outcome"] == "incomplete":
+        yield Row(f"{remote} has a pack with more history, so ", *pack, " was not pushed.")
     else:
         sent = f"{report['sent_pieces']:,} of {counted(report['pieces'], 'piece')}"
         where = f" to {report['ref']} on {remote}"

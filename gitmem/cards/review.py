@@ -174,8 +174,9 @@ class _Card:
         uses = item["uses"]
         head = _row(
             _name(item["symbol"]),
-            Span(f" {clip(item['problem'], 160)}  ", "warning"),
+            _dim(" in "),
             _path(item["path"]),
+            Span(f" {clip(item['problem'], 160)}", "warning"),
             priority=priority,
         )
         yield head
@@ -209,7 +210,7 @@ class _Card:
         yield from self._quote(item["change"], head, priority)
         where = [Span(" in "), _name(item["symbol"])] if item["symbol"] else []
         yield _row(
-            f"wrote {line_ranges(item['lines'])} of ",
+            f"{'placed' if item['placed'] else 'wrote'} {line_ranges(item['lines'])} of ",
             _path(item["path"]),
             *where,
             priority=priority,
@@ -234,7 +235,7 @@ class _Card:
             yield _row(
                 f"this {verb}",
                 _path(anchor["now"] or anchor["target"]),
-                _dim("  if it still holds: "),
+                _dim(" → if it still holds, run "),
                 Span(f"gitmem memory confirm {memory['id']}", "path"),
                 priority=priority,
                 under=head,

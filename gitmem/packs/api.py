@@ -97,7 +97,7 @@ class Packs:
         vectors: bool = True,
         yes: bool = False,
     ) -> PushReport:
-        """Replace the remote's pack, unless that is of a later commit.
+        """Replace the remote's pack, unless that is of a later commit, or ours lacks history.
 
         With no `source` it builds one, and the other options are those of `build`.
         """

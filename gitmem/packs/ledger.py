@@ -19,6 +19,9 @@ from gitmem.vectors.store import folder_for
 from gitmem.vectors.texts import urgency
 from gitmem.workspace import Workspace
 
+# With SQLite's usual 2 MB, one large transaction writes the same pages again and again.
+ROOMY_CACHE = "PRAGMA cache_size = -128000"
+
 
 class PackedFile(NamedTuple):
     blob: str
@@ -77,4 +80,6 @@ def seed(workspace: Workspace, identity: str, commit: str, listing: Listing) -> 
         own.ledger.db.close()
         own.ledger = ledger = _Ledger(folder, can_write=True)
         ledger.listing = listing
+        for db in (ledger.db, own.store.db):
+            db.rows(ROOMY_CACHE)
         own.catch_up()

@@ -68,7 +68,7 @@ class PullReport(TypedDict):
 class PushReport(TypedDict):
     remote: str
     ref: str
-    # One of: pushed, unchanged, superseded.
+    # One of: pushed, unchanged, superseded, incomplete.
     outcome: str
     pieces: int
     # Those that the remote did not have, and their size.

@@ -10,6 +10,7 @@ from gitmem.git.repository import Repository
 from gitmem.git.transfer import Remote
 from gitmem.packs import files
 from gitmem.packs.container import NewerFormat, Pack, Refused, check_size
+from gitmem.packs.origin import COMMITS
 from gitmem.packs.reports import PushReport, described
 from gitmem.progress import Progress
 from gitmem.workspace import Workspace
@@ -74,26 +75,38 @@ def push(workspace: Workspace, remote: Remote, pack: Pack, progress: Progress) -
             theirs = (tip := remote.tip(REF)) and remote.fetch(REF, tip, known)
             if theirs == ours:
                 return {**report, "outcome": "unchanged"}
-            if theirs and _is_later(remote, theirs, pack):
-                return {**report, "outcome": "superseded"}
+            old = _sound(remote, theirs) if theirs else None
+            if old and (outcome := _why_it_stays(old, pack)):
+                return {**report, "outcome": outcome}
             if remote.replace(REF, theirs, ours):
+                if lost := sorted(old.versions.keys() - pack.versions.keys() if old else ()):
+                    progress.say(f"the pack that this replaces also had {' and '.join(lost)}")
                 sent = set(pieces).difference(remote.listing(theirs) if theirs else ())
                 return {**report, "sent_pieces": len(sent), "sent_bytes": sum(s for _, s in sent)}
     raise GitmemError(f"{REF} on {remote.name} keeps changing; try again later")
 
 
-def _is_later(remote: Remote, commit: str, ours: Pack) -> bool:
-    """Whether the remote's pack is of a descendant of our commit, which this clone may lack."""
-    from gitmem.packs.kinship import commits_of
-
+def _sound(remote: Remote, commit: str) -> Pack | None:
     try:
-        theirs = _read(remote, commit)
-        own = ours.heading.commit
-        return theirs.heading.commit != own and own in commits_of(theirs)
+        pack = _read(remote, commit)
+        for _ in pack.rows(COMMITS):
+            pass
+        return pack
     except NewerFormat:
         raise
     except Refused:
-        return False  # a broken one is best replaced
+        return None  # a broken one is best replaced
+
+
+def _why_it_stays(theirs: Pack, ours: Pack) -> str | None:
+    """It may be of a descendant of our commit, which this clone lacks, so its own rows decide."""
+    from gitmem.packs.kinship import commits_of
+
+    if theirs.heading.commit != ours.heading.commit and ours.heading.commit in commits_of(theirs):
+        return "superseded"
+    is_usable = theirs.versions.get(COMMITS) == ours.versions.get(COMMITS)
+    is_fuller = not ours.heading.complete and theirs.count(COMMITS) > ours.count(COMMITS)
+    return "incomplete" if is_usable and is_fuller else None
 
 
 def _warn_if_unpublished(

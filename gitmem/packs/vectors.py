@@ -10,7 +10,7 @@ from gitmem.index.outlines import Outlined
 from gitmem.index.sync import records_of
 from gitmem.packs import commits
 from gitmem.packs.container import Fields, Heading, Rows
-from gitmem.packs.ledger import Listing, PackedFile, seed
+from gitmem.packs.ledger import ROOMY_CACHE, Listing, PackedFile, seed
 from gitmem.packs.origin import PARSES, ROWS_VERSION, Origin, part_version
 from gitmem.packs.parses import Parse
 from gitmem.packs.shapes import path_of, require
@@ -159,6 +159,7 @@ def put(loaded: Loaded, heading: Heading, workspace: Workspace, identity: str) -
 
     def add() -> None:
         with shared_store(workspace.cache, identity) as store:
+            store.db.rows(ROOMY_CACHE)
             store.add(sorted(loaded.vectors.items()))
         if loaded.listing and is_whole and repository.objects.describe(heading.commit):
             seed(workspace, identity, heading.commit, loaded.listing)

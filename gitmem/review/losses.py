@@ -32,6 +32,14 @@ class Loss(NamedTuple):
     # By line number in the old file: how much of it goes, from 0 to 1.
     lines: dict[int, float]
 
+    @property
+    def only_removes(self) -> bool:
+        """The symbol stays, and nothing takes the place of what it loses."""
+        if not (self.edit and self.edit.old and self.edit.new):
+            return False
+        old, new = (Counter(words_of(side.version.text.decode())) for side in self.edit[:2] if side)
+        return not new - old
+
 
 class Losses:
     def __init__(self, diff: Diff) -> None:

@@ -55,6 +55,8 @@ class Claim(NamedTuple):
     # The pairs of words that it brought and that now go, and their share of all that it brought.
     phrases: frozenset[tuple[str, str]] = frozenset()
     share: float = 0
+    # It only moved or repeated the lines.
+    placed: bool = False
 
     @property
     def weight(self) -> float:
@@ -102,7 +104,8 @@ def _its_own(past: Past, claim: Claim) -> Claim:
 
     def phrases(line: int) -> Iterator[tuple[str, str]]:
         following = words_of(" ".join(file.old_lines[line : line + 2]))
-        return pairwise([*words_of(file.old_lines[line - 1]), *following[:1]])
+        earlier = words_of(" ".join(file.old_lines[max(line - 3, 0) : line - 1])) * claim.placed
+        return pairwise([*earlier[-1:], *words_of(file.old_lines[line - 1]), *following[:1]])
 
     lines = {at: weight for at, weight in claim.lines.items() if shared.intersection(phrases(at))}
     own = frozenset(shared.intersection(phrase for at in lines for phrase in phrases(at)))
@@ -119,6 +122,9 @@ def _claims_in(traced: Traced) -> Iterator[Claim]:
         wrote_code = not {"introduced", "body", "signature"}.isdisjoint(change.changes)
         if change.commit in by_commit and wrote_code:
             yield Claim(traced, change, by_commit[change.commit])
+        elif "body" in change.changes and not change.excerpt and traced.loss.only_removes:
+            # It moved or repeated lines and is credited with none, yet their place may be its fix.
+            yield Claim(traced, change, traced.loss.lines, placed=True)
 
 
 def overwritten(
@@ -141,7 +147,7 @@ def overwritten(
 
 
 def _worth(claim: Claim, report: ChangeReport) -> float:
-    """A reason says what went wrong without these lines. "Add X" only says that they are new."""
+    """A reason says what went wrong without these lines. "Add X" mostly does not."""
     subject, is_fixing = report["subject"], is_fix(report["subject"])
     said = " ".join([report["reason"], *(quote["text"] for quote in report["citations"][:2])])
     if is_chore(report) or report["files_changed"] > _MAX_FILES:
@@ -152,6 +158,8 @@ def _worth(claim: Claim, report: ChangeReport) -> float:
     if not _FEATURE.match(subject):
         recorded += 0.3 * bool(_FIX.search(said))
     recorded += 0.7 * explains(f"{subject} {said}")
+    # Where code is simply dropped, what it was for is the reason.
+    recorded += 0.8 * claim.traced.loss.only_removes + 0.4 * claim.placed
     # Whoever writes a whole function had no one line of it in mind.
     if "introduced" in report["changes"] and claim.weight < len(claim.traced.credits) / 4:
         recorded *= 0.6
@@ -178,6 +186,7 @@ def _entry(diff: Diff, claim: Claim, report: ChangeReport) -> Overwritten:
         symbol=loss.edit.old.version.symbol.qualified if loss.edit and loss.edit.old else None,
         path=loss.file.old.path,
         lines=ranges,
+        placed=claim.placed,
         code=diff.quote(diff.before, loss.file.old.path, telling),
         change=report,
     )

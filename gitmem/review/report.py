@@ -32,6 +32,8 @@ class Overwritten(TypedDict):
     path: str
     lines: list[list[int]]
     code: str
+    # The commit did not write the lines, but moved or repeated them.
+    placed: bool
     change: ChangeReport
 
 

@@ -258,3 +258,15 @@ def test_a_pack_is_downloaded_only_over_https(repo, pack, server, monkeypatch):
     monkeypatch.setattr(download, "SILENCE_SECONDS", 0.3)
     with pytest.raises(GitmemError, match="timed out"):
         packs(repo).load(f"{address}/silent")
+
+
+def test_a_shallow_clone_does_not_replace_a_pack_with_more_history(repo, remote, pack, tmp_path):
+    packs(repo).push(pack)
+    advance(repo)
+    shallow, tip = clone(remote, tmp_path / "shallow", "--depth=1"), remote.git("rev-parse", REF)
+    assert packs(shallow).push()["outcome"] == "incomplete"
+    assert remote.git("rev-parse", REF) == tip
+
+    packs(shallow).pull()
+    assert packs(shallow, words := Words()).push()["outcome"] == "pushed"
+    assert "the pack that this replaces also had lineage" in words.said

@@ -203,3 +203,23 @@ def test_the_steps_of_a_squashed_branch_are_not_quoted(repo):
     repo.commit(f"fix(net): send mirrors no cookies (#7)\n\n{steps}", {"net.py": FIXED})
     shown = screen(reviewed(repo, {"net.py": REWRITTEN}))
     assert "send mirrors no cookies" in shown and "chore" not in shown
+
+
+def test_code_that_is_simply_dropped_shows_what_it_was_for(repo):
+    repo.commit("Add the client", {"net.py": FIRST})
+    varying = FIRST.replace(
+        "    for", "    if session.is_used:\n        vary_on('Cookie')\n    for"
+    )
+    added = repo.commit("Add a Vary header when the session is used", {"net.py": varying})
+    repo.commit("Log failures", {"net.py": varying.replace("    raise", "    log(url)\n    raise")})
+    dropped = FIRST.replace("    raise", "    log(url)\n    raise")
+    assert reasons(reviewed(repo, {"net.py": dropped})) == [added]
+
+
+def test_a_fix_that_only_moved_a_line_is_told_when_that_line_goes(repo):
+    lock = "    lock.acquire(url)\n"
+    repo.commit("Add the client", {"net.py": FIRST.replace("    raise", f"{lock}    raise")})
+    moved = FIRST.replace("    for", f"{lock}    for")
+    fix = repo.commit("Fix a race between two fetches", {"net.py": moved})
+    report = reviewed(repo, {"net.py": FIRST})
+    assert fix in [each["change"]["commit"] for each in report["overwritten"] + report["reversals"]]

@@ -38,7 +38,7 @@ def test_callers_that_the_change_leaves_behind_come_first(repo, is_indexed):
     report = reviewed(repo, edited("url, retries)", "url, retries, agent)") | {"shop.py": shop})
     assert screen(report) == (
         "LEFT BEHIND\n"
-        "  fetch now needs agent  net.py\n"
+        "  fetch in net.py now needs agent\n"
         "    still used at shop.py:5  return fetch(url, LIMIT)\n\n"
         "CALLERS NOT IN THE DIFF\n"
         "  fetch  ← prices\n\n"
