@@ -109,6 +109,7 @@ runs:
       continue-on-error: ${{ steps.checkout.outputs.shallow == 'true' }}
       shell: bash
       env:
+        GITMEM_EMBEDDER: none
         RANGE: ${{ inputs.range }}
       run: |
         report="$RUNNER_TEMP/gitmem-review.md"
@@ -122,6 +123,7 @@ runs:
       if: inputs.mode == 'review'
       shell: bash
       env:
+        GITMEM_EMBEDDER: none
         FAIL_ON: ${{ inputs.fail-on }}
       run: |
         token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
