@@ -18,6 +18,10 @@ from gitmem.review.diff import Diff, Edit, File, Sighted
 from gitmem.review.likeness import words_of
 
 _CONDITION = re.compile(r"\s*(?:\}? ?else if|if|elif|while|unless|except|and|or|&&|\|\|)\W")
+# Every release overwrites the version, and a bare keyword has no reason of its own.
+_SAYS_NOTHING = re.compile(
+    r"""["'_]*version["'_]*\s*[:=]\s*["']v?\d+\.\d+.*|\W*(?:else|try|finally|end)\W*""", re.I
+)
 # A condition that only gains a clause still says what it said, for fewer or more cases.
 _NARROWED = 0.4
 # A shorter line may turn up elsewhere by chance.
@@ -109,6 +113,8 @@ class Losses:
             heirs = alignment.sources(index)
             share = 1 - sum(part for _, part in heirs)
             if share < 0.01 or _squeezed(text) not in going or self._has_moved(text):
+                continue
+            if _SAYS_NOTHING.fullmatch(text.strip()):
                 continue
             words = set(words_of(_uncommented(text)))
             if words and (deleted is None or words & deleted):

@@ -223,3 +223,12 @@ def test_a_fix_that_only_moved_a_line_is_told_when_that_line_goes(repo):
     fix = repo.commit("Fix a race between two fetches", {"net.py": moved})
     report = reviewed(repo, {"net.py": FIRST})
     assert fix in [each["change"]["commit"] for each in report["overwritten"] + report["reversals"]]
+
+
+def test_a_release_overwrites_no_reason(repo):
+    def release(number):
+        return {"about.py": f'__version__ = "{number}"\n', "app.toml": f'version = "{number}"\n'}
+
+    repo.commit("Start", release("1.0.0"))
+    repo.commit("Handle empty replies", release("1.0.1"))
+    assert screen(reviewed(repo, release("1.1.0"))) == ""
