@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from callgraph.text import to_utf8
+from gitmem import __version__
 from gitmem.index.chunks import ID_LENGTH, commit_record
 from gitmem.index.outlines import Outlined
 from gitmem.index.sync import records_of
@@ -35,7 +36,9 @@ def version_of(identity: str) -> str:
 
 
 def _rules(patterns: str) -> bytes:
-    return digest(part_version(PARSES), TEXT_VERSION, patterns)[:_STAMP_DIGITS].encode()
+    """Any release may cut or name records in another way. Its vectors are still found by key."""
+    rules = digest(__version__, part_version(PARSES), TEXT_VERSION, patterns)
+    return rules[:_STAMP_DIGITS].encode()
 
 
 class Builder:
