@@ -17,9 +17,9 @@ HELD_OUT = {
 CODE_RULES = (
     *("phrases", "meaning", "own name", "definition", "centrality", "cited", "file name"),
     *("path words", "file words", "file meaning", "file definitions", "history"),
-    *("test or example", "alias", "settings file", "same file"),
+    *("test or example", "settings file", "same file"),
 )
-MEMORY_RULES = ("phrases", "meaning", "period", "context", "age", "newer answer")
+MEMORY_RULES = ("meaning", "period", "context", "age", "newer answer")
 
 
 def own_key(name, *, held_out):

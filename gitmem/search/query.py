@@ -62,7 +62,7 @@ class Query(NamedTuple):
     compounds: list[Term]
     # For each word that was typed: the stem of the whole, then those of its parts.
     concepts: list[list[str]]
-    # The stems that were typed side by side.
+    # The stems that were typed side by side. In prose, their order tells nothing.
     pairs: frozenset[tuple[str, str]]
     # The names of symbols that it may be asking for, each with how likely that is.
     names: dict[str, float]
@@ -97,7 +97,7 @@ def analyse(text: str) -> Query:
         terms=_terms(weights),
         compounds=[Term(stem, _COMPOUND_WEIGHT) for word in joined for stem in stems(word)[:1]],
         concepts=[c for word in weights for c in _concepts(word)][:_MAX_TERMS],
-        pairs=frozenset(pairwise(sequence_of(text))),
+        pairs=frozenset(pairwise(sequence_of(text)) if form != PROSE else ()),
         names={**dict.fromkeys(joined, _COMPOUND_WEIGHT), **_names(form, text, title, typed)},
         places=places_in(pasted),
         is_personal=form == PROSE and not _PERSONAL.isdisjoint(word.lower() for word in typed),

@@ -1,9 +1,8 @@
-"""Order the records of one lane. docs/search.md has what each rule is measured to be worth."""
+"""Order the records of one lane. docs/benchmarks.md has what each rule is measured to be worth."""
 
 from collections import Counter
 from collections.abc import Callable, Collection
 
-from callgraph.symbols import VALUE_KINDS
 from gitmem.index.skips import is_wiki_page
 from gitmem.search import recency
 from gitmem.search.evidence import (
@@ -25,7 +24,7 @@ Weights = dict[str, tuple[float, float, float, float, float]]
 # For prose, a name, a path, error text and a pasted report.
 _ANY_RECORD: Weights = {
     "words": (1, 1, 1, 1, 1),
-    "phrases": (0.1, 0.3, 0, 1.5, 0.4),
+    "phrases": (0, 0.3, 0, 1.5, 0.4),
     "meaning": (0.6, 0.2, 0, 0.3, 0.5),
     "reranker": (0.5, 0, 0, 0.3, 0.3),
     "own name": (0.2, 0.3, 0, 0, 0.3),
@@ -48,7 +47,7 @@ WEIGHTS: dict[str, Weights] = {
         "history": (0.35, 0, 0, 0.2, 0.6),
     },
     DOC: {**_ANY_RECORD, **_IN_A_FILE, "file name": (0.2, 0.3, 0.5, 0, 0.1)},
-    COMMIT: {**_ANY_RECORD, **_DATED, "phrases": (0.3, 0.3, 0, 1.5, 0.4)},
+    COMMIT: {**_ANY_RECORD, **_DATED},
     MEMORY: {**_ANY_RECORD, **_DATED, "own name": (0, 0.3, 0, 0, 0)},
 }
 _REPEAT = 0.75
@@ -63,13 +62,6 @@ def _side_code(query: Query, each: Ranked) -> float:
         return 1.0
     is_asked_for = query.form != REPORT and any(t.stem in _ASKS_FOR_TESTS for t in query.terms)
     return 1.0 if is_asked_for or query.form == PATH else 0.5
-
-
-def _alias(query: Query, each: Ranked) -> float:
-    """BM25 favours short text, but a one-line alias is seldom what a question is about."""
-    record = each.record
-    is_alias = record.symbol_kind in VALUE_KINDS and record.start_line == record.end_line
-    return 0.85 if is_alias and "definition" not in each.points else 1.0
 
 
 def _settings(query: Query, each: Ranked) -> float:
@@ -89,7 +81,6 @@ def _merge(query: Query, each: Ranked) -> float:
 
 _FACTORS: dict[str, Callable[[Query, Ranked], float]] = {
     "test or example": _side_code,
-    "alias": _alias,
     "settings file": _settings,
     "generated": _generated,
     "merge": _merge,
