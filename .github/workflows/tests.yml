@@ -36,6 +36,9 @@ jobs:
           python-version: ${{ matrix.python }}
           cache: pip
           cache-dependency-path: requirements.lock
+      # .ci/run installs actionlint with it.
+      - uses: mamba-org/setup-micromamba@v2
+        if: runner.os == 'Linux'
       - name: Lint, type-check, install and test
         if: runner.os == 'Linux'
         run: .ci/run

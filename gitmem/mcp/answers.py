@@ -35,7 +35,19 @@ def _sized(parts: Sequence[Iterable[Row]], arguments: Arguments, command: str) -
     return Answer(parts)
 
 
+def _review(gitmem: Gitmem, arguments: Arguments) -> Answer:
+    from gitmem.cards.review import review_card
+
+    everything = arguments.get("all", False)
+    report = gitmem.why_diff(arguments["diff"], thorough=everything)
+    quiet = Row("Nothing to report." if report["files"] else "Nothing has changed.")
+    rows = review_card(report, everything=everything) or [quiet]
+    return _sized([rows], arguments, "why --diff --all")
+
+
 def _why(gitmem: Gitmem, arguments: Arguments) -> Answer:
+    if "diff" in arguments:
+        return _review(gitmem, arguments)
     from gitmem.cards.why import why_card
 
     everything = arguments.get("all", False)

@@ -79,6 +79,8 @@ def _heading(workspace: Workspace, place: Place) -> Row:
 
 
 def _why(workspace: Workspace, arguments: Arguments) -> _Partial:
+    if "diff" in arguments:
+        raise _NotYet
     repository, at = workspace.repository, arguments.get("at")
     snapshot = Snapshot(repository, repository.commit(at)) if at else workspace.present()
     place = _place(workspace, snapshot, arguments["target"])

@@ -46,12 +46,18 @@ _WORKTREE = {"worktree": _text("Its path, if you work in another")}
 TOOLS = {
     "why": Tool(
         "Why a function, line or file is the way it is: the commits that shaped it and their "
-        "reasons, reverted attempts, memories and callers. Works for deleted code too.",
-        {"target": _text(_TARGET), "at": _text("As of this revision"), "all": _ALL},
-        ("target",),
+        "reasons, reverted attempts, memories and callers. Works for deleted code too. Before a "
+        "commit, give diff instead: what the change overwrites, retries, makes stale or omits.",
+        {
+            "target": _text(_TARGET),
+            "at": _text("As of this revision"),
+            "diff": _text("HEAD for what is uncommitted, or a range"),
+            "all": _ALL,
+        },
     ),
     "search": Tool(
-        "Search code, docs, commit messages and memories (qa, note) by words or identifiers. "
+        "Search code, docs, commit messages and memories (qa, note) by words, meaning, "
+        "identifiers or a pasted error. "
         "Gives short results, with ids for show.",
         {
             "query": _text(),
@@ -143,6 +149,11 @@ def checked(name: str, given: dict[str, Any]) -> dict[str, Any]:
     }
     if missing := [key for key in tool.required if key not in arguments]:
         raise BadCall(f"{name} needs `{missing[0]}`")
+    if name == "why":
+        if "diff" in arguments and not arguments.keys().isdisjoint(("target", "at")):
+            raise BadCall("`diff` goes with neither `target` nor `at`")
+        if arguments.keys().isdisjoint(("target", "diff")):
+            raise BadCall("why needs `target`, or `diff`")
     if name == "callers":
         mode = arguments.setdefault("mode", "path" if "to" in arguments else "callers")
         if mode != "impact" and "target" not in arguments:

@@ -18,7 +18,7 @@ def test_the_tools_are_few_annotated_and_briefly_described(project):
     assert len(json.dumps(listed.model_dump(by_alias=True, exclude_none=True))) < 4500
     schemas = {tool.name: tool.input_schema["properties"] for tool in listed.tools}
     assert {name: " ".join(schema) for name, schema in schemas.items()} == {
-        "why": "target at all worktree",
+        "why": "target at diff all worktree",
         "search": "query kinds paths limit worktree",
         "show": "ids neighbours have all worktree",
         "callers": "target mode to all worktree",
@@ -40,6 +40,7 @@ def test_each_question_gets_the_answer_of_its_command(project, cli):
         ("callers", {"target": "charge"}, "callers charge", "checkout  shop.py:5"),
         ("callers", {"target": "charge", "mode": "callees"}, "callees charge", "weigh_items"),
         ("callers", {"target": "checkout", "to": "charge"}, "graph path checkout charge", "↓"),
+        ("why", {"diff": "HEAD"}, "why --diff", "test_checkout"),
         ("callers", {"mode": "impact"}, "graph impact", "test_checkout"),
     ]
     project.write({"shop.py": "from scale import charge\n\n\ndef checkout(x):\n    charge(x)\n"})
@@ -116,6 +117,7 @@ def test_remember_correct_and_forget_after_the_older_handshake(project):
         ("search", {"query": "f", "limit": True}, "from 1 to 30"),
         ("search", {"query": "f", "limit": 31}, "from 1 to 30"),
         ("search", {"query": "f", "kinds": ["tests"]}, "choose from code, doc"),
+        ("why", {"target": "f", "diff": "HEAD"}, "goes with neither"),
         ("callers", {"mode": "callees"}, "needs `target`"),
         ("callers", {"target": "f", "mode": "path"}, "needs `to`"),
     ],
