@@ -55,7 +55,9 @@ class StoredVocabulary:
         # With bytes for its only tokens, this spells a text as the rules leave it.
         spelling = {f"<0x{byte:02X}>": byte for byte in range(256)}
         model = {"type": "BPE", "vocab": spelling, "merges": [], "byte_fallback": True}
-        bare = dict(self._rules, added_tokens=[], post_processor=None, decoder=None, model=model)
+        bare: dict[str, Any] = dict(
+            self._rules, added_tokens=[], post_processor=None, decoder=None, model=model
+        )
         self._speller = Tokenizer.from_str(json.dumps(bare)).compile()
 
     def encode(self, given: Given) -> Tokens:
