@@ -1,6 +1,7 @@
 """Measure how well one record's words meet a query."""
 
 import math
+import re
 from collections import Counter
 from itertools import pairwise
 
@@ -37,6 +38,12 @@ def _readable(*texts: str | None) -> str:
     return " ".join(filter(None, texts))[:_MAX_READ].encode(errors="replace").decode()
 
 
+def text_of(record: Record) -> str:
+    """A commit that was signed off is not about signing."""
+    has_trailers = record.kind == COMMIT and "-by:" in record.text.lower()
+    return re.sub(r"(?im)^[\w-]+-by: *", "", record.text) if has_trailers else record.text
+
+
 def _place_of(record: Record) -> str:
     if lane_of(record) != MEMORY:
         return _readable(record.path)
@@ -66,7 +73,7 @@ class Matcher:
         is_commit = record.kind == COMMIT
         own_name = "" if record.title == record.path else _readable(record.symbol or record.title)
         own_name = _readable(record.title) if lane_of(record) == MEMORY else own_name
-        body = _readable(record.text, record.author if is_commit else None)
+        body = _readable(text_of(record), record.author if is_commit else None)
         text, name, place = stems(body), set(stems(own_name)), set(stems(_place_of(record)))
         sightings = [(at, stem) for at, stem in enumerate(text) if stem in self._worth]
         counts = Counter(stem for _, stem in sightings)

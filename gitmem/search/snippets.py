@@ -3,7 +3,7 @@
 from bisect import bisect_right
 
 from gitmem.search.evidence import Evidence
-from gitmem.search.matching import worth_of
+from gitmem.search.matching import text_of, worth_of
 from gitmem.search.query import NAME
 from gitmem.store.records import Record
 from gitmem.store.terms import stems, words
@@ -17,7 +17,7 @@ def snippet(evidence: Evidence, record: Record) -> tuple[str, int | None]:
     query = evidence.query
     weights = worth_of(query, evidence.rarity)
     wanted = list(query.names if query.form == NAME else record.defines[:1])
-    lines = record.text.split("\n")
+    lines = text_of(record).split("\n")
     # A commit's subject, a section's heading and a log's question are already the title.
     has_title = record.kind != "code" and record.title != record.path
     title = set(words(record.title)) if has_title else set()

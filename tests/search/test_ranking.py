@@ -95,6 +95,11 @@ def test_asking_why_brings_the_commit_first(repo):
     assert results(repo, "why are taxes rounded down")[0]["kind"] == "commit"
 
 
+def test_a_trailer_is_found_by_its_name_and_not_by_its_label(repo):
+    repo.commit("Start\n\nSigned-off-by: Releaser <releaser@example.invalid>", {"a.txt": "x\n"})
+    assert (found(repo, "signed"), found(repo, "releaser")) == ([], ["Start"])
+
+
 def test_two_words_find_the_one_that_code_makes_of_them(repo):
     repo.commit("Start", {"a.py": function("wait", "return socket(timeout=5)")})
     assert found(repo, "when does it time out") == ["a.py"]
