@@ -31,7 +31,7 @@ _ANY_RECORD: Weights = {
 }
 _IN_A_FILE: Weights = {
     "cited": (1, 3, 5, 1.5, 0.6),
-    "file name": (0.4, 0.8, 0.5, 0, 0.4),
+    "file name": (0.4, 0.8, 0.5, 0, 0.2),
     "path words": (0.8, 0, 1, 0, 0),
 }
 _DATED: Weights = {"period": (0.5, 0, 0, 0, 0)}
@@ -44,7 +44,7 @@ WEIGHTS: dict[str, Weights] = {
         "file words": (0.35, 0.3, 0, 0.2, 0.7),
         "file meaning": (0.5, 0, 0, 0, 0.3),
         "file definitions": (0, 0, 0, 0, 0.8),
-        "history": (0.35, 0, 0, 0.2, 0.6),
+        "history": (0.35, 0, 0, 0.2, 0.3),
     },
     DOC: {**_ANY_RECORD, **_IN_A_FILE, "file name": (0.2, 0.3, 0.5, 0, 0.1)},
     COMMIT: {**_ANY_RECORD, **_DATED},
