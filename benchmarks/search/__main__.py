@@ -75,7 +75,7 @@ def measure_reports(options):
         return lambda all_: fmean(reports.is_among_files(answer, first) for answer in all_)
 
     table(options, "Fixed file", [(f"in the first {n}", found, among(n)) for n in (1, 5, 10)])
-    ablate(options, "First file", found, among(1), CODE_RULES)
+    ablate(options, "In the first 5", found, among(5), CODE_RULES)
 
 
 def _passed(category):
