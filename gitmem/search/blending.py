@@ -29,6 +29,7 @@ _PRIORS = {
     HISTORY: (1.0, 0.95, 1.1, 1.15),
     RECALL: (0.85, 0.85, 0.85, 1.3),
 }
+_NAMED_FILE = 1.2
 _LEADING = 3
 # Each further doc, commit or memory yields a little more to the other kinds.
 _SAME_KIND, _MAX_STEPS = 0.88, 6
@@ -49,6 +50,9 @@ def rank(evidence: Evidence, without: Collection[str] = ()) -> list[Ranked]:
     priors = dict(zip(LANES, _PRIORS[evidence.query.intent or evidence.query.form], strict=True))
     if evidence.query.is_personal:
         priors[MEMORY] = _PRIORS[RECALL][-1]
+    for lane, ranked in lanes.items():
+        if evidence.query.is_literal and "cited" in ranked[0].points:
+            priors[lane] = _NAMED_FILE
     page = {
         lane: _on_the_page(ranked, priors[lane], yields=lane != CODE and len(lanes) > 1)
         for lane, ranked in lanes.items()

@@ -75,6 +75,10 @@ class Corpus:
         ]
         return [hit.record for hit in index.search(terms, scope, limit, defining)]
 
+    def newest(self, scope: Scope, limit: int) -> list[Record]:
+        index = self._index_of(scope.kind)
+        return index.newest(scope, limit) if index else []
+
     def count_matches(self, stems: Sequence[str], scope: Scope) -> int:
         index = self._index_of(scope.kind)
         return index.count_matches(stems, scope) if index and stems else 0

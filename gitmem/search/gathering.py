@@ -64,7 +64,9 @@ class _Gatherer:
         self._weights = self._telling_terms()
         self._rarity = {stem: self._rarity_of(stem) for stem in self._weights}
         self._matcher = Matcher(query, self._rarity)
-        self._asks_models = bool(self._scopes) and not (query.is_literal and self._is_all_found())
+        self._asks_models = bool(self._scopes and query.terms) and not (
+            query.is_literal and self._is_all_found()
+        )
         self._meaning = aids.meaning(query.gist) if self._asks_models else None
         self._found: dict[Key, Candidate] = {}
 
@@ -142,6 +144,11 @@ class _Gatherer:
         lane = MEMORY if scope.kind in MEMORY_KINDS else scope.kind
         depth = min(self._limit + _DEPTH[lane], self._sizes[scope.kind])
         self._add(self._corpus.search(self._weights, scope, depth))
+        if (period := self._query.period) and lane in (COMMIT, MEMORY):
+            within = scope._replace(times=(int(period.start), int(period.end)))
+            self._add(self._corpus.search(self._weights, within, depth))
+            if not self._weights:
+                self._add(self._corpus.newest(within, depth))
         # A much-used name's definition can lie below hundreds of its uses.
         if lane == CODE and (names := list(self._query.names)):
             self._add(self._corpus.search(self._weights, scope, depth, defining=names))
@@ -171,7 +178,7 @@ class _Gatherer:
         return Files(words, cited, changed_by)
 
     def _cited(self, code_files: dict[str, int]) -> dict[str, Citation]:
-        if not self._query.places:
+        if not (self._query.places and self._scopes.keys() & {CODE, DOC}):
             return {}
         docs = self._corpus.count_by_file(DOC) if DOC in self._scopes else {}
         cited = cited_files(self._query.places, [*code_files, *docs])
@@ -216,7 +223,7 @@ class _Gatherer:
     def _likeness(self) -> dict[frozenset[Key], Likeness]:
         """An answer that revises an older one often has that one's words, and not the query's."""
         rivals = {key_of(each.record): each.record for each in self._leading(MEMORY, _RIVALS)}
-        for record in list(rivals.values())[:_REVISED]:
+        for record in list(rivals.values())[: _REVISED if self._weights else 0]:
             own = self._beyond_the_query(record)
             for scope in (scope for kind, scope in self._scopes.items() if kind in MEMORY_KINDS):
                 alike = self._corpus.search(own, scope, 3)

@@ -6,7 +6,7 @@ from collections import Counter
 from itertools import pairwise
 
 from gitmem.search.evidence import CODE, COMMIT, DOC, MEMORY, Candidate, lane_of
-from gitmem.search.query import REPORT, STOP_WORDS, Query, sequence_of
+from gitmem.search.query import PROSE, REPORT, STOP_WORDS, Query, sequence_of
 from gitmem.store.records import Record
 from gitmem.store.terms import stems, words
 
@@ -17,6 +17,7 @@ _NAME_WEIGHT, _PATH_WEIGHT = 1.5, 0.4
 _USUAL_LENGTH = {CODE: 90, DOC: 120, COMMIT: 25, MEMORY: 60}
 _FILE_LENGTH_EFFECT = 0.3
 _PASSAGE = 80
+_MIN_QUOTED_PAIRS = 3
 # The parts of a name are weaker evidence than the name.
 _PARTS_ONLY = 0.7
 _MAX_READ = 100_000
@@ -61,6 +62,7 @@ class Matcher:
     def __init__(self, query: Query, rarity: dict[str, float]) -> None:
         self._rarity = rarity
         self._is_report = query.form == REPORT
+        self._is_prose = query.form == PROSE
         self._worth = worth_of(query, rarity)
         self._concepts = [
             (c[0], c[1:], self._worth[c[0]]) for c in query.concepts if c[0] in rarity
@@ -96,9 +98,13 @@ class Matcher:
         )
 
     def _phrases(self, body: str, held: set[str]) -> float:
-        if not any(held.issuperset(pair) for pair in self._pairs):
+        """The order of a question's words tells nothing, unless it quotes a whole message."""
+        has_words = all if self._is_prose else any
+        if not (self._pairs and has_words(held.issuperset(pair) for pair in self._pairs)):
             return 0.0
         found = sorted(self._pairs.keys() & pairwise(sequence_of(body)))
+        if self._is_prose and len(found) < max(len(self._pairs), _MIN_QUOTED_PAIRS):
+            return 0.0
         return sum(self._pairs[pair] for pair in found) / sum(self._pairs.values())
 
     def _named(self, name: str) -> float:
@@ -119,7 +125,8 @@ class Matcher:
             worth * (first in present or _PARTS_ONLY * (bool(parts) and present.issuperset(parts)))
             for first, parts, worth in self._concepts
         )
-        return covered / (sum(worth for *_, worth in self._concepts) or 1)
+        # A query may be nothing but a period, which every record found is in.
+        return covered / sum(worth for *_, worth in self._concepts) if self._concepts else 1.0
 
 
 def file_scores(

@@ -7,8 +7,9 @@ from typing import NamedTuple
 _NOISE = (
     r"(?s:<!--.*?-->)"  # an issue template's instructions
     r"|(?m:^[\w.-]+(?:==|[ \t]+v?)\d+\.\d[\w.+-]*[ \t\r]*$)"  # a list of installed versions
-    r"|\b0x[0-9a-fA-F]{6,}\b|\b\w{2,8}://\S+"
-    r"|Traceback \(most recent call last\)"
+    r"|\b0x[0-9a-fA-F]+\b|\b\w{2,8}://\S+"
+    r"|\b[\w-]+\.(?:com|org|io|net|in)/[\w.-]+/"  # a Go module's host and owner
+    r"|Traceback \(most recent call last\)|goroutine \d+ \[.*|\[signal SIG.*"
     r"|(?<![\w/\\.-])(?:[A-Za-z]:)?(?:[/\\][\w.@+~-]+)+(?=(?:[/\\][\w.-]+){2})"  # a path's start
 )
 _PLACE = (
@@ -79,7 +80,7 @@ def _spellings(path: str) -> Iterator[list[str]]:
 
 
 def _best_matches(place: Place, by_name: dict[str, list[tuple[list[str], str]]]) -> list[str]:
-    parts = place.path.split("/")
+    parts = [part for part in place.path.split("/") if part not in (".", "..")] or [""]
     # A dotted name may go on past its module, to a class and a method.
     endings = [[*parts[: end - 1], f"{parts[end - 1]}/"] for end in range(len(parts), 1, -1)]
     for wanted in endings if place.is_module else [parts]:
@@ -91,5 +92,7 @@ def _best_matches(place: Place, by_name: dict[str, list[tuple[list[str], str]]])
                 shared[path] = length
         if shared:
             best = [path for path, length in shared.items() if length == max(shared.values())]
+            if "/".join(parts) in best:  # the root's own README, among all the others
+                return ["/".join(parts)]
             return best if len(best) <= _MAX_NAMESAKES else []
     return []

@@ -22,6 +22,8 @@ _DAYS_LATER = 7
 class Period(NamedTuple):
     start: float
     end: float
+    # As the query has it, in lower case.
+    phrase: str
 
     def holds(self, moment: float) -> bool:
         return self.start <= moment < self.end
@@ -30,22 +32,22 @@ class Period(NamedTuple):
 def period_in(text: str, now: float) -> Period | None:
     text = text.lower()
     if any(word in text for word in _DAYS_BACK) and (found := re.search(_RELATIVE, text)):
-        return Period(now - DAY * _DAYS_BACK[found[1] or found[2]], now + DAY)
+        return Period(now - DAY * _DAYS_BACK[found[1] or found[2]], now + DAY, found[0])
     if "-" in text and (found := re.search(_ISO, text)):
-        return _period(int(found[1]), int(found[2]), int(found[3] or 0))
+        return _period(int(found[1]), int(found[2]), int(found[3] or 0), found[0])
     for found in re.finditer(_WRITTEN, text) if any(name in text for name in _MONTHS) else ():
         preposition, day_before, name, day_after, year = found.groups()
         if preposition or day_before or day_after or year:  # else it may be the verb "may"
             month, today = _MONTHS.index(name) + 1, time.gmtime(now)
             latest = today.tm_year - (month > today.tm_mon)
-            return _period(int(year or latest), month, int(day_before or day_after or 0))
+            return _period(int(year or latest), month, int(day_before or day_after or 0), found[0])
     return None
 
 
-def _period(year: int, month: int, day: int) -> Period | None:
+def _period(year: int, month: int, day: int, phrase: str) -> Period | None:
     from calendar import timegm
 
     if not 1 <= month <= len(_MONTHS):
         return None
     start = timegm((year, month, day or 1, 0, 0, 0))
-    return Period(start - DAY, start + DAY * (_DAYS_LATER if day else 31))
+    return Period(start - DAY, start + DAY * (_DAYS_LATER if day else 31), phrase)

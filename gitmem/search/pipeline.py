@@ -28,7 +28,7 @@ def search(
     explain: bool = False,
 ) -> SearchReport:
     query = analyse(text)
-    scopes = [Scope(kind, paths, labels) for kind in kinds] if query.terms else []
+    scopes = [Scope(kind, paths, labels) for kind in kinds] if query.terms or query.period else []
     evidence = gather(corpus, query, scopes, limit, aids or Aids())
     ranked = rank(evidence)
     verdict = confidence(evidence, ranked)

@@ -2,12 +2,14 @@
 
 import math
 import re
+import time
 from collections import Counter
 from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 from gitmem.search.pasted import Place, places_in, without_noise
+from gitmem.search.periods import Period, period_in
 from gitmem.store.terms import is_cjk, stems, whole, words
 
 PROSE, NAME, PATH, ERROR, REPORT = FORMS = ("prose", "name", "path", "error", "report")
@@ -62,11 +64,12 @@ class Query(NamedTuple):
     compounds: list[Term]
     # For each word that was typed: the stem of the whole, then those of its parts.
     concepts: list[list[str]]
-    # The stems that were typed side by side. In prose, their order tells nothing.
+    # The stems that were typed side by side.
     pairs: frozenset[tuple[str, str]]
     # The names of symbols that it may be asking for, each with how likely that is.
     names: dict[str, float]
     places: list[Place]
+    period: Period | None
     # It speaks of "we": it asks about the team's own choices.
     is_personal: bool
     # What a model is given to read.
@@ -81,26 +84,30 @@ class Query(NamedTuple):
 
 def analyse(text: str) -> Query:
     pasted = text[:_MAX_CHARACTERS].encode(errors="replace").decode().strip()
+    # The patterns that follow would take too long over an endless word.
+    pasted = re.sub(r"[!-~]{300}(?=[!-~])", r"\g<0> ", pasted) if len(pasted) > 300 else pasted
     form = _form_of(pasted)
     text = without_noise(pasted).strip() or pasted if form == REPORT else pasted
     title = text.partition("\n")[0] if form == REPORT else text
-    typed = words(text)
+    period = period_in(text, time.time()) if form == PROSE else None
+    typed = words(_subject(text, period) if period else text)
     meaningful = [word for word in typed if word.lower() not in STOP_WORDS]
-    meaningful = meaningful if meaningful and form != NAME else typed
+    meaningful = meaningful if (meaningful or period) and form != NAME else typed
     weights = {word: 1 + math.log(n) * (form == REPORT) for word, n in Counter(meaningful).items()}
     for word in set(words(title)).intersection(weights) if title != text else ():
         weights[word] *= _TITLE_WEIGHT
-    joined = _joined(title) if form in (PROSE, REPORT) else []
+    joined = _joined(title if form == REPORT else " ".join(typed) * (form == PROSE))
     return Query(
         form=form,
         intent=_intent_of(text) if form == PROSE else "",
         terms=_terms(weights),
         compounds=[Term(stem, _COMPOUND_WEIGHT) for word in joined for stem in stems(word)[:1]],
         concepts=[c for word in weights for c in _concepts(word)][:_MAX_TERMS],
-        pairs=frozenset(pairwise(sequence_of(text)) if form != PROSE else ()),
+        pairs=frozenset(pairwise(sequence_of(text))),
         names={**dict.fromkeys(joined, _COMPOUND_WEIGHT), **_names(form, text, title, typed)},
-        places=places_in(pasted),
-        is_personal=form == PROSE and not _PERSONAL.isdisjoint(word.lower() for word in typed),
+        places=places_in(pasted) or [Place(pasted, None, 1.0)] * (form in (NAME, PATH)),
+        period=period,
+        is_personal=form == PROSE and not _PERSONAL.isdisjoint(words(text.lower())),
         gist=_gist(text) if form == REPORT else text,
     )
 
@@ -114,6 +121,14 @@ def sequence_of(text: str) -> list[str]:
 def _parts_of(word: str) -> list[str]:
     found = [] if word.lower() in STOP_WORDS else stems(word)
     return found[len(found) > 1 :]
+
+
+def _subject(text: str, period: Period) -> str:
+    """What is left of "what did we decide about X last week". It may be nothing."""
+    rest = re.sub(re.escape(period.phrase), " ", text, flags=re.IGNORECASE)
+    return re.sub(
+        r"(?i)\b(?:what (?:changed|happened)|about)\b", " ", re.sub(_ABOUT_MEMORY, " ", rest)
+    )
 
 
 def _joined(text: str) -> list[str]:

@@ -30,7 +30,7 @@ _ANY_RECORD: Weights = {
     "own name": (0.2, 0.3, 0, 0, 0.3),
 }
 _IN_A_FILE: Weights = {
-    "cited": (1, 3, 5, 1.5, 0.6),
+    "cited": (1, 3, 5, 1.5, 0.9),
     "file name": (0.4, 0.8, 0.5, 0, 0.2),
     "path words": (0.8, 0, 1, 0, 0),
 }
@@ -39,6 +39,7 @@ WEIGHTS: dict[str, Weights] = {
     CODE: {
         **_ANY_RECORD,
         **_IN_A_FILE,
+        "phrases": (1.5, 0.3, 0, 1.5, 0.4),
         "definition": (0.15, 3, 0, 0.2, 0),
         "centrality": (0.05, 0.3, 0.3, 0, 0),
         "file words": (0.35, 0.3, 0, 0.2, 0.7),

@@ -62,8 +62,10 @@ def _newer_first(evidence: Evidence, ranked: list[Ranked]) -> list[Ranked]:
 
 def _revises(evidence: Evidence, newer: Ranked, older: Ranked) -> bool:
     likeness = evidence.likeness.get(frozenset((key_of(newer.record), key_of(older.record))))
+    period = evidence.query.period
     return (
         likeness is not None
+        and (period is None or period.holds(newer.record.time))
         and newer.record.time > older.record.time
         and not is_echo(newer.record)
         and _STALE.get(newer.candidate.state, 1) >= _STALE.get(older.candidate.state, 1)

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from gitmem.search.evidence import Candidate, Evidence
 from gitmem.search.matching import worth_of
-from gitmem.search.periods import period_in
 from gitmem.search.query import NAME, sequence_of
 from gitmem.store.terms import stems, whole
 
@@ -84,15 +83,12 @@ class Signals:
         record = candidate.record
         if not (citation := self._evidence.files.cited.get(record.path or "")):
             return 0.0
-        return citation.weight * (1.0 if any(map(record.holds_line, citation.lines)) else 0.7)
+        return citation.weight * (1.0 if any(map(record.holds_line, citation.lines)) else 0.5)
 
     def period(self, candidate: Candidate) -> float:
-        return self._is_in_period(candidate.record.time) * math.pow(self.words(candidate), 0.25)
-
-    @cached_property
-    def _is_in_period(self) -> Callable[[float], bool]:
-        period = period_in(self._query.gist, self._evidence.now)
-        return period.holds if period else lambda _: False
+        period = self._query.period
+        is_inside = period is not None and period.holds(candidate.record.time)
+        return is_inside * (0.3 + 0.7 * math.pow(self.words(candidate), 0.25))
 
     def _by_file(self, score: Callable[[str], float]) -> dict[str, float]:
         return {path: score(path) for path in {each.record.path or "" for each in self._candidates}}

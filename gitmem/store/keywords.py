@@ -39,6 +39,8 @@ class Scope(NamedTuple):
     paths: dict[str, int | None] | None = None
     # A record must bear all of these.
     labels: Sequence[str] = ()
+    # The first and last second in which a commit or memory may have been made.
+    times: tuple[int, int] | None = None
 
 
 class Hit(NamedTuple):
@@ -111,11 +113,13 @@ class Keywords:
                 is_writable = os.access(folder, os.W_OK)
                 self._searcher = _open(folder).searcher() if is_writable else _borrow(folder)
 
-    def _stored(self, query: Query, limit: int) -> list[tuple[float, Any]]:
+    def _stored(
+        self, query: Query, limit: int, order_by: str | None = None
+    ) -> list[tuple[float, Any]]:
         if self._searcher is None:
             return []
         with _guarded(self._folder):
-            hits = self._searcher.search(query, limit, count=False).hits
+            hits = self._searcher.search(query, limit, count=False, order_by_field=order_by).hits
             return [(score, json.loads(self._searcher.doc(at)["data"][0])) for score, at in hits]
 
     def _count(self, query: Query) -> int:
@@ -228,6 +232,10 @@ class Keywords:
             filters.append(_any_of(_is("defines", whole(name)) for name in defining))
         return self._hits(_all_of(terms, Query.const_score_query(_all_of(*filters), 0.0)), limit)
 
+    def newest(self, scope: Scope, limit: int) -> list[Record]:
+        found = self._stored(_all_of(*_filters(scope)), limit, order_by="time")
+        return [_record(row) for _, row in found]
+
     def count_matches(self, stems: Sequence[str], scope: Scope) -> int:
         """How many records hold any of these terms."""
         return self._count(_all_of(_holding(stems), *_filters(scope)))
@@ -258,6 +266,9 @@ def _verify_file(path: str) -> None:
 
 def _filters(scope: Scope) -> list[Query]:
     filters = [_is("kind", scope.kind), *(_is("label", _key(each)) for each in scope.labels)]
+    if scope.times:
+        integer = tantivy.FieldType.Integer
+        filters.append(Query.range_query(_schema(), "time", integer, *scope.times))
     return filters if scope.paths is None else [*filters, _anchored_at(scope.paths)]
 
 

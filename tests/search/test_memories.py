@@ -83,6 +83,26 @@ def test_a_period_in_the_query_picks_among_alike_memories(gitmem):
     assert ids(gitmem, "the outage in August 2023")[0] == august
 
 
+def test_a_period_alone_lists_what_was_said_and_done_in_it(gitmem, repo):
+    recent = gitmem.remember("Drop the old runtime", date=ago(5))["id"]
+    gitmem.remember("The last week of a month is frozen", date=ago(200))
+    report = gitmem.search("what did we decide last week")
+    assert ([each["id"] for each in report["results"]], report["confidence"]) == (
+        [recent],
+        "strong",
+    )
+    (start,) = gitmem.search("start", kinds=["commit"])["results"]
+    assert ids(gitmem, f"what changed in {start['date'][:7]}") == [start["id"]]
+    assert ids(gitmem, "what changed in 1999-01") == []
+
+
+def test_a_later_answer_does_not_displace_that_of_the_period_asked_about(gitmem):
+    then = gitmem.add_qa("Which session store?", "Redis, on one host.", date="2023-05-10")["id"]
+    now = gitmem.add_qa("Which session store?", "No more Redis on a host.", date=ago(8))["id"]
+    assert ids(gitmem, "which session store")[0] == now
+    assert ids(gitmem, "what did we decide about the session store in May 2023")[0] == then
+
+
 def test_a_memory_says_whose_it_is(gitmem):
     gitmem.remember("Postage is paid monthly")
     gitmem.remember("Postage needs a stamp", scope="private")

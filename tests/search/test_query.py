@@ -66,6 +66,7 @@ def test_frames_from_another_machine_cite_files_innermost_first():
         ("import shop.tax", ["src/shop/tax/__init__.py"]),
         ("rates.py", ["src/shop/tax/rates.py", "other/rates.py"]),
         ("at total (dist/shop/cart.py:9:3)", ["src/shop/cart.py"]),
+        ("../cart.py:4", ["src/shop/cart.py"]),
         ("numpy/rates.py, or self.cart", []),
     ],
 )

@@ -64,6 +64,26 @@ def test_a_path_finds_its_file_and_line(repo):
     assert results(repo, f"rates.py:{last_line}")[0]["symbol"] == "rate_for"
 
 
+@pytest.mark.parametrize("query", ["README.md", "./README.md:1", "LICENSE", "package.json"])
+def test_a_file_at_the_root_comes_before_its_namesakes_and_mentions(repo, query):
+    names = ("README.md", "LICENSE", "package.json")
+    files = {
+        f"{folder}{name}": "text\n"
+        for name in names
+        for folder in ("", *["a/", "b/", "c/", "d/", "e/"])
+    }
+    repo.commit("Start", {**files, "list.py": function("license", f"return {names}", "readme.md")})
+    wanted = query.removeprefix("./").removesuffix(":1")
+    assert wanted in found(repo, query, limit=1 + (query == "LICENSE"))
+
+
+def test_a_quoted_message_beats_code_that_is_named_like_it(repo):
+    raising = function("run", "x = go(items)", "fail('Context is not finalized, return one')")
+    named = function("finalized", "return not context", parameters="context")
+    repo.commit("Start", {"base.py": raising, "context.py": named})
+    assert found(repo, "Context is not finalized, return one")[0] == "base.py"
+
+
 def test_error_text_finds_where_it_is_raised_and_not_its_words_apart(repo):
     raising = function("check", "for item in items:", "    raise ValueError('rate is not known')")
     scattered = function("known", "known = ValueError", "return rate, rate, not items")

@@ -137,6 +137,7 @@ def test_results_have_the_contracted_fields_with_null_where_none_applies(project
         "\udcff",
         "🙂",
         "x" * 9000,
+        "./" * 9000,
         "nothing " * 5000,
         "title:^~",
         "_",
