@@ -9,7 +9,7 @@ from benchmarks.search import code, memories, reports
 from benchmarks.search.asking import MODES, OWN_KEYS, rows_of
 from gitmem.search.confidence import CONFIDENCES
 
-# No rule was tuned on these.
+# No weight was tuned on these. They do count in the ablation.
 HELD_OUT = {
     "search": ("honojs/hono", "go-chi/chi", "Seldaek/monolog"),
     "memory": ("go-chi/chi",),
