@@ -25,7 +25,7 @@ def confidence(evidence: Evidence, page: Sequence[Ranked]) -> str:
 def _support(evidence: Evidence, candidate: Candidate, absent: float) -> float:
     query, record = evidence.query, candidate.record
     citation = evidence.files.cited.get(record.path or "")
-    if citation and (query.is_literal or any(map(record.holds_line, citation.lines))):
+    if citation and (query.is_literal or citation.points_into(record)):
         return max(citation.weight, _MIXED)
     if query.form == REPORT:
         return _REPORT_SCALE * candidate.coverage

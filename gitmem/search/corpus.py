@@ -24,9 +24,11 @@ class Corpus:
     def _index_of(self, kind: str) -> Keywords | None:
         return self._memories if kind in MEMORY_KINDS else self._code
 
-    def count(self, kind: str) -> int:
-        index = self._index_of(kind)
-        return index.count(kind) if index else 0
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        """How many records there are of each kind."""
+        indexes = {kind: self._index_of(kind) for kind in (*KINDS, *MEMORY_KINDS)}
+        return {kind: index.count(kind) if index else 0 for kind, index in indexes.items()}
 
     @cached_property
     def _echoes(self) -> dict[str, int]:
@@ -38,7 +40,7 @@ class Corpus:
 
     @cached_property
     def size(self) -> int:
-        return sum(map(self.count, (*KINDS, *MEMORY_KINDS))) - sum(self._echoes.values())
+        return sum(self.sizes.values()) - sum(self._echoes.values())
 
     def frequency(self, stem: str) -> int:
         echoed = sum(self.count_matches([stem], Scope(QA, None, [it])) for it in self._echoes)

@@ -7,6 +7,7 @@ from gitmem.index.roles import is_secondary
 from gitmem.memory.model import CURRENT, SAVED_SOURCES
 from gitmem.search.pasted import Citation
 from gitmem.search.query import Query
+from gitmem.store.keywords import Scope
 from gitmem.store.records import MEMORY_KINDS, Record, label
 
 # Records are first ranked among their like, since their scores have no common scale.
@@ -16,8 +17,8 @@ Key = tuple[str, str | None]
 ECHO_LABELS = frozenset(label("source", source) for source in SAVED_SOURCES)
 
 
-def lane_of(record: Record) -> str:
-    return MEMORY if record.kind in MEMORY_KINDS else record.kind
+def lane_of(of: Record | Scope) -> str:
+    return MEMORY if of.kind in MEMORY_KINDS else of.kind
 
 
 def key_of(record: Record) -> Key:

@@ -32,7 +32,7 @@ from gitmem.search.matching import (
 from gitmem.search.pasted import Citation, cited_files
 from gitmem.search.query import Query
 from gitmem.store.keywords import Scope
-from gitmem.store.records import KINDS, MEMORY_KINDS, Record
+from gitmem.store.records import Record
 
 _MAX_TERMS = 48
 # Beyond the page's length. The rules can lift a record from well down the first order.
@@ -58,8 +58,8 @@ class _Gatherer:
         self, corpus: Corpus, query: Query, scopes: Sequence[Scope], limit: int, aids: Aids
     ) -> None:
         self._corpus, self._query, self._limit, self._aids = corpus, query, limit, aids
-        self._sizes = {kind: corpus.count(kind) for kind in (*KINDS, *MEMORY_KINDS)}
-        self._scopes = {scope.kind: scope for scope in scopes if self._sizes[scope.kind]}
+        self._scopes = {scope.kind: scope for scope in scopes if corpus.sizes[scope.kind]}
+        self._memory_scopes = [each for each in self._scopes.values() if lane_of(each) == MEMORY]
         self._holders: dict[str, int] = {}
         self._weights = self._telling_terms()
         self._rarity = {stem: self._rarity_of(stem) for stem in self._weights}
@@ -141,8 +141,8 @@ class _Gatherer:
         return sorted(own, key=lambda each: (-promise(each), -each.record.time))[:count]
 
     def _retrieve(self, scope: Scope) -> None:
-        lane = MEMORY if scope.kind in MEMORY_KINDS else scope.kind
-        depth = min(self._limit + _DEPTH[lane], self._sizes[scope.kind])
+        lane = lane_of(scope)
+        depth = min(self._limit + _DEPTH[lane], self._corpus.sizes[scope.kind])
         self._add(self._corpus.search(self._weights, scope, depth))
         if (period := self._query.period) and lane in (COMMIT, MEMORY):
             within = scope._replace(times=(int(period.start), int(period.end)))
@@ -169,10 +169,10 @@ class _Gatherer:
         holders = {stem: self._corpus.count_by_file(CODE, stem) for stem in self._weights}
         words, changed_by = file_scores(self._weights, sizes, holders), self._history(sizes)
         primary = [p for p in words if _allows(code, p) and not is_secondary(p)]
-        leading = sorted(primary, key=lambda path: (-words[path], path))[:_LEADING_FILES]
-        told_of = sorted(set(primary).intersection(changed_by), key=lambda path: -words[path])
+        primary.sort(key=lambda path: (-words[path], path))
+        told_of = [path for path in primary if path in changed_by]
         shown = {each.record.path for each in self._found.values()}
-        for path in dict.fromkeys([*leading, *told_of[:_LEADING_FILES]]):
+        for path in dict.fromkeys([*primary[:_LEADING_FILES], *told_of[:_LEADING_FILES]]):
             if path not in shown:
                 self._add(self._corpus.search(self._weights, Scope(CODE, {path: None}), 3))
         return Files(words, cited, changed_by)
@@ -187,12 +187,12 @@ class _Gatherer:
             if _allows(scope, path):
                 self._add(self._corpus.search(self._weights, Scope(scope.kind, {path: None}), 3))
                 records = self._corpus.in_file(path) if cited[path].lines else ()
-                self._add(r for r in records if any(map(r.holds_line, cited[path].lines)))
+                self._add(filter(cited[path].points_into, records))
         return cited
 
     def _history(self, present: dict[str, int]) -> dict[str, list[tuple[str, int]]]:
         """Commits speak for the code that they changed, whether or not they were asked for."""
-        if self._query.is_literal or not self._sizes[COMMIT]:
+        if self._query.is_literal or not self._corpus.sizes[COMMIT]:
             return {}
         if COMMIT not in self._scopes:
             self._retrieve(Scope(COMMIT))
@@ -206,8 +206,9 @@ class _Gatherer:
         return changed_by
 
     def _memories(self, ids: Sequence[str]) -> list[Record]:
-        scopes = [scope for kind, scope in self._scopes.items() if kind in MEMORY_KINDS]
-        return [record for scope in scopes for record in self._corpus.with_ids(ids, scope)]
+        return [
+            record for scope in self._memory_scopes for record in self._corpus.with_ids(ids, scope)
+        ]
 
     def _context(self) -> dict[Key, dict[int, Key]]:
         leading = [each.record for each in self._leading(MEMORY, _WITH_CONTEXT)]
@@ -225,7 +226,7 @@ class _Gatherer:
         rivals = {key_of(each.record): each.record for each in self._leading(MEMORY, _RIVALS)}
         for record in list(rivals.values())[: _REVISED if self._weights else 0]:
             own = self._beyond_the_query(record)
-            for scope in (scope for kind, scope in self._scopes.items() if kind in MEMORY_KINDS):
+            for scope in self._memory_scopes:
                 alike = self._corpus.search(own, scope, 3)
                 rivals.update((key_of(each), each) for each in alike if each.time > record.time)
         self._add(rivals.values(), if_matching=True)
@@ -246,7 +247,7 @@ class _Gatherer:
     def _look_closer(self) -> None:
         central = [each.record for each in self._leading(CODE, _CENTRAL)]
         callers = self._aids.callers(central) if central else {}
-        lanes = {MEMORY if kind in MEMORY_KINDS else kind for kind in self._scopes}
+        lanes = set(map(lane_of, self._scopes.values()))
         read = [c.record for n in LANES if n in lanes for c in self._leading(n, _RERANKED[n])]
         reranked = self._aids.reranked(self._query.gist, read) if self._asks_models else {}
         judged = {key_of(each.record) for each in self._leading(MEMORY, self._limit + _RIVALS)}

@@ -60,7 +60,6 @@ def vocabulary_of(record: Record) -> set[str]:
 
 class Matcher:
     def __init__(self, query: Query, rarity: dict[str, float]) -> None:
-        self._rarity = rarity
         self._is_report = query.form == REPORT
         self._is_prose = query.form == PROSE
         self._worth = worth_of(query, rarity)

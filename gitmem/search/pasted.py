@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from gitmem.store.records import Record
+
 _NOISE = (
     r"(?s:<!--.*?-->)"  # an issue template's instructions
     r"|(?m:^[\w.-]+(?:==|[ \t]+v?)\d+\.\d[\w.+-]*[ \t\r]*$)"  # a list of installed versions
@@ -34,6 +36,9 @@ class Place(NamedTuple):
 class Citation(NamedTuple):
     weight: float
     lines: tuple[int, ...]
+
+    def points_into(self, record: Record) -> bool:
+        return any(record.index_of(line) is not None for line in self.lines)
 
 
 def without_noise(text: str) -> str:

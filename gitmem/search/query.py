@@ -96,7 +96,7 @@ def analyse(text: str) -> Query:
     weights = {word: 1 + math.log(n) * (form == REPORT) for word, n in Counter(meaningful).items()}
     for word in set(words(title)).intersection(weights) if title != text else ():
         weights[word] *= _TITLE_WEIGHT
-    joined = _joined(title if form == REPORT else " ".join(typed) * (form == PROSE))
+    joined = _joined(words(title) if form == REPORT else typed) if form in (PROSE, REPORT) else []
     return Query(
         form=form,
         intent=_intent_of(text) if form == PROSE else "",
@@ -131,8 +131,8 @@ def _subject(text: str, period: Period) -> str:
     )
 
 
-def _joined(text: str) -> list[str]:
-    said = [word.lower() for word in words(text)[:_REPORT_WORDS]]
+def _joined(typed: list[str]) -> list[str]:
+    said = [word.lower() for word in typed[:_REPORT_WORDS]]
     plain = [(a, b) for a, b in pairwise(said) if (a + b).isalpha() and (a + b).isascii()]
     return [a + b for a, b in plain if a not in STOP_WORDS and b not in STOP_WORDS - {"in", "on"}]
 

@@ -83,7 +83,7 @@ class Signals:
         record = candidate.record
         if not (citation := self._evidence.files.cited.get(record.path or "")):
             return 0.0
-        return citation.weight * (1.0 if any(map(record.holds_line, citation.lines)) else 0.5)
+        return citation.weight * (1.0 if citation.points_into(record) else 0.5)
 
     def period(self, candidate: Candidate) -> float:
         period = self._query.period

@@ -38,9 +38,6 @@ class Record(NamedTuple):
                 return start + line - first_line
         return None
 
-    def holds_line(self, line: int) -> bool:
-        return self.index_of(line) is not None
-
 
 def label(field: str, value: str) -> str:
     return f"{field}:{value.strip().lower()}"
