@@ -9,6 +9,8 @@ from callgraph.text import split_lines, to_utf8
 from gitmem.git.repository import Repository
 from gitmem.store.places import SETTINGS_FILE, SHARED_FOLDER, clone_folder, user_config_folder
 
+# A file need not state it. It rises only if an existing key changes its meaning.
+_FORMAT = 1
 _MAX_BYTES = 100_000
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _STATEMENT = r"""\s*(?:\[[\w\s.-]+\]\s*(?:#|$)|[\w.-]+\s*=)"""
@@ -209,8 +211,16 @@ class _Loader:
         if text is None or len(data) > _MAX_BYTES:
             self.complain(label, "is not a settings file of text", about_patterns=True)
             return
-        for name, value in self._values(text.decode(), label, is_team):
-            self._apply(name, value, label, is_team)
+        values = list(self._values(text.decode(), label, is_team))
+        stated = [str(value) for name, value in values if name == "format"]
+        if newer := next((number for number in stated if number != str(_FORMAT)), None):
+            # What it keeps private is unknown, so nothing may be stored.
+            problem = f"has format {newer[:20]}, so it is not read; upgrade gitmem"
+            self.complain(label, problem, about_patterns=True)
+            return
+        for name, value in values:
+            if name != "format":
+                self._apply(name, value, label, is_team)
 
     def _values(self, text: str, label: str, is_team: bool) -> Iterator[tuple[str, object]]:
         import tomllib

@@ -10,7 +10,7 @@ from gitmem.memory import archive
 from gitmem.memory.curation.proposals import Proposals
 from gitmem.memory.dates import DAY_SECONDS, seconds
 from gitmem.memory.describing import affected
-from gitmem.memory.library import Library
+from gitmem.memory.library import Library, troubles
 from gitmem.memory.model import CAPTURE, CURATE, EXPIRED, LIVE, PRIVATE, SHARED, Filed
 from gitmem.memory.provenance import sources_of
 from gitmem.memory.reports import ChangeReport
@@ -75,7 +75,7 @@ def _plan(
 
     def may_go(filed: Filed) -> bool:
         is_spared = filed.memory.pinned or (spare_lessons and filed.memory.kind == "lesson")
-        return not (is_spared or filed.problems) and library.is_on_disk(filed)
+        return not (is_spared or troubles(filed)) and library.is_on_disk(filed)
 
     plan = {
         filed: f"expired on {filed.memory.expires[:10]}"

@@ -8,8 +8,8 @@ from gitmem.git.commits import FileChange, changed_files
 from gitmem.git.staging import staged_changes
 from gitmem.memory import markdown
 from gitmem.memory.describing import Describer, affected
-from gitmem.memory.library import Library
-from gitmem.memory.model import COPY, LIVE, PRIVATE, SHARED, USER, Anchor, Filed
+from gitmem.memory.library import Library, troubles
+from gitmem.memory.model import COPY, FORMAT, LIVE, PRIVATE, SHARED, USER, Anchor, Filed
 from gitmem.memory.provenance import sources_of
 from gitmem.memory.reports import Preview, ShareReport
 from gitmem.store.files import remove_with_empty_folders
@@ -77,6 +77,8 @@ def _by_id(library: Library, ids: Sequence[str]) -> tuple[_Chosen, list[str]]:
 
 def move_to_shared(library: Library, filed: Filed) -> Filed:
     """It is cleaned again: it may have been edited by hand, or predate a pattern."""
+    if filed.memory.format > FORMAT:  # writing it anew would drop the keys that were not read
+        raise GitmemError(f"{library.path_of(filed)} stays private, since {troubles(filed)[-1]}")
     source = library.shelves[PRIVATE].path(filed.name)
     data, name = library.read(PRIVATE, filed.name), filed.name
     if len(data) > markdown.MAX_FILE_BYTES or (text := markdown.decode(data)) is None:

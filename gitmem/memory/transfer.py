@@ -29,7 +29,7 @@ _OWN_KEYS = KNOWN_KEYS | {"scope", "text", "question", "answer", "extra"}
 def as_line(filed: Filed) -> dict[str, object]:
     memory = filed.memory
     words = dict(zip(("question", "answer"), memory.exchange or (), strict=False))
-    values = markdown.front_values(memory) | {"format": memory.format, "scope": filed.scope}
+    values = markdown.front_values(memory) | {"scope": filed.scope}
     return (
         values
         | (words or {"text": memory.text})
@@ -45,6 +45,12 @@ def export(
     selection = selection._replace(scopes=selection.scopes or (SHARED, PRIVATE))
     where, values = selection.where(everything=True)
     chosen = library.catalog.filed(f"{where} ORDER BY time, id", *values)
+    # Only a part of a newer file is read, and that must not pass for a backup of it.
+    if newer := next((filed for filed in chosen if filed.memory.format > FORMAT), None):
+        raise GitmemError(
+            f"nothing was exported: {library.path_of(newer)} has format {newer.memory.format}; "
+            "upgrade gitmem"
+        )
     lines = [as_line(filed) for filed in chosen]
     if path is None:
         return ExportReport(
@@ -93,6 +99,10 @@ def _earlier_export(path: str) -> dict[tuple[str, int], dict[str, object]]:
     for number, line in _values(read_import_file(path), path):
         if not (isinstance(line, dict) and "id" in line):
             raise GitmemError(f"{path} is left as it is: line {number} is not an exported memory")
+        if isinstance(newer := line.get("format"), int) and newer > FORMAT:
+            raise GitmemError(
+                f"{path} is left as it is: line {number} has format {newer}; upgrade gitmem"
+            )
         lines.append(line)
     return _by_id(lines)
 
