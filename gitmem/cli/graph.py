@@ -33,7 +33,7 @@ _DIAGRAMS = {"mermaid": diagrams.mermaid, "dot": diagrams.dot}
 def add_commands(top: Commands) -> None:
     for name, summary, run in (
         ("callers", "list the calls of a function, class or file", _callers),
-        ("callees", "list the calls that it makes", _callees),
+        ("callees", "list the calls that a function, class or file makes", _callees),
     ):
         parser = command(top, name, summary, run)
         _add_target(parser, "target")

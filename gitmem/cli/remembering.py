@@ -33,7 +33,8 @@ def add_commands(commands: Commands) -> None:
     remember.add_argument("--kind", choices=NOTE_KINDS, type=str.lower, help="default: context")
     _add_details(remember)
 
-    add = command(group(commands, "qa", "keep questions and answers"), "add", "save one", _add_qa)
+    logs = group(commands, "qa", "keep questions and answers")
+    add = command(logs, "add", "save a question and its answer", _add_qa)
     for name in ("question", "answer"):
         summary = f"the {name}; - reads standard input"
         add.add_argument(f"--{name}", metavar=name[0].upper(), required=True, help=summary)
