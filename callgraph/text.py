@@ -24,14 +24,27 @@ def to_utf8(data: bytes) -> bytes | None:
     if b"\0" in data[:8000]:
         return None
     data = data.removeprefix(codecs.BOM_UTF8)
-    if b"\n" not in data:  # saved with the line ends of old Macs
-        data = data.replace(b"\r", b"\n")
+    # The line ends of old Macs, perhaps with a last one that another editor added.
+    if data.find(b"\n") in (-1, len(data) - 1) and b"\r" in data[:-2]:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if not data.isascii():
         try:
             data.decode()
         except UnicodeDecodeError:
             return _decode_legacy(data).encode(errors="replace")
     return data
+
+
+def decode_leniently(data: bytes) -> str:
+    """UTF-8, with each stray byte read as Windows-1252, as git reads a message that it is given."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return re.sub(
+            "[\udc80-\udcff]+",
+            lambda run: run[0].encode(errors="surrogateescape").decode("cp1252", "replace"),
+            data.decode(errors="surrogateescape"),
+        )
 
 
 def _decode_legacy(data: bytes) -> str:

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Unpack
 
 from gitmem.errors import GitmemError, TargetError
 from gitmem.git.repository import Repository
-from gitmem.git.snapshot import Snapshot
 from gitmem.progress import Progress
 from gitmem.runner import Runner, listed
 from gitmem.workspace import Workspace
@@ -199,10 +198,7 @@ class Gitmem:
         from gitmem.memory.shelves import are_recalled
 
         def run(workspace: Workspace) -> WhyReport:
-            repository = workspace.repository
-            snapshot = (
-                workspace.present() if at is None else Snapshot(repository, repository.commit(at))
-            )
+            snapshot = workspace.at(at)
 
             def history() -> WhyReport:
                 with Parser() as parser:

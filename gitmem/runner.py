@@ -44,16 +44,17 @@ class Runner:
 
         def guarded(workspace: Workspace) -> _Answer:
             for problem in workspace.settings.problems:
-                if problem not in self._told:
-                    self._told.add(problem)
-                    self.progress.say(problem)
+                self._say_once(problem)
             try:
                 answer = action(workspace)
             except GitmemError as error:
                 error.args = workspace.redacted(error.args)
                 if isinstance(error, TargetError):
                     error.candidates = workspace.redacted(error.candidates)
+                    self._say_what_lacks(workspace)
                 raise
+            if self._for_queries:
+                self._say_what_lacks(workspace)
             return answer if is_redacted else workspace.redacted(answer)
 
         try:
@@ -70,6 +71,18 @@ class Runner:
             raise GitmemError(str(error)) from error
         except OSError as error:
             raise GitmemError(self._explained(error)) from error
+
+    def _say_once(self, message: str) -> None:
+        if message not in self._told:
+            self._told.add(message)
+            self.progress.say(message)
+
+    def _say_what_lacks(self, workspace: Workspace) -> None:
+        if count := workspace.files_lacking():
+            self._say_once(
+                f"this partial clone lacks {count:,} of the commit's files, so the answer leaves "
+                "them out; check them out, or run `git fetch --refetch --no-filter`"
+            )
 
     def _explained(self, error: OSError) -> str:
         place = error.filename or Cache(self.repository).root

@@ -20,6 +20,7 @@ class Workspace:
         self.cache = cache or Cache(repository)
         self._keep_facts = keep_facts
         self._seen: Snapshot | None = None
+        self._past: Snapshot | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -46,6 +47,26 @@ class Workspace:
         """A fresh look at the work tree."""
         self._seen = Snapshot(self.repository, self.repository.head(), live=True)
         return self._seen
+
+    def at(self, revision: str | None) -> Snapshot:
+        """The files as they were at a revision, or else as they are."""
+        if revision is None:
+            return self.present()
+        self._past = Snapshot(self.repository, self.repository.commit(revision))
+        return self._past
+
+    def files_lacking(self) -> int:
+        """How many files this request could not look at, because the clone is partial."""
+        snapshot, repository = self._past or self._seen, self.repository
+        if not (snapshot and (packs := repository.partial_packs())):
+            return 0
+        if snapshot.live and not repository.is_sparse:  # checking them out has fetched them
+            return 0
+        key = "files lacking", snapshot.commit, packs
+        if (count := self.facts.memo(*key)) is None:
+            count = len(repository.objects.lacking(snapshot.commit))
+            self.facts.keep_memo(*key, value=count)
+        return int(count)
 
     def last_seen(self) -> Snapshot:
         """The work tree as this request last saw it, which spares a second look."""

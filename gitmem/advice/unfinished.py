@@ -49,7 +49,7 @@ def unfinished(work: Work) -> Iterator[Candidate]:
 
 def _stopped(work: Work) -> Iterator[Candidate]:
     repository = work.repository
-    signs = (s for s in OPERATIONS if os.path.exists(os.path.join(repository.git_dir, s)))
+    signs = filter(repository.has_marker, OPERATIONS)
     if not (operation := OPERATIONS.get(next(signs, ""))) or not repository.has_worktree:
         return
     rows = repository.git.fields("ls-files", "-z", "--unmerged")

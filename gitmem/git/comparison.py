@@ -6,15 +6,8 @@ from functools import cached_property
 
 from gitmem.errors import GitmemError
 from gitmem.git.process import Git
-from gitmem.git.repository import Repository
+from gitmem.git.repository import Repository, too_shallow
 from gitmem.git.snapshot import MAX_FILE_BYTES, MEMORY_FOLDERS, Entry, Snapshot
-
-FETCH_HISTORY = "run `git fetch --unshallow`, or in CI check out with a fetch depth of 0"
-
-
-def empty_tree(repository: Repository) -> str:
-    """It stands in for the commit before the first."""
-    return repository.git.run("hash-object", "-t", "tree", "--stdin").decode().strip()
 
 
 class Staged(Snapshot):
@@ -61,7 +54,7 @@ def sides(present: Snapshot, revisions: str) -> tuple[Snapshot, Snapshot]:
     end = _commit(repository, last or "HEAD")
     if dots == "..." and not (start := merge_base(repository, start, end)):
         if repository.shallow_commits():
-            raise _too_shallow(f"the commit where the sides of {revisions} part")
+            raise too_shallow(f"the commit where the sides of {revisions} part")
         raise GitmemError(f"the two sides of {revisions} share no commit; use two dots")
     return Snapshot(repository, start), Snapshot(repository, end)
 
@@ -71,17 +64,11 @@ def merge_base(repository: Repository, first: str, second: str) -> str:
 
 
 def _commit(repository: Repository, revision: str) -> str:
-    if repository.shallow_commits() and not repository.find_commit(revision):
-        raise _too_shallow(f"the revision {revision!r}")
     return repository.head() if revision == "HEAD" else repository.commit(revision)
 
 
 def _parent(repository: Repository, commit: str) -> str:
     parents = repository.objects.commit(commit).parents
     if parents and not repository.objects.describe(parents[0]):
-        raise _too_shallow(f"the parent of {commit[:8]}")
-    return parents[0] if parents else empty_tree(repository)
-
-
-def _too_shallow(what: str) -> GitmemError:
-    return GitmemError(f"this clone is shallow and lacks {what}; {FETCH_HISTORY}")
+        raise too_shallow(f"the parent of {commit[:8]}")
+    return parents[0] if parents else repository.empty_tree()

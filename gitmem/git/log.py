@@ -65,12 +65,16 @@ class CommitGraph:
 
 
 class Pickaxe:
-    """The commits that changed how often a word occurs, newest first, for a limited time."""
+    """The commits that changed how often a word occurs, newest first, for a limited time.
+
+    With no word, all commits to the paths.
+    """
 
     def __init__(
         self, repository: Repository, start: str, word: str, paths: Sequence[str], seconds: float
     ) -> None:
-        options = ["--no-renames", "--no-textconv", "--no-ext-diff", "--format=%H", f"-S{word}"]
+        options = ["--no-renames", "--no-textconv", "--no-ext-diff", "--format=%H"]
+        options += [f"-S{word}"] * bool(word)
         # A merge may delete code too, but comparing every merge is too slow without a path.
         options += ["--diff-merges=first-parent", "--no-patch"] if paths else []
         self._process = repository.git.start("log", *options, start, "--", *map(literal, paths))

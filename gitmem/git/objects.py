@@ -9,6 +9,9 @@ from callgraph.text import to_utf8
 from callgraph.wire import widen
 from gitmem.git.process import Git, encode, stop
 
+# Git may die of each object that a partial clone lacks. After this many, ask what HEAD lacks.
+_MAX_DEATHS = 3
+
 
 class GitObject(NamedTuple):
     oid: str
@@ -29,6 +32,8 @@ class Objects:
     def __init__(self, git: Git) -> None:
         self._git = git
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
+        self._lacking: dict[str, frozenset[str]] = {}
+        self._deaths = 0
 
     def read(self, name: str) -> GitObject | None:
         return self._ask("--batch", name)
@@ -50,11 +55,21 @@ class Objects:
         parents = re.findall(r"^parent (\w+)", headers, re.MULTILINE)
         return RawCommit(parents, message)
 
+    def lacking(self, commit: str) -> frozenset[str]:
+        """The ids of the commit's files that the clone lacks."""
+        if commit not in self._lacking:
+            options = ["--objects", "--no-walk", "--missing=print", "--quiet"]
+            output = self._git.run("rev-list", *options, commit, "--", accept=(0, 128))
+            self._lacking[commit] = frozenset(output.decode().replace("?", "").split())
+        return self._lacking[commit]
+
     def close(self) -> None:
         while self._processes:
             stop(self._processes.popitem()[1])
 
     def _ask(self, mode: str, name: str) -> GitObject | None:
+        if self._deaths >= _MAX_DEATHS and name in self.lacking("HEAD"):
+            return None
         if "\n" in name or name.endswith("\r"):  # the protocol is line by line
             name = (
                 self._git.run("rev-parse", "-q", "--verify", name, accept=(0, 1)).decode().strip()
@@ -64,7 +79,7 @@ class Objects:
             widen(self._processes[mode].stdout)
         process = self._processes[mode]
         requests, replies = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
-        with contextlib.suppress(BrokenPipeError):
+        with contextlib.suppress(OSError):  # on Windows a broken pipe is EINVAL
             requests.write(encode(name) + b"\n")
             requests.flush()
         header = replies.readline().split()
@@ -77,4 +92,5 @@ class Objects:
                 return GitObject(header[0].decode(), header[1].decode(), size, data)
         # Git dies on a corrupt object, and on one that it would have had to fetch.
         stop(self._processes.pop(mode))
+        self._deaths += 1
         return None

@@ -5,16 +5,22 @@ import copy
 import os
 import subprocess
 from collections.abc import Sequence
+from functools import cached_property
 
 from gitmem.errors import GitmemError
 
 TIMEOUT_SECONDS = 600
+
+if os.name == "nt":
+    # Or Windows would run a git.exe that lies in the repository, in preference to PATH's.
+    os.environ.setdefault("NODEFAULTCURRENTDIRECTORYINEXEPATH", "1")
 
 # A hook exports these, and they would point git at another repository or index.
 LOCATION_VARIABLES = frozenset(
     {
         "GIT_ALTERNATE_OBJECT_DIRECTORIES",
         "GIT_COMMON_DIR",
+        "GIT_CONFIG",
         "GIT_DIR",
         "GIT_GRAFT_FILE",
         "GIT_IMPLICIT_WORK_TREE",
@@ -43,11 +49,17 @@ _FIXED_VARIABLES = {
 _FIXED_SETTINGS = (
     "color.ui=never",
     "core.fsmonitor=false",
+    "diff.orderFile=/dev/null",  # git for Windows knows this name too
     "grep.column=false",
+    "i18n.logOutputEncoding=UTF-8",
     "log.follow=false",
+    "log.showRoot=true",
     "log.showSignature=false",
     "submodule.recurse=false",
 )
+# These pass the work tree's files through whatever program the attributes name.
+_FILTERING_COMMANDS = frozenset({"status", "diff", "diff-files", "diff-index"})
+_SIGNS_OF_A_PARTIAL_CLONE = ("promisor remote", "not a tree object", "unable to read tree")
 
 
 class GitFailed(GitmemError):
@@ -56,7 +68,13 @@ class GitFailed(GitmemError):
         fatal = next((line for line in lines if line.startswith("fatal: ")), lines[-1])
         self.reason = fatal.removeprefix("fatal: ")
         self.stdout = stdout
-        super().__init__(f"git {arguments[0]} failed: {self.reason}")
+        message = f"git {arguments[0]} failed: {self.reason}"
+        if any(sign in self.reason for sign in _SIGNS_OF_A_PARTIAL_CLONE):
+            message = (
+                "this clone lacks files that the answer needs, and gitmem never fetches; "
+                f"`git fetch --refetch --no-filter` brings them ({message})"
+            )
+        super().__init__(message)
 
 
 def decode(raw: bytes) -> str:
@@ -81,7 +99,32 @@ class Git:
     def with_variables(self, variables: dict[str, str]) -> "Git":
         changed = copy.copy(self)
         changed._environment = self._environment | variables
+        vars(changed).pop("filters", None)
         return changed
+
+    def with_settings(self, settings: Sequence[tuple[str, str]]) -> "Git":
+        """After any given this way before. Unlike `-c`, it takes any key and shows no value."""
+        given = self._environment.get("GIT_CONFIG_COUNT", "")
+        first = int(given) if given.isdecimal() else 0
+        variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+        for number, (key, value) in enumerate(settings, first):
+            variables[f"GIT_CONFIG_KEY_{number}"] = _argument(key)
+            variables[f"GIT_CONFIG_VALUE_{number}"] = _argument(value)
+        return self.with_variables(variables)
+
+    @cached_property
+    def filters(self) -> frozenset[str]:
+        """The names of the filters that any settings file defines."""
+        pattern = r"^filter\..*\.(clean|process)$"
+        keys = self.fields("config", "-z", "--name-only", "--get-regexp", pattern, accept=(0, 1))
+        return frozenset(key.removeprefix("filter.").rpartition(".")[0] for key in keys)
+
+    def _without_filters(self) -> "Git":
+        """Git has no one switch for this."""
+        off = (("clean", ""), ("process", ""), ("required", "false"))
+        return self.with_settings(
+            [(f"filter.{name}.{key}", value) for name in self.filters for key, value in off]
+        )
 
     def reaching_remotes(self) -> "Git":
         """Allowed the protocols that the user's own git is."""
@@ -102,12 +145,13 @@ class Git:
     ) -> subprocess.Popen[bytes]:
         """One that is `detached` has no terminal to ask anything on."""
         settings = [part for setting in _FIXED_SETTINGS for part in ("-c", setting)]
+        git = self._without_filters() if arguments[0] in _FILTERING_COMMANDS else self
         try:
             return subprocess.Popen(
                 ["git", "--no-pager", *settings, *map(_argument, arguments)],
                 cwd=self._directory,
                 # Unless told otherwise, git writes to a pipe once for each commit.
-                env={**self._environment, "GIT_FLUSH": str(int(streaming))},
+                env={**git._environment, "GIT_FLUSH": str(int(streaming))},
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,

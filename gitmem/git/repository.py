@@ -9,6 +9,8 @@ from gitmem.errors import GitmemError
 from gitmem.git.objects import Objects
 from gitmem.git.process import LOCATION_VARIABLES, Git, GitFailed, decode
 
+FETCH_HISTORY = "run `git fetch --unshallow`, or in CI check out with a fetch depth of 0"
+
 
 class Tag(NamedTuple):
     name: str
@@ -34,7 +36,7 @@ class Repository:
         self.has_worktree = len(lines) > 3
         self.root = os.path.normpath(lines[3]) if self.has_worktree else self.git_dir
         # Where the user stands, for the paths that they type.
-        self.prefix = lines[4] if self.has_worktree else ""
+        self.prefix = decode(os.fsencode(lines[4])) if self.has_worktree else ""
         location = {"GIT_DIR": self.git_dir}
         if self.has_worktree:
             location["GIT_WORK_TREE"] = self.root
@@ -44,7 +46,8 @@ class Repository:
     def reopened(self) -> "Repository":
         """The same repository with pipes of its own, so that requests can run side by side."""
         twin = copy.copy(self)
-        twin.objects = Objects(self.git)
+        twin.git = self.git.with_variables({})  # it looks at the settings afresh
+        twin.objects = Objects(twin.git)
         return twin
 
     def close(self) -> None:
@@ -67,6 +70,8 @@ class Repository:
     def commit(self, revision: str) -> str:
         if commit := self.find_commit(revision):
             return commit
+        if self.shallow_commits():
+            raise too_shallow(f"the revision {revision!r}")
         raise GitmemError(f"unknown revision {revision!r}; name a commit, branch or tag")
 
     def find_commit(self, revision: str) -> str | None:
@@ -76,6 +81,36 @@ class Repository:
         name = revision if revision.startswith(":/") else f"{revision}^{{commit}}"
         output = self.git.run("rev-parse", "--verify", "--quiet", name, accept=(0, 1, 128))
         return output.decode().strip() or None
+
+    def empty_tree(self) -> str:
+        """It stands in for the commit before the first."""
+        return self.git.run("hash-object", "-t", "tree", "--stdin").decode().strip()
+
+    def has_marker(self, name: str) -> bool:
+        """Whether git has left this file, or a ref such as CHERRY_PICK_HEAD, in its folder."""
+        if os.path.exists(os.path.join(self.git_dir, name)):
+            return True
+        may_be_ref = name.endswith("_HEAD") and name != "MERGE_HEAD"
+        return may_be_ref and self.has_marker("reftable") and bool(self.find_commit(name))
+
+    def incoming(self) -> str | None:
+        """The commit that a stopped merge, rebase or cherry-pick is bringing in."""
+        names = ["MERGE_HEAD", "CHERRY_PICK_HEAD"]
+        # REBASE_HEAD can outlive its rebase.
+        names += ["REBASE_HEAD"] * any(map(self.has_marker, ("rebase-merge", "rebase-apply")))
+        return next((self.find_commit(name) for name in names if self.has_marker(name)), None)
+
+    @property
+    def is_sparse(self) -> bool:
+        return os.path.exists(os.path.join(self.git_dir, "info", "sparse-checkout"))
+
+    def partial_packs(self) -> list[str]:
+        """Empty unless this is a partial clone. Each fetch changes them."""
+        try:
+            names = os.listdir(os.path.join(self.common_dir, "objects", "pack"))
+        except OSError:
+            return []
+        return sorted(name for name in names if name.endswith(".promisor"))
 
     def shallow_commits(self) -> frozenset[str]:
         """The commits whose parents a shallow clone lacks."""
@@ -101,6 +136,10 @@ class Repository:
         return [Tag(name, peeled or own, int(time)) for name, own, peeled, time in rows if time]
 
 
+def too_shallow(what: str) -> GitmemError:
+    return GitmemError(f"this clone is shallow and lacks {what}; {FETCH_HISTORY}")
+
+
 def _location_from_environment() -> dict[str, str]:
     names = LOCATION_VARIABLES & {"GIT_DIR", "GIT_WORK_TREE"} & os.environ.keys()
     return {name: os.environ[name] for name in names}
@@ -120,12 +159,12 @@ def _discover(git: Git, start: str) -> list[str]:
         if "must be run in a work tree" not in error.reason:
             raise GitmemError(f"git cannot open {start}: {error.reason}") from None
         output = error.stdout
-        git_dir = decode(output).split("\n")[0]
+        git_dir = os.fsdecode(output).split("\n")[0]
         if os.path.basename(git_dir) == ".git" and start.startswith(git_dir):
             # Asked from inside .git: answer for the work tree that it belongs to.
             parent = os.path.dirname(git_dir)
             return _discover(Git(parent, {}), parent)
-    lines = decode(output).split("\n")[:-1]
+    lines = os.fsdecode(output).split("\n")[:-1]
     if lines[0].startswith("--"):
         raise GitmemError("this git is too old; install git 2.31 or later")
     return lines

@@ -19,9 +19,8 @@ def called_by(
     if symbol["kind"] in ("file", "lines", "test"):
         return []
     place = symbol["path"], symbol["name"], symbol["start_line"]
-    key = digest(
-        __version__, place, snapshot.commit, snapshot.edits, workspace.settings.redact_patterns
-    )
+    state = snapshot.commit, snapshot.edits, snapshot.repository.partial_packs()
+    key = digest(__version__, place, state, workspace.settings.redact_patterns)
     has_graph = snapshot.live and os.path.exists(workspace.cache.graph)
     if known := workspace.facts.memo("called by", key, has_graph):
         return cast(list[Caller] | None, known[0])

@@ -10,6 +10,7 @@ from callgraph.parser import Parser
 from gitmem.errors import GitmemError, TargetError
 from gitmem.git.snapshot import Snapshot
 from gitmem.graph.report import Place, Subject
+from gitmem.history.nested import refuse_other_repositories
 from gitmem.history.target import Finder, Question, folder_error, parse_target
 from gitmem.index.roles import is_test
 from gitmem.workspace import Workspace
@@ -33,6 +34,7 @@ def find(workspace: Workspace, snapshot: Snapshot, links: Links, target: str) ->
                 return found
             raise
         if place is None:
+            refuse_other_repositories(snapshot, question.path or "")
             folder = snapshot.repository.from_root(target.strip())
             if inside := [each for each in snapshot.files if each.startswith(f"{folder}/")]:
                 raise folder_error(folder, inside)

@@ -25,7 +25,7 @@ def answer(
         [__version__, LINEAGE_VERSION, target, repository.prefix, everything],
         workspace.settings.redact_patterns,
         [snapshot.commit, snapshot.edits, snapshot.incoming, sorted(repository.shallow_commits())],
-        [repository.tags(), repository.remote_urls()],
+        [repository.tags(), repository.remote_urls(), repository.partial_packs()],
     )
     if known := workspace.facts.memo("answer", key):
         return cast(WhyReport, known)

@@ -12,6 +12,7 @@ from gitmem.history.alignment import Alignment, has_tokens
 from gitmem.history.changes import MISSING_GAP, UNCOMMITTED, Change, Credits, Lineage
 from gitmem.history.file_lineage import trace_file
 from gitmem.history.moves import shared_lines
+from gitmem.history.replay import git_miscounts, replay
 from gitmem.history.report import Author, Companion, SymbolReport
 from gitmem.history.story import Story
 from gitmem.history.target import Place
@@ -37,7 +38,13 @@ def living(snapshot: Snapshot, place: Place, ignored: Collection[str]) -> Story:
         repository.objects.text(snapshot.committed[old_path].blob) if old_path and lines else b""
     )
     numbers = _committed_numbers(place.file.source, committed or b"")
-    owners = blame(repository, snapshot.commit, old_path, ignored) if old_path and committed else {}
+    owners: dict[int, str] | None = {}
+    replayed = None
+    if committed and git_miscounts(repository.objects, snapshot.committed[old_path].blob):
+        replayed = replay(repository.objects, committed, lineage)
+        owners = {line: commits[0] for line, commits in replayed.items() if commits}
+    elif committed:
+        owners = blame(repository, snapshot.commit, old_path, ignored)
     first, last = _region(path, lines, place.line) if place.line else (1, len(lines))
     listed = {change.commit for change in lineage.changes}
 
@@ -51,9 +58,9 @@ def living(snapshot: Snapshot, place: Place, ignored: Collection[str]) -> Story:
         lineage = lineage._replace(gaps=sorted({*lineage.gaps, MISSING_GAP}))
     if place.line:
         span = [numbers[line] for line in range(first, last + 1) if line in numbers]
-        touched = (
-            line_log(repository, snapshot.commit, old_path, min(span), max(span)) if span else []
-        )
+        touched: list[str] | None = [c for line in span for c in (replayed or {}).get(line, ())]
+        if span and replayed is None:
+            touched = line_log(repository, snapshot.commit, old_path, min(span), max(span))
         lineage = _narrowed(lineage, touched or [])
     name = f"{path}:{first}{f'-{last}' * (last > first)}" if place.line else path
     subject = _subject(name, path, first, last, "lines" if place.line else "file")

@@ -7,6 +7,7 @@ from callgraph.document import Reader, Version
 from callgraph.languages import language_of
 from callgraph.match import namesake
 from callgraph.parser import ParseCrash
+from callgraph.text import to_utf8
 from gitmem.git.commits import FileChange, changed_files
 from gitmem.git.log import Pickaxe
 from gitmem.git.snapshot import Snapshot
@@ -38,7 +39,8 @@ class Graveyard:
             tracer, UNCOMMITTED, snapshot.commit, snapshot.uncommitted_changes()
         ):
             return story
-        pickaxe = Pickaxe(repository, snapshot.commit, self._word, self._paths, seconds)
+        word = "" if any(map(self._is_recoded, self._paths)) else self._word
+        pickaxe = Pickaxe(repository, snapshot.commit, word, self._paths, seconds)
         with contextlib.closing(pickaxe):
             for commit in pickaxe:
                 parents = repository.objects.commit(commit).parents
@@ -51,6 +53,11 @@ class Graveyard:
                         return story
             self.searched_everything = pickaxe.finished
         return None
+
+    def _is_recoded(self, path: str) -> bool:
+        """Then git, which looks for the name's UTF-8, may not see it."""
+        data = self._snapshot.read(path) or b""
+        return b"\0" in data or not (self._word.isascii() or to_utf8(data) == data)
 
     def _story(
         self, tracer: Tracer, commit: str, parent: str, changes: list[FileChange]

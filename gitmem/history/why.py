@@ -16,6 +16,7 @@ from gitmem.history.comments import marked_comments
 from gitmem.history.graveyard import Graveyard
 from gitmem.history.landings import Landings
 from gitmem.history.lineage import Tracer, ignored_commits
+from gitmem.history.nested import refuse_other_repositories
 from gitmem.history.reasons import Reasons
 from gitmem.history.report import ChangeReport, Deletion, LineReport, WhyReport
 from gitmem.history.story import Story
@@ -81,6 +82,7 @@ def _lost(
 ) -> Story:
     """The story of something deleted, or else an error with what may have been meant."""
     path = question.path or snapshot.repository.from_root(target.strip())
+    refuse_other_repositories(snapshot, path)
     if question.name is None or question.path is None:
         if inside := [
             each for each in snapshot.files if each.startswith(f"{path}/") or path == "."
@@ -89,7 +91,8 @@ def _lost(
         if story := file_story.deleted(snapshot, path, ignored):
             return story
     if question.name is None or (question.path is None and language_of(path)):
-        raise TargetError(f"no file {path}, now or in the past", finder.suggestions(Question(path)))
+        message = f"no file {path}, now or in the past{_unseen_past(snapshot)}"
+        raise TargetError(message, finder.suggestions(Question(path)))
     if unparsed := finder.unparsed_mentions(question):
         raise TargetError(
             f"{question.name} stands in code that does not parse; ask for a line", unparsed
@@ -100,9 +103,19 @@ def _lost(
     if story := graveyard.search(tracer, patience):
         return story
     message = f"no symbol {question.name}" + (f" in {question.path}" if question.path else "")
-    if not graveyard.searched_everything:
+    if unseen := _unseen_past(snapshot):
+        message += unseen
+    elif not graveyard.searched_everything:
         message += " (for one deleted long ago, ask for path:name)"
     raise TargetError(message + "; did you mean one of these?" * bool(suggestions), suggestions)
+
+
+def _unseen_past(snapshot: Snapshot) -> str:
+    repository = snapshot.repository
+    kind = (
+        "shallow" if repository.shallow_commits() else "partial" * bool(repository.partial_packs())
+    )
+    return f" (as far as this {kind} clone can tell)" * bool(kind)
 
 
 def _report(snapshot: Snapshot, story: Story, reasons: Reasons, everything: bool) -> WhyReport:

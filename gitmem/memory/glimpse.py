@@ -126,7 +126,7 @@ class Glimpse:
             elif status:
                 with contextlib.closing(self._read([(os.fsdecode(folder), base)])) as again:
                     yield from again.filed(self._live)
-            elif filed.scope == SHARED and shelves.is_sparse(self._repository):
+            elif filed.scope == SHARED and self._repository.is_sparse:
                 yield filed
             else:
                 self.is_behind = True

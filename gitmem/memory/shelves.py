@@ -163,15 +163,11 @@ def names_changed_since(shelves: dict[str, Shelf], moment: float) -> dict[str, l
     return found
 
 
-def is_sparse(repository: Repository) -> bool:
-    return os.path.exists(os.path.join(repository.git_dir, "info", "sparse-checkout"))
-
-
 def not_checked_out(repository: Repository) -> Iterator[tuple[str, str]]:
     """The name and blob of each shared memory that a sparse or bare clone keeps off the disk."""
     if not repository.has_worktree:
         arguments = ["ls-tree", "-r", "-z", "HEAD"]
-    elif is_sparse(repository):
+    elif repository.is_sparse:
         arguments = ["ls-files", "-z", "-t", "--stage"]
     else:
         return
@@ -205,5 +201,5 @@ def are_recalled(workspace: "Workspace") -> bool:
 def may_hold_any(repository: Repository) -> bool:
     folders = (shelf.path(name) for shelf in shelves_of(repository).values() for name in _SECTIONS)
     return any(map(os.path.isdir, folders)) or (
-        (is_sparse(repository) or not repository.has_worktree) and any(not_checked_out(repository))
+        (repository.is_sparse or not repository.has_worktree) and any(not_checked_out(repository))
     )

@@ -5,8 +5,8 @@ import contextlib
 from callgraph.document import Reader
 from callgraph.parser import Parser
 from gitmem.errors import GitmemError
-from gitmem.git.comparison import FETCH_HISTORY, Staged, empty_tree, merge_base, sides
-from gitmem.git.repository import Repository
+from gitmem.git.comparison import Staged, merge_base, sides
+from gitmem.git.repository import FETCH_HISTORY, Repository
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.landings import Landings
 from gitmem.memory.shelves import are_recalled
@@ -86,7 +86,7 @@ def _sides(
     repository: Repository, revisions: str | None, staged: bool
 ) -> tuple[Snapshot, Snapshot, str | None]:
     """Before, after, and the commit that is after, if one is."""
-    tip = repository.find_commit("HEAD") or empty_tree(repository)
+    tip = repository.find_commit("HEAD") or repository.empty_tree()
     present = Staged(repository, tip) if staged else Snapshot(repository, tip, live=True)
     before, after = sides(present, revisions) if revisions else (Snapshot(repository, tip), present)
     if after is present and not (revisions or repository.has_worktree):
