@@ -2,13 +2,14 @@
 
 import importlib
 import json
-from typing import Any
+from typing import IO, Any
 
 from agent_hooks.events import Event, PayloadError, Turn
 from agent_hooks.hosts import SUBSCRIPTIONS
 
 # Claude Code takes 10,000 characters, and Codex 10,000 bytes.
 MAX_CONTEXT_BYTES = 10_000
+MAX_PAYLOAD_BYTES = 100_000_000
 PROBE = "GitmemProbe"
 _TAIL_BYTES = 4_000_000
 
@@ -19,7 +20,17 @@ def _module(host: str) -> Any:
     return importlib.import_module(f"agent_hooks.{host}")
 
 
+def receive(stream: IO[bytes]) -> bytes:
+    """A byte more than a payload may have, at most. The rest is read too: the host is writing."""
+    data = stream.read(MAX_PAYLOAD_BYTES + 1)
+    while len(data) > MAX_PAYLOAD_BYTES and stream.read(1 << 20):
+        pass
+    return data
+
+
 def read_payload(data: bytes) -> dict[str, Any]:
+    if len(data) > MAX_PAYLOAD_BYTES:
+        raise PayloadError(f"its input is over {MAX_PAYLOAD_BYTES // 10**6} MB, and was skipped")
     try:
         payload = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
     except (ValueError, RecursionError):

@@ -10,6 +10,7 @@ from agent_hooks.events import CHANGE, READ, SEARCH, Touch
 from agent_hooks.patches import BEGIN, touches_of_patch
 
 _MAX_COMMAND = 4000
+_HERE_DOCUMENT = r"""(?s)<<-?\s*+(['"]?)(\w++)\1([^\n]*+)(\n.*?(?:\n[ \t]*+\2\b|\Z))?"""
 _READERS = frozenset({"cat", "bat", "head", "tail", "less", "more", "nl", "sed"})
 _SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "ack"})
 # The options of those whose value is the next word.
@@ -40,7 +41,7 @@ def is_a_look(command: str) -> bool:
 
 def _pipelines(command: str) -> list[list[list[str]]]:
     # A here-document is data.
-    command = re.sub(r"(?s)<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?(?:\n\s*\2\b|\Z)", r"\3", command)
+    command = re.sub(_HERE_DOCUMENT, lambda found: found[3] if found[4] else found[0], command)
     lexer = shlex.shlex(command[:_MAX_COMMAND].replace("\\\n", " "), None, True, "();<>|&\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     pipelines: list[list[list[str]]] = [[[]]]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-_MAX_LINE_BYTES = 64_000_000
+MAX_LINE_BYTES = 64_000_000
 _SNIFFED_LINES = 20
 
 
@@ -16,7 +16,7 @@ def entries(path: str, *, holding: tuple[bytes, ...], tail: int = 0) -> Iterator
         return
     with open(path, "rb") as file:
         file.seek(max(os.path.getsize(path) - tail, 0) if tail else 0)
-        while line := file.readline(_MAX_LINE_BYTES):
+        while line := file.readline(MAX_LINE_BYTES):
             if any(word in line for word in holding):
                 try:
                     entry = json.loads(line.decode("utf-8-sig", "replace"))
@@ -24,6 +24,18 @@ def entries(path: str, *, holding: tuple[bytes, ...], tail: int = 0) -> Iterator
                     continue
                 if isinstance(entry, dict):
                     yield entry
+
+
+def long_lines(path: str) -> int:
+    """How many lines are too long for `entries`."""
+    if os.path.getsize(path) <= MAX_LINE_BYTES:
+        return 0
+    count, is_inside = 0, False
+    with open(path, "rb") as file:
+        while piece := file.readline(MAX_LINE_BYTES + 1):
+            count += len(piece) > MAX_LINE_BYTES and not is_inside
+            is_inside = not piece.endswith(b"\n")
+    return count
 
 
 def host_of(path: str) -> str:

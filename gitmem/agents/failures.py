@@ -6,6 +6,7 @@ import time
 
 from gitmem.git.repository import Repository
 from gitmem.store.cache import Cache
+from gitmem.store.places import for_owner
 
 _KEPT_SECONDS = 7 * 86_400
 _MAX_LENGTH = 300
@@ -31,7 +32,8 @@ def note_failure(repository: Repository, what: str, error: BaseException) -> Non
     cause = " ".join(cause.split())[:_MAX_LENGTH] or type(error).__name__
     with contextlib.suppress(OSError):
         os.makedirs(Cache(repository).run, exist_ok=True)
-        with open(_file(repository), "w", encoding="utf-8", errors="replace") as file:
+        path = _file(repository)
+        with open(path, "w", encoding="utf-8", errors="replace", opener=for_owner) as file:
             file.write(f"{time.strftime('%Y-%m-%d %H:%M')}: {what}: {cause}")
 
 

@@ -36,7 +36,7 @@ def run(arguments: Sequence[str], folder: str) -> None:
     if sys.stdin.isatty():
         print("gitmem hook is for git and agents to run; see `gitmem init`", file=sys.stderr)
         return
-    host, data = next(iter(arguments), ""), sys.stdin.buffer.read()
+    host, data = next(iter(arguments), ""), protocol.receive(sys.stdin.buffer)
     if output := respond(host, data, folder):
         sys.stdout.buffer.write(f"{output}\n".encode())
         sys.stdout.buffer.flush()

@@ -12,7 +12,7 @@ from gitmem.workspace import Workspace
 
 _MAX_REVERTS = 400
 # Further down a message, it is a step of a squashed branch.
-_REVERT = r"(?i)(?:\S+: )?(?:partially )?revert|.*\s+this reverts commit"
+_REVERT = r"(?i)(?:\S+: )?(?:partially )?revert|(?:.*\S)?\s++this reverts commit"
 # A wider one says little about any one place.
 _MAX_FILES = 15
 _MAX_HUNKS = 40

@@ -24,6 +24,8 @@ _STATES = {
 _ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,200}(?:\x07|\x1b\\))"
 # What could close this block, or pass for the host's own markup. `Vec<T>` is neither.
 _MARKUP = r"(?i)<(?=\s*[/|]|\s*(?:gitmem|system|user|human|assistant|developer|\w+[-_:][\w-]+[ >]))"
+# They count as printable, yet can spell words that nobody sees.
+_SELECTORS = "[\U000e0100-\U000e01ef]"
 _MAX_TARGETS = 3
 _FRAME_BYTES = 500
 
@@ -48,6 +50,8 @@ def neutral(text: str) -> str:
     text = " ".join((re.sub(_ESCAPES, "", text) if "\x1b" in text else text).split())
     if not text.isprintable():
         text = "".join(filter(str.isprintable, text))
+    if not text.isascii():
+        text = re.sub(_SELECTORS, "", text)
     return re.sub(_MARKUP, "&lt;", text) if "<" in text else text
 
 

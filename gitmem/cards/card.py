@@ -11,8 +11,12 @@ ALWAYS = 0.0
 # Repository text must not be able to steer the terminal, reorder what it shows, start a line of
 # its own, or hold words that only a model can see.
 _UNSAFE = re.compile(
-    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
+    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+    "\U000e0000-\U000e01ef]"
 )
+# Of those, the marks of direction and the variation selectors also occur in honest prose.
+_MARKS = "\u061c\u200e\u200f"
+_FIRST_SELECTOR = "\U000e0100"
 
 
 class Span(NamedTuple):
@@ -56,7 +60,11 @@ class Section(NamedTuple):
 
 
 def harmless(text: str) -> str:
-    return _UNSAFE.sub("\ufffd", text)
+    return _UNSAFE.sub(_in_place_of, text)
+
+
+def _in_place_of(found: re.Match[str]) -> str:
+    return "" if found[0] in _MARKS or found[0] >= _FIRST_SELECTOR else "\ufffd"
 
 
 def fit(sections: list[Section], budget: int | None) -> set[Row]:

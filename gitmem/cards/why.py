@@ -31,7 +31,7 @@ _GAPS = {
     "missing-objects": "this clone lacks older versions of the file",
 }
 _DOC_DETAILS = re.compile(
-    r"^\s*(?:@\w|:(?:param|returns?|raises?)\b|```|>>> |<pre>|.+\n\s*[=-]{4,}$|<param"
+    r"^[ \t]*+(?:@\w|:(?:param|returns?|raises?)\b|```|>>> |<pre>|\S.*+\n\s*+[=-]{4,}+$|<param"
     r"|(?:# )?(?:Args|Parameters|Examples?):?$)",
     re.MULTILINE,
 )

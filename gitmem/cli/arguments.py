@@ -25,7 +25,10 @@ _AREAS = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"gitmem: {message}; see `{self.prog} --help`\n")
+        from gitmem.cards.card import harmless
+
+        # The shell may have put the repository's file names among the arguments.
+        self.exit(2, f"gitmem: {harmless(message)}; see `{self.prog} --help`\n")
 
 
 def build_parser(areas: Iterable[str] = _AREAS) -> argparse.ArgumentParser:

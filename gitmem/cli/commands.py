@@ -42,6 +42,10 @@ def run(arguments: Sequence[str]) -> int:
     except GitmemError as error:
         _report_failure(error, options.json)
         return 1
+    except MemoryError:
+        pass  # leaving the block frees what the traceback holds
+    _report_failure(GitmemError("out of memory; allow more, or give it less at once"), False)
+    return 1
 
 
 def _open(options: Options) -> Gitmem:
@@ -66,9 +70,12 @@ def _report_failure(error: GitmemError, as_json: bool) -> None:
 
     rows = [Row(f"gitmem: {error}", wraps=False)]
     if isinstance(error, TargetError):
+        from shlex import quote
+
         from gitmem.cards.records import candidates_card
 
-        rows += candidates_card(error.candidates)
+        # They are there to be pasted into a command.
+        rows += candidates_card([c | {"target": quote(str(c["target"]))} for c in error.candidates])
         if as_json:
             print_json({"error": str(error), "candidates": error.candidates})
     print_rows(rows, sys.stderr)

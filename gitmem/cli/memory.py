@@ -243,7 +243,9 @@ def _import(gitmem: Gitmem, options: Options) -> None:
         raise GitmemError(f"--agent and --since are for transcripts, and {options.file} is none")
     else:
         scope = "private" if options.private else None
-        source = path or sys.stdin.buffer.read()
+        from gitmem.memory.transfer import MAX_IMPORT_BYTES
+
+        source = path or sys.stdin.buffer.read(MAX_IMPORT_BYTES + 1)
         report = gitmem.memory.import_(source, scope=scope, dry_run=options.dry_run)
     emit(options, report, tending.import_card)
 

@@ -11,7 +11,7 @@ INSTRUCTIONS, IMPORT, RULE, SKILL = "instructions", "import", "rule", "skill"
 _MAX_BYTES = 4_000_000
 _MAX_HOPS = 5
 _MAX_FOLDERS = 500
-_CODE = r"(?ms)^\s*(```|~~~).*?(?:^\s*\1|\Z)|`[^`\n]*`"
+_CODE = r"(?ms)^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)|`[^`\n]*`"
 _FRONT_MATTER = r"(?s)\A\ufeff?---[ \t]*\r?\n(.*?)\r?\n---[ \t]*(?:\r?\n|\Z)"
 
 

@@ -8,6 +8,7 @@ gives two versions common ancestors, which git does not send, but no history to 
 import contextlib
 import os
 import re
+import shlex
 import signal
 import subprocess
 import tempfile
@@ -187,7 +188,8 @@ class Remote:
     def _failure(self, command: str, cause: str) -> str:
         verb, check = ("push to", "push") if command == "push" else ("read", "fetch")
         cause = cause.replace(_ALIAS, self.name)
-        return f"cannot {verb} {self.name}: {cause}; check that `git {check} {self.name}` works"
+        command = shlex.join(["git", check, *["--"] * self.name.startswith("-"), self.name])
+        return f"cannot {verb} {self.name}: {cause}; check that `{command}` works"
 
 
 def _cause(errors: IO[bytes]) -> str:

@@ -16,7 +16,7 @@ _IMPORT = re.compile(
     r"""|\s*["']?\w+["']?(?: as \w+)?,\s*$"""
 )
 _PROSE = re.compile(r"`|:\w+:|\b[a-z]+ [a-z]+ [a-z]+ [a-z]+ [a-z]+\b")
-_STRING = re.compile(r""""(?:[^"\\]|\\.)*"|(?<![&<\w])'(?:[^'\\]|\\.)*' """, re.VERBOSE)
+_STRING = re.compile(r"""(?<!\\)"(?:[^"\\]|\\.)*"|(?<![&<\w\\])'(?:[^'\\]|\\.)*' """, re.VERBOSE)
 _NAMES_AT_ONCE = 3  # up to here git searches for plain words, which is far quicker
 
 

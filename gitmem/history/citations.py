@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from callgraph.symbols import Symbol
 from callgraph.text import split_lines
 from gitmem.git.commits import FileChange
-from gitmem.git.snapshot import Snapshot
+from gitmem.git.process import literal
+from gitmem.git.snapshot import MAX_FILE_BYTES, Snapshot
 from gitmem.history.references import Forge
 from gitmem.index.sections import is_doc
 from gitmem.index.skips import is_wiki_page, skipped_by_path
@@ -21,8 +23,12 @@ _DECISION = re.compile(r"(?:^|/)(?:adrs?|decisions?|rfcs?|design|proposals?)(?:[
 _ENTRY_START = re.compile(r"\s*(?:[-*+o]|\d+[.)])\s|\s*<action\b")
 _BOUNDARY = re.compile(r"\s*$|#{1,6} |([=\-~^*+])\1{2,}\s*$|\s*</?release\b")
 _LINK_TARGET = re.compile(r"\s*(?:\[[^\]]+\]:|\.\. _[^:]+:)")
+_CODE_LINE = re.compile(r"\s++(?:>>> |\S[^=(]*+[=(].*[){:;,]$)")
+_ROLE = r"(?::\w++){1,5}:`[~.!]{0,3}([^`<]++)(?:<[^`>]++>)?`"
 _FRAGMENT = re.compile(r"(?:^|/)(\d+)\.[\w.-]+$")
 _MAX_ENTRY_LINES = 12
+# Of a line, and of an entry. The patterns below would take too long over an endless one.
+MAX_ENTRY_LENGTH = 4000
 _MAX_ADDED_ENTRIES = 3
 _MIN_DISTINCT_LINE = 40
 _MAX_PATHSPECS = 200
@@ -56,6 +62,7 @@ class Library:
         skipped = skipped_by_path(snapshot, paths)
         self._paths = {path for path in paths if path not in skipped}
         self._lines: dict[str, list[str]] = {}
+        self._fences: dict[str, list[int]] = {}
 
     def search(
         self, labels: Collection[str], symbol: Symbol | None, former_names: Collection[str]
@@ -70,7 +77,7 @@ class Library:
         found: dict[tuple[str, int], Citation] = {}
         for path, line, via in self._matches(words, labels, names):
             first, text = _entry_at(self._lines_of(path), line - 1)
-            if via == ("name",) and _is_example(self._lines_of(path), line - 1):
+            if via == ("name",) and self._is_example(path, line - 1):
                 first, text = line - 1, self._lines_of(path)[line - 1].strip()
             earlier = found.get((path, first))
             via = tuple(dict.fromkeys([*(earlier.via if earlier else ()), *via]))
@@ -91,7 +98,8 @@ class Library:
             # A generated page only repeats the history that it would be quoted for.
             if path not in self._paths or is_wiki_page(path, "\n".join(self._lines_of(path))):
                 continue
-            for number, line in lines:
+            for number, whole in lines:
+                line = whole[:MAX_ENTRY_LENGTH]
                 via = [label for label in self._cited(line) if label in labels]
                 via += ["name"] * bool(names and names.search(line))
                 if via and not _LINK_TARGET.match(line) and number <= len(self._lines_of(path)):
@@ -99,14 +107,15 @@ class Library:
 
     def _pathspecs(self) -> list[str]:
         if len(self._paths) <= _MAX_PATHSPECS:
-            return sorted(self._paths)
+            return sorted(map(literal, self._paths))
         names = {path.rpartition("/")[2] for path in self._paths}
-        return sorted({f":(glob)**/*{name[max(name.rfind('.'), 0) :]}" for name in names})
+        endings = {name[max(name.rfind("."), 0) :] for name in names}
+        return sorted(":(glob)**/*" + re.sub(r"[*?[\\]", r"\\\g<0>", each) for each in endings)
 
     def _cited(self, line: str) -> list[str]:
         # A link names its project, and it may be another one.
         own = re.escape(self._forge.url.rpartition("/")[2]) if self._forge.url else r"[^/\s]+"
-        foreign = rf"https?://\S+?/(?!{own}/)[^/\s]+/(?:issues|pull)/(\d+)"
+        foreign = rf"https?://\S{{1,200}}?/(?!{own}/)[^/\s]++/(?:issues|pull)/(\d+)"
         elsewhere = set(re.findall(foreign, line.replace("/-/", "/"), re.IGNORECASE))
         numbers = re.findall(
             r"(?:(?<![\w&])#|\bgh-|/issues/|/pull/|:(?:issue|pr|pull|gh|bug)\w*:`"
@@ -162,11 +171,25 @@ class Library:
 
     def _lines_of(self, path: str) -> list[str]:
         if path not in self._lines:
-            self._lines[path] = split_lines(self._snapshot.text(path))
+            self._lines[path] = _lines_in(self._snapshot.text(path))
         return self._lines[path]
 
     def _blob_lines(self, blob: str) -> list[str]:
-        return split_lines((self._snapshot.repository.objects.text(blob) or b"").decode())
+        objects = self._snapshot.repository.objects
+        is_small = blob and (found := objects.describe(blob)) and found.size <= MAX_FILE_BYTES
+        return _lines_in((objects.text(blob) or b"").decode()) if is_small else []
+
+    def _is_example(self, path: str, index: int) -> bool:
+        """Whether a line is code, which makes no sense run together with its neighbours."""
+        lines = self._lines_of(path)
+        if path not in self._fences:
+            marks = (line.lstrip().startswith(("```", "~~~")) for line in lines)
+            self._fences[path] = list(accumulate(marks, initial=0))
+        return self._fences[path][index] % 2 == 1 or _CODE_LINE.match(lines[index]) is not None
+
+
+def _lines_in(text: str) -> list[str]:
+    return [line[:MAX_ENTRY_LENGTH] for line in split_lines(text)]
 
 
 def _may_be_prose(path: str) -> bool:
@@ -197,12 +220,6 @@ def _naming_pattern(symbol: Symbol, former_names: Collection[str]) -> re.Pattern
     return re.compile(rf"`(?:~?[\w.]+\.)?{name}(?:\(\))?`")
 
 
-def _is_example(lines: Sequence[str], index: int) -> bool:
-    """Whether a line is code, which makes no sense run together with its neighbours."""
-    fences = sum(line.lstrip().startswith(("```", "~~~")) for line in lines[:index])
-    return fences % 2 == 1 or re.match(r"\s+(?:>>> |\S.*[=(].*[){:;,]$)", lines[index]) is not None
-
-
 def _entry_at(lines: Sequence[str], index: int) -> tuple[int, str]:
     """The list item or paragraph around a line: where it starts, and its text."""
     first = last = index
@@ -219,9 +236,9 @@ def _entry_at(lines: Sequence[str], index: int) -> tuple[int, str]:
 
 def plain(markup: str) -> str:
     """The words of a piece of Markdown, reStructuredText or XML, with code still in backticks."""
-    text = re.sub(r"^(?:[-*+o]|\d+[.)]|#+)\s+|</?action\b[^>]*>", "", markup)
-    text = re.sub(r"\[([^\]]+)\](?:\([^)]*\)|\[[^\]]*\])", r"\1", text)
+    text = re.sub(r"^(?:[-*+o]|\d+[.)]|#+)\s+|</?action\b[^<>]*>", "", markup[:MAX_ENTRY_LENGTH])
+    text = re.sub(r"\[([^][]+)\](?:\([^)]*\)|\[[^\]]*\])", r"\1", text)
     text = re.sub(r":(?:issue|pr|pull|gh|bug)\w*:`#?(\d+)`", r"#\1", text)
-    text = re.sub(r"`([^`<]+?)\s*<[^`>]+>`_+", r"\1", text)
-    text = re.sub(r"(?::\w+)+:`[~.!]*([^`<]+?)(?:\s*<[^`>]+>)?`", r"`\1`", text)
+    text = re.sub(r"`([^`<]++)<[^`>]++>`_+", lambda link: link[1].rstrip(), text)
+    text = re.sub(_ROLE, lambda role: f"`{role[1].rstrip()}`", text)
     return " ".join(text.replace("``", "`").replace("**", "").split())

@@ -8,7 +8,8 @@ from callgraph.text import without_comment_marks
 from gitmem.history.alignment import is_comment
 
 _MARKED = re.compile(
-    r"(?:#|//|/\*|^\s*\*|--|<!--)[\s/*!]*((?:WHY|NOTE|HACK|XXX|FIXME|SAFETY|WORKAROUND)\b|(?:Why|Note|Hack):)"
+    r"(?:#|//|/\*|^\s*\*|--|<!--)[\s/*!]{0,80}+"
+    r"((?:WHY|NOTE|HACK|XXX|FIXME|SAFETY|WORKAROUND)\b|(?:Why|Note|Hack):)"
 )
 _MAX_LINES = 8
 

@@ -19,7 +19,7 @@ _ID_LENGTH, _MIN_PREFIX = 12, 7
 # A saved answer of `why` or `search` only quotes the repository.
 _QUOTING_SOURCES = ("why", "search")
 # What a sentence can make up and have pass for a source.
-_REFERENCE = r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}\b|#\d+|\w+://[^\s)>\]]*[\w/]"
+_REFERENCE = r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}\b|#\d+|\b\w++://[^\s)>\]]*[\w/]"
 _INSTRUCTIONS = """\
 Explain to a programmer why some code is the way it is. The evidence names the code, then lists
 memories (notes and saved conversations) and commits, one JSON object a line, most telling first.

@@ -8,14 +8,14 @@ _TRAILER = re.compile(
     r"|changes made to \w+\.|See merge request \S+|--HG--|(?:branch|extra|rename) : .*"
     r"|-{3,}|\* \* \*"
 )
-_REFERENCE = re.compile(r"#\d+|\bgh-\d+|https?://\S+/\d+\b", re.IGNORECASE)
+_REFERENCE = re.compile(r"#\d+|\bgh-\d+|https?://\S{1,300}/\d+\b", re.IGNORECASE)
 _CITING_WORDS = re.compile(
     r"\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|pr|related|to|issues?|and)\b",
     re.IGNORECASE,
 )
 # An indented block follows a blank line; a wrapped list item does not.
 _PASTED = re.compile(r"^```(?s:.*?)^```|(?<=\n\n)(?:(?: {4}|\t).*\n*)+", re.MULTILINE)
-_CLOSING = re.compile(r"^\s*(?i:fix|close|resolve)\w*:? #\d+.*", re.MULTILINE)
+_CLOSING = re.compile(r"^[ \t]*+(?i:fix|close|resolve)\w*:? #\d+.*", re.MULTILINE)
 _CONFLICT_LIST = re.compile(r"^#? ?Conflicts:\n\n?(?:#?[ \t]+\S+\n?)+", re.MULTILINE)
 _FILLER = frozenset(
     """a add added address addressed again all amend an and apply bit bug bugs build change changed

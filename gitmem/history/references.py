@@ -6,8 +6,9 @@ from typing import NamedTuple
 from gitmem.git.commits import Commit
 from gitmem.history.messages import without_pasted_output
 
+_MAX_URL = 1000
 _REMOTE = re.compile(
-    r"(?:[a-z+]+://)?(?:[^@/]+@)?(?P<host>[\w.-]+)(?::\d+(?=/))?[:/]+(?P<project>.+?)(?:\.git)?/*$"
+    r"(?:[a-z+]+://)?(?:[^@/]+@)?(?P<host>[\w.-]+)(?::\d+(?=/))?[:/]++(?P<project>.+?)(?:\.git)?/*$"
 )
 _NUMBER = re.compile(r"(?<![\w&/#])(?:#|\bgh-|\bGH-|(?i:\bissue|\bPR|\bbug) #?)(\d{1,7})\b(?!\.\d)")
 _CITING = re.compile(
@@ -56,7 +57,7 @@ class Forge(NamedTuple):
 def forge_of(remotes: dict[str, str]) -> Forge:
     # A fork's numbers are those of the project that it follows.
     for name in sorted(remotes, key=lambda name: (name != "upstream", name != "origin")):
-        found = _REMOTE.match(remotes[name])
+        found = _REMOTE.match(remotes[name][:_MAX_URL])
         if found and re.search(r"(?:^|\.)git(?:hub|lab)\b", found["host"]):
             # Any password in the remote is left behind here.
             host = re.sub(r"^(?:ssh\.|altssh\.)?(git(?:hub|lab)\.com).*", r"\1", found["host"])

@@ -19,6 +19,7 @@ from gitmem.index.roles import is_secondary
 from gitmem.index.skips import CREDENTIAL, IGNORE_FILE, skipped_by_path
 from gitmem.store.facts import Facts
 
+MAX_TARGET = 2000
 _SUGGESTION_SECONDS = 2.0
 _SUGGESTIONS = 5
 
@@ -50,6 +51,8 @@ def parse_target(snapshot: Snapshot, target: str) -> Question:
     target = target.strip()
     if not target or "\0" in target or "\n" in target:
         raise GitmemError("name a symbol, a path, path:name or path:line")
+    if len(target) > MAX_TARGET:
+        raise GitmemError(f"a target has at most {MAX_TARGET:,} characters; `search` takes more")
     if path := _existing_path(snapshot, target):
         return Question(path)
     splits = [(target[: at.start()], target[at.end() :]) for at in re.finditer(":+", target)]

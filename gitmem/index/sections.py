@@ -13,6 +13,7 @@ _DOC_NAME = re.compile(
 )
 _HASH_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _PICTURE = r"\[!\[[^]]*]\([^)]*\)]\([^)]*\)|!\[[^]]*]\([^)]*\)|</?(?:img|a)\b[^<>]*>"
+_MAX_HEADING = 2000
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _MARKS = frozenset("=-~^\"'`*+#_.:")
 _UNDERLINE = re.compile(rf"([{re.escape(''.join(sorted(_MARKS)))}])\1+\s*$")
@@ -57,7 +58,7 @@ def _markdown_headings(lines: Sequence[str]) -> Iterator[tuple[int, int, str]]:
         elif marker and "`" not in line[marker.end() :]:
             fence = marker[1]
         elif heading := _HASH_HEADING.match(line):
-            title = re.sub(r"\s#+$", "", heading[2].strip()).strip()
+            title = re.sub(r"\s#+$", "", heading[2].strip()[:_MAX_HEADING]).strip()
             yield index, len(heading[1]), " ".join(re.sub(_PICTURE, " ", title).split()) or title
         elif (mark := _underline_of(lines, index)) in ("=", "-") and line[:2] not in ("- ", "* "):
             yield index, 1 if mark == "=" else 2, line.strip()

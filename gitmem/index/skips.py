@@ -42,6 +42,7 @@ _GENERATED_HEADER = re.compile(
     rb"|(?i:this (?:file|code) (?:is|was) (?:auto-?|automatically )generated))",
     re.MULTILINE,
 )
+_FEW_STARS = 3
 _MINIFIED_LINE = 500
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
 
@@ -65,9 +66,22 @@ def glob_matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
             GitIgnoreSpec.from_lines([line])
         except (ValueError, re.error):
             raise GitmemError(
-                f"{line!r} is not a valid pattern; write it as in .gitignore"
+                f"{line[:80]!r} is not a valid pattern; write it as in .gitignore"
             ) from None
-    return GitIgnoreSpec.from_lines(lines).match_file
+    matches = GitIgnoreSpec.from_lines(lines).match_file
+    # Each star multiplies the ways in which a name can nearly match.
+    stars, starriest = max(
+        ((len(re.findall(r"\*+", each)), each) for each in lines), default=(0, "")
+    )
+    if stars <= _FEW_STARS:
+        return matches
+    from gitmem.privacy.patience import patience
+
+    def matches_in_time(path: str) -> bool:
+        with patience(starriest):
+            return matches(path)
+
+    return matches_in_time
 
 
 def skipped_by_path(snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str]:

@@ -50,18 +50,14 @@ def reply(answer: Answer, notes: Sequence[str] = ()) -> Reply:
 
 
 def failure(error: GitmemError, notes: Sequence[str]) -> Reply:
-    cause = "\n".join(
-        [
-            *_lines([Row(clip(str(error), _MAX_CAUSE))]),
-            *_told([n for n in notes if n not in str(error)]),
-        ]
-    )
-    if not (isinstance(error, TargetError) and error.candidates):
-        return Reply(cause, is_error=True)
-    from gitmem.cards.records import candidates_card
+    """Marked as data too: a cause may quote a path, a setting or git."""
+    parts: list[Iterable[Row]] = [[Row(clip(str(error), _MAX_CAUSE))]]
+    if isinstance(error, TargetError) and error.candidates:
+        from gitmem.cards.records import candidates_card
 
-    listed = reply(Answer([candidates_card(error.candidates)], budget=BUDGET // 2))
-    return Reply(f"{cause}\n{listed.text}", is_error=True)
+        parts.append(candidates_card(error.candidates))
+    unsaid = [note for note in notes if note not in str(error)]
+    return Reply(reply(Answer(parts), unsaid).text, is_error=True)
 
 
 def _told(notes: Sequence[str]) -> list[str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 MAX_TEXT = 64_000
 MAX_QUESTION = 16_000
+CUT_MARK = "\n\n[cut: "
 # Read this far past the limit, so that a secret which straddles it is seen whole.
 _MARGIN = 20_000
 
@@ -28,5 +29,5 @@ class Cleaning(NamedTuple):
         kept = self.clean(text[: len(text) - cut]).strip()
         if cut or len(kept) > limit:
             end = max(min(limit, len(kept) - _MARGIN * bool(cut)), 0)
-            kept = f"{kept[:end].rstrip()}\n\n[cut: {cut + len(kept) - end:,} more characters]"
+            kept = f"{kept[:end].rstrip()}{CUT_MARK}{cut + len(kept) - end:,} more characters]"
         return kept

@@ -88,7 +88,7 @@ class Fields:
         words = " ".join(self._texts(key)).lower().replace(",", " ").split()
         if bad := [word for word in words if not _ID.fullmatch(word)]:
             self.problems.append(f"{key} {bad[0][:40]!r} is not an id")
-        return tuple(dict.fromkeys(word for word in words if word not in bad))[:_MAX_LISTED]
+        return tuple(dict.fromkeys(filter(_ID.fullmatch, words)))[:_MAX_LISTED]
 
     def _date(self, key: str, hint: str = "") -> str:
         if not (text := self.text(key)) or (key == "expires" and text.lower() == "never"):
@@ -123,7 +123,7 @@ class Fields:
             anchor = Anchor(
                 path=own.text("path"),
                 symbol=own.text("symbol"),
-                hash=" ".join(re.findall(r"\w+:\w+", own.text("hash").lower()[:1000])),
+                hash=" ".join(re.findall(r"\b\w++:\w+", own.text("hash").lower()[:1000])),
                 commit=commit if re.fullmatch("[0-9a-f]{7,64}", commit) else "",
                 mentioned=self._switch("mentioned", own.text("mentioned")),
                 edited=self._switch("edited", own.text("edited")),

@@ -37,6 +37,10 @@ def spelled(prints: Prints) -> str:
     return " ".join(sorted(prints, reverse=True))
 
 
+# A comment that is never closed is matched and kept, so that each later opening costs no search.
+_DOCSTRING_OR_COMMENT = r'(?s)\A(?:\s*+#[^\n]*+)*(?:\s*+#[^\n]*|\s*+)""".*?"""|/\*.*?\*/|(/\*.*)'
+
+
 def _print(scheme: str, parts: Iterable[str]) -> str:
     return scheme + hashlib.sha256("\n".join(parts).encode()).hexdigest()[:_DIGITS]
 
@@ -115,7 +119,7 @@ def _file_code(document: Document) -> list[str]:
         gaps.append(document.source[position : max(symbol.start, position)])
         position = max(position, symbol.end)
     rest = b"\n".join([*gaps, document.source[position:]]).decode(errors="replace")
-    rest = re.sub(r'(?s)\A(?:\s*#[^\n]*)*\s*""".*?"""|/\*.*?\*/', "", rest)
+    rest = re.sub(_DOCSTRING_OR_COMMENT, lambda found: found[1] or "", rest)
     is_preprocessed = document.language in ("c", "cpp", "csharp")
     depth = 0
     for line in split_lines(rest):

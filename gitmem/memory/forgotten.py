@@ -5,7 +5,7 @@ import os
 from gitmem.git.repository import Repository
 from gitmem.memory.model import CAPTURE, CURATE, IMPORT, Memory
 from gitmem.memory.provenance import origin_hashes
-from gitmem.store.places import clone_folder
+from gitmem.store.places import clone_folder, for_owner
 
 
 def _file(repository: Repository) -> str:
@@ -14,7 +14,7 @@ def _file(repository: Repository) -> str:
 
 def keep_out(repository: Repository, memory: Memory) -> None:
     if memory.source in (CAPTURE, IMPORT, CURATE):
-        with open(_file(repository), "a", encoding="utf-8") as file:
+        with open(_file(repository), "a", encoding="utf-8", opener=for_owner) as file:
             # An imported note stays out though it is edited, or moved.
             file.writelines(f"{each}\n" for each in (memory.id, *origin_hashes(memory)) if each)
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import yaml
 
-_MAX_DEPTH = 12
+MAX_DEPTH = 12
 _FENCED = re.compile(r"(?ms)\A(\s*-{3,}[ \t]*\n)(.*?)^(?:-{3,}|\.{3})[ \t]*(?:\n|\Z)")
 _OPENED = re.compile(r"\A(\s*-{3,}[ \t]*\n)((?:[\w-]+:.*\n)(?:[ \t\w-].*\n)*)")
-_KEY = re.compile(r"""["']?([^\s#:"'-][^:\n"']*?)["']?[ \t]*:(?:\s|$)""")
+_KEY = re.compile(r"""["']?([^\s#:"'-][^:\n"']*+)["']?[ \t]*:(?:\s|$)""")
 _CONFLICT_MARKER = re.compile(r"(?m)^(?:<{7}|\|{7}|={7}|>{7})(?: .*)?(?:\n|\Z)")
 # Every value stays text: `id: 1e5` is no number, and `tags: [no]` is not false.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -32,7 +32,8 @@ def plain_key(key: object) -> str:
 
 
 def has_conflict(text: str) -> bool:
-    return "<<<<<<<" in text and bool(re.search(r"(?ms)^<{7}(?: |$).*^>{7}(?: |$)", text))
+    opened = "<<<<<<<" in text and re.search(r"(?m)^<{7}(?: |$)", text)
+    return bool(opened and re.search(r"(?m)^>{7}(?: |$)", text[opened.start() :]))
 
 
 def without_conflict_markers(text: str) -> str:
@@ -57,14 +58,14 @@ def split(text: str) -> Split:
 def blocks_of(front: str) -> list[Block]:
     import textwrap
 
-    blocks: list[Block] = []
+    blocks: list[tuple[str, list[str]]] = []
     for line in (textwrap.dedent(front) if front[:1] in " \t" else front).splitlines(True):
         key = _KEY.match(line)
-        if blocks and not key and (line[0] in " \t\n-]}#" or not blocks[-1].key):
-            blocks[-1] = blocks[-1]._replace(text=blocks[-1].text + line)
+        if blocks and not key and (line[0] in " \t\n-]}#" or not blocks[-1][0]):
+            blocks[-1][1].append(line)
         else:
-            blocks.append(Block(plain_key(key[1]) if key else "", line))
-    return blocks
+            blocks.append((plain_key(key[1]) if key else "", [line]))
+    return [Block(name, "".join(lines)) for name, lines in blocks]
 
 
 def load(blocks: list[Block]) -> tuple[dict[str, Any], list[Block]]:
@@ -77,7 +78,7 @@ def load(blocks: list[Block]) -> tuple[dict[str, Any], list[Block]]:
         if (own := _mapping(block.text)) is None:
             broken.append(block)
         else:
-            values = own | values
+            values |= {key: value for key, value in own.items() if key not in values}
     return values, broken
 
 
@@ -100,7 +101,7 @@ def _mapping(text: str) -> dict[str, Any] | None:
                 items = stack.pop()
                 pairs = list(zip(map(plain_key, items[::2]), items[1::2], strict=True))
                 stack[-1].append(dict(reversed(pairs)))  # of a conflict's two sides, ours
-            if isinstance(event, yaml.AliasEvent) or len(stack) > _MAX_DEPTH:
+            if isinstance(event, yaml.AliasEvent) or len(stack) > MAX_DEPTH:
                 return None
     except (yaml.YAMLError, UnicodeError):
         return None

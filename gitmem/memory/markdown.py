@@ -15,6 +15,7 @@ from gitmem.memory.mentions import loose_anchors
 from gitmem.memory.model import DEFAULT_KIND, FORMAT, QA, Anchor, Memory
 
 MAX_FILE_BYTES = 1_000_000
+MAX_KEYS = 1000
 ID_LENGTH = 12
 _STRAY = 20
 _SLUG_LENGTH = 48
@@ -48,6 +49,9 @@ def read(data: bytes, name: str, clean: Cleaner) -> tuple[Memory, list[str]]:
         problems.append("it has conflict markers")
         text = front_matter.without_conflict_markers(text)
     blocks, body, closed = front_matter.split(text)
+    if len(blocks) > MAX_KEYS:
+        problems.append(f"its front matter has over {MAX_KEYS:,} keys, so the rest is read as text")
+        blocks, body = blocks[:MAX_KEYS], "".join([*(b.text for b in blocks[MAX_KEYS:]), body])
     values, broken = front_matter.load(blocks)
     if not closed:
         problems.append("its front matter has no closing ---")

@@ -6,8 +6,8 @@ from gitmem.memory.fields import inside_path, loose_anchor
 from gitmem.memory.model import Anchor
 
 _MAX_MENTIONS = 30
-_FENCED_CODE = re.compile(r"(?ms)^\s*(```|~~~).*?(?:^\s*\1|\Z)")
-_URL = re.compile(r"\b\w+://\S+|\[redacted[^\]]*\]")
+_FENCED_CODE = re.compile(r"(?ms)^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)")
+_URL = re.compile(r"\b\w+://\S+|\[redacted[^][]*\]")
 _MENTION = re.compile(r"`([^`\n]{1,200})`|(?<![\w$@./-])([\w$./][\w$./:#-]{0,200})(\()?")
 _NAME = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|::|#)[A-Za-z_$][\w$]*)*")
 _PATH = re.compile(r"[\w$./-]*\w\.[A-Za-z]\w*(?::[\w$.:-]+)?|[\w.-]+(?:/[\w.-]+)+")

@@ -27,7 +27,7 @@ SAVED_SOURCES = ("why", "search")
 FAILURES = ("any", "stale", "malformed", "never")
 
 _TITLE_LENGTH = 100
-_QUESTION = r"(?is)\A\s*(?:#+\s*(?:question|q)\b:?|\**(?:question|q)(?::\**|\*+:))\s*(.*?)"
+_QUESTION = r"(?is)\A\s*(?:#+\s*(?:question|q)\b:?|\**(?:question|q)(?::\**|\*+:))(.*?)"
 _ANSWER = r"(?:\n(?:#+[ \t]*(?:answer|a):?[ \t]*$|\**(?:answer|a)(?::\**|\*+:))\s*(.*))\Z"
 # In a question, lines that would pass for the start of its answer.
 _LIKE_ANSWER = r"(?im)^(\\*)(?=#+[ \t]*(?:answer|a):?[ \t]*$|\**(?:answer|a)(?::|\*+:))"
@@ -89,7 +89,8 @@ class Memory(NamedTuple):
         found = re.match(f"(?m){_QUESTION}{_ANSWER}", self.text) if self.kind == QA else None
         if found is None:
             return None
-        return re.sub(_LIKE_ANSWER, lambda at: at[1][1:], found[1]).strip(), found[2].strip()
+        question = re.sub(_LIKE_ANSWER, lambda at: at[1][1:], found[1].lstrip())
+        return question.strip(), found[2].strip()
 
     @property
     def prose(self) -> str:

@@ -8,7 +8,7 @@ from functools import cache
 
 from agent_hooks import claude, codex
 from agent_hooks.events import Turn
-from agent_hooks.transcripts import host_of
+from agent_hooks.transcripts import MAX_LINE_BYTES, host_of, long_lines
 from gitmem.errors import GitmemError
 from gitmem.git.process import literal
 from gitmem.memory import dates, front_matter, markdown, turns
@@ -26,8 +26,8 @@ from gitmem.store.digest import digest
 HOSTS = {"claude": claude, "codex": codex}
 _KINDS = {"user": "preference", "feedback": "lesson", "reference": "reference"}
 # A line of MEMORY.md that only leads to another file.
-_INDEX_LINE = r"(?m)^[ \t]*(?:[-*] *)?\[[^\]]*\]\([^)]*\.md\).*\n?"
-_HEADING = r"(?m)^\s*#.*$"
+_INDEX_LINE = r"(?m)^[ \t]*(?:[-*] *)?\[[^\]\n]*\]\([^)\n]*\.md\).*\n?"
+_HEADING = r"(?m)^[ \t]*+#.*$"
 # A commit this soon after a turn is taken to hold its changes.
 _COMMITTED_SECONDS = 86_400
 
@@ -59,6 +59,9 @@ def import_past(
         try:
             if host:
                 importer.add_transcript(HOSTS[host].turns(each))
+                if count := long_lines(each):
+                    problem = f"lines over {MAX_LINE_BYTES // 10**6} MB are skipped ({count})"
+                    library.progress.say(f"{each}: {problem}")
             else:
                 importer.add_memory_file(each)
         except OSError as error:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypedDict
 from gitmem.errors import GitmemError
 from gitmem.git.staging import is_ignored
 from gitmem.memory import dates, markdown
-from gitmem.memory.cleaning import MAX_QUESTION, MAX_TEXT
+from gitmem.memory.cleaning import CUT_MARK, MAX_QUESTION, MAX_TEXT
 from gitmem.memory.describing import Describer, named
 from gitmem.memory.fields import MAX_ANCHORS, MAX_LABEL, tidy_tags
 from gitmem.memory.front_matter import defuse_conflict_markers
@@ -261,6 +261,9 @@ def _warn(library: Library, filed: Filed, older: list[Filed]) -> None:
     memory, say = filed.memory, library.progress.say
     if "[redacted" in memory.text:
         say("what looked like a secret was replaced by a marker")
+    if CUT_MARK in memory.text and len(memory.text) > MAX_QUESTION:
+        limits = f"{MAX_TEXT:,} characters, and a question {MAX_QUESTION:,}"
+        say(f"only its start was saved: a memory holds {limits}; save the rest as another")
     if memory.expires and dates.seconds(memory.expires) <= dates.seconds(dates.now()):
         say("it has expired already, so it will not be recalled")
     if filed.scope == SHARED and is_ignored(library.workspace.repository, library.path_of(filed)):

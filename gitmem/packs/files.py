@@ -21,8 +21,8 @@ def open_pack(source: str, progress: Progress) -> Pack:
         return Pack(*download(source, progress))
     try:
         with open(source, "rb") as file:
-            check_size(os.fstat(file.fileno()).st_size, source)
-            return Pack(_read(file), source)
+            check_size(size := os.fstat(file.fileno()).st_size, source)
+            return Pack(file.read() if size and file.seekable() else _read(file), source)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise GitmemError(f"cannot read {source}: {cause}; name a pack's file or URL") from error

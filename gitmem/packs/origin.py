@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import json
 import os
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -16,6 +15,7 @@ from gitmem.git.sealed import absent, is_partial, sealed
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.changes import LINEAGE_VERSION
 from gitmem.index.skips import glob_matcher, skipped_by_path
+from gitmem.privacy.redact import find_custom
 from gitmem.settings import Settings, load_settings
 from gitmem.store.cache import CACHE_VERSION
 from gitmem.store.places import SETTINGS_FILE, SHARED_FOLDER
@@ -48,12 +48,7 @@ def refuse_lost_patterns(settings: Settings) -> None:
 
 
 def matches(patterns: Sequence[str], *texts: str) -> bool:
-    return any(
-        found[0]
-        for pattern in patterns
-        for text in texts
-        for found in re.finditer(pattern, text, re.MULTILINE)
-    )
+    return any(find_custom(text, pattern) for pattern in patterns for text in texts)
 
 
 class Origin:

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 from gitmem.privacy.assignments import find_assigned
 from gitmem.privacy.contexts import find_in_context
 from gitmem.privacy.homes import relative_paths
+from gitmem.privacy.patience import patience
 from gitmem.privacy.private import strip_private
 from gitmem.privacy.prose import find_in_prose
 from gitmem.privacy.spans import Span, replace
@@ -43,7 +44,10 @@ def redact_value(value: _Value, patterns: Sequence[str] = ()) -> _Value:
 
 def redactions(texts: Sequence[str], patterns: Sequence[str] = ()) -> dict[str, str]:
     """What each text that holds a secret becomes. One look at all costs far less than one each."""
-    suspects = {text for pattern in patterns for text in filter(_compiled(pattern).search, texts)}
+    suspects: set[str] = set()
+    for pattern in patterns:
+        with patience(pattern, sum(map(len, texts))):
+            suspects.update(filter(_compiled(pattern).search, texts))
     if spans := list(find_secrets(_BETWEEN.join(texts))):
         ends = list(accumulate(len(text) + len(_BETWEEN) for text in texts))
         for start, end, _ in spans:
@@ -64,9 +68,12 @@ def find_secrets(text: str, patterns: Sequence[str] = ()) -> Iterator[Span]:
     yield from find_in_context(text, lowered)
     yield from find_assigned(text, lowered)
     for pattern in patterns:
-        for match in _compiled(pattern).finditer(text):
-            if match[0]:
-                yield Span(*match.span(), "custom")
+        yield from find_custom(text, pattern)
+
+
+def find_custom(text: str, pattern: str) -> list[Span]:
+    with patience(pattern, len(text)):
+        return [Span(*it.span(), "custom") for it in _compiled(pattern).finditer(text) if it[0]]
 
 
 def _compiled(pattern: str) -> re.Pattern[str]:

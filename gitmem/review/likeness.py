@@ -11,7 +11,7 @@ from gitmem.graph.mentions import is_import
 from gitmem.history.alignment import is_comment
 
 _WORD = re.compile(r"""\d+(?:\.\d+)+|\w+|[^\w\s(){}\[\],;:'"`\\]""")
-_DOCSTRING = re.compile(r'^\s*r?"""(?s:.*?)"""\s*$', re.MULTILINE)
+_DOCSTRING = re.compile(r'^[ \t]*+r?"""(?s:(?:(?!""").)*+)"""[ \t\r]*+$', re.MULTILINE)
 
 Phrases = set[tuple[str, str]]
 

@@ -16,7 +16,7 @@ PROSE, NAME, PATH, ERROR, REPORT = FORMS = ("prose", "name", "path", "error", "r
 HISTORY, RECALL = "history", "recall"
 
 _MAX_TERMS = 400
-_MAX_CHARACTERS = 20_000
+MAX_QUERY = 20_000
 _MAX_GIST = 600
 _REPORT_WORDS, _REPORT_LINES = 40, 4
 _TITLE_WEIGHT = 3.0
@@ -47,7 +47,7 @@ _ABOUT_MEMORY = (
 )
 _PERSONAL = frozenset({"we", "our", "us", "ours"})
 _LOOKS_LIKE_CODE = r"[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|_"
-_USED_AS_CODE = r"`[\w.]*?(\w+)(?:\(\))?`|\b([A-Za-z]\w+)\(|\w\.([A-Za-z]\w+)|, in (\w+)"
+_USED_AS_CODE = r"`(?:[\w.]*\.)?(\w++)(?:\(\))?`|\b([A-Za-z]\w+)\(|\w\.([A-Za-z]\w+)|, in (\w+)"
 
 
 class Term(NamedTuple):
@@ -83,7 +83,7 @@ class Query(NamedTuple):
 
 
 def analyse(text: str) -> Query:
-    pasted = text[:_MAX_CHARACTERS].encode(errors="replace").decode().strip()
+    pasted = text[:MAX_QUERY].encode(errors="replace").decode().strip()
     # The patterns that follow would take too long over an endless word.
     pasted = re.sub(r"[!-~]{300}(?=[!-~])", r"\g<0> ", pasted) if len(pasted) > 300 else pasted
     form = _form_of(pasted)

@@ -14,6 +14,7 @@ from gitmem.search.background import Background
 from gitmem.search.confidence import CONFIDENCES
 from gitmem.search.corpus import Corpus
 from gitmem.search.pipeline import search
+from gitmem.search.query import MAX_QUERY
 from gitmem.search.results import Result, SearchReport
 from gitmem.search.scope import allowed_paths
 from gitmem.store.keywords import Keywords
@@ -44,6 +45,8 @@ def search_here(
     workspace: Workspace, keywords: Keywords, request: Request, progress: Progress
 ) -> SearchReport:
     enlist(workspace.repository)
+    if len(request.query) > MAX_QUERY:
+        progress.say(f"only the first {MAX_QUERY:,} characters of the query are read")
     # Only memories have labels.
     kinds = [kind for kind in request.kinds if kind in MEMORY_KINDS or not request.labels]
     with contextlib.ExitStack() as stack:

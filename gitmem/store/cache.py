@@ -9,20 +9,23 @@ from callgraph.symbols import PARSER_VERSION
 from gitmem.errors import GitmemError
 from gitmem.git.process import encode
 from gitmem.git.repository import Repository
+from gitmem.store.places import clone_folder
 
 # Raise this when a stored fact or record changes its form or meaning. A new cache is then built.
 CACHE_VERSION = 3
+# Raise this instead when only a worktree's indexes change: facts, vectors and packs stay good.
+INDEX_VERSION = 2
 _UNANNOUNCED_WAIT_SECONDS = 1.5
 _FOR_EVER = -1
 
 
 class Cache:
     def __init__(self, repository: Repository, home: str | None = None) -> None:
-        self.home = home or os.path.join(repository.common_dir, "gitmem")
+        self.home = home or clone_folder(repository)
         self.root = os.path.join(self.home, "cache")
         self.current = os.path.join(self.root, f"v{CACHE_VERSION}.{PARSER_VERSION}")
         self.facts = os.path.join(self.current, "facts.sqlite")
-        self.worktrees = os.path.join(self.current, "worktrees")
+        self.worktrees = os.path.join(self.current, f"worktrees.{INDEX_VERSION}")
         linked = os.path.normpath(repository.git_dir) != os.path.normpath(repository.common_dir)
         self.worktree_key = _linked_key(os.path.basename(repository.git_dir)) if linked else "main"
         self.keywords = os.path.join(self.worktrees, self.worktree_key)
@@ -89,6 +92,8 @@ class Cache:
         linked = _entries(os.path.join(self._repository.common_dir, "worktrees"))
         wanted = {"main", *(_linked_key(os.path.basename(path)) for path in linked)}
         stale = [path for path in _entries(self.worktrees) if os.path.basename(path) not in wanted]
+        older = (path for path in _entries(self.current) if path != self.worktrees)
+        stale += [path for path in older if os.path.basename(path).startswith("worktrees")]
         for path in stale + [path for path in _entries(self.root) if path != self.current]:
             self.discard(path)
 

@@ -18,7 +18,7 @@ _READ = 2000
 _COMMENT_SHARE = 0.7
 _MIN_COMMIT_WORDS = 3
 _COMMENT = r'(?s)"""(.*?)(?:"""|\Z)|/\*(.*?)(?:\*/|\Z)|(?:^|\s)(?://[/!]?|#+(?=\s))([^\n]*)'
-_MARKUP = r"\w+://\S+|[^\w\s.,'-]+|[-_]{2,}"
+_MARKUP = r"\b\w++://\S+|[^\w\s.,'-]+|[-_]{2,}"
 _TRAILER = r"(?im)^(?:[\w-]+-(?:by|id)|cc): .*$|\(#\d+\)"
 _KEYWORDS = frozenset(
     """async await class code const def else err export false final fn for from func function if

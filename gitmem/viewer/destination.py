@@ -20,8 +20,9 @@ _ALWAYS_WRITTEN = ("index.html", "search.html", "memories.html")
 class Destination:
     """What can be told to be in the way is refused at once, before the pages are made."""
 
-    def __init__(self, directory: str) -> None:
+    def __init__(self, directory: str, *, private: bool = False) -> None:
         self._folder = Path(directory)
+        self._private = private
         try:
             for folder in (self._folder, self._folder / "pages", self._folder / "static"):
                 is_detour = folder != self._folder and folder.is_symlink()
@@ -43,7 +44,10 @@ class Destination:
         # Both are listed first, so that a run that is cut short still knows its own files.
         self._write_manifest(self._own | new)
         for name in names:
-            (self._folder / name).parent.mkdir(exist_ok=True)
+            # The names of pages hold words too.
+            (self._folder / name).parent.mkdir(0o700 if self._private else 0o777, exist_ok=True)
+            if self._private:
+                (staging / name).chmod(0o600)
             shutil.move(staging / name, self._folder / name)
         for name in {name for name, _ in self._own} - names:
             (self._folder / name).unlink(missing_ok=True)
@@ -76,7 +80,7 @@ class Destination:
     def _write_manifest(self, entries: set[tuple[str, str]]) -> None:
         lines = [_HEADER, f"format {FORMAT}", *(f"{sha} {name}" for name, sha in sorted(entries))]
         text = "".join(f"{line}\n" for line in lines)
-        write_durably(str(self._folder / MANIFEST), text.encode(), private=False)
+        write_durably(str(self._folder / MANIFEST), text.encode(), private=self._private)
 
 
 def _hash(file: Path) -> str:

@@ -49,7 +49,7 @@ class ExportReport(TypedDict):
 def export(
     repository: Repository, directory: str, progress: Progress, *, private: bool, seconds: float
 ) -> ExportReport:
-    destination = Destination(directory)
+    destination = Destination(directory, private=private)
 
     def run(visit: Visit) -> ExportReport:
         # Written elsewhere first: pages that appeared in the work tree would change the answers.

@@ -15,7 +15,7 @@ from gitmem.store.terms import stems
 from gitmem.viewer.highlight import as_html, coloured
 
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_CODE = re.compile(r"(?::[a-z:]+:)?(`{1,2})([^`\n]{1,200})\1")
+_CODE = re.compile(r"(?::[a-z:]{1,40}:)?(`{1,2})([^`\n]{1,200})\1")
 _END_OF_SENTENCE = re.compile(r"[^\n…]{0,100}?(?:[.!?](?=\s)|(?=\n\n|$))")
 _NUMBERED = ("heading_open", "list_item_open", "paragraph_open")
 _WORD = re.compile(r"([A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+)")
@@ -106,6 +106,6 @@ def headed(title: str, text: str) -> tuple[str, str]:
 
 def gist(text: str) -> str:
     """The opening prose of some markdown, for a line or two of plain text."""
-    prose = re.split(r"(?m)^\s*(?:```|~~~|\|)", text)[0]
+    prose = re.split(r"(?m)^[ \t]*+(?:```|~~~|\|)", text)[0]
     prose = re.sub(r"^\s*[>*-] +", "", prose)
     return re.sub(r"!?\[([^][]*)\]\([^()]*\)|\*\*|(?m:^#+ )", lambda found: found[1] or "", prose)

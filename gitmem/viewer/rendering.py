@@ -1,6 +1,7 @@
 """Pages as HTML, and the files that they load."""
 
 import re
+import shlex
 from datetime import date
 from functools import cache
 from importlib.resources import files
@@ -68,6 +69,7 @@ def _environment() -> Environment:
         day=_day,
         number="{:,}".format,
         sentence=_sentence,
+        shell=shlex.quote,
     )
     environment.globals.update(
         version=__version__, describe=describe, reasons_of=reasons_of, sizes=drawing

@@ -42,7 +42,7 @@ def read(name: str, content: str) -> Marked | None:
     for found in _MARKER.finditer(content):
         if int(found[1]) > FORMAT:
             raise GitmemError(f"the wiki page {name} has format {found[1]}; upgrade gitmem")
-        fields = dict(re.findall(r"(\w+)=(\S*)", found[2]))
+        fields = dict(re.findall(r"\b(\w++)=(\S*)", found[2]))
         if fields.get("page") == tag(name):
             body, notes = content[: found.start()], content[found.end() :]
             files = tuple(filter(None, fields.get("files", "").split(",")))

@@ -60,7 +60,7 @@ def _lacks_history(repository: Repository) -> bool:
 def _declared_homes(snapshot: Snapshot) -> Iterator[str]:
     """Where the project's manifests say that it lives."""
     yield from re.findall(r"(?m)^module\s+(\S+)", snapshot.text("go.mod"))
-    yield from re.findall(r"(?s)<scm\b.*?</scm>", snapshot.text("pom.xml"))
+    yield from re.findall(r"(?s)<scm\b(?:(?!<scm\b).)*?</scm>", snapshot.text("pom.xml"))
     crates = sorted(p for p in snapshot.files if re.fullmatch(r"[^/]+/Cargo\.toml", p))
     for path in ("pyproject.toml", "package.json", "composer.json", "Cargo.toml", *crates):
         try:

@@ -33,6 +33,7 @@ _LARGE, _SIZEABLE = 60, 15
 _RESHAPED = 150
 # Beyond this, more lines are mostly tables, types or pasted code.
 _MAX_LINES = 350
+_MAX_SUBJECT = 500
 # In a longer squashed branch, one step's words are seldom about the whole.
 _FEW_STEPS = 4
 # Each further turn in one file counts for less.
@@ -202,7 +203,7 @@ def _candidates(module: Module, past: list[Touch], ignored: frozenset[str]) -> l
 
 def _kind(touch: Touch, attempt: Touch | None) -> str | None:
     commit, lines = touch.commit, touch.gained + touch.lost
-    subject = commit.subject
+    subject = commit.subject[:_MAX_SUBJECT]
     if touch.before == touch.after:  # its files only moved
         return None
     is_sweep = touch.breadth > _SWEEP_FILES and len(touch.files) < _OWN_SHARE * touch.breadth

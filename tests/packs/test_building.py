@@ -221,7 +221,7 @@ def test_the_first_search_works_out_only_the_texts_that_the_pack_lacks(
     def settled(clone):
         gitmem = Gitmem(clone.path)
         gitmem.index(embed=True)
-        (path,) = clone.path.glob(".git/gitmem/cache/*/worktrees/*/vectors/*/ledger.sqlite")
+        (path,) = clone.path.glob(".git/gitmem/cache/*/worktrees*/*/vectors/*/ledger.sqlite")
         with contextlib.closing(sqlite3.connect(path)) as db:
             rows = db.execute("SELECT id, kind, owner, key, stage > 1 FROM records").fetchall()
         return rows, gitmem.search("how heavy is a thing")["results"]

@@ -139,7 +139,7 @@ def _text(value: object, limit: int, evidence: Sequence[Memory]) -> str:
     said = said.lower()
     names = (name.removesuffix("()") for name in mentions(text))
     parts = [p for name in names if not is_ordinary_word(name) for p in re.findall(r"\w+", name)]
-    links = [link.rstrip(".,;:)") for link in re.findall(r"\w+://\S+", text)]
+    links = [link.rstrip(".,;:)") for link in re.findall(r"\b\w++://\S+", text)]
     if invented := [each for each in (*parts, *links) if each.lower() not in said]:
         raise ValueError(f'"text" names {invented[0][:60]}, which the evidence does not')
     return text

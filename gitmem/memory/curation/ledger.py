@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gitmem.errors import GitmemError
 from gitmem.store.digest import to_json
 from gitmem.store.files import make_folders
+from gitmem.store.places import for_owner
 
 FORMAT = 1
 
@@ -48,7 +49,7 @@ class Ledger:
         entry = self._entries[key] = Entry(frozenset(seen), frozenset(proposed))
         lists = {name: sorted(values) for name, values in entry._asdict().items()}
         make_folders(os.path.dirname(self._path), private=True)
-        with open(self._path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(self._path, "ab", opener=for_owner) as file:
             # It starts its own line, whatever came before it.
             file.write(f"\n{to_json({'format': FORMAT, 'key': key, **lists})}".encode())
             if entry.proposed:

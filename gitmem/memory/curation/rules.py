@@ -85,7 +85,7 @@ def _candidates(turns: Sequence[Memory], number: int) -> Iterator[_Candidate]:
 
 def _prose(sentence: str) -> str:
     """A cue inside code or quotation marks is nobody's own."""
-    return re.sub(r'`[^`]*`|"[^"]*"|“[^”]*”', "it", sentence)
+    return re.sub(r'`[^`]*`|"[^"]*"|“[^“”]*”', "it", sentence)
 
 
 def _is_assertion(sentence: str) -> bool:

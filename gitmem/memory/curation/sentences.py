@@ -6,7 +6,7 @@ _FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1[^\n]*|\Z)")
 _NOT_PROSE = re.compile(r"[ \t]*(?:[>|#<]|\$ |File \"|at \S+ \(|\[cut: |[-=*_]{3,}\s*$)")
 _ITEM = re.compile(r"[ \t]*(?:[-*+•]|\d{1,2}[.)])[ \t]+(?:\[[ x]\] )?")
 # A piece of inline code is passed over whole, so that no sentence ends inside one.
-_END = re.compile(r"""`[^`\n]*`|\b(?:e\.g|i\.e|vs|etc|cf)\.|([.!?]+["')\]]*)\s+""")
+_END = re.compile(r"""`[^`\n]*`|\b(?:e\.g|i\.e|vs|etc|cf)\.|(?<![.!?])([.!?]++["')\]]*+)\s+""")
 _EMPHASIS = re.compile(r"(`[^`\n]*`)|\*\*(?=\S)([^*\n]+)\*\*")
 
 

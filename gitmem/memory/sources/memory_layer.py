@@ -15,7 +15,7 @@ FOLDER = ".hybrid-search"
 # The rest of that folder is generated, or was thrown away.
 SECTIONS = ("qa", "memory/cards")
 _FRONT = re.compile(r"(?s)\A\s*-{3}[ \t]*\n(.*?)\n-{3}[ \t]*\n\s*(?=# Q:|## Summary)")
-_QUESTION = re.compile(r"(?s)# Q:(.*?)(?:\n\s*[-*] \*\*query_type\*\*|\n## Answer excerpt|\Z)")
+_QUESTION = re.compile(r"(?s)# Q:(.*?)(?:\n[ \t]*+[-*] \*\*query_type\*\*|\n## Answer excerpt|\Z)")
 _RESULTS = "\n## Top results"
 _RESULT_PATH = re.compile(r"(?m)^### \d+\. `([^`\n]+?)(?::\d+-\d+)?`")
 _MAX_RESULTS = 3
@@ -25,7 +25,7 @@ def read(text: str, label: str, logs: dict[str, str]) -> Item | Skip | None:
     """None for a file that is not one of its own. `logs` gathers those met so far, by name."""
     if not (found := _FRONT.match(text)):
         return None
-    keys = dict(re.findall(r"(?m)^(\w+):[ \t]*(.*?)[ \t]*$", found[1]))
+    keys = dict(re.findall(r"(?m)^(\w+):[ \t]*+(.*[^ \t\n]|)", found[1]))
     body = text[found.end() :]
     is_log = body.startswith("# Q:") and "query_type" in keys
     if "query" not in keys or not (is_log or "source_ids" in keys):

@@ -11,7 +11,7 @@ from gitmem.memory.sources.items import Item, Skip
 
 SUFFIXES = (".md", ".markdown", ".txt")
 _CODE = re.compile(r"(?ms)(^[ \t]*(?:```.*?^[ \t]*```|~~~.*?^[ \t]*~~~)|`[^`\n]+`)")
-_COMMENT = re.compile(r"(?ms)(^[ \t]*```.*?^[ \t]*```|`[^`\n]+`)|%%.*?%%|<!--.*?-->")
+_COMMENT = re.compile(r"(?ms)(^[ \t]*```.*?^[ \t]*```|`[^`\n]+`)|%%.*?%%|<!--(?:(?!<!--).)*?-->")
 _WIKILINK = re.compile(r"(!?)\[\[([^\[\]|\n]+?)(?:\\?\|([^\[\]\n]*))?\]\]")
 _BLOCK_ID = re.compile(r"(?m)[ \t]\^[A-Za-z0-9-]+$")
 # Neither an issue's number nor a colour is a tag.
@@ -57,7 +57,7 @@ def read(text: str, label: str, place: str) -> Item | Skip:
     tags = [tag for key in _LISTS[:2] for each in _texts(values, key) for tag in _words(each)]
     tags += _TAG.findall(_WIKILINK.sub(" ", prose))
     body = _outside_code(body, lambda part: _BLOCK_ID.sub("", _unlinked(part)))
-    if not re.search(r"\w", re.sub(r"\A#[ \t].*|\[attachment: .*?\]", "", body)):
+    if not re.search(r"\w", re.sub(r"\A#[ \t].*|\[attachment: .{0,500}?\]", "", body)):
         return Skip(label, "it has no text")
     heading = _HEADING.match(body)
     name = posixpath.splitext(posixpath.basename(label))[0]
