@@ -38,6 +38,10 @@ class Service:
             self._sdk = importlib.import_module(package := PACKAGES[choice.provider])
         except ImportError as error:
             raise ModelError(f"{package} cannot be imported ({error}); install it again") from error
+        if choice.provider == "voyage" and not hasattr(self._sdk.util, "get_default_base_url"):
+            raise ModelError(
+                "voyageai before 0.3.7 ignores base_url, so it is not used; upgrade it"
+            )
 
     def embed(self, texts: Sequence[str], *, as_queries: bool) -> Any:
         model, size = self._choice.model, self._choice.dimensions
