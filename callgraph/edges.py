@@ -56,10 +56,8 @@ class Outcome(NamedTuple):
     arguments: int = -1
 
 
-class Call(NamedTuple):
-    caller: int
-    line: int
-    outcome: Outcome
+# The caller, the line and the outcome. A plain tuple, since there may be millions.
+Call = tuple[int, int, Outcome]
 
 
 class Relation(NamedTuple):

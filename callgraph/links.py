@@ -1,5 +1,6 @@
 """Who calls whom. Here a stored call meets the overrides and namesakes that it may also reach."""
 
+from array import array
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -25,7 +26,7 @@ _NODE = (
     " flags, least, most, owner FROM units JOIN files ON files.id = file WHERE "
 )
 _CALL = (
-    "SELECT caller, line, name, target, certainty, via, receiver, dispatches, arguments "
+    "SELECT caller, line, name, target, certainty, via, receiver, dispatches, arguments, later "
     "FROM calls WHERE "
 )
 _NEVER_CALLED = ("file", "impl", "module", "test")
@@ -128,7 +129,9 @@ class Links:
         return nodes
 
     def _calls(self, condition: str, *parameters: object) -> Iterator[_Call]:
-        return map(_Call._make, self._store.rows(_CALL + condition, *parameters))
+        for caller, first, *outcome, later in self._store.rows(_CALL + condition, *parameters):
+            for line in dict.fromkeys([first, *array("I", later)]) if later else (first,):
+                yield _Call(caller, line, *outcome)
 
     def _to(self, unit: int) -> Iterator[_Call]:
         return self._calls("target != 0 AND target = ?", unit)

@@ -49,5 +49,8 @@ def one_line(header: bytes) -> str:
     text = header[: _MAX_SIGNATURE * 4].decode(errors="replace")
     if "#" in text or "/" in text:
         text = _STRING_OR_COMMENT.sub(r"\1", text)
-    text = re.sub(r"(?<=\() |,? (?=\))", "", " ".join(text.split())).rstrip(" :{;\\")
+    text = " ".join(text.split())
+    if "( " in text or " )" in text:
+        text = re.sub(r"(?<=\() |,? (?=\))", "", text)
+    text = text.rstrip(" :{;\\")
     return text.removesuffix(" =>").removesuffix(" =")[:_MAX_SIGNATURE]

@@ -23,7 +23,10 @@ _BLANKS = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
 class Syntax:
     """A parsed file: `symbols[i]` was made from `definitions[i]`."""
 
-    def __init__(self, language: str, source: bytes, like: "Syntax | None" = None) -> None:
+    def __init__(
+        self, language: str, source: bytes, like: "Syntax | None" = None, *, shaped: bool = True
+    ) -> None:
+        """Unless it will be `shaped`, only the marks that its symbols need are sought."""
         self.language: Language = LANGUAGES[language]
         self.source = source
         parser, _ = grammar(language)
@@ -37,7 +40,7 @@ class Syntax:
             self.tree = parse_like(parser, self._readable, like._readable, like.tree)
         self.definitions: list[Definition | Routine] = []
         self.symbols: list[Symbol] = []
-        found, self.marks = run_query(self.language, self.tree)
+        found, self.marks = run_query(self.language, self.tree, None if shaped else source)
         self._leading = {
             self._trimmed_end(node): (mark, node)
             for mark in ("comment", "decorator")
@@ -142,6 +145,9 @@ class Syntax:
         outer = definition.outer
         first, code, comments = self._leading_nodes(outer.start_byte)
         first, code, last = first or outer, code or outer, (definition.trailers or [outer])[-1]
+        doc = self._docstring(definition)
+        if comments and not doc:
+            doc = without_comment_marks("\n".join(comments))
         end = self._trimmed_end(last)
         trailing_lines = self.source.count(b"\n", end, last.end_byte)
         return Symbol(
@@ -155,7 +161,7 @@ class Syntax:
             start_line=code.start_point.row + 1,
             end_line=last.end_point.row + 1 - trailing_lines,
             signature=self._signature(definition),
-            doc=self._docstring(definition) or without_comment_marks("\n".join(comments)),
+            doc=doc,
             overload=self._overload(definition, parent),
         )
 
@@ -237,7 +243,7 @@ def _unquoted(docstring: str) -> str:
     quoted = docstring.lstrip("rRuUbB").replace("\r\n", "\n")
     width = 3 if quoted[:3] in ('"""', "'''") else 1
     first, _, rest = quoted[width:-width].partition("\n")
-    return f"{first}\n{textwrap.dedent(rest)}".strip()
+    return f"{first}\n{textwrap.dedent(rest)}".strip() if rest else first.strip()
 
 
 def _source_order(found: Definition | Routine) -> tuple[int, int, int]:

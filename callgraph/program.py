@@ -9,6 +9,7 @@ An expression is a row `(operation, label, *operands)`, where each operand is an
 import json
 import zlib
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 (
@@ -86,15 +87,12 @@ class Unit(NamedTuple):
     most: int = ANY_NUMBER
 
 
-class Site(NamedTuple):
-    """A call; or, if its expression is none, a place where a function may be passed on."""
-
-    expression: int
-    line: int
-    # The number of the unit that it stands in.
-    unit: int
-    # The callee as it is spelled there.
-    name: str
+# A call; or, if its expression is none, a place where a function may be passed on. It holds the
+# expression, the line, the number of the unit that it stands in, and the callee as it is spelled.
+Site = tuple[int, int, int, str]
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_json_at = json.JSONDecoder().raw_decode
+_BETWEEN = ", \t\r\n"
 
 
 class Scope:
@@ -131,10 +129,22 @@ class Program:
         self.package = ""
         self.expressions: list[Expression] = [(UNKNOWN, None), (NOTHING, None)]
         self.scopes: list[Scope] = []
-        self.units: list[Unit] = []
-        self.sites: list[Site] = []
         # The names by which other files find this one without importing it.
         self.provides: list[str] = []
+        # Its units and sites as JSON. A file that is only imported needs neither.
+        self._unread = "[],[]]"
+
+    @cached_property
+    def _units_and_sites(self) -> Any:
+        return json.loads(f"[{self._unread}")
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        return list(map(Unit._make, self._units_and_sites[0]))
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        return self._units_and_sites[1]  # type: ignore[no-any-return]
 
     def to_bytes(self) -> bytes:
         numbers = {scope: number for number, scope in enumerate(self.scopes)}
@@ -147,8 +157,7 @@ class Program:
         ]
         heading = [self.language, self.provides]
         body = [self.package, self.expressions, scopes, self.units, self.sites]
-        texts = (json.dumps(part, separators=(",", ":")) for part in (heading, body))
-        return b"".join(zlib.compress(text.encode(), 1) for text in texts)
+        return b"".join(zlib.compress(_to_json(part).encode(), 1) for part in (heading, body))
 
     @staticmethod
     def heading(packed: bytes) -> tuple[str, list[str]]:
@@ -160,14 +169,29 @@ class Program:
     def from_bytes(packed: bytes, path: str) -> "Program":
         reader = zlib.decompressobj()
         language, provides = json.loads(reader.decompress(packed))
-        package, expressions, scopes, units, sites = json.loads(zlib.decompress(reader.unused_data))
+        body = zlib.decompress(reader.unused_data).decode()
         program = Program(language)
-        program.path, program.package, program.provides = path, package, provides
-        program.expressions = expressions
-        program.units, program.sites = list(map(Unit._make, units)), list(map(Site._make, sites))
-        for kind, name, key, parent, *rest in scopes:
-            s = Scope(kind, name, key, None if parent is None else program.scopes[parent])
-            s.unit, s.flags, s.members, s.bases, s.parameters, s.least, s.most, s.value = rest
+        program.path, program.provides = path, provides
+        program.package, end = _value_after(body, 0)
+        program.expressions, end = _value_after(body, end)
+        rows, end = _value_after(body, end)
+        program._unread = body[end:].lstrip(_BETWEEN)
+        scopes, blank = program.scopes, Scope.__new__
+        for row in rows:
+            s = blank(Scope)
+            (
+                s.kind, s.name, s.key, parent, s.unit, s.flags,
+                s.members, s.bases, s.parameters, s.least, s.most, s.value,
+            ) = row  # fmt: skip
+            s.parent = None if parent is None else scopes[parent]
             s.program = program
-            program.scopes.append(s)
+            scopes.append(s)
         return program
+
+
+def _value_after(array: str, end: int) -> tuple[Any, int]:
+    """The next value in the text of a JSON array, and where it ends."""
+    start = end or array.index("[") + 1
+    while array[start] in _BETWEEN:
+        start += 1
+    return _json_at(array, start)

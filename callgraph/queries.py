@@ -1,6 +1,7 @@
 """Run a language's query files over a syntax tree."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple, cast
@@ -70,13 +71,45 @@ def grammar(name: str) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
     return tree_sitter.Parser(rules), tree_sitter.Query(rules, "\n".join(patterns))
 
 
-def run_query(language: Language, tree: Tree) -> tuple[list[Definition], Captures]:
-    """The definitions in a tree, and the nodes that bear each mark."""
-    marks: Captures = {mark: [] for mark in _MARKS}
+def _cursor(language: Language, depth: int) -> tree_sitter.QueryCursor:
     cursor = tree_sitter.QueryCursor(grammar(language.name)[1])
-    cursor.set_max_start_depth(_MAX_DEPTH)
+    cursor.set_max_start_depth(depth)
+    return cursor
+
+
+def _statement_matches(language: Language, root: Node, source: bytes) -> list[tuple[int, Captures]]:
+    holders, find_inner = (
+        set(language.holders.split()),
+        re.compile(language.inner_definition).search,
+    )
+    itself, with_children = _cursor(language, 0), _cursor(language, 1)
+    found, waiting = [], [root]
+    while waiting:
+        node = waiting.pop()
+        body = node.child_by_field_name("body") if node.type == "function_definition" else None
+        if body and not find_inner(source, body.start_byte, node.end_byte):
+            found += itself.matches(body)
+        else:
+            found += with_children.matches(node)
+            waiting += [child for child in node.named_children if child.type in holders]
+    return found
+
+
+def run_query(
+    language: Language, tree: Tree, outlined: bytes | None = None
+) -> tuple[list[Definition], Captures]:
+    """The definitions in a tree, and the nodes that bear each mark.
+
+    Given the source to be `outlined`, it may leave out the marks that only a shape needs.
+    """
+    marks: Captures = {mark: [] for mark in _MARKS}
+    root = tree.root_node
+    if outlined and language.holders and not root.has_error:
+        matches = _statement_matches(language, root, outlined)
+    else:
+        matches = _cursor(language, _MAX_DEPTH).matches(root)
     by_node: dict[int, _Found] = {}
-    for pattern, parts in cursor.matches(tree.root_node):
+    for pattern, parts in matches:
         if "name" not in parts:
             for mark in parts.keys() & marks.keys():
                 marks[mark] += parts[mark]

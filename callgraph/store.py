@@ -3,13 +3,15 @@
 import contextlib
 import sqlite3
 from array import array
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from callgraph.edges import RESOLVED, Membership, Resolution, unit_id
+from callgraph.edges import RESOLVED, Membership, Outcome, Resolution, unit_id
 from callgraph.languages import family_of
 from callgraph.program import Program
 
+# A row of `calls` holds all that one unit makes with one outcome: at `line`, and on `later` lines.
 _TABLES = """
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY, path BLOB NOT NULL UNIQUE, version TEXT NOT NULL, language TEXT);
@@ -22,7 +24,7 @@ CREATE TABLE IF NOT EXISTS units (
     least INTEGER, most INTEGER, owner INTEGER);
 CREATE TABLE IF NOT EXISTS calls (
     file INTEGER, number INTEGER, caller INTEGER, line INTEGER, name TEXT, target INTEGER,
-    certainty TEXT, via TEXT, receiver INTEGER, dispatches INTEGER, arguments INTEGER,
+    certainty TEXT, via TEXT, receiver INTEGER, dispatches INTEGER, arguments INTEGER, later BLOB,
     PRIMARY KEY (file, number)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS relations (
     file INTEGER, unit INTEGER, kind TEXT, other INTEGER, outside TEXT);
@@ -36,6 +38,7 @@ _INDEXES = (
 )
 _RESOLVED = ("needs", "units", "calls", "relations")
 _BUSY_SECONDS = 30
+_FEW_CODES = 8
 _NO_MEMBERSHIP = Membership(0)
 
 
@@ -84,7 +87,8 @@ class Store:
             raise sqlite3.DatabaseError(" ".join(verdict.split()))
 
     def count_resolved(self) -> int:
-        return int(self.rows("SELECT count(*) FROM calls WHERE certainty = ?", RESOLVED)[0][0])
+        query = "SELECT count(*) + total(length(later)) / 4 FROM calls WHERE certainty = ?"
+        return int(self.rows(query, RESOLVED)[0][0])
 
     def note(self) -> str:
         """What the last update was told to remember."""
@@ -100,9 +104,20 @@ class Store:
         for table in ("files", "provides", *_RESOLVED):
             self._db.execute(f"DELETE FROM {table}")
 
-    def files(self) -> dict[str, StoredFile]:
-        rows = self.rows("SELECT path, id, version, language FROM files")
+    def files(self, among: Collection[str] | None = None) -> dict[str, StoredFile]:
+        query = "SELECT path, id, version, language FROM files"
+        if among is None:
+            rows = self.rows(query)
+        else:
+            rows = [row for p in among for row in self.rows(f"{query} WHERE path = ?", encoded(p))]
         return {decoded(path): StoredFile(*rest) for path, *rest in rows}
+
+    def versions(self) -> dict[str, str]:
+        """Of all files. As one row they cost a fifth as much."""
+        joined = "group_concat(path || x'00' || version, x'00')"
+        ((text,),) = self.rows(f"SELECT CAST({joined} AS BLOB) FROM files")
+        fields = decoded(text).split("\0") if text else []
+        return dict(zip(fields[::2], fields[1::2], strict=True))
 
     def providers(self, name: str) -> list[str]:
         query = "SELECT path FROM provides JOIN files ON id = file WHERE name = ? ORDER BY path"
@@ -111,11 +126,15 @@ class Store:
     def provided(self, file: int) -> list[str]:
         return [name for (name,) in self.rows("SELECT name FROM provides WHERE file = ?", file)]
 
-    def needing(self, codes: Collection[int]) -> list[str]:
-        """The files whose resolution rests on any of these."""
-        changed = frozenset(codes)
-        rows = self._db.execute("SELECT path, codes FROM needs JOIN files ON id = file")
-        return [decoded(p) for p, needs in rows if not changed.isdisjoint(array("I", needs))]
+    def needing(self, codes: Collection[int]) -> dict[str, int]:
+        """The files whose resolution rests on any of these, with their ids."""
+        sought = [_packed([code]) for code in codes] if len(codes) <= _FEW_CODES else []
+        # SQLite passes over the others sooner, though it also finds a code that straddles two.
+        sieve = " OR ".join(["instr(codes, ?)"] * len(sought)) or "1"
+        query = f"SELECT path, id, codes FROM needs CROSS JOIN files ON id = file WHERE {sieve}"
+        is_apart = frozenset(codes).isdisjoint
+        rows = self._db.execute(query, sought)
+        return {decoded(p): file for p, file, needs in rows if not is_apart(array("I", needs))}
 
     def add_file(self, path: str, version: str, language: str, provides: Iterable[str]) -> int:
         row = encoded(path), version, language or None
@@ -138,18 +157,25 @@ class Store:
             owner, flags = resolution.memberships.get(unit.key, _NO_MEMBERSHIP)
             head = unit_id(program.path, unit.key), file, family
             units.append((*head, *unit[1:7], unit.flags | flags, unit.least, unit.most, owner))
+        alike: defaultdict[tuple[int, Outcome], list[int]] = defaultdict(list)
+        for caller, line, outcome in resolution.calls:
+            alike[caller, outcome].append(line)
         calls = [
-            (file, number, caller, line, *outcome)
-            for number, (caller, line, outcome) in enumerate(resolution.calls)
+            (file, number, caller, at[0], *outcome, _packed(at[1:]) if len(at) > 1 else None)
+            for number, ((caller, outcome), at) in enumerate(alike.items())
         ]
         write = self._db.executemany
         write("INSERT INTO units VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", units)
-        write("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", calls)
+        write("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", calls)
         write(
             "INSERT INTO relations VALUES (?, ?, ?, ?, ?)",
             [(file, *r) for r in resolution.relations],
         )
-        write("INSERT INTO needs VALUES (?, ?)", [(file, array("I", resolution.needs).tobytes())])
+        write("INSERT INTO needs VALUES (?, ?)", [(file, _packed(resolution.needs))])
+
+
+def _packed(numbers: Iterable[int]) -> bytes:
+    return array("I", numbers).tobytes()
 
 
 def encoded(path: str) -> bytes:

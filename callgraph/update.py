@@ -6,7 +6,7 @@ from typing import Protocol
 
 from callgraph.edges import Resolution
 from callgraph.program import Program
-from callgraph.resolve.project import Need, Project, changed_by_content, changed_by_paths, codes
+from callgraph.resolve.project import Project, changed_by_content, changed_by_paths, codes
 from callgraph.resolve.sites import resolve
 from callgraph.store import StoredFile
 
@@ -30,10 +30,10 @@ class Graph(Protocol):
 
     def transaction(self, *, writes: bool) -> AbstractContextManager[None]: ...
     def clear(self) -> None: ...
-    def files(self) -> dict[str, StoredFile]: ...
+    def files(self, among: Collection[str] | None = None) -> dict[str, StoredFile]: ...
     def providers(self, name: str) -> list[str]: ...
     def provided(self, file: int) -> list[str]: ...
-    def needing(self, codes: Collection[int]) -> list[str]: ...
+    def needing(self, codes: Collection[int]) -> dict[str, int]: ...
     def add_file(self, path: str, version: str, language: str, provides: Iterable[str]) -> int: ...
     def remove_file(self, file: int) -> None: ...
     def add_resolution(self, file: int, program: Program, resolution: Resolution) -> None: ...
@@ -62,17 +62,22 @@ def update(
     note: str = "",
     *,
     afresh: bool = False,
+    among: Collection[str] | None = None,
     track: Callable[[Sequence[str]], Iterable[str]] = iter,
 ) -> list[str]:
-    """Returns the paths that were resolved. `track` may report on them as they go by."""
+    """Returns the paths that were resolved. `track` may report on them as they go by.
+
+    If the changes are known to be `among` some paths, no other is compared.
+    """
     with store.transaction(writes=True):
         if afresh:
             store.clear()
-        before = store.files()
-        ids = {path: file.id for path, file in before.items()}
-        changed: set[Need] = changed_by_paths(before, files.versions)
+        before = store.files(among)
+        present = files.versions.keys() if among is None else files.versions.keys() & among
+        ids: dict[str, int] = {}
+        changed = changed_by_paths(before.keys() - present, present - before.keys(), files.versions)
         fresh = set()
-        for path in sorted(before.keys() | files.versions.keys()):
+        for path in sorted(before.keys() | present):
             old, version = before.get(path), files.versions.get(path)
             if old and old.version == version:
                 continue
@@ -89,9 +94,10 @@ def update(
                 ids[path] = store.add_file(path, version, language, provides)
             if packed:
                 fresh.add(path)
-        affected = store.needing(codes(changed)) if changed else []
-        for path in affected:
-            store.remove_resolution(ids[path])
+        affected = store.needing(codes(changed)) if changed and not afresh else {}
+        for file in affected.values():
+            store.remove_resolution(file)
+        ids |= affected
         project = Project(_Source(files, store))
         paths = sorted(fresh.union(affected))
         for path in track(paths):

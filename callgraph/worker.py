@@ -34,7 +34,11 @@ def _parsed(language: str, source: bytes, in_series: bool) -> Syntax:
 def _answer(
     language: str, source: bytes, in_series: bool, with_program: bool, shaped: list[int] | None
 ) -> object:
-    syntax = _parsed(language, source, in_series)
+    # Whoever asks for programs goes through many files once, and asks for no shapes.
+    if with_program:
+        syntax = Syntax(language, source, shaped=False)
+    else:
+        syntax = _parsed(language, source, in_series)
     if shaped is not None:
         return [tuple(shape_of(syntax, index)) for index in shaped]
     program = b""
@@ -47,7 +51,8 @@ def _answer(
 
 
 def serve() -> None:
-    gc.set_threshold(100_000)
+    gc.freeze()
+    gc.set_threshold(300_000)
     sys.setrecursionlimit(_MAX_RECURSION)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     requests, replies = sys.stdin.buffer, sys.stdout.buffer

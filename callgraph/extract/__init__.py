@@ -9,5 +9,7 @@ from callgraph.program import Program
 
 def extract(syntax: Syntax) -> Program:
     module = importlib.import_module(f"{__name__}.{LANGUAGES[syntax.language.name].calls}")
-    program: Program = module.Extractor(syntax).run()
+    extractor = module.Extractor(syntax)
+    program: Program = extractor.run()
+    vars(extractor).clear()  # its helpers point back at it, which would leave all to the collector
     return program

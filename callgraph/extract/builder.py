@@ -1,15 +1,15 @@
 """Collect a program's expressions, scopes, units and sites."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from callgraph import program as op
 from callgraph.parse import Syntax
-from callgraph.program import NOTHING, UNKNOWN, Program, Scope, Site, Unit
+from callgraph.program import NOTHING, UNKNOWN, Program, Scope, Unit
 from callgraph.symbols import CALLABLE_KINDS, NO_PARENT
 
 _MAX_ALTERNATIVES = 8
+_NEVER = 1 << 60
 
 
 class Builder:
@@ -20,15 +20,14 @@ class Builder:
         self.expressions: list[Any] = self.program.expressions
         self._rows: dict[tuple[Any, ...], int] = {}
         self._definitions: dict[Scope, int] = {}
-        self._scope_keys: Counter[str] = Counter()
+        self._scope_keys: dict[str, int] = {}
         self._firm: set[tuple[Scope, str]] = set()
         # (offset, expression, name)
         self.sites: list[tuple[int, int, str]] = []
-        seen = Counter({"": 1})  # the empty key is the file's own
+        seen = {"": 1}  # the empty key is the file's own
         self._unit_keys = []
         for symbol in syntax.symbols:
-            seen[symbol.qualified] += 1
-            count = seen[symbol.qualified]
+            count = seen[symbol.qualified] = seen.get(symbol.qualified, 0) + 1
             self._unit_keys.append(symbol.qualified + (f"\n{count}" if count > 1 else ""))
         self._symbol_at = {
             getattr(found, "name_start", None) or found.name.start_byte: number  # type: ignore[union-attr]
@@ -100,8 +99,7 @@ class Builder:
 
     def new_scope(self, kind: str, name: str, parent: Scope | None) -> Scope:
         key = f"{parent.key}/{name or kind[0]}" if parent else ""
-        self._scope_keys[key] += 1
-        count = self._scope_keys[key]
+        count = self._scope_keys[key] = self._scope_keys.get(key, 0) + 1
         scope = Scope(kind, name, f"{key}#{count}" if count > 1 else key, parent)
         self._definitions[scope] = self.add(op.DEFINITION, len(self.program.scopes))
         self.program.scopes.append(scope)
@@ -176,9 +174,8 @@ class Builder:
                 # The methods of a local class can be reached through its instances.
                 flags |= op.LOCAL * (around.kind in CALLABLE_KINDS and symbol.kind != "method")
             lines = symbol.first_line, symbol.start_line, symbol.end_line
-            unit = Unit(key, symbol.qualified, symbol.name, symbol.kind, *lines, flags)
-            if key in arity:
-                unit = Unit._make((*unit[:-2], *arity[key]))
+            counts = arity.get(key, (0, op.ANY_NUMBER))
+            unit = Unit(key, symbol.qualified, symbol.name, symbol.kind, *lines, flags, *counts)
             if key in numbers:  # stubs come first, so the last one is the place to show
                 units[numbers[key]] = unit._replace(first_line=units[numbers[key]].first_line)
             else:
@@ -188,14 +185,19 @@ class Builder:
 
     def _place_sites(self, unit_numbers: list[int]) -> None:
         symbols, count, placed = self.syntax.symbols, self.source.count, self.program.sites
+        starts = [*(symbol.start for symbol in symbols), _NEVER]
         line, counted, upcoming = 1, 0, 0
+        unit = unit_changes = 0
         around: list[int] = []
-        for offset, expression, name in sorted(set(self.sites)):
+        for offset, expression, name in sorted(dict.fromkeys(self.sites)):
             line += count(b"\n", counted, offset)
             counted = offset
-            while upcoming < len(symbols) and symbols[upcoming].start <= offset:
-                around.append(upcoming)
-                upcoming += 1
-            while around and symbols[around[-1]].end <= offset:
-                around.pop()
-            placed.append(Site(expression, line, unit_numbers[around[-1]] if around else 0, name))
+            if offset >= unit_changes:
+                while starts[upcoming] <= offset:
+                    around.append(upcoming)
+                    upcoming += 1
+                while around and symbols[around[-1]].end <= offset:
+                    around.pop()
+                unit = unit_numbers[around[-1]] if around else 0
+                unit_changes = min(starts[upcoming], symbols[around[-1]].end if around else _NEVER)
+            placed.append((expression, line, unit, name))

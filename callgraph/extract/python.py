@@ -1,15 +1,32 @@
 """Python's statements and expressions."""
 
+import re
+
 from tree_sitter import Node
 
 from callgraph import program as op
 from callgraph.extract.python_definitions import YIELDS, DefinitionReader
-from callgraph.extract.walker import Frame, child_of_type, children, field, only_child, text
+from callgraph.extract.walker import (
+    PASSABLE,
+    Frame,
+    MissingPart,
+    child_of_type,
+    children,
+    field,
+    only_child,
+    text,
+)
 from callgraph.program import NOTHING, UNKNOWN, Scope
 
 _SEQUENCES = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list"})
 _KEEP_ELEMENTS = frozenset({"list", "tuple", "set", "frozenset", "sorted", "reversed", "iter"})
 _TELLING_BUILTINS = _KEEP_ELEMENTS | {"super", "type", "next", "enumerate", "zip", "min", "max"}
+_ADDING = ("append", "add", "insert", "extend")
+_TELLING_NAMES = _TELLING_BUILTINS | {*_ADDING, "cast", "copy", "deepcopy"}
+_NEVER_PASSED_ON = frozenset({"call", "integer", "string", "binary_operator", "float", "list"})
+# Without a bracket, an operator's operands hold no call and pass no function on.
+_find_bracket = re.compile(rb"[(\[{]").search
+_starts_as_text = re.compile(rb"[A-Za-z]{0,2}['\"]").match
 _LOOP_EXITS = ("continue_statement", "break_statement")
 _MAX_TUPLE = 8
 
@@ -27,14 +44,23 @@ class Extractor(DefinitionReader):
     names = frozenset({"identifier", "attribute"})
     exits = frozenset({"return_statement", "raise_statement"})
 
+    # Names, attributes and calls are most of any file, so these three spare every step they can.
+
     def on_identifier(self, node: Node) -> int:
-        return self.lookup(text(node))
+        return self.lookup(self.source[node.start_byte : node.end_byte].decode("utf-8", "replace"))
 
     def on_attribute(self, node: Node) -> int:
-        owner, name = self.visit(field(node, "object")), text(field(node, "attribute"))
-        if name == "__class__":
-            return self.add(op.CLASS_OF, None, owner)
-        return self.add(op.MEMBER, name, owner)
+        return self._attribute(node)[0]
+
+    def _attribute(self, node: Node) -> tuple[int, int, str]:
+        """With where its last name starts, and that name."""
+        left, right = node.child_by_field_name("object"), node.child_by_field_name("attribute")
+        if left is None or right is None:
+            raise MissingPart
+        owner, start = self.visit(left), right.start_byte
+        name = self.source[start : right.end_byte].decode("utf-8", "replace")
+        row = (op.CLASS_OF, None, owner) if name == "__class__" else (op.MEMBER, name, owner)
+        return self._rows.get(row) or self.add(*row), start, name
 
     def on_string(self, node: Node) -> int:
         if self.source[node.start_byte] not in b"'\"":
@@ -45,31 +71,70 @@ class Extractor(DefinitionReader):
         return self.visit_all(children(node))
 
     def on_call(self, node: Node) -> int:
-        function, listed = field(node, "function"), field(node, "arguments")
-        callee = self.visit(function)
-        arguments = [listed] if listed.type == "generator_expression" else children(listed)
-        values = []
-        for position, argument in enumerate(arguments):
-            kind = argument.type
-            if kind == "keyword_argument":
-                values.append(self.value(argument.child_by_field_name("value")))
-            elif kind == "lambda":
-                values.append(self.value(argument, self.add(op.EXPECTED, position, callee)))
-            else:
-                values.append(self.value(argument))
-        if function.type == "subscript":  # `Box[int]()`
+        function = node.child_by_field_name("function")
+        listed = node.child_by_field_name("arguments")
+        if function is None or listed is None:
+            raise MissingPart
+        form, spelled, start = function.type, "", function.start_byte
+        if form == "identifier":
+            spelled = self.source[start : function.end_byte].decode("utf-8", "replace")
+            callee = self.lookup(spelled)
+        elif form == "attribute":
+            callee, start, spelled = self._attribute(function)
+        else:
+            callee = self.visit(function)
+        arguments, values = self._arguments(listed, callee)
+        if form == "subscript":  # `Box[int]()`
             function = field(function, "value")
             if not text(function).rpartition(".")[2][:1].isupper():
                 return UNKNOWN
-            callee = self.visit(function)
-        if function.type not in self.names:
-            return self.add(op.CALL, op.UNCOUNTED, callee)
-        name = function.child_by_field_name("attribute") or function
-        spelled = text(name)
-        result = self.call(callee, name, spelled=spelled)
+            callee, form = self.visit(function), function.type
+            name = function.child_by_field_name("attribute") or function
+            spelled, start = text(name), name.start_byte
+        row = op.CALL, op.UNCOUNTED, callee
+        result = self._rows.get(row) or self.add(*row)
+        if form not in self.names:
+            return result
+        self.sites.append((start, result, spelled))
+        if spelled in _TELLING_NAMES or spelled[:1] == "_":
+            return self._telling_call(function, spelled, arguments, values, result)
+        return result
+
+    def _arguments(self, listed: Node, callee: int) -> tuple[list[Node], list[int]]:
+        if listed.type == "generator_expression":
+            return [listed], [self.value(listed)]
+        arguments: list[Node] = []
+        values: list[int] = []
+        for argument in listed.named_children:
+            kind = argument.type
+            if kind == "identifier":
+                end = argument.end_byte
+                name = self.source[argument.start_byte : end].decode("utf-8", "replace")
+                value = self.lookup(name)
+                if self.expressions[value][0] in PASSABLE:
+                    self.passed_on(value, end)
+            elif kind in _NEVER_PASSED_ON:
+                value = self._handlers[kind](self, argument)
+            elif kind == "keyword_argument":
+                value = self.value(argument.child_by_field_name("value"))
+            elif kind == "lambda":
+                value = self.value(argument, self.add(op.EXPECTED, len(values), callee))
+            elif argument.is_extra:
+                continue
+            else:
+                value = self.value(argument)
+            arguments.append(argument)
+            values.append(value)
+        return arguments, values
+
+    def _telling_call(
+        self, function: Node, spelled: str, arguments: list[Node], values: list[int], result: int
+    ) -> int:
+        """A call whose arguments tell its result, or what the callee holds."""
+        is_member = function.type == "attribute"
         if spelled[:1] == "_":
             is_unbound = (
-                name is not function
+                is_member
                 and bool(values)
                 and text(arguments[0]) == "self"
                 and text(function)[:1].isupper()
@@ -77,14 +142,14 @@ class Extractor(DefinitionReader):
             self.arguments.note_call(spelled, arguments[is_unbound:], values[is_unbound:])
         while values and arguments[len(values) - 1].type == "keyword_argument":
             values.pop()
-        if spelled in ("append", "add", "insert", "extend") and values and name is not function:
+        if spelled in _ADDING and values and is_member:
             added = self.part(values[-1], op.EACH) if spelled == "extend" else values[-1]
             self.add_element(field(function, "object"), added)
         if spelled == "cast" and len(values) == 2:
             return self.first(self.type_of(arguments[0]), result)
         if spelled in ("copy", "deepcopy") and len(values) == 1:
             return self.first(result, values[0])
-        if spelled in _TELLING_BUILTINS and name is function and self._is_builtin(spelled):
+        if spelled in _TELLING_BUILTINS and not is_member and self._is_builtin(spelled):
             return self._builtin_result(spelled, values, result)
         return result
 
@@ -117,8 +182,8 @@ class Extractor(DefinitionReader):
         self.visit_all(indexes)
         if indexes and indexes[0].type == "slice":
             return value
-        is_position = indexes and text(indexes[0]).isdecimal() and len(text(indexes[0])) < 3
-        return self.part(value, int(text(indexes[0])) if is_position else op.ITEM)
+        index = text(indexes[0]) if indexes and indexes[0].type == "integer" else ""
+        return self.part(value, int(index) if index.isdecimal() and len(index) < 3 else op.ITEM)
 
     def on_await(self, node: Node) -> int:
         return self.part(self.visit_all(node.named_children), op.AWAITED)
@@ -136,14 +201,27 @@ class Extractor(DefinitionReader):
         return self.union([first, *map(self.value, rest[1:])])
 
     def on_binary_operator(self, node: Node) -> int:
+        source, start, left = self.source, node.start_byte, node
+        may_be_text = _starts_as_text(source, start)
         # Long sums lean left, so a loop spares the stack.
-        operator = node.child_by_field_name("operator")
-        while node.type == "binary_operator":
-            self.visit(field(node, "right"))
-            node = field(node, "left")
-        left = self.visit(node)
-        is_text = node.type == "string" and operator and operator.type in "%+"
-        return left if is_text else UNKNOWN
+        while may_be_text or _find_bracket(source, start, left.end_byte):
+            if left.type != "binary_operator":
+                value = self.visit(left)
+                operator = node.child_by_field_name("operator") if may_be_text else None
+                is_text = operator and left.type == "string" and operator.type in "%+"
+                return value if is_text else UNKNOWN
+            right = field(left, "right")
+            if _find_bracket(source, right.start_byte, right.end_byte):
+                self.visit(right)
+            left = field(left, "left")
+        return UNKNOWN
+
+    def on_comparison_operator(self, node: Node) -> int:
+        if _find_bracket(self.source, node.start_byte, node.end_byte):
+            self.visit_all(node.named_children)
+        return UNKNOWN
+
+    on_unary_operator = on_not_operator = on_comparison_operator
 
     def on_tuple(self, node: Node) -> int:
         values = [self.value(child) for child in children(node)]
@@ -320,7 +398,8 @@ class Extractor(DefinitionReader):
 
     def on_assert_statement(self, node: Node) -> int:
         self.visit_all(node.named_children)
-        self.narrow(self._proved(only_child(node)))
+        if self.source.find(b"isinstance(", node.start_byte, node.end_byte) >= 0:
+            self.narrow(self._proved(only_child(node)))
         return UNKNOWN
 
     def _loop_over(self, node: Node) -> None:

@@ -19,7 +19,7 @@ from callgraph.parse import Syntax
 from callgraph.program import NOTHING, UNKNOWN, Program, Scope
 
 _ASSIGNED = re.compile(r"(?m)^\s*(\w+) = ")
-_PASSABLE = (op.NAME, op.MEMBER, op.DEFINITION)
+PASSABLE = (op.NAME, op.MEMBER, op.DEFINITION)
 
 
 class Frame:
@@ -87,8 +87,10 @@ class Walker(Builder):
             self.frame, step = self._later.popleft()
             self._changes, self.expected, self.shift = {}, UNKNOWN, 0
             # Too deep a tree, or one that a syntax error left without a part, costs only itself.
-            with contextlib.suppress(RecursionError, MissingPart):
+            try:
                 step()
+            except (RecursionError, MissingPart):
+                continue
         return self.finish()
 
     # Visiting
@@ -113,11 +115,14 @@ class Walker(Builder):
         self.expected = expected
         found = self.visit(node)
         self.expected = UNKNOWN
-        row = self.expressions[found]
-        if row[0] in _PASSABLE and node and node.type in self.names:
-            is_parameter = row[0] == op.MEMBER and row[1][:1] == op.ARGUMENT
-            self.sites += [(node.end_byte - 1 + self.shift, found, "")] * (not is_parameter)
+        if self.expressions[found][0] in PASSABLE and node and node.type in self.names:
+            self.passed_on(found, node.end_byte)
         return found
+
+    def passed_on(self, value: int, end: int) -> None:
+        row = self.expressions[value]
+        if row[0] != op.MEMBER or row[1][:1] != op.ARGUMENT:
+            self.sites.append((end - 1 + self.shift, value, ""))
 
     def take_expected(self) -> int:
         expected, self.expected = self.expected, UNKNOWN
@@ -143,8 +148,11 @@ class Walker(Builder):
     # Names
 
     def lookup(self, name: str) -> int:
-        found = self.local(name)
-        return self.add(op.NAME, name, self.frame.lexical) if found is None else found
+        found = self.frame.names.get(name)
+        if found is None and (found := self.local(name)) is None:
+            row = op.NAME, name, self.frame.lexical
+            return self._rows.get(row) or self.add(*row)
+        return found
 
     def dotted(self, written: str) -> int:
         first, *rest = written.split(".")
@@ -233,7 +241,7 @@ class Walker(Builder):
         endings: list[_Changes] = [] if exhaustive else [{}]
         for node, proved in paths:
             self._changes = {}
-            narrowed = self.narrow(proved)
+            narrowed = self.narrow(proved) if proved else {}
             self.visit(node)
             ending: _Changes = {}
             for (frame, name), before in self._changes.items():
@@ -405,7 +413,8 @@ _Handler = Callable[[Any, Node], int]
 @cache
 def _handlers(walker: type[Walker]) -> dict[str, _Handler]:
     def literal(name: str) -> _Handler:
-        return lambda self, _: self.add(op.LIBRARY, name)
+        row = op.LIBRARY, name
+        return lambda self, _: self._rows.get(row) or self.add(*row)
 
     def last_child(self: Walker, node: Node) -> int:
         return self.visit_all(children(node))

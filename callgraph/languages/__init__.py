@@ -60,6 +60,10 @@ class Language(NamedTuple):
     definition_line: str = "NAME"
     # The same for a file whose program provides a name that ends in NAME.
     provision: str = "NAME"
+    # For speed alone: all nodes of which a definition can be a child, and what the body of a
+    # function must match to hold one. An outline then searches no expression.
+    holders: str = ""
+    inner_definition: bytes = b""
 
 
 def _ecmascript(name: str, extensions: str, dialects: str) -> Language:
@@ -87,6 +91,12 @@ _ROWS = (
         calls="python",
         provision=r"fixture\b|Protocol\b",
         wrappers="decorated_definition expression_statement",
+        holders="module block class_definition function_definition decorated_definition "
+        "expression_statement if_statement elif_clause else_clause for_statement while_statement "
+        "with_statement try_statement except_clause except_group_clause finally_clause "
+        "match_statement case_clause",
+        # A comment on its last line may belong to the definition below.
+        inner_definition=rb"def\s|class\s|type\s+\w+\s*[=\[]|#[^\n]*\s*\Z",
         optional_brackets="import_from_statement with_clause",
         tuples="tuple expression_list tuple_expression tuple_pattern pattern_list subscript",
         interchangeable_quotes=True,

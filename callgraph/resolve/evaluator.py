@@ -27,6 +27,8 @@ _MAX_DEPTH = 70
 _MAX_STEPS = 4000
 _MAX_ALTERNATIVES = 12
 FUNCTIONS = ("function", "signature")
+# Makes a named tuple in half the time that its class takes.
+_new: Any = tuple.__new__
 
 
 class Evaluator:
@@ -45,15 +47,19 @@ class Evaluator:
 
     def value(self, program: Program, number: int, context: Context | None = None) -> Values:
         key = program, number, context
-        found = self._values.get(key)
+        known = self._values
+        found = known.get(key)
         if found is None:
             if self._depth > _MAX_DEPTH or self._steps_left < 0:
                 return UNSURE
-            self._values[key] = ()  # what depends on itself adds nothing to itself
-            self._depth += 1
             self._steps_left -= 1
             row = program.expressions[number]
-            found = self._values[key] = _OPERATIONS[row[0]](self, program, row, context)
+            if row[0] == op.DEFINITION:  # the commonest, and it rests on nothing
+                found = known[key] = (_new(Definition, (program.scopes[row[1]], context)),)
+                return found
+            known[key] = ()  # what depends on itself adds nothing to itself
+            self._depth += 1
+            found = known[key] = _OPERATIONS[row[0]](self, program, row, context)
             self._depth -= 1
         return found
 
@@ -61,7 +67,10 @@ class Evaluator:
         return self.value(*lazy) if type(lazy) is Later else lazy  # type: ignore[return-value]
 
     def force_all(self, found: Sequence[Lazy]) -> Values:
-        return self.force(found[0]) if len(found) == 1 else merged(map(self.force, found))
+        if len(found) != 1:
+            return merged(map(self.force, found))
+        lazy = found[0]
+        return self.value(*lazy) if type(lazy) is Later else lazy  # type: ignore[return-value]
 
     def context(
         self,
@@ -71,15 +80,21 @@ class Evaluator:
         outer: Context | None,
     ) -> Context:
         key = scope, arguments, receiver, outer
-        if key not in self._contexts:
-            self._contexts[key] = Context(*key)
-        return self._contexts[key]
+        found = self._contexts.get(key)
+        if found is None:
+            found = self._contexts[key] = Context(scope, arguments, receiver, outer)
+        return found
 
     # Every read of a scope goes through one of these, which note the need.
 
     def declared(self, scope: Scope, name: str, context: Context | None = None) -> list[Lazy]:
         self.project.needs.add((scope, name))
-        return [Later(scope.program, each, context) for each in scope.members.get(name, ())]
+        held = scope.members.get(name)
+        if not held:
+            return []
+        if len(held) == 1:
+            return [_new(Later, (scope.program, held[0], context))]
+        return [_new(Later, (scope.program, each, context)) for each in held]
 
     def bases(self, scope: Scope, context: Context | None = None) -> list[Values]:
         self.project.needs.add((scope, HEADER))
@@ -109,7 +124,10 @@ class Evaluator:
         if type(value) is Instance:
             found = self.member(found, self.rules.call_member)
         elif type(value) is Definition and value.scope.kind == "class":
-            found = members.constructors(self, value.scope)
+            key = op.CONSTRUCTOR, value.scope
+            if key not in self.memo:
+                self.memo[key] = members.constructors(self, value.scope)
+            found = self.memo[key]
         return [each for each in found if type(each) is Definition and each.scope.kind in FUNCTIONS]
 
     def call(
@@ -178,7 +196,12 @@ class Evaluator:
 
 
 def merged(groups: Iterable[Values]) -> Values:
-    found = dict.fromkeys(value for group in groups for value in group)
+    listed: Values = ()
+    for group in groups:
+        listed += group
+    if len(listed) < 2:
+        return listed
+    found = dict.fromkeys(listed)
     if len(found) > _MAX_ALTERNATIVES:
         found = dict.fromkeys(map(_without_arguments, found))
         if sum(type(value) is not Definition for value in found) > _MAX_ALTERNATIVES:
@@ -203,7 +226,7 @@ def _scope(program: Program, definition: int) -> Scope:
 
 
 def _later(program: Program, numbers: Sequence[int], context: Context | None) -> tuple[Lazy, ...]:
-    return tuple([Later(program, number, context) for number in numbers])
+    return tuple([_new(Later, (program, each, context)) for each in numbers]) if numbers else ()
 
 
 _Operation = Callable[[Evaluator, Program, Expression, Context | None], Values]
@@ -213,16 +236,17 @@ def _library(_: Evaluator, program: Program, row: Expression, context: Context |
     return (Library(row[1], INSTANCE, _later(program, row[2:], context)),)
 
 
-def _definition(_: Evaluator, program: Program, row: Expression, context: Context | None) -> Values:
-    return (Definition(program.scopes[row[1]], context),)
-
-
 def _variable(ev: Evaluator, program: Program, row: Expression, context: Context | None) -> Values:
     return ev.value(program, row[2], context)
 
 
 def _named(ev: Evaluator, program: Program, row: Expression, context: Context | None) -> Values:
-    return ev.force_all(ev.found_by(program, row, context))
+    scope = program.scopes[program.expressions[row[2]][1]]
+    return ev.force_all(members.find_name(ev, scope, row[1], context))
+
+
+def _member(ev: Evaluator, program: Program, row: Expression, context: Context | None) -> Values:
+    return ev.force_all(members.find(ev, ev.value(program, row[2], context), row[1]))
 
 
 def _import(ev: Evaluator, program: Program, row: Expression, _: Context | None) -> Values:
@@ -309,11 +333,10 @@ _OPERATIONS: dict[int, _Operation] = {
     op.UNKNOWN: lambda *_: UNSURE,
     op.NOTHING: lambda *_: (),
     op.LIBRARY: _library,
-    op.DEFINITION: _definition,
     op.VARIABLE: _variable,
     op.NAME: _named,
     op.IMPORT: _import,
-    op.MEMBER: _named,
+    op.MEMBER: _member,
     op.CALL: _call,
     op.INSTANCE: _instance,
     op.CLASS_OF: _class_of,

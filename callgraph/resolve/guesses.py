@@ -57,6 +57,8 @@ def _guess(ev: Evaluator, name: str, reach: str, count: int) -> Outcome:
 
 def may_be_library(ev: Evaluator, callees: Values, name: str) -> bool:
     """With `str | Ours`, a method that strings lack can only be ours."""
+    if len(callees) == 1 and type(callees[0]) is not Library:
+        return False
     rules = ev.rules
     owners = [v.owner.name if v.owner else "" for v in callees if type(v) is Library]
     is_plain = all(owner in rules.scalars or rules.is_container(owner) for owner in owners)

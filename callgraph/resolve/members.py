@@ -33,11 +33,13 @@ _MAX_GENERATIONS = 24
 def find(ev: Evaluator, owners: Values, name: str) -> list[Lazy]:
     """An alternative that lacks the member cannot be the one that is meant, so it adds nothing."""
     found: list[Lazy] = []
+    memo = ev.memo
     for owner in owners:
         key = owner, name
-        if key not in ev.memo:
-            ev.memo[key] = _find(ev, owner, name)
-        found += ev.memo[key]
+        own = memo.get(key)
+        if own is None:
+            own = memo[key] = _find(ev, owner, name)
+        found += own
     return found or [UNSURE]
 
 
@@ -71,22 +73,23 @@ def in_type(ev: Evaluator, instance: Instance, name: str) -> list[Lazy]:
 
 def declarations(ev: Evaluator, instance: Instance, name: str) -> Iterator[list[Lazy]]:
     receiver = instance._replace(inherited_only=False) if instance.inherited_only else instance
-    needs = ev.project.needs
+    need = ev.project.needs.add
     rivals: list[Lazy] = []
     for ancestor in ancestry(ev, instance):
         if type(ancestor) is not Instance:
             continue
-        if rivals and ancestor.scope.kind != "extension":
+        scope = ancestor.scope
+        if rivals and scope.kind != "extension":
             yield rivals
             rivals = []
-        if name in ancestor.scope.members:
-            context = ev.context(ancestor.scope, ancestor.arguments, receiver, ancestor.context)
+        if name in scope.members:
+            context = ev.context(scope, ancestor.arguments, receiver, ancestor.context)
             if ev.rules.embeds:
-                rivals += ev.declared(ancestor.scope, name, context)
+                rivals += ev.declared(scope, name, context)
             else:
-                yield ev.declared(ancestor.scope, name, context)
+                yield ev.declared(scope, name, context)
         else:
-            needs.add((ancestor.scope, name))
+            need((scope, name))
     if rivals:
         yield rivals
 
@@ -105,20 +108,23 @@ def _from_unseen_ancestor(ev: Evaluator, instance: Instance, name: str) -> list[
 
 def ancestry(ev: Evaluator, instance: Instance, generation: int = 0) -> list[Value]:
     """A type, its extensions and its supertypes, in the order in which members are sought."""
-    if instance in ev.memo:
-        return ev.memo[instance]  # type: ignore[no-any-return]
+    if (known := ev.memo.get(instance)) is not None:
+        return known  # type: ignore[no-any-return]
     if generation > _MAX_GENERATIONS:
         return [ANYTHING]
-    own = [instance._replace(inherited_only=False)]
+    own = [instance._replace(inherited_only=False) if instance.inherited_only else instance]
     ev.memo[instance] = own
-    own += [Instance(each, instance.arguments) for each in _extensions(ev, instance.scope)]
+    if extensions := _extensions(ev, instance.scope):
+        own += [Instance(each, instance.arguments) for each in extensions]
     lines: list[list[Value]] = []
     for each in own:
         context = each.context
         if each.arguments:
             context = ev.context(each.scope, each.arguments, None, context)
-        for base in (value for values in ev.bases(each.scope, context) for value in values):
-            lines.append(ancestry(ev, base, generation + 1) if type(base) is Instance else [base])
+        for values in ev.bases(each.scope, context):
+            for base in values:
+                line = ancestry(ev, base, generation + 1) if type(base) is Instance else [base]
+                lines.append(line)
     if ev.rules.embeds:
         lines = [line[: _own_length(line)] for line in lines] + [
             line[_own_length(line) :] for line in lines

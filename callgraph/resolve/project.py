@@ -4,6 +4,7 @@ import posixpath
 import zlib
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 from callgraph import program as op
@@ -41,7 +42,7 @@ class Project:
     def begin(self) -> None:
         """Start on another file."""
         self.needs = set()
-        for path in list(self._programs)[:-_KEPT_PROGRAMS]:
+        for path in list(islice(self._programs, max(len(self._programs) - _KEPT_PROGRAMS, 0))):
             if program := self._programs.pop(path):
                 program.scopes.clear()  # they point back at it, which would keep both in memory
 
@@ -140,13 +141,15 @@ def _folders_of(paths: Iterable[str]) -> set[str]:
 
 def codes(needs: Iterable[Need]) -> set[int]:
     """Needs as numbers. Two that share one only cost some needless work."""
-    texts = (n if isinstance(n, str) else f"{n[0].program.path} {n[0].key} {n[1]}" for n in needs)
-    return {zlib.crc32(text.encode(errors="surrogateescape")) for text in texts}
+    texts = [n if isinstance(n, str) else f"{n[0].program.path} {n[0].key} {n[1]}" for n in needs]
+    joined = "\0".join(texts).encode(errors="surrogateescape")
+    return set(map(zlib.crc32, joined.split(b"\0"))) if texts else set()
 
 
-def changed_by_paths(before: Collection[str], after: Collection[str]) -> set[Need]:
-    moved = set(before).symmetric_difference(after)
-    folders = _folders_of(before) ^ _folders_of(after) if moved else set()
+def changed_by_paths(gone: set[str], new: set[str], present: Iterable[str]) -> set[Need]:
+    moved, folders = gone | new, _folders_of(gone) ^ _folders_of(new)
+    if folders:
+        folders -= _folders_of(path for path in present if path not in new)
     return {
         *(f"{aspect} {path}" for path in moved for aspect in ("file", "program", "text")),
         *(f"named {_name_of(path)}" for path in moved),

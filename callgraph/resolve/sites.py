@@ -51,14 +51,14 @@ def resolve(project: Project, path: str, sites: Sequence[Site] | None = None) ->
     resolver = _Sites(ev, program)
     callers = [unit_id(path, unit.key) for unit in program.units]
     known: dict[tuple[int, str], list[Outcome]] = {}
-    calls = []
+    calls: list[Call] = []
     for expression, line, unit, name in program.sites if sites is None else sites:
         outcomes = known.get((expression, name))
         if outcomes is None:
             ev.refuel()
             outcomes = known[expression, name] = resolver.outcomes(expression, name)
         for outcome in outcomes:
-            calls.append(Call(callers[unit], line, outcome))
+            calls.append((callers[unit], line, outcome))
     relations, memberships = hierarchy.relate(ev, program)
     return Resolution(calls, relations, memberships, codes(project.needs))
 
@@ -82,22 +82,27 @@ class _Sites:
             for value in self.ev.value(self.program, expression)
             if type(value) is Definition and value.scope.kind == "function" and value.scope.unit
         ]
-        chosen = overloads.choose(self.ev, functions, op.UNCOUNTED, ())
+        chosen = overloads.choose(self.ev, functions, op.UNCOUNTED, ()) if functions else ()
         return [Outcome(None, scope_id(function.scope), REFERENCE, via) for function in chosen]
 
     def _call(self, call: Expression, spelled: str) -> list[Outcome]:
         ev, count = self.ev, call[1]
         callee = ev.rules.written(self.program, self.rows[call[2]])
         values = ev.value(self.program, call[2])
-        given = [Later(self.program, each) for each in call[3:]]
+        given = [Later(self.program, each) for each in call[3:]] if len(call) > 3 else []
         receivers = ev.value(self.program, callee[2]) if callee[0] == op.MEMBER else ()
         found = self._constructions(values, count, given)
         functions, is_opaque, is_nameless = self._functions(values)
         chosen = overloads.choose(ev, functions, count, given)
-        named = {scope_id(each.scope): each for each in chosen if each.scope.unit}
-        is_opaque |= any(each.scope.kind == "signature" for each in chosen)
-        is_nameless |= any(not each.scope.unit for each in chosen)
-        found += [self._method(callee, receivers, target, each) for target, each in named.items()]
+        named = {}
+        for each in chosen:
+            is_opaque |= each.scope.kind == "signature"
+            if each.scope.unit:
+                named[scope_id(each.scope)] = each
+            else:
+                is_nameless = True
+        for target, each in named.items():
+            found.append(self._method(callee, receivers, target, each))
         guess = None
         if is_opaque or is_nameless:
             variables, name, is_member = self._trace(callee, spelled)
@@ -111,7 +116,7 @@ class _Sites:
         elif not found:
             guess = guesses.beyond_library(ev, spelled, receivers, count)
         is_sure = len(found) == 1 and not guess and not guesses.may_be_library(ev, values, spelled)
-        if not is_sure or any(overloads.misfits(ev, each, given) for each in chosen):
+        if not is_sure or (given and any(overloads.misfits(ev, each, given) for each in chosen)):
             found = [outcome._replace(certainty=POSSIBLE) for outcome in found]
         return [*found, guess] if guess else found
 

@@ -75,7 +75,7 @@ class PythonRules(Rules):
     )
 
     def module(self, ev: Evaluator, program: Program, name: str) -> Values:
-        project, folder = ev.project, posixpath.dirname(program.path)
+        project, folder = ev.project, program.path.rpartition("/")[0]
         base = project.remember(("python", folder, name), lambda: _locate(project, folder, name))
         if base == _OUTSIDE:
             return outside(name.rpartition(".")[2])
@@ -88,7 +88,7 @@ class PythonRules(Rules):
 
     def module_member(self, ev: Evaluator, module: Scope, name: str) -> list[Lazy]:
         found = self.in_module(ev, module, name)
-        folder, file = posixpath.split(module.program.path)
+        folder, _, file = module.program.path.rpartition("/")
         # In a package, `from . import x` defines nothing: it names the file beside it.
         if file.startswith("__init__.") and not (found and ev.force_all(found)):
             return self.namespace_member(ev, Namespace(folder), name) or found

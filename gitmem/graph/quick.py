@@ -169,4 +169,4 @@ def _sites_named(program: Program, names: set[str]) -> list[Site]:
 
     members = program.scopes[0].members.items()
     names = names | {name for name, held in members if names.intersection(map(label, held))}
-    return [site for site in program.sites if site.name in names or label(site.expression) in names]
+    return [site for site in program.sites if site[3] in names or label(site[0]) in names]

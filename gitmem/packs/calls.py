@@ -7,10 +7,10 @@ one to whatever the clone has checked out.
 import contextlib
 import struct
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from callgraph import edges
-from callgraph.edges import Call, Membership, Relation, Resolution, unit_id
+from callgraph.edges import Membership, Relation, Resolution, unit_id
 from callgraph.program import Program
 from callgraph.store import Store, StoredFile
 from callgraph.update import update
@@ -103,10 +103,11 @@ class _RowGraph:
         self.rows.clear()
         self._providers.clear()
 
-    def files(self) -> dict[str, StoredFile]:
+    def files(self, among: Collection[str] | None = None) -> dict[str, StoredFile]:
         return {
             self.paths[file]: StoredFile(file, row.version.decode(), self._described(file)[0])
             for file, row in self.rows.items()
+            if among is None or self.paths[file] in among
         }
 
     def providers(self, name: str) -> list[str]:
@@ -115,9 +116,9 @@ class _RowGraph:
     def provided(self, file: int) -> list[str]:
         return list(self._described(file)[1])
 
-    def needing(self, codes: Collection[int]) -> list[str]:
+    def needing(self, codes: Collection[int]) -> dict[str, int]:
         is_apart = frozenset(codes).isdisjoint
-        return [self.paths[f] for f, row in self.rows.items() if not is_apart(_codes(row.needs))]
+        return {self.paths[f]: f for f, row in self.rows.items() if not is_apart(_codes(row.needs))}
 
     def add_file(self, path: str, version: str, language: str, provides: Iterable[str]) -> int:
         file = len(self.paths)
@@ -232,9 +233,9 @@ def put(files: Iterable[tuple[str, LoadedFile]], store: Store, note: str) -> Non
 def _resolution(program: Program, needs: bytes, *columns: Any) -> Resolution:
     outcomes, callers, lines, ends, relations, members = columns
     ids = [unit_id(program.path, unit.key) for unit in program.units]
-    calls = zip(map(ids.__getitem__, callers), lines, map(outcomes.__getitem__, ends), strict=True)
+    outcome = list(map(edges.Outcome._make, outcomes)).__getitem__
     return Resolution(
-        cast(list[Call], list(calls)),  # plain tuples serve, and there may be millions
+        list(zip(map(ids.__getitem__, callers), lines, map(outcome, ends), strict=True)),
         list(map(Relation._make, relations)),
         {key: Membership(owner, flags) for key, owner, flags in members},
         set(_codes(needs)),
