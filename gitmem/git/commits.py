@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from callgraph.text import decode_leniently
 from gitmem.git.process import GitFailed, decode, literal
 from gitmem.git.repository import Repository
 
@@ -114,7 +115,7 @@ def _parse_commits(output: bytes) -> Iterator[Commit]:
     changes = _Changes()
     position = 0
     while position + _FIELD_COUNT < len(fields):
-        described = b"\0".join(fields[position : position + _FIELD_COUNT]).decode(errors="replace")
+        described = decode_leniently(b"\0".join(fields[position : position + _FIELD_COUNT]))
         oid, parents, author, email, date, time, message = described.split("\0")
         files, position = changes.parse(fields, position + _FIELD_COUNT)
         yield Commit(

@@ -6,6 +6,7 @@ import os
 import re
 import stat
 import threading
+import time
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +14,9 @@ from typing import NamedTuple
 from callgraph.text import split_lines, to_utf8
 from gitmem.errors import GitmemError
 from gitmem.git.commits import FileChange
-from gitmem.git.process import encode, literal
+from gitmem.git.filters import only_touched
+from gitmem.git.grep import Lines, search
+from gitmem.git.process import GitFailed, encode, literal
 from gitmem.git.repository import Repository
 
 MAX_FILE_BYTES = 1_000_000
@@ -25,7 +28,7 @@ _STATUS = [
     *("--ignore-submodules=all", "--", *_NOT_MEMORIES),
 ]
 _MAX_PATHSPECS = 200
-_FEW_WORDS = 3
+_MAX_ARGUMENT_CHARACTERS = 20_000  # Windows allows a command 32,767
 _IRREGULAR_MODES = {"120000": "symlink", "160000": "submodule"}
 
 
@@ -35,6 +38,16 @@ class Entry(NamedTuple):
     unreadable: str = ""
 
 
+def _entries(rows: Iterable[str]) -> dict[str, Entry]:
+    files = {}
+    for row in rows:
+        description, _, path = row.partition("\t")
+        mode, kind, blob = description.split()
+        if kind != "tree" and not path.startswith(MEMORY_FOLDERS):
+            files[path] = Entry(blob, _IRREGULAR_MODES.get(mode, ""))
+    return files
+
+
 class Snapshot:
     """A commit's path-to-blob map, with uncommitted edits and new files on top if `live`."""
 
@@ -42,17 +55,34 @@ class Snapshot:
         self.repository = repository
         self.commit = commit
         self.live = live and repository.has_worktree
+        self.taken = time.monotonic()
+        self._sizes: dict[str, int] = {}
         self._early_status: tuple[threading.Thread, list[list[str]]] | None = None
 
     @cached_property
     def committed(self) -> dict[str, Entry]:
-        files = {}
-        for row in self._tree("-r", paths=self._beside_memories()):
-            description, _, path = row.partition("\t")
-            mode, _, blob = description.split()
-            if not path.startswith(MEMORY_FOLDERS):
-                files[path] = Entry(blob, _IRREGULAR_MODES.get(mode, ""))
-        return files
+        return _entries(self._tree("-r", paths=self._beside_memories()))
+
+    def among(self, paths: Collection[str]) -> "Snapshot":
+        """The same snapshot, but it may lack other files. It spares listing them all."""
+        is_long = len(paths) > _MAX_PATHSPECS or sum(map(len, paths)) > _MAX_ARGUMENT_CHARACTERS
+        if is_long or "committed" in vars(self):
+            return self
+        part = Snapshot(self.repository, self.commit, live=self.live)
+        part.committed = _entries(self._tree(paths=paths)) if paths else {}
+        part.edits = self.edits
+        return part
+
+    def changed_since(self, commit: str) -> set[str] | None:
+        """The paths that differ from another commit's, or None if git cannot tell."""
+        if commit == self.commit:
+            return set(self.edits)
+        options = ["-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none"]
+        try:
+            paths = self.repository.git.fields("diff-tree", *options, commit, self.commit, "--")
+        except GitFailed:
+            return None
+        return {*self.edits, *(path for path in paths if not path.startswith(MEMORY_FOLDERS))}
 
     def _tree(self, *options: str, paths: Iterable[str]) -> list[str]:
         arguments = ["ls-tree", "-z", "--full-tree", *options, self.commit, "--"]
@@ -91,7 +121,9 @@ class Snapshot:
         if not self.live:
             return {}
         present: dict[str, bool] = {}
-        for row in self._status():
+        rows = self._status()
+        touched = only_touched(self.repository, [row[3:] for row in rows if row[:2] == " M"])
+        for row in (row for row in rows if row[3:] not in touched):
             # A path that is deleted and untracked at once is listed twice, untracked last.
             present[row[3:]] = row[:2] not in ("D ", " D", "AD", "MD", "TD", "DD")
         return {
@@ -107,14 +139,7 @@ class Snapshot:
     @cached_property
     def incoming(self) -> str | None:
         """The commit that a stopped merge, rebase or cherry-pick is bringing in."""
-        for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD") if self.edits else ():
-            folder = self.repository.git_dir
-            is_stale = name == "REBASE_HEAD" and not os.path.isdir(
-                os.path.join(folder, "rebase-merge")
-            )
-            if not is_stale and os.path.exists(os.path.join(folder, name)):
-                return self.repository.find_commit(name)
-        return None
+        return self.repository.incoming() if self.edits else None
 
     def read(self, path: str) -> bytes | None:
         """A file's bytes; None if it is irregular, oversized, or missing from the clone."""
@@ -147,8 +172,20 @@ class Snapshot:
 
     def size(self, path: str) -> int:
         """A committed file's size; 0 if the clone lacks it."""
-        found = self.repository.objects.describe(self.files[path].blob)
+        blob = self.files[path].blob
+        if blob in self._sizes:
+            return self._sizes[blob]
+        found = self.repository.objects.describe(blob)
         return found.size if found else 0
+
+    def measure(self, paths: Iterable[str]) -> None:
+        """Ask for these files' sizes at once, which halves the round trips of reading them."""
+        listing = "".join(f"{self.files[path].blob}\n" for path in paths if path not in self.edits)
+        arguments = ["cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)"]
+        # Git may die at a blob that a partial clone lacks. The rest are then asked one by one.
+        output = self.repository.git.run(*arguments, stdin=listing.encode(), accept=(0, 128))
+        rows = (line.split() for line in output.decode().split("\n")[:-1])
+        self._sizes |= {blob: int(size) for blob, size in rows if size.isdecimal()}
 
     def blob_id(self, data: bytes) -> str:
         digest = hashlib.new(self.repository.object_format, usedforsecurity=False)
@@ -165,42 +202,23 @@ class Snapshot:
 
     def grep(
         self, words: Collection[str], paths: Iterable[str] = (), *, require_all: bool = False
-    ) -> dict[str, list[tuple[int, str]]]:
+    ) -> Lines:
         """The numbered lines that hold any of these whole words, by path.
 
         `paths` only saves work: edited files are searched wherever they are.
         """
-        arguments = ["grep", "-z", "-n", "-I", "-w", "--full-name", "--no-color"]
-        if require_all or len(words) <= _FEW_WORDS:
-            arguments += ["-F", *["--all-match"] * require_all]
-            arguments += [part for word in words for part in ("-e", word)]
-        else:  # slower than one plain search, but git would make one for each word
-            escaped = (re.sub(r"[][\\.*+?^$(){}|]", r"\\\g<0>", word) for word in words)
-            arguments += ["-E", "-e", "|".join(escaped)]
-        # Files on disk are quicker to search than blobs, but a sparse checkout lacks some.
-        is_sparse = os.path.exists(os.path.join(self.repository.git_dir, "info", "sparse-checkout"))
-        arguments += [] if self.live and not is_sparse else [self.commit]
         pathspecs = [path if path.startswith(":(") else literal(path) for path in paths]
         pathspecs += _NOT_MEMORIES
-        output = self.repository.git.run(*arguments, "--", *pathspecs, accept=(0, 1, 128))
-        found: dict[str, list[tuple[int, str]]] = {}
-        position = 0
-        while (path_end := output.find(b"\0", position)) >= 0:
-            line_end = output.find(b"\n", path_end)
-            path = output[position:path_end].decode(errors="surrogateescape")
-            number, _, text = output[path_end + 1 : line_end].partition(b"\0")
-            found.setdefault(path.removeprefix(f"{self.commit}:"), []).append(
-                (int(number), text.decode(errors="replace"))
-            )
-            position = line_end + 1 or len(output)
-        unedited = {path: lines for path, lines in found.items() if path not in self.edits}
-        return unedited | self._grep_edits(words, require_all)
+        hits = search(
+            self.repository, self.commit, words, pathspecs, live=self.live, require_all=require_all
+        )
+        unedited = {path: lines for path, lines in hits.lines.items() if path not in self.edits}
+        others = sorted({*self.edits, *hits.undecoded})
+        return unedited | self._grep_texts(others, words, require_all)
 
-    def _grep_edits(
-        self, words: Collection[str], require_all: bool
-    ) -> dict[str, list[tuple[int, str]]]:
+    def _grep_texts(self, paths: Iterable[str], words: Collection[str], require_all: bool) -> Lines:
         found = {}
-        for path in self.edits:
+        for path in paths:
             text = self.text(path)
             present = [word for word in words if word in text]
             if len(present) >= (len(words) if require_all else 1):

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from gitmem.git.process import decode, encode
 from gitmem.git.repository import Repository
 from gitmem.store.cache import Cache
+from gitmem.store.places import for_owner
 
 _REQUEST = "request-"
 _ERROR = "error-"
@@ -80,7 +81,7 @@ def _serve(cache: Cache, key: str, index: Callable[[str], object]) -> None:
 
 def write_note(path: str, text: str) -> None:
     draft = os.path.join(os.path.dirname(path), f"draft-{os.getpid()}")
-    with open(draft, "wb") as file:
+    with open(draft, "wb", opener=for_owner) as file:
         file.write(encode(text))
     os.replace(draft, path)
 

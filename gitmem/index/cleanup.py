@@ -10,6 +10,14 @@ from gitmem.index.state import load_files
 from gitmem.store.keywords import Keywords
 from gitmem.workspace import Workspace
 
+_MIN_GROWTH = 40
+_RECORDS_FOR_EACH_FACT = 2000
+
+
+def is_due(growth: int, files: int, records: int, is_eager: bool) -> bool:
+    """After so many new facts. It lists all commits, so a question puts it off for longer."""
+    return growth > max(_MIN_GROWTH, records // _RECORDS_FOR_EACH_FACT if is_eager else files // 4)
+
 
 def forget_unreachable(workspace: Workspace) -> None:
     try:

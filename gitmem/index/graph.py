@@ -5,7 +5,7 @@ be indexed, nor a search for calls to be resolved.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from callgraph.languages import LANGUAGES, language_of
@@ -14,6 +14,7 @@ from callgraph.store import Store, StoredFile
 from gitmem.errors import GitmemError
 from gitmem.git.snapshot import Snapshot
 from gitmem.index import state
+from gitmem.index.differences import Difference, difference, recent, unsettled_in
 from gitmem.index.outlines import outline_files
 from gitmem.index.skips import NOT_IN_CLONE, skipped_by_path
 from gitmem.progress import WAITING, Progress
@@ -30,6 +31,9 @@ class _Note(NamedTuple):
     patterns: str = ""
     # Blobs that the clone lacked: a fetch brings them without changing the snapshot.
     awaited: Sequence[str] = ()
+    head: str = ""
+    # The paths that may differ from `head` as it is committed. None if any may.
+    unsettled: Sequence[str] | None = None
 
 
 def _note(store: Store) -> _Note:
@@ -39,7 +43,8 @@ def _note(store: Store) -> _Note:
 def is_current(workspace: Workspace, store: Store, snapshot: Snapshot) -> bool:
     note = _note(store)
     return (
-        note.fingerprint == state.fingerprint(snapshot)
+        note.head == snapshot.commit  # known without the cost of looking at the work tree
+        and note.fingerprint == state.fingerprint(snapshot)
         and note.patterns == state.patterns_digest(workspace.settings.redact_patterns)
         and not any(map(snapshot.repository.objects.describe, note.awaited))
     )
@@ -50,23 +55,15 @@ def note_of_loaded(workspace: Workspace) -> str:
     return json.dumps(_Note(patterns=state.patterns_digest(workspace.settings.redact_patterns)))
 
 
-def index_calls(workspace: Workspace, progress: Progress, *, full: bool) -> None:
-    if not workspace.settings.lost_patterns_in:  # the keyword index has told of that
-        with open_graph(workspace.cache) as store:
-            if full:
-                store.verify()
-            sync_graph(workspace, store, progress, full=full)
-
-
 def sync_graph(
     workspace: Workspace, store: Store, progress: Progress, *, full: bool = False
 ) -> Snapshot:
     """Idempotent. With nothing to do it takes no lock and writes nothing."""
-    snapshot = workspace.present()
+    snapshot = workspace.last_seen()
     if not full and is_current(workspace, store, snapshot):
         return snapshot
     with workspace.cache.writing(on_wait=lambda: progress.say(WAITING)):
-        snapshot = workspace.present()  # it may have moved on while we waited
+        snapshot = recent(workspace)  # it may have moved on while we waited
         update_graph(workspace, store, snapshot, progress, full=full)
     return snapshot
 
@@ -75,10 +72,10 @@ def catch_up(workspace: Workspace, store: Store, snapshot: Snapshot, most_files:
     """Update the graph if that is little work and no other is at it. Returns whether it was."""
     if is_current(workspace, store, snapshot):
         return True
-    stored = store.files()
+    note, stored = _note(store), store.versions()
     changed = sum(
-        path not in stored or stored[path].version not in (entry.blob, SKIPPED, AWAITED)
-        for path, entry in snapshot.files.items()
+        stored.get(path) not in (entry.blob, SKIPPED, AWAITED)
+        for path, entry in difference(snapshot, note.head, note.unsettled).snapshot.files.items()
     )
     if changed > most_files or workspace.settings.lost_patterns_in:
         return False
@@ -104,24 +101,27 @@ def update_graph(
     from callgraph.update import update
 
     patterns = state.patterns_digest(workspace.settings.redact_patterns)
-    afresh = full or _note(store).patterns != patterns
+    before = _note(store)
+    afresh = full or before.patterns != patterns
+    part, paths = difference(snapshot, "" if afresh else before.head, before.unsettled)
+    stored = {} if afresh else store.versions()
     with Parser() as parser:
-        files = SnapshotFiles(workspace, snapshot, parser)
-        stored = {} if afresh else store.files()
-        changed = [
-            p for p, v in files.versions.items() if p not in stored or stored[p].version != v
-        ]
-        files.parse(changed, progress)
+        files = SnapshotFiles(workspace, snapshot, parser, stored, Difference(part, paths))
+        looked_at = files.versions.keys() if paths is None else paths & files.versions.keys()
+        files.parse([p for p in looked_at if stored.get(p) != files.versions[p]], progress)
         note = _Note(
             state.fingerprint(snapshot) if files.is_exact else "",
             patterns,
-            files.awaited[:_AWAITED_LIMIT],
+            [*files.awaited.values()][:_AWAITED_LIMIT],
+            snapshot.commit,
+            unsettled_in(snapshot, files.awaited, is_exact=files.is_exact),
         )
         return update(
             store,
             files,
             json.dumps(note),
             afresh=afresh,
+            among=paths,
             track=lambda paths: progress.track("calls", paths, len(paths)),
         )
 
@@ -129,18 +129,28 @@ def update_graph(
 class SnapshotFiles:
     """A snapshot as the resolver reads it. A blob is parsed only if the facts lack its program."""
 
-    def __init__(self, workspace: Workspace, snapshot: Snapshot, parser: Parser) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        snapshot: Snapshot,
+        parser: Parser,
+        stored: Mapping[str, str] = {},
+        since: Difference | None = None,
+    ) -> None:
+        """The `stored` versions stand for the files that have not changed `since`."""
         self._workspace = workspace
         self._snapshot = snapshot
         self._parser = parser
-        skipped = skipped_by_path(snapshot, snapshot.files)
-        self.versions = {
-            path: SKIPPED if path in skipped else entry.blob
-            for path, entry in snapshot.files.items()
-        }
+        self._part, paths = since or (snapshot, None)
+        present = self._part.files.keys() if paths is None else paths & self._part.files.keys()
+        skipped = skipped_by_path(self._part, present)
+        self.versions = {} if paths is None else dict(stored)
+        for path in paths or ():
+            self.versions.pop(path, None)
+        self.versions |= {p: SKIPPED if p in skipped else self._part.files[p].blob for p in present}
         # The language of each file that has been read, or "" if it has no program.
         self._languages: dict[str, str] = {}
-        self.awaited: list[str] = []
+        self.awaited: dict[str, str] = {}
         # No file changed between being listed and being read.
         self.is_exact = True
 
@@ -152,13 +162,17 @@ class SnapshotFiles:
             and not self._workspace.facts.has_program(self.versions[path], self._language(path))
         ]
 
+    def _holding(self, paths: Collection[str]) -> Snapshot:
+        is_held = all(path in self._part.files for path in paths)
+        return self._part if is_held else self._snapshot.among(paths)
+
     def _language(self, path: str) -> str:
         return self._languages.get(path) or language_of(path) or ""
 
     def parse(self, paths: Iterable[str], progress: Progress) -> None:
         wanted = self.unparsed(paths)
         outlined = outline_files(
-            self._snapshot,
+            self._holding(wanted),
             self._workspace.facts,
             wanted,
             parser=self._parser,
@@ -171,7 +185,7 @@ class SnapshotFiles:
             self.is_exact &= file.blob == self.versions[file.path]
             self.versions[file.path] = file.blob
             if file.skipped == NOT_IN_CLONE:
-                self.awaited.append(file.blob)
+                self.awaited[file.path] = file.blob
                 self.versions[file.path] = AWAITED
 
     def _may_have_calls(self, path: str) -> bool:
@@ -195,4 +209,10 @@ class SnapshotFiles:
         return self._workspace.facts.program(file.version, file.language) if file.language else None
 
     def text(self, path: str) -> str:
-        return "" if self.versions[path] == SKIPPED else self._snapshot.text(path)
+        return "" if self.versions[path] == SKIPPED else self._holding([path]).text(path)
+
+
+def index_calls(workspace: Workspace, progress: Progress, *, full: bool) -> None:
+    if not workspace.settings.lost_patterns_in:
+        with open_graph(workspace.cache) as store:
+            sync_graph(workspace, store, progress, full=full)

@@ -12,6 +12,7 @@ from gitmem.store.facts import BlobFacts, Facts
 
 _SAVE_EVERY = 100
 _FEW_FILES = 6
+_MANY_FILES = 50
 
 
 class Outlined(NamedTuple):
@@ -82,6 +83,8 @@ def outline_files(
         programs.clear()
 
     few = len(paths) <= _FEW_FILES
+    if len(paths) > _MANY_FILES:
+        snapshot.measure(paths)
     for job, outline in outline_all(jobs(), parser, few=few, with_programs=with_programs):
         file, key = job.file, (job.file.blob, job.file.language)
         if file.is_new and file.language and with_programs:

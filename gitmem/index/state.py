@@ -1,11 +1,16 @@
-"""What an index was built from. It is stored inside the index, as two notes."""
+"""What an index was built from. It is stored inside the index, as notes."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from gitmem.git.process import encode
 from gitmem.git.snapshot import Snapshot
 from gitmem.store.digest import digest
 from gitmem.store.keywords import Keywords, KeywordWriter
+
+# The files' states are kept in so many notes, so that an update reads and writes only a few.
+_PAGES = 64
 
 
 class Summary(NamedTuple):
@@ -24,6 +29,9 @@ class Summary(NamedTuple):
     awaited_trees: tuple[str, ...] = ()
     # A digest of the user's patterns that it was redacted with.
     patterns: str = ""
+    records: int = 0
+    # The paths that may differ from `head` as it is committed. None if any may.
+    unsettled: Sequence[str] | None = None
 
 
 class FileState(NamedTuple):
@@ -60,10 +68,24 @@ def load_summary(keywords: Keywords) -> Summary:
     return Summary(*(keywords.note("summary") or ()))
 
 
-def load_files(keywords: Keywords) -> dict[str, FileState]:
-    return {path: FileState(*row) for path, row in (keywords.note("files") or {}).items()}
+def _page(path: str) -> int:
+    return zlib.crc32(encode(path)) % _PAGES
 
 
-def save(writer: KeywordWriter, summary: Summary, files: dict[str, FileState]) -> None:
+def load_files(keywords: Keywords, around: Iterable[str] | None = None) -> dict[str, FileState]:
+    """All files, or those on the pages of the paths `around`."""
+    pages = range(_PAGES) if around is None else set(map(_page, around))
+    notes = keywords.notes([f"files {page}" for page in pages])
+    return {path: FileState(*row) for note in notes for path, row in note.items()}
+
+
+def save(
+    writer: KeywordWriter, summary: Summary, files: dict[str, FileState], changed: Iterable[str]
+) -> None:
+    """`files` must hold all that share a page with a `changed` path."""
     writer.set_note("summary", summary)
-    writer.set_note("files", files)
+    pages: dict[int, dict[str, FileState]] = {_page(path): {} for path in changed}
+    for path, file in files.items():
+        pages.get(_page(path), {})[path] = file
+    for page, note in pages.items():
+        writer.set_note(f"files {page}", note)

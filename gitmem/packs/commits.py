@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from gitmem.git.commits import BATCH, Commit, list_commits, read_whole_commits
-from gitmem.index.sync import fit_to_store
+from gitmem.index.commits import fit_to_store
 from gitmem.packs import shapes
 from gitmem.packs.container import Fields, Rows
 from gitmem.packs.origin import Origin, matches

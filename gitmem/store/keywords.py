@@ -26,6 +26,7 @@ _OWNER_HASH = 16
 # Counts by file leave out all but the fullest so many.
 _MAX_FILES = 20_000
 _WRITER_BYTES = 40_000_000
+_ANCHORS = Record._fields.index("anchors")
 _TEXT_FIELDS = ("text", "name", "path")
 _NOT_DAMAGE = ("PermissionDenied", "ReadOnlyFilesystem", "StorageFull", "No space left")
 _FOOTER_MAGIC = (1337).to_bytes(4, "little")
@@ -134,6 +135,11 @@ class Keywords:
     def note(self, name: str) -> Any:
         found = self._stored(_is("owner", f"note {name}"), 1)
         return found[0][1] if found else None
+
+    def notes(self, names: Sequence[str]) -> list[Any]:
+        """Those of them that there are, in no order."""
+        wanted = Query.term_set_query(_schema(), "owner", [f"note {name}" for name in names])
+        return [note for _, note in self._stored(wanted, len(names))] if names else []
 
     def count(self, kind: str, labels: Sequence[str] = ()) -> int:
         return self._count(_all_of(*_filters(Scope(kind, None, labels))))
@@ -347,10 +353,11 @@ class KeywordWriter:
         if record.title != record.path:
             document.add_text("name", searchable(record.symbol or record.title))
         if record.path:
+            key = _key(record.path)
             document.add_text("id", record.id)
-            document.add_text("owner", _key(record.path))
-            document.add_text("anchor", _key(record.path))
-            document.add_text("file", _key(record.path))
+            document.add_text("owner", key)
+            document.add_text("anchor", key)
+            document.add_text("file", key)
             document.add_text("path", _path_terms(record.path))
             document.add_text("text", searchable(record.text))
         else:
@@ -361,7 +368,7 @@ class KeywordWriter:
                 document.add_text("anchor", _key(path))
         for name in record.defines:
             document.add_text("defines", whole(name))
-        self._add(document, record._replace(anchors=()) if record.anchors else record)
+        self._add(document, (*record[:_ANCHORS], (), record.labels) if record.anchors else record)
 
     def add_memory(self, number: int, record: Record) -> None:
         document = tantivy.Document()

@@ -57,7 +57,9 @@ class _Stems(dict[str, str]):
     def __missing__(self, word: str) -> str:
         if len(self) > _MAX_REMEMBERED:
             self.clear()
-        stemmed = self[word] = " ".join(_STEMMER.analyze(_expanded(word)))
+        is_number = word.isdecimal() and word.isascii()
+        stemmed = word[:_MAX_WORD] if is_number else " ".join(_STEMMER.analyze(_expanded(word)))
+        self[word] = stemmed
         return stemmed
 
 
