@@ -1,5 +1,6 @@
 """Byte-exact reading and atomic writing."""
 
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -35,8 +36,15 @@ def children(folder: Path) -> list[Path]:
     return sorted(folder.iterdir()) if folder.is_dir() else []
 
 
+def remove_drafts(path: Path) -> None:
+    """What a killed `write` of this file left beside it."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.[0-9]*.tmp"):
+        draft.unlink(missing_ok=True)
+
+
 def write(path: Path, text: str, mode: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
+    remove_drafts(path)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         with draft.open("wb") as stream:

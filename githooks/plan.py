@@ -52,6 +52,9 @@ class Plan:
         self.add(step, partial(files.move, source, step.path))
         self._will_exist[source] = False
 
+    def sweep(self, path: Path) -> None:
+        self._operations.append(partial(files.remove_drafts, path))
+
     def prune(self, folder: Path) -> None:
         self._operations.append(partial(files.remove_if_empty, folder))
 

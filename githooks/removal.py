@@ -20,20 +20,29 @@ def uninstall(root: Path, tool: Tool, state_dir: Path, *, dry_run: bool = False)
             for path in files.children(folder):
                 if path.name.lstrip(".").startswith(tool.events):
                     release(plan, path)
+            for event in tool.events:
+                plan.sweep(folder / event)
             if repository.is_private(folder):
                 wrapper.clear_twin(plan, folder)
-        for worktree in repository.worktrees:
-            release(plan, lefthook.local_settings(worktree))
-        release(plan, repository.exclude_file)
+        for path in (*map(lefthook.local_settings, repository.worktrees), repository.exclude_file):
+            release(plan, path)
+            plan.sweep(path)
         _mention_lines_added_by_hand(plan)
 
+        # Also before the record goes, since nothing else tells which folders we made.
+        _prune(plan, installed)
         for path in (repository.launcher, record.location(repository)):
+            plan.sweep(path)
             if plan.exists(path):
                 plan.remove(path, "no longer needed")
-        for folder in sorted({repository.state_dir, *installed.created_folders}, reverse=True):
-            if _is_ours_to_change(repository, folder):
-                plan.prune(folder)
+        _prune(plan, installed)
         return plan.finish(dry_run)
+
+
+def _prune(plan: Plan, installed: record.Record) -> None:
+    for folder in sorted({plan.repository.state_dir, *installed.created_folders}, reverse=True):
+        if _is_ours_to_change(plan.repository, folder):
+            plan.prune(folder)
 
 
 def release(plan: Plan, path: Path) -> None:

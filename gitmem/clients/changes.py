@@ -12,7 +12,7 @@ from githooks.files import encode
 from gitmem.clients.record import Entry, digest
 from gitmem.clients.site import Part, Site
 from gitmem.install import FileStep, SetupReport
-from gitmem.store.files import write_durably
+from gitmem.store.files import remove_drafts, write_durably
 
 
 class Changes:
@@ -68,6 +68,8 @@ class Changes:
         path = parts[0].real_path
         if path.is_symlink():
             raise SettingsError("is a loop of links")
+        if not self._dry_run:
+            remove_drafts(str(path.parent))
         return path, _read(path)
 
     def _backup(self, parts: list[Part], before: str | None, entry: Entry | None) -> str | None:
@@ -93,12 +95,10 @@ class Changes:
             raise SettingsError("changed while gitmem was editing it")
         if text is None:
             path.unlink()
-        elif before is None:
-            write_durably(str(path), encode(text), private=not self._site.repository)
-        else:
-            mode = stat.S_IMODE(path.stat().st_mode)
-            write_durably(str(path), encode(text), private=True)
-            path.chmod(mode)
+            return
+        mode = None if before is None else stat.S_IMODE(path.stat().st_mode)
+        private, drafts = before is not None or not self._site.repository, str(self._record.folder)
+        write_durably(str(path), encode(text), private=private, drafts=drafts, mode=mode)
 
     def _step(self, action: str, parts: list[Part]) -> None:
         detail = " and ".join(dict.fromkeys(part.summary for part in parts))

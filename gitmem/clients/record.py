@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from githooks.files import children, encode, read, remove_if_empty
 from gitmem.errors import GitmemError
-from gitmem.store.files import write_durably
+from gitmem.store.files import remove_drafts, write_durably
 
 FORMAT = 1
 
@@ -64,8 +64,10 @@ class Record:
         for backup in children(self._backups):
             if backup.name in spent:
                 backup.unlink()
+        for folder in (self.folder, self._backups):
+            remove_drafts(str(folder))
+        self._prune(self.created_folders)
         if self.files:
-            self._prune(self.created_folders)
             self.created_folders = set(filter(Path.is_dir, self.created_folders))
             self.save()
         else:

@@ -75,7 +75,8 @@ def put_away(library: Library, chosen: Iterable[Filed]) -> None:
         source = shelf.path(filed.name)
         if not os.path.islink(source):
             target = os.path.join(shelf.archive, dates.now()[:10], *filed.name.split("/"))
-            write_durably(target, shelves.read_file(source), private=True)
+            drafts = library.workspace.cache.run  # a purge would miss a draft in the archive
+            write_durably(target, shelves.read_file(source), private=True, drafts=drafts)
         remove_with_empty_folders(source, _top(shelf))
 
 

@@ -3,25 +3,31 @@
 import contextlib
 import errno
 import os
+import time
 
 DRAFT_PREFIX = ".gitmem-draft-"
+_ABANDONED_SECONDS = 60
 
 
-def write_durably(path: str, data: bytes, *, private: bool, drafts: str | None = None) -> None:
+def write_durably(
+    path: str, data: bytes, *, private: bool, drafts: str | None = None, mode: int | None = None
+) -> None:
     """`drafts` is a folder where a half-written file is out of reach of `git add`."""
     folder = os.path.dirname(path) or "."
     make_folders(folder, private=private)
     if drafts and os.access(drafts, os.W_OK):
         try:
-            _write_through(drafts, path, data, private)
+            _write_through(drafts, path, data, private, mode)
             return
         except OSError as error:
             if error.errno != errno.EXDEV:  # a worktree on another file system
                 raise
-    _write_through(folder, path, data, private)
+    if drafts:
+        remove_drafts(folder, older_than=_ABANDONED_SECONDS)
+    _write_through(folder, path, data, private, mode)
 
 
-def _write_through(drafts: str, path: str, data: bytes, private: bool) -> None:
+def _write_through(drafts: str, path: str, data: bytes, private: bool, mode: int | None) -> None:
     draft = os.path.join(drafts, DRAFT_PREFIX + os.urandom(6).hex())
 
     def opener(name: str, flags: int) -> int:
@@ -32,11 +38,15 @@ def _write_through(drafts: str, path: str, data: bytes, private: bool) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
+        if mode is not None:
+            os.chmod(draft, mode)
         os.replace(draft, path)
-    except OSError as error:
+    except BaseException as error:
         with contextlib.suppress(OSError):
             os.remove(draft)
-        raise OSError(error.errno, error.strerror, path) from error
+        if isinstance(error, OSError):
+            raise OSError(error.errno, error.strerror, path) from error
+        raise
     _flush_folder(os.path.dirname(path) or ".")
 
 
@@ -68,9 +78,11 @@ def remove_with_empty_folders(path: str, top: str) -> None:
             os.rmdir(path)
 
 
-def remove_drafts(folder: str) -> None:
-    """What a killed writer left. Hold the writers' lock."""
+def remove_drafts(folder: str, older_than: float = 0) -> None:
+    """What a killed writer left. Hold the writers' lock, or spare the last few seconds' drafts."""
     with contextlib.suppress(OSError):
         for name in os.listdir(folder):
             if name.startswith(DRAFT_PREFIX):
-                os.remove(os.path.join(folder, name))
+                draft = os.path.join(folder, name)
+                if not older_than or os.path.getmtime(draft) < time.time() - older_than:
+                    os.remove(draft)
