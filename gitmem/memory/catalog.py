@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from gitmem.errors import CacheDamaged
 from gitmem.memory.links import Links
 from gitmem.memory.model import Filed, Memory
+from gitmem.store import seals
 from gitmem.store.digest import digest, to_json
 
 # Raise this when the same file would yield another row.
@@ -66,11 +67,16 @@ class Catalog:
 
     def __init__(self, path: str | None, patience: float = _BUSY_SECONDS) -> None:
         self.path = path
+        if path and seals.is_altered(path):
+            raise CacheDamaged(f"{path}: another program wrote to it")
         with self._guarded():
             self._db = sqlite3.connect(path or ":memory:", patience, isolation_level=None)
 
     def close(self) -> None:
-        self._db.close()
+        if self.path:
+            seals.close_and_seal(self.path, self._db.close)
+        else:
+            self._db.close()
 
     def copy_in_memory(self) -> "Catalog":
         twin = Catalog(None)
@@ -92,11 +98,17 @@ class Catalog:
         self.rows("PRAGMA synchronous = OFF")
         self.rows("PRAGMA cache_size = -200000")  # a spill to disk would lock readers out
         self.rows("BEGIN IMMEDIATE")
+        self._unseal()
         with self._guarded(), self._db:
             if self._is_empty():
                 for statement in _SCHEMA.split(";"):
                     self.rows(statement)
             yield
+            self._unseal()  # a reader may have sealed it again before our first change
+
+    def _unseal(self) -> None:
+        if self.path:
+            seals.unseal(self.path)
 
     def _is_empty(self) -> bool:
         return not self.rows("SELECT 1 FROM sqlite_master LIMIT 1")

@@ -6,9 +6,11 @@ import os
 import sqlite3
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from gitmem.errors import CacheDamaged
+from gitmem.store import seals
 from gitmem.store.digest import to_json
 from gitmem.store.facts import explained
 
@@ -35,15 +37,18 @@ class VectorsDamaged(CacheDamaged):
 class Database:
     """Where it cannot be written it is read as it stands, and if absent it is empty."""
 
-    def __init__(self, path: str, schema: str, *, can_write: bool) -> None:
+    def __init__(self, path: str, schema: str, *, can_write: bool, is_sealed: bool = False) -> None:
         self.path, self.folder = path, os.path.dirname(path)
+        if is_sealed and seals.is_altered(path):
+            raise VectorsDamaged(self.folder, "another program wrote to it")
         is_there = can_write or os.path.exists(path)
         with self._guarded():
             target = ":memory:" if not is_there else path if can_write else _for_reading(path)
             self._db = sqlite3.connect(
                 target, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
             )
-        self._closer = weakref.finalize(self, self._db.close)
+        close = partial(seals.close_and_seal, path, self._db.close) if is_sealed else self._db.close
+        self._closer = weakref.finalize(self, close)
         self.rows("PRAGMA synchronous = NORMAL")
         if not self.rows("SELECT 1 FROM sqlite_master WHERE name = 'notes'"):
             self.rows("PRAGMA auto_vacuum = INCREMENTAL")

@@ -40,7 +40,8 @@ def usable_text(record: Record) -> str | None:
 
 class Ledger:
     def __init__(self, folder: str, *, can_write: bool) -> None:
-        self.db = Database(os.path.join(folder, "ledger.sqlite"), _SCHEMA, can_write=can_write)
+        path = os.path.join(folder, "ledger.sqlite")
+        self.db = Database(path, _SCHEMA, can_write=can_write, is_sealed=True)
 
     def apply(self, changes: Changes, withheld: Withheld, store: VectorStore) -> None:
         """Inside a transaction. A record whose text is the same keeps its place."""
