@@ -97,8 +97,7 @@ class Gitmem:
         estimated cost of a large run with a hosted model.
         """
         from gitmem.index.background import clear_error
-        from gitmem.index.graph import index_calls
-        from gitmem.index.sync import sync
+        from gitmem.index.refresh import refresh
         from gitmem.memory.recall import index_memories
         from gitmem.store.repositories import enlist
         from gitmem.vectors.filling import after_index
@@ -106,8 +105,7 @@ class Gitmem:
         def run(workspace: Workspace) -> IndexReport:
             if full:
                 workspace.facts.verify()
-            work = sync(workspace, self._progress, full=full).work
-            index_calls(workspace, self._progress, full=full)
+            work = refresh(workspace, self._progress, full=full)
             index_memories(workspace, self._progress, full=full)
             clear_error(workspace.cache)
             enlist(workspace.repository)

@@ -53,7 +53,7 @@ class Runner:
                     error.candidates = workspace.redacted(error.candidates)
                     self._say_what_lacks(workspace)
                 raise
-            if self._for_queries:
+            if "facts" in vars(workspace) or self._for_queries:  # it has looked at code
                 self._say_what_lacks(workspace)
             return answer if is_redacted else workspace.redacted(answer)
 

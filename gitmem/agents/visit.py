@@ -113,6 +113,7 @@ class Visit:
 def start_worker(repository: Repository) -> None:
     """It outlives the host, and holds none of its pipes."""
     environment = {k: v for k, v in os.environ.items() if k not in LOCATION_VARIABLES}
+    windows = ("CREATE_NO_WINDOW", "CREATE_NEW_PROCESS_GROUP", "BELOW_NORMAL_PRIORITY_CLASS")
     worker = subprocess.Popen(
         [sys.executable, "-P", "-m", "gitmem.agents.worker"],
         cwd=repository.root,
@@ -121,6 +122,6 @@ def start_worker(repository: Repository) -> None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        creationflags=sum(getattr(subprocess, flag, 0) for flag in windows),
     )
     worker.returncode = 0  # or Python warns that nobody waited for it

@@ -9,8 +9,10 @@ from collections.abc import Sequence
 
 def main(arguments: Sequence[str] | None = None) -> int:
     is_whole_process = arguments is None
-    if is_whole_process and sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
-        _restart_in_utf8_mode()
+    if is_whole_process and (os.name == "nt" or sys.getfilesystemencoding() != "utf-8"):
+        from gitmem.cli.console import adapt
+
+        adapt()
     arguments = sys.argv[1:] if arguments is None else arguments
     folder, words = _folder_and_words(arguments)
     if words[:2] == ["hook", "git"]:
@@ -27,21 +29,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader has all that it wants. Without this, Python complains as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-
-
-def _restart_in_utf8_mode() -> None:
-    """Under an ASCII or legacy locale, Python could name few of the files that git lists."""
-
-    def recoded(word: str) -> bytes:
-        """Words are typed in the locale's encoding, but a path is the bytes that it is."""
-        is_path = os.path.lexists(word.partition(":")[0])
-        return os.fsencode(word) if is_path else word.encode(errors="surrogateescape")
-
-    encoding = sys.getfilesystemencoding()
-    printing = {} if encoding == "ascii" else {"PYTHONIOENCODING": encoding}
-    command = [sys.executable, "-P", "-X", "utf8", "-m", "gitmem", *map(recoded, sys.argv[1:])]
-    with contextlib.suppress(OSError):
-        os.execve(sys.executable, command, {**printing, **os.environ, "PYTHONUTF8": "1"})
 
 
 def _folder_and_words(arguments: Sequence[str]) -> tuple[str, list[str]]:

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import os
+import re
 import subprocess
 from collections.abc import Sequence
 from functools import cached_property
@@ -86,6 +87,15 @@ def encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
+def escaped(path: str) -> str:
+    """For a file that must be UTF-8: each byte of the path that is not, as `\\xfe`."""
+    return encode(path).decode(errors="backslashreplace")
+
+
+def unescaped(path: str) -> str:
+    return re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: decode(bytes.fromhex(byte[1])), path)
+
+
 def literal(path: str) -> str:
     return f":(literal){path}"
 
@@ -103,7 +113,7 @@ class Git:
         return changed
 
     def with_settings(self, settings: Sequence[tuple[str, str]]) -> "Git":
-        """After any given this way before. Unlike `-c`, it takes any key and shows no value."""
+        """After any given so before. Unlike `-c`, it takes any key, and hides a URL's token."""
         given = self._environment.get("GIT_CONFIG_COUNT", "")
         first = int(given) if given.isdecimal() else 0
         variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}

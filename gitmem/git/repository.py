@@ -32,7 +32,9 @@ class Repository:
         # `git --git-dir=x mem` names its repository this way; a folder given to us overrides it.
         inherited = {} if directory else _location_from_environment()
         lines = _discover(Git(start, inherited), start)
-        self.git_dir, self.common_dir, self.object_format = lines[:3]
+        # Git for Windows writes forward slashes.
+        self.git_dir, self.common_dir = map(os.path.normpath, lines[:2])
+        self.object_format = lines[2]
         self.has_worktree = len(lines) > 3
         self.root = os.path.normpath(lines[3]) if self.has_worktree else self.git_dir
         # Where the user stands, for the paths that they type.
@@ -58,8 +60,11 @@ class Repository:
         if os.path.isabs(typed):
             # The last part may be a tracked link; the root itself may lie behind one.
             folder, name = (typed, "") if os.path.isdir(typed) else os.path.split(typed)
-            relative = os.path.relpath(os.path.join(os.path.realpath(folder), name), self.root)
-            return relative.replace(os.sep, "/")
+            whole = os.path.join(os.path.realpath(folder), name)
+            try:
+                return os.path.relpath(whole, self.root).replace(os.sep, "/")
+            except ValueError:  # it is on another drive
+                return f"../{whole.replace(os.sep, '/')}"
         return posixpath.normpath(self.prefix + typed.replace(os.sep, "/"))
 
     def head(self) -> str:
@@ -159,7 +164,7 @@ def _discover(git: Git, start: str) -> list[str]:
         if "must be run in a work tree" not in error.reason:
             raise GitmemError(f"git cannot open {start}: {error.reason}") from None
         output = error.stdout
-        git_dir = os.fsdecode(output).split("\n")[0]
+        git_dir = os.path.normpath(os.fsdecode(output).split("\n")[0])
         if os.path.basename(git_dir) == ".git" and start.startswith(git_dir):
             # Asked from inside .git: answer for the work tree that it belongs to.
             parent = os.path.dirname(git_dir)

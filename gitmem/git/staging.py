@@ -1,5 +1,7 @@
 """What the next commit would hold, and what earlier ones did."""
 
+import os
+
 from gitmem.git.commits import FileChange
 from gitmem.git.process import literal
 from gitmem.git.repository import Repository
@@ -25,4 +27,6 @@ def git_holds(repository: Repository, path: str) -> bool:
 
 
 def is_ignored(repository: Repository, path: str) -> bool:
-    return bool(repository.git.run("check-ignore", "--no-index", "--", path, accept=(0, 1, 128)))
+    # It refuses `:(literal)`, yet reads a leading colon as magic.
+    arguments = ["check-ignore", "--no-index", "--", os.path.join(".", path)]
+    return bool(repository.git.run(*arguments, accept=(0, 1, 128)))

@@ -24,6 +24,7 @@ _ALIAS = "gitmem-transfer"
 _CARRIED_KEYS = ("url", "pushurl", "proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs")
 _SETTINGS = (
     ("core.hooksPath", os.devnull),
+    ("core.alternateRefsCommand", "true"),
     ("fetch.writeCommitGraph", "false"),
     ("fetch.bundleURI", ""),
     ("push.negotiate", "false"),
@@ -56,9 +57,8 @@ class Remote:
         if name not in (known := clone.remote_urls()):
             others = f"name one of: {', '.join(known)}" if known else "`git remote add` makes one"
             raise GitmemError(f"this repository has no remote {name!r}; {others}")
-        self._variables = {**_as_variables([*_SETTINGS, *self._alias(pushes)])}
-        self._variables |= {} if may_prompt else _NO_PROMPTS
-        self._git = clone.git.reaching_remotes().with_variables(self._variables)
+        git = clone.git.reaching_remotes().with_settings([*_SETTINGS, *self._alias(pushes)])
+        self._git = git if may_prompt else git.with_variables(_NO_PROMPTS)
 
     def _alias(self, pushes: bool) -> list[tuple[str, str]]:
         listed = self._clone.git.fields("config", "-z", "--get-regexp", r"^remote\.")
@@ -87,7 +87,7 @@ class Remote:
             self._git = self._git.with_variables({"GIT_OBJECT_DIRECTORY": objects})
             # Here no ref of the clone can be touched, and nothing is fetched unasked.
             location = {"GIT_DIR": os.path.join(folder, "local"), "GIT_OBJECT_DIRECTORY": objects}
-            self._local = Git(folder, location | _as_variables(_SETTINGS))
+            self._local = Git(folder, location).with_settings(_SETTINGS)
             format_ = f"--object-format={self._clone.object_format}"
             self._local.run("init", "--quiet", "--bare", "--template=", format_)
             yield
@@ -199,13 +199,3 @@ def _cause(errors: IO[bytes]) -> str:
     line = next((x for start in starts for x in lines if x.startswith(start)), lines[0])
     line = line.removeprefix("fatal: ").removeprefix("error: ").removeprefix("! ").rstrip(".")
     return re.sub(r"://[^/@\s]*@", "://", line)[:300] or "git gave no cause"
-
-
-def _as_variables(settings: Sequence[tuple[str, str]]) -> dict[str, str]:
-    """After any that the user gave this way. A URL may hold a token, and arguments are public."""
-    given = os.environ.get("GIT_CONFIG_COUNT", "")
-    first = int(given) if given.isdecimal() else 0
-    variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
-    for number, (key, value) in enumerate(settings, first):
-        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return variables

@@ -10,8 +10,8 @@ from callgraph.parser import Parser
 from gitmem.errors import GitmemError, TargetError
 from gitmem.git.snapshot import Snapshot
 from gitmem.graph.report import Place, Subject
-from gitmem.history.nested import refuse_other_repositories
 from gitmem.history.target import Finder, Question, folder_error, parse_target
+from gitmem.history.unread import refuse_other_repositories, refuse_skipped
 from gitmem.index.roles import is_test
 from gitmem.workspace import Workspace
 
@@ -35,6 +35,7 @@ def find(workspace: Workspace, snapshot: Snapshot, links: Links, target: str) ->
             raise
         if place is None:
             refuse_other_repositories(snapshot, question.path or "")
+            refuse_skipped(snapshot, finder, question)
             folder = snapshot.repository.from_root(target.strip())
             if inside := [each for each in snapshot.files if each.startswith(f"{folder}/")]:
                 raise folder_error(folder, inside)

@@ -16,11 +16,11 @@ from gitmem.history.comments import marked_comments
 from gitmem.history.graveyard import Graveyard
 from gitmem.history.landings import Landings
 from gitmem.history.lineage import Tracer, ignored_commits
-from gitmem.history.nested import refuse_other_repositories
 from gitmem.history.reasons import Reasons
 from gitmem.history.report import ChangeReport, Deletion, LineReport, WhyReport
 from gitmem.history.story import Story
 from gitmem.history.target import Finder, Question, folder_error, parse_target
+from gitmem.history.unread import refuse_other_repositories, refuse_skipped
 from gitmem.privacy.redact import redact
 from gitmem.privacy.source import redact_source, redact_symbols
 from gitmem.progress import Progress
@@ -102,6 +102,7 @@ def _lost(
     patience = _FILE_SECONDS if question.path else _TYPO_SECONDS if suggestions else _SEARCH_SECONDS
     if story := graveyard.search(tracer, patience):
         return story
+    refuse_skipped(snapshot, finder, question)
     message = f"no symbol {question.name}" + (f" in {question.path}" if question.path else "")
     if unseen := _unseen_past(snapshot):
         message += unseen

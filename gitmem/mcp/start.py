@@ -1,5 +1,6 @@
 """Start the server as quickly as the SDK can be loaded, and end it with its client."""
 
+import contextlib
 import gc
 import importlib.util
 import os
@@ -26,6 +27,13 @@ def serve(directory: str | None) -> NoReturn:
 
 def _end_with(parent: int) -> None:
     """A dead client's end of the pipe can stay open, in a process that inherited it."""
+    if sys.platform == "win32":  # where a process keeps its parent's number for good
+        import _winapi
+
+        with contextlib.suppress(OSError):
+            handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent)
+            _winapi.WaitForSingleObject(handle, _winapi.INFINITE)
+            os._exit(0)
     while os.getppid() == parent:
         time.sleep(_PARENT_CHECK_SECONDS)
     os._exit(0)

@@ -177,7 +177,8 @@ class Library:
         if blob and not os.path.lexists(path):
             if found := self.workspace.repository.objects.read(blob):
                 return found.data
-            raise OSError(None, "this clone has not fetched it", path)
+            cause = "this clone has not fetched it; `git sparse-checkout add .gitmem` does"
+            raise OSError(None, cause, path)
         return shelves.read_file(path, MAX_FILE_BYTES + 1)
 
     @cached_property

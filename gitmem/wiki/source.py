@@ -1,13 +1,13 @@
 """The repository as every clone has it: the last commit, without the wiki's own pages."""
 
 import json
-import os
 import re
 import tomllib
 from collections.abc import Iterator
 from typing import Any
 
 from gitmem.git.repository import Repository
+from gitmem.git.sealed import is_partial
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.references import Forge, forge_of
 from gitmem.index.skips import WIKI_MARK
@@ -52,9 +52,7 @@ class Source:
 
 
 def _lacks_history(repository: Repository) -> bool:
-    names = r"^(remote\..*\.promisor|extensions\.partialclone)$"
-    is_partial = repository.git.run("config", "--get-regexp", names, accept=(0, 1))
-    return bool(is_partial) or os.path.exists(os.path.join(repository.common_dir, "shallow"))
+    return is_partial(repository) or bool(repository.shallow_commits())
 
 
 def _declared_homes(snapshot: Snapshot) -> Iterator[str]:

@@ -1,9 +1,10 @@
-"""A submodule or a nested checkout has a history and an index of its own."""
+"""Targets in what gitmem does not read: "no such symbol" would be a guess."""
 
 import shlex
 
 from gitmem.errors import GitmemError
 from gitmem.git.snapshot import Entry, Snapshot
+from gitmem.history.target import Finder, Question
 
 
 def refuse_other_repositories(snapshot: Snapshot, path: str) -> None:
@@ -14,3 +15,9 @@ def refuse_other_repositories(snapshot: Snapshot, path: str) -> None:
             raise GitmemError(
                 f"{path} lies in the {kind} {folder}; ask there, with -C {shlex.quote(folder)}"
             )
+
+
+def refuse_skipped(snapshot: Snapshot, finder: Finder, question: Question) -> None:
+    path = question.path or ""
+    if path in snapshot.files and (cause := finder.file(path).skipped):
+        raise GitmemError(f"gitmem does not read {path}: {cause}")
