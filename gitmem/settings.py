@@ -11,7 +11,10 @@ from gitmem.store.places import SETTINGS_FILE, SHARED_FOLDER, clone_folder, user
 
 # A file need not state it. It rises only if an existing key changes its meaning.
 _FORMAT = 1
-_MAX_BYTES = 100_000
+MAX_SETTINGS_BYTES = 100_000
+_MAX_PROBLEMS = 20
+# tomllib takes time and memory by the square of a key's parts.
+_DEEP_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){100}"""
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _STATEMENT = r"""\s*(?:\[[\w\s.-]+\]\s*(?:#|$)|[\w.-]+\s*=)"""
 _CONFLICT_MARKER = r"(?:<{7}|\|{7}|={7}|>{7})(?: |$)"
@@ -108,8 +111,11 @@ def _one_of(*choices: str) -> Callable[[object], str]:
 def _pattern(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError("must be a list of regular expressions, each in quotes")
+    import warnings
+
     try:
-        re.compile(value)
+        with warnings.catch_warnings(action="ignore"):  # of what a later Python may change
+            re.compile(value)
     except (re.error, RecursionError, OverflowError) as error:
         raise ValueError(f"holds an invalid regular expression ({error})") from None
     return value
@@ -187,7 +193,9 @@ class _Loader:
         self.settings = Settings()
 
     def complain(self, label: str, problem: str, *, about_patterns: bool = False) -> None:
-        self._set("problems", (*self.settings.problems, f"{label}: {problem}"))
+        if len(told := self.settings.problems) <= _MAX_PROBLEMS:
+            problem = problem[:300] if len(told) < _MAX_PROBLEMS else "has more problems"
+            self._set("problems", (*told, f"{label}: {problem}"))
         if about_patterns:
             self._set("lost_patterns_in", label)
 
@@ -203,13 +211,17 @@ class _Loader:
     def read(self, path: str, label: str, *, is_team: bool) -> None:
         try:
             with open(path, "rb") as file:
-                data = file.read(_MAX_BYTES + 1)
+                data = file.read(MAX_SETTINGS_BYTES + 1)
         except OSError as error:
             self.complain(label, f"cannot be read ({error.strerror})", about_patterns=True)
             return
         text = to_utf8(data)
-        if text is None or len(data) > _MAX_BYTES:
-            self.complain(label, "is not a settings file of text", about_patterns=True)
+        if text is None or len(data) > MAX_SETTINGS_BYTES:
+            problem = f"is not a settings file of text, of at most {MAX_SETTINGS_BYTES // 1000} KB"
+            self.complain(label, problem, about_patterns=True)
+            return
+        if text.count(b".") >= 100 and re.search(_DEEP_KEY, text.decode()):
+            self.complain(label, "has a key that is nested too deeply", about_patterns=True)
             return
         values = list(self._values(text.decode(), label, is_team))
         stated = [str(value) for name, value in values if name == "format"]
@@ -228,7 +240,7 @@ class _Loader:
         try:
             yield from _flattened(tomllib.loads(text))
             return
-        except (tomllib.TOMLDecodeError, RecursionError):
+        except (ValueError, RecursionError):
             pass
         # One bad line must not cost the others: an off switch may be among them.
         lines = split_lines(text)
@@ -238,16 +250,16 @@ class _Loader:
         for number, statement in _statements(lines):
             quoted = re.sub(r"(?m)=\s*([A-Za-z]+)\s*(#.*)?$", r'= "\1"', statement)  # False, off
             try:
-                parsed = tomllib.loads(quoted)
-            except (tomllib.TOMLDecodeError, RecursionError):
+                values = list(_flattened(tomllib.loads(quoted), table))
+            except (ValueError, RecursionError):
                 is_pattern = "redact" in statement.lower()
                 self.complain(label, f"line {number} is not TOML", about_patterns=is_pattern)
                 self._doubt(label, table + statement, is_team=is_team)
                 continue
-            if heading := re.match(r"\s*\[\s*([^\]]+?)\s*\]", statement):
-                table = f"{heading[1]}."
+            if heading := re.match(r"\s*\[([^\]]+)\]", statement):
+                table = f"{heading[1].strip()[:200]}."
             else:
-                yield from _flattened(parsed, table)
+                yield from values
 
     def _apply(self, name: str, value: object, label: str, is_team: bool) -> None:
         name = name.lower().replace("-", "_")
@@ -262,6 +274,7 @@ class _Loader:
             self.complain(label, f"{name} is ignored: only your own settings can choose it")
             return
         is_redaction = key.field == "redact_patterns"
+        added = []
         for each in value if key.is_list and isinstance(value, list) else [value]:
             try:
                 chosen = key.read(each)
@@ -270,12 +283,13 @@ class _Loader:
                 self._doubt(label, name, is_team=is_team)
                 continue
             if key.is_list:
-                held = getattr(self.settings, key.field)
-                # Among globs order counts: a repeat may overrule a `!` before it.
-                if not (is_redaction and chosen in held):
-                    self._set(key.field, (*held, chosen))
+                added.append(chosen)
             elif not (is_team and chosen):
                 self._set(key.field, chosen)
+        if added:
+            held = (*getattr(self.settings, key.field), *added)
+            # Among globs order counts: a repeat may overrule a `!` before it.
+            self._set(key.field, tuple(dict.fromkeys(held)) if is_redaction else held)
 
 
 def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
@@ -288,14 +302,15 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, o
 
 def _statements(lines: list[str]) -> list[tuple[int, str]]:
     """Each heading or assignment, with its first line's number. Only a list spans lines."""
-    found: list[tuple[int, str]] = []
+    found: list[tuple[int, list[str]]] = []
+    in_list = False
     for number, line in enumerate(lines, 1):
         if re.match(_CONFLICT_MARKER, line) or not line.strip():
             continue
-        last = found[-1][1] if found else ""
-        in_list = re.match(r"[^=\n]*=\s*\[", last) and not re.search(r"\]\s*(?:#.*)?\Z", last)
         if in_list and not re.match(_STATEMENT, line):
-            found[-1] = found[-1][0], f"{found[-1][1]}\n{line}"
+            found[-1][1].append(line)
         else:
-            found.append((number, line))
-    return found
+            found.append((number, [line]))
+            in_list = bool(re.match(r"[^=]*=\s*\[", line))
+        in_list = in_list and not re.search(r"\]\s*+(?:#|\Z)", line)
+    return [(number, "\n".join(statement)) for number, statement in found]

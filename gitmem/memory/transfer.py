@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,9 @@ from gitmem.store.files import write_durably
 from gitmem.store.repositories import enlist
 
 MAX_IMPORT_BYTES = 500_000_000
+# The JSON parser counts lines from the top for each error, so their cost adds up.
+MAX_BAD_LINES = 1000
+_BETWEEN = re.compile(r"[\s,]+")
 _HUGE = markdown.MAX_FILE_BYTES // 5
 _MAX_WARNINGS = 10
 _OWN_KEYS = KNOWN_KEYS | {"scope", "text", "question", "answer", "extra"}
@@ -110,26 +114,36 @@ def _earlier_export(path: str) -> dict[tuple[str, int], dict[str, object]]:
 def read_import_file(path: str) -> bytes:
     try:
         with open(path, "rb") as file:
+            _check_size(os.fstat(file.fileno()).st_size, path)
             return file.read(MAX_IMPORT_BYTES + 1)
     except OSError as error:
         raise GitmemError(f"cannot read {path}: {error.strerror}") from None
 
 
+def _check_size(size: int, label: str) -> None:
+    if size > MAX_IMPORT_BYTES:
+        raise GitmemError(f"{label} is over {MAX_IMPORT_BYTES // 10**6} MB; split it")
+
+
 def _values(data: bytes, label: str) -> Iterator[tuple[int, Any]]:
     """Each value with its line's number, or None for a line that is not JSON."""
-    if len(data) > MAX_IMPORT_BYTES:
-        raise GitmemError(f"{label} is over {MAX_IMPORT_BYTES // 10**6} MB; split it")
+    _check_size(len(data), label)
     if (text := markdown.decode(data)) is None:
         raise GitmemError(f"{label} is not text; it should hold JSON Lines")
-    decoder, position, number = json.JSONDecoder(strict=False), 0, 1
+    decoder, position, number, bad = json.JSONDecoder(strict=False), 0, 1, 0
     # An editor may have spread each memory over several lines, or put them all in one list.
     while position < len(text):
-        end = position + 1
-        if not (text[position].isspace() or text[position] == ","):
+        if between := _BETWEEN.match(text, position):
+            end = between.end()
+        else:
             try:
                 value, end = decoder.raw_decode(text, position)
             except (ValueError, RecursionError):
                 value, end = None, text.find("\n", position) + 1 or len(text)
+                bad += 1
+            if bad > MAX_BAD_LINES:
+                cause = f"over {MAX_BAD_LINES:,} of its lines are not JSON"
+                raise GitmemError(f"{label} is not read: {cause}; it should hold JSON Lines")
             value = value.get("memories", value) if isinstance(value, dict) else value
             yield from ((number, each) for each in (value if isinstance(value, list) else [value]))
         number += text.count("\n", position, end)
