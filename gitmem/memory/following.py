@@ -112,7 +112,9 @@ class Follower:
         if same := [place for place in places if code.matches(place, wanted, anchor.symbol)]:
             return same[0]
         before = frozenset().union(*code.prints_at(anchor.commit, anchor.path, anchor.symbol))
-        return next((place for place in places if not code.matches(place, before)), places[-1])
+        new = [place for place in places if not code.matches(place, before)] or places[-1:]
+        # Overload stubs that were added since are new too, but they have next to no body.
+        return max(new, key=lambda it: it.symbol.end - it.symbol.start - len(it.symbol.overload))
 
     def _removal(self, name: _Name, since: str) -> _Removal | None:
         key = name, self._code.known_commit(since)

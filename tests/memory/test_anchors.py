@@ -152,6 +152,14 @@ def test_each_overload_has_its_own_notes(repo):
     assert on(repo, "A.java:2").keys() == {first}
 
 
+def test_overload_stubs_that_came_later_do_not_hide_the_commit(project):
+    note = remember(project, about="weigh_items")
+    stubs = "".join(f"@overload\ndef weigh_items(items: {t}): ...\n" for t in ("list", "set"))
+    project.commit("Type it", {"scale.py": stubs + SCALE})
+    change = project.commit("Keep three digits", {"scale.py": stubs + REWEIGHED})
+    assert verdict(project, note) == ("changed", change)
+
+
 def test_a_note_on_a_getter_is_listed_with_its_setter(repo):
     getter = "class A:\n    @property\n    def size(self): return 1\n"
     repo.commit("Add", {"a.py": f"{getter}    @size.setter\n    def size(self, to): self.n = to\n"})
