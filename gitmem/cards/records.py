@@ -66,7 +66,7 @@ def search_card(report: SearchReport) -> Iterator[Row]:
         snippet = result["snippet"]
         if result["memory"]:  # a note's title is its own opening
             snippet = snippet.lstrip("# ").removeprefix(result["title"]).strip()
-        if snippet and snippet.lstrip("# ") != result["title"]:
+        if snippet and snippet.lstrip("# ").split() != result["title"].split():
             yield Row(
                 Span(f"{result['line']}: " if result["line"] else "", "dim"),
                 snippet,

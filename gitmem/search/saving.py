@@ -3,6 +3,7 @@
 from gitmem.errors import GitmemError
 from gitmem.memory.model import QA, SAVED_SOURCES
 from gitmem.memory.writing import Draft
+from gitmem.search.confidence import WEAK
 from gitmem.search.results import Result, SearchReport
 from gitmem.store.records import MEMORY_KINDS
 
@@ -15,12 +16,15 @@ def draft_of_search(query: str, report: SearchReport, root: str, scope: str) -> 
     results = [result for result in report["results"] if not _is_saved(result)][:_MAX_RESULTS]
     if not results:
         raise GitmemError("nothing matches, so there is nothing to save")
+    is_weak = report["confidence"] == WEAK
     about = [
         f"{root}/{result['path']}:{result['start_line']}"
         for result in results
-        if result["kind"] == "code" and result["symbol"] and report["confidence"] != "weak"
+        if result["kind"] == "code" and result["symbol"] and not is_weak
     ]
     answer = "\n".join(map(_result, results))
+    if is_weak:  # whoever reads the file did not see the screen
+        answer = f"These are weak matches: most of the query was not found.\n\n{answer}"
     return Draft(QA, answer, query, scope, about=about[:_MAX_ANCHORS], source="search")
 
 

@@ -59,4 +59,5 @@ def _from_both_places(patterns: Sequence[str], repository: Repository) -> list[s
         elif not (os.path.isabs(pattern) or re.match(r"\.\.?(?:/|$)", pattern)):
             found.append(pattern)
         found.append("*" if local == "." else f"/{local}")
-    return found
+    # As in git's own commands, `app/[id]` is also the folder of that very name.
+    return found + [re.sub(r"(?<!\\)[][]", r"\\\g<0>", each) for each in found if "[" in each]

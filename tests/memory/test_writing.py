@@ -165,6 +165,7 @@ def test_saved_answers_are_repeatable_and_never_pass_for_evidence(project):
     second = gitmem(project).search(query, save="private")
     assert second["saved"]["id"] == first["saved"]["id"]
     assert second["confidence"] == first["confidence"] == "weak"
+    assert "These are weak matches" in (project.path / first["saved"]["path"]).read_text()
     assert [r["id"] for r in second["results"]] == [
         *(r["id"] for r in first["results"]),
         first["saved"]["id"],

@@ -176,6 +176,13 @@ def test_filters_by_kind_and_path(project):
     assert {result["path"] for result in local} == {"src/client.py"}
 
 
+def test_brackets_in_a_path_filter_are_a_pattern_and_also_themselves(repo):
+    paths = ["app/[id]/page.py", "app/d/page.py", "app/x/page.py"]
+    repo.commit("Start", dict.fromkeys(paths, function("render")))
+    assert sorted(found(repo, "render", paths=["app/[id]/page.py"])) == paths[:2]
+    assert found(repo, "render", exclude=["[id]"]) == paths[2:]
+
+
 def test_a_path_filter_follows_renames_but_not_a_later_file_of_the_old_name(repo):
     repo.commit("Note one", {"old.py": function("moved"), "other.py": "x = 1\n"})
     repo.commit("Note two", {"other.py": "x = 2\n"})
