@@ -58,6 +58,7 @@ def _evidence(work: Work, filed: Filed, anchor: AnchorReport | None) -> list[Evi
 
 def _what_happened(anchor: AnchorReport) -> str:
     verb = "has been removed" if anchor["state"] == GONE else "has changed"
+    verb = "may have changed" if anchor.get("unverified") else verb
     how = ", by an uncommitted edit" * anchor["uncommitted"]
     return f"{anchor['now'] or anchor['target']} {verb} since{how}"
 
@@ -73,7 +74,7 @@ def _goal(work: Work, filed: Filed, changed: AnchorReport | None) -> Candidate:
     left = dates.seconds(memory.expires) - work.now
     if is_due := bool(memory.expires) and left < _DUE_DAYS * dates.DAY_SECONDS:
         reasons.append(f"It expires on {memory.expires[:10]}.")
-    if changed:
+    if changed and not changed.get("unverified"):
         progress = "under way" if changed["uncommitted"] else "done"
         reasons.append(f"{_what_happened(changed)}, so it may be {progress}.")
     elif path := _worked_on(work, filed):

@@ -119,6 +119,14 @@ def test_a_stale_memory_cites_its_commit_and_goes_once_it_is_confirmed(project):
     assert of_kind(project, "stale") == []
 
 
+def test_an_undated_import_is_not_said_to_have_changed(project, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes/rounding.md").write_text("`weigh_items` rounds once.\n")
+    gitmem(project).memory.import_(tmp_path / "notes")
+    (stale,) = of_kind(project, "stale")
+    assert stale["reason"] == "It is undated, and scale.py:weigh_items may have changed since."
+
+
 def test_with_memories_off_none_is_quoted(project):
     remember(project, "Ship the scale.", kind="goal")
     project.write({".gitmem/config.toml": "[memory]\nindex = false\n"})
