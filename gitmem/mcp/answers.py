@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from agent_hooks.hosts import SUBSCRIPTIONS
 from gitmem.api import Gitmem, GitmemError
 from gitmem.cards.card import Row, clip, counted
 from gitmem.mcp.messages import Call
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
 DEFAULT_RESULTS = 8
 _MAX_IDS = 20
 _SNIPPET = 90
-# A client's name for itself starts with the one that its hooks record.
-_AGENTS = ("claude", "codex", "gemini", "cursor")
 
 Arguments = dict[str, Any]
 
@@ -122,7 +121,8 @@ def _remember(gitmem: Gitmem, arguments: Arguments, client: str) -> Answer:
         scope=scope,
         about=arguments.get("about", ()),
         supersedes=older,
-        agent=next((name for name in _AGENTS if client.lower().startswith(name)), client),
+        # A client's name for itself starts with the one that its hooks record.
+        agent=next((name for name in SUBSCRIPTIONS if client.lower().startswith(name)), client),
     )
     corrected = [Row(f"supersedes {each}", indent=2) for each in older]
     return Answer([[*saved_card(saved), *corrected]])
