@@ -174,12 +174,14 @@ def load_settings(repository: Repository) -> Settings:
     """It never fails: what cannot be read is left out, and told in `problems`."""
     loader = _Loader()
     team = os.path.join(repository.root, SHARED_FOLDER, SETTINGS_FILE)
+    label = f"{SHARED_FOLDER}/{SETTINGS_FILE}"
     if repository.has_worktree and os.path.lexists(team):
-        label = f"{SHARED_FOLDER}/{SETTINGS_FILE}"
         if os.path.islink(team) or os.path.islink(os.path.dirname(team)):
             loader.complain(label, "is behind a symbolic link, so it is not read")
         else:
             loader.read(team, label, is_team=True)
+    elif repository.is_sparse or not repository.has_worktree:
+        loader.read_from_git(repository, label)
     folders = user_config_folder(), clone_folder(repository)
     personal = [os.path.join(folder, SETTINGS_FILE) for folder in folders]
     for path in [*personal, init_settings_file(repository)]:
@@ -215,6 +217,22 @@ class _Loader:
         except OSError as error:
             self.complain(label, f"cannot be read ({error.strerror})", about_patterns=True)
             return
+        self._load(data, label, is_team)
+
+    def read_from_git(self, repository: Repository, path: str) -> None:
+        """The team's wish for privacy holds where its file is not checked out."""
+        entry = repository.git.run("ls-tree", "HEAD", "--", path, accept=(0, 128)).split()
+        if not (entry and entry[0].startswith(b"100")):
+            return
+        if found := repository.objects.read(entry[2].decode()):
+            self._load(found.data, path, is_team=True)
+        else:
+            problem = f"is not in this clone; `git sparse-checkout add {SHARED_FOLDER}` fetches it"
+            self.complain(path, problem, about_patterns=True)
+            self._set("lost_embeddings_in", path)
+        repository.objects.close()
+
+    def _load(self, data: bytes, label: str, is_team: bool) -> None:
         text = to_utf8(data)
         if text is None or len(data) > MAX_SETTINGS_BYTES:
             problem = f"is not a settings file of text, of at most {MAX_SETTINGS_BYTES // 1000} KB"
