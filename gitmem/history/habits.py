@@ -32,7 +32,7 @@ class Habits:
         self,
         workspace: Workspace,
         head: str,
-        starts_work: Callable[[str], bool],
+        starts_work: Callable[[str], bool] = lambda _: False,
         without: Collection[str] = (),
     ) -> None:
         """A commit to a file that `starts_work` is new work, and so the sequel of none.
