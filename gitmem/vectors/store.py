@@ -1,7 +1,6 @@
 """Vectors by the text that they stand for: one store for each model, shared by all worktrees.
 
     identity = model_identity(workspace)                # the same string on every machine
-    texts = embeddable_texts(workspace, records)        # minus `embeddings.never` and memories
     embed_texts(workspace, texts, progress)             # waits; skips what is stored
     with shared_store(workspace.cache, identity) as store:
         vectors = store.read([text_key(text) for text in texts])
@@ -22,7 +21,6 @@ from gitmem.errors import GitmemError
 from gitmem.progress import Progress
 from gitmem.store.cache import Cache
 from gitmem.store.digest import digest
-from gitmem.store.records import MEMORY_KINDS, Record
 from gitmem.vectors.choice import Choice, ModelError, chosen_embedder
 from gitmem.vectors.database import Database, VectorsDamaged
 from gitmem.vectors.embedders import identity_of, is_ready, load_embedder
@@ -138,16 +136,6 @@ def model_identity(workspace: Workspace, progress: Progress | None = None) -> st
     if progress and not identity_of(choice):
         _announced_embedder(workspace, choice, progress)
     return identity_of(choice)
-
-
-def embeddable_texts(workspace: Workspace, records: Sequence[Record]) -> list[str]:
-    """The distinct texts of the code, docs and commits that may have a vector."""
-    from gitmem.vectors.texts import text_of
-    from gitmem.vectors.withheld import Withheld
-
-    public = [record for record in records if record.kind not in MEMORY_KINDS]
-    texts = map(text_of, Withheld(workspace).allowed(public))
-    return [text for text in dict.fromkeys(texts) if text and text.strip()]
 
 
 def embed_texts(

@@ -12,7 +12,6 @@ from gitmem.vectors.choice import Choice, ModelError, chosen_embedder
 from gitmem.vectors.embedders import load_embedder
 from gitmem.vectors.reranking import may_rerank, rerank
 from gitmem.vectors.services import api_key
-from gitmem.vectors.store import embeddable_texts
 from tests.vectors.services import vector_for
 from tests.vectors.support import (
     Listener,
@@ -204,7 +203,7 @@ def test_never_embed_covers_files_commits_and_memories(project, service):
     assert [text for text in service.accepted if "hush" in text.lower()] == []
     with workspace_of(project) as workspace:
         allowed = may_rerank(workspace, records(project))
-        assert "hush" not in repr([allowed, embeddable_texts(workspace, records(project))]).lower()
+        assert "hush" not in repr(allowed).lower()
         assert "charge_card" in repr(allowed)
     assert gitmem.search("hush", kinds=["code"])["results"][0]["symbol"] == "hush"
 

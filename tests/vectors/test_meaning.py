@@ -14,13 +14,8 @@ from gitmem.cards.terminal import render
 from gitmem.cards.upkeep import status_card
 from gitmem.store.keywords import Keywords
 from gitmem.vectors.choice import ModelError
-from gitmem.vectors.store import (
-    embed_texts,
-    embeddable_texts,
-    model_identity,
-    shared_store,
-    text_key,
-)
+from gitmem.vectors.store import embed_texts, model_identity, shared_store, text_key
+from gitmem.vectors.texts import text_of
 from tests.support import cache_of, clone
 from tests.vectors.support import (
     ask,
@@ -38,6 +33,10 @@ pytestmark = pytest.mark.usefixtures("local", "started")
 WEATHER = {"shop/sky.py": 'def forecast(city):\n    """Predict rain or sunshine."""\n    look()\n'}
 
 
+def texts_in(repo):
+    return [text for text in dict.fromkeys(map(text_of, records(repo))) if text and text.strip()]
+
+
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch):
     """So that a busy machine tops up as much as an idle one."""
@@ -46,7 +45,7 @@ def unhurried(monkeypatch):
 
 def stored(repo):
     with workspace_of(repo) as workspace:
-        identity, texts = model_identity(workspace), embeddable_texts(workspace, records(repo))
+        identity, texts = model_identity(workspace), texts_in(repo)
         with shared_store(workspace.cache, identity) as store:
             return identity, store.read([text_key(text) for text in texts])
 
@@ -163,7 +162,7 @@ def test_a_text_gives_the_same_bytes_alone_or_among_others(project):
     identity, vectors = stored(project)
     shutil.rmtree(vector_files(project, "store.sqlite")[0].parent)
     with workspace_of(project) as workspace:
-        for text in embeddable_texts(workspace, records(project)):
+        for text in texts_in(project):
             assert embed_texts(workspace, [text, text], Progress()) == 1
     assert stored(project) == (identity, vectors)
 
