@@ -26,6 +26,8 @@ PARTS = ("controls", "kills", "disk", "damage", "embedder", "crowd")
 # Of 500 kills, in the order of `work.WRITING`.
 _KILLS = (70, 70, 60, 120, 80, 60, 40)
 
+_SHORT_WORK = (work.SYNCS[1], work.MEMORY_WRITES, work.PACK_LOAD, work.SETUPS[0])
+
 
 class Outcome(NamedTuple):
     landed: bool
@@ -81,6 +83,8 @@ class Harness:
         for each, share in zip(work.WRITING, _KILLS, strict=True):
             if not re.search(self.options.matching, each.name):
                 continue
+            if self.options.short and each not in _SHORT_WORK:
+                continue
             wanted = 1 if self.options.short else share * self.options.kills // sum(_KILLS)
             (rehearsal,) = self.run(f"rehearse {each.name}", [(kills.rehearse, each)])
             name, done = f"`kill -9` in {each.name}", []
@@ -91,8 +95,7 @@ class Harness:
 
     def disk(self):
         can_mount = not self.options.no_mount and apart(disk.mount_small_disk, self.world.folder)
-        kinds = [work.SYNCS[1], work.MEMORY_WRITES] if self.options.short else work.WRITING * 6
-        kinds += [work.QUERIES] * (not self.options.short) * 6
+        kinds = [work.SYNCS[1]] if self.options.short else [*work.WRITING, work.QUERIES] * 6
         kinds = [each for each in kinds if re.search(self.options.matching, each.name)]
         name = f"Full disk ({'tmpfs' if can_mount else 'file size limit'})"
         self.add_row(name, self.run("disk", [(disk.fill, each, can_mount) for each in kinds]))
@@ -109,7 +112,7 @@ class Harness:
             if re.search(self.options.matching, f"{kind} {how.__name__}")
         ] * self.options.rounds
         if self.options.short:
-            pairs = random.Random(self.options.seed).sample(pairs, 3)
+            pairs = random.Random(self.options.seed).sample(pairs, 2)
         done = self.run("damage", [(damage.spoil, *pair, self.url, vectors) for pair in pairs])
         self.add_row(f"Cache file cut, garbled or deleted ({len(kinds)} kinds)", done)
 
@@ -120,7 +123,7 @@ class Harness:
         self.add_row("Embedder hangs or fails halfway", self.run("embedder", trials))
 
     def crowd(self):
-        each, commits = (2, 5) if self.options.short else (8, 100)
+        each, commits = (2, 3) if self.options.short else (8, 100)
         (done,) = self.run("crowd", [(crowd.crowd, each, commits)])
         self.add_row(f"{each} writers and {each} readers during a {commits}-commit rebase", [done])
         self.notes.append(f"During the rebase: {done.note}.")

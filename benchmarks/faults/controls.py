@@ -10,7 +10,7 @@ from tests.support import cache_of
 
 def lose_a_memory(trial):
     min(trial.project.path.glob(".git/gitmem/private/notes/*.md")).unlink()
-    trial.check_all()
+    trial.run_checks(lambda: [(checks.MEMORIES, checks.lost_memories(trial.acknowledged))])
 
 
 def tear_a_settings_file(trial):

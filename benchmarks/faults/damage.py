@@ -62,7 +62,7 @@ def survey(trial, url):
     Gitmem().search(embedder.QUESTION)
     shutil.rmtree(project.folder / "home/.local/share/gitmem/repositories")
     project.keep_as(trial.world.folder / "embedded")
-    trial.note = sorted(files_by_kind(project.cache)), embedder.by_meaning()
+    trial.note = sorted(files_by_kind(project.cache)), embedder.by_meaning(project)
 
 
 def spoil(trial, kind, damage, url, expected):
@@ -77,7 +77,7 @@ def spoil(trial, kind, damage, url, expected):
         embedder.choose(project, url)
         Gitmem().search(embedder.QUESTION)
         Gitmem().index(embed=True)
-        yield checks.INDEX, checks.differences(embedder.by_meaning(), expected)
+        yield checks.INDEX, checks.differences(embedder.by_meaning(project), expected)
 
     if "vectors" in kind:
         trial.run_checks(examine_vectors)

@@ -11,8 +11,6 @@ from tests.vectors.services import Service
 from tests.vectors.support import ask, configure
 
 QUESTION = "what does the carrier charge for an order"
-# The mock takes so few texts at once that even this repository needs several requests.
-_LIMITS = (100, 300_000, 8192)
 
 
 def choose(project, url):
@@ -20,13 +18,9 @@ def choose(project, url):
     configure(project, provider="openai", base_url=url)
 
 
-class _Here:
-    path = "."
-
-
-def by_meaning():
+def by_meaning(project):
     """Each record's cosine with a question."""
-    meaning, titles = ask(_Here, QUESTION)
+    meaning, titles = ask(project, QUESTION)
     kinds = ("code", "doc", "commit", "note") if meaning else ()
     return {
         f"{kind} vectors": sorted(
@@ -63,7 +57,7 @@ def fail_halfway(trial, fault, in_background, expected):
     project = trial.start_from("warm")
     with Service() as service:
         choose(project, service.url)
-        # The first requests embed the memories, and the rest the code.
+        # One request sets the scale, one embeds the memories, and the next the code.
         service.free = trial.random.randint(1, 2)
         FAULTS[fault](service)
         command = Fork(run_commands, [["index"] if in_background else ["index", "--embed"]])
@@ -83,7 +77,7 @@ def fail_halfway(trial, fault, in_background, expected):
 
         def examine_vectors():
             Gitmem().index(embed=True)
-            yield checks.INDEX, checks.differences(by_meaning(), expected)
+            yield checks.INDEX, checks.differences(by_meaning(project), expected)
 
         trial.run_checks(examine_vectors)
         trial.check_processes()

@@ -1,6 +1,8 @@
 """The hooks and the background sync, end to end. No test here runs a query that could catch up."""
 
+import contextlib
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -33,6 +35,21 @@ def settle(repo):
     wait_until(lambda: not processes_in(repo.path))
     assert Gitmem(repo.path).status()["state"] == "current"
     return {record.symbol or record.title for record in index_contents(repo)[0]}
+
+
+def peak_megabytes(repo):
+    """The most that any process in it has held, watched until the last one ends."""
+    peaks = [0]
+
+    def has_ended():
+        for pid in (working := processes_in(repo.path)):
+            with contextlib.suppress(OSError):
+                status = Path(f"/proc/{pid}/status").read_text()
+                peaks.extend(map(int, re.findall(r"VmHWM:\s*(\d+)", status)))
+        return not working
+
+    wait_until(has_ended)
+    return max(peaks) / 1024
 
 
 def test_each_git_event_refreshes_the_index(hooked):
@@ -114,6 +131,7 @@ def test_a_long_rebase_is_indexed_at_its_end(hooked):
     hooked.git("switch", "side")
     hooked.git("config", "--unset", "core.hooksPath")
     hooked.git("rebase", "main")
+    assert 10 < peak_megabytes(hooked) < 200
     assert {"side99", "up49", "Side 0"} <= settle(hooked)
 
     facts = Facts(cache_of(hooked).facts)
