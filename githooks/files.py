@@ -2,6 +2,7 @@
 
 import glob
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -52,6 +53,13 @@ def write(path: Path, text: str, mode: int) -> None:
             stream.flush()
             os.fsync(stream.fileno())
         draft.chmod(mode)
+        # Windows refuses for as long as git, or a virus scanner, has the old file open.
+        patience = time.monotonic() + 2 * (os.name == "nt")
+        while time.monotonic() < patience:
+            with suppress(PermissionError):
+                draft.replace(path)
+                return
+            time.sleep(0.02)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -40,7 +40,7 @@ def _write_through(drafts: str, path: str, data: bytes, private: bool, mode: int
             os.fsync(file.fileno())
         if mode is not None:
             os.chmod(draft, mode)
-        os.replace(draft, path)
+        _replace(draft, path)
     except BaseException as error:
         with contextlib.suppress(OSError):
             os.remove(draft)
@@ -48,6 +48,15 @@ def _write_through(drafts: str, path: str, data: bytes, private: bool, mode: int
             raise OSError(error.errno, error.strerror, path) from error
         raise
     _flush_folder(os.path.dirname(path) or ".")
+
+
+def _replace(draft: str, path: str) -> None:
+    """Windows refuses for as long as anyone has the old file open."""
+    for _ in range(100 if os.name == "nt" else 0):
+        with contextlib.suppress(PermissionError):
+            return os.replace(draft, path)
+        time.sleep(0.02)
+    return os.replace(draft, path)
 
 
 def make_folders(folder: str, *, private: bool) -> None:
