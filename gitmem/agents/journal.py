@@ -76,7 +76,7 @@ class Journal:
             self._connect()
 
     def _connect(self) -> None:
-        self._db = sqlite3.connect(self._path, self._patience, isolation_level=None)
+        self._db = sqlite3.connect(self._path, timeout=self._patience, isolation_level=None)
         self.rows("PRAGMA synchronous = OFF")
         self.rows("PRAGMA secure_delete = ON")
         if len(self.rows("SELECT 1 FROM sqlite_master WHERE type = 'table'")) < len(_TABLES):
