@@ -87,7 +87,8 @@ def status_card(report: StatusReport, *, everything: bool) -> Iterator[Row]:
     yield _labelled("index", Span(*_FRESHNESS[report["state"]]))
     if report["indexed_head"]:
         files, commits = counted(report["files"], "file"), counted(records["commit"], "commit")
-        pieces = f"{records['code']:,} pieces of code, {counted(records['doc'], 'doc section')}"
+        code, docs = counted(records["code"], "piece"), counted(records["doc"], "doc section")
+        pieces = f"{code} of code, {docs}"
         yield _labelled(
             "holds", f"{files} ({pieces}) and {commits}, at {report['indexed_head'][:8]}"
         )
