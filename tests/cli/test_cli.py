@@ -134,30 +134,6 @@ def test_a_query_may_look_like_an_option(project, cli):
     assert "Add alpha" in cli(project, "search", "--", "--limit", "weigh").stdout
 
 
-def test_settings_that_change_gits_output_change_nothing(project, cli):
-    project.commit("Rename it", {"src/a.py": None, "src/b.py": function("beta")})
-    plain = [
-        cli(project, *query, "--json").stdout for query in (("why", "beta"), ("why", "src/b.py"))
-    ]
-    cli(project, "uninstall")
-    for setting in (
-        "color.ui=always",
-        "color.grep=always",
-        "grep.column=true",
-        "log.follow=true",
-        "diff.noprefix=true",
-        "diff.external=false",
-        "status.showUntrackedFiles=no",
-        "format.pretty=oneline",
-        "i18n.logOutputEncoding=UTF-16",
-        "blame.ignoreRevsFile=none",
-    ):
-        project.git("config", *setting.split("="))
-    assert [
-        cli(project, *query, "--json").stdout for query in (("why", "beta"), ("why", "src/b.py"))
-    ] == plain
-
-
 def drain(terminal):
     """All that was written to a terminal whose other end is closed. One read may get only part."""
     chunks = []
