@@ -1,6 +1,7 @@
 """Length-prefixed messages between a parser and its worker."""
 
 import contextlib
+import os
 import sys
 from typing import IO
 
@@ -14,6 +15,13 @@ def widen(pipe: IO[bytes] | None) -> None:
 
         with contextlib.suppress(OSError):
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+
+def detached_input() -> IO[bytes]:
+    """Standard input, for a thread to wait on. On Windows, that could else hang an import."""
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    return os.fdopen(pipe, "rb", closefd=False)
 
 
 def send(stream: IO[bytes], message: bytes) -> None:

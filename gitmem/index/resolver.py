@@ -8,7 +8,9 @@ import os
 import sys
 import threading
 from collections.abc import Iterable, Iterator
+from typing import IO
 
+from callgraph.wire import detached_input
 from gitmem.git.repository import Repository
 from gitmem.index.graph import update_graph
 from gitmem.progress import Item, Progress
@@ -23,13 +25,13 @@ class _Steps(Progress):
             os.write(1, b".")
 
 
-def _end_with_parent() -> None:
-    os.read(0, 1)
+def _end_with_parent(pipe: IO[bytes]) -> None:
+    pipe.read()
     os._exit(1)
 
 
 def main() -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=[detached_input()], daemon=True).start()
     gc.set_threshold(200_000, 50, 50)
     with Workspace(Repository()) as workspace, open_graph(workspace.cache) as store:
         update_graph(workspace, store, workspace.present(), _Steps(), full="--full" in sys.argv)

@@ -1,7 +1,7 @@
 """Answer each call in time, however long its work takes.
 
 A call gets a worker process. If that is slow, a second worker gives a partial answer and the first
-goes on, so that a later call finds the work done.
+goes on, so that a later call finds the work done. One that was quick stays a while for the next.
 """
 
 import asyncio
@@ -10,8 +10,9 @@ import json
 import os
 import signal
 import sys
+from asyncio.subprocess import Process
 
-from gitmem.mcp.messages import ACTIVITY, Call, Reply
+from gitmem.mcp.messages import ACTIVITY, READY, Call, Reply
 from gitmem.mcp.tools import TOOLS
 from gitmem.progress import WAITING
 
@@ -26,14 +27,48 @@ _LAST_CHANCE_SECONDS = 3.0
 _MAX_LEFT_RUNNING = 3
 _LOW_PRIORITY = 10
 _MAX_LINE_BYTES = 2**22
+_IDLE_SECONDS = 300
+
+
+def _kill(process: Process) -> None:
+    """With its children. Every write is whole or absent, so any moment will do."""
+    with contextlib.suppress(OSError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        else:
+            process.kill()
+
+
+class _Spare:
+    """At most one idle worker, with its modules and its model loaded."""
+
+    def __init__(self) -> None:
+        self._waiting: tuple[Process, asyncio.TimerHandle] | None = None
+
+    def keep(self, process: Process) -> None:
+        self.end()
+        self._waiting = process, asyncio.get_running_loop().call_later(_IDLE_SECONDS, self.end)
+
+    def take(self) -> Process | None:
+        if self._waiting is None:
+            return None
+        (process, timer), self._waiting = self._waiting, None
+        timer.cancel()
+        return process if process.returncode is None else None
+
+    def end(self) -> None:
+        if process := self.take():
+            _kill(process)
 
 
 class _Job:
-    def __init__(self, call: Call, process: asyncio.subprocess.Process) -> None:
+    def __init__(self, call: Call, process: Process, spare: _Spare) -> None:
         self.call = call
         self.tool = TOOLS[call.tool]
         self.activity = ""
         self._process = process
+        self._spare = spare
+        self._may_stay = True
         self.reply: asyncio.Future[Reply | None] = asyncio.Future()
         self.ended = asyncio.create_task(self._listen())
 
@@ -48,8 +83,13 @@ class _Job:
                 self.activity = value
             else:
                 self.reply.set_result(Reply(*value) if value else None)
+            if kind == READY and self._may_stay:
+                self._spare.keep(self._process)
+                return
+            if kind == READY:
+                _kill(self._process)
         if not self.reply.done():
-            self._kill()  # it has died, and may have left children
+            _kill(self._process)  # it has died, and may have left children
         code = await self._process.wait()
         if not self.reply.done():
             cause = f"gitmem's worker ended with code {code}; the server's stderr may say why"
@@ -60,26 +100,21 @@ class _Job:
         return self.tool.uses_index and self.activity not in ("", WAITING)
 
     def yield_to_others(self) -> None:
+        self._may_stay = False  # its priority cannot be raised again
         with contextlib.suppress(OSError, AttributeError):  # Windows has no such call
             os.setpriority(os.PRIO_PGRP, self._process.pid, _LOW_PRIORITY)
 
     def end(self) -> None:
-        """With its children. Every write is whole or absent, so any moment will do."""
-        if self._process.returncode is None:
-            self._kill()
-
-    def _kill(self) -> None:
-        with contextlib.suppress(OSError):
-            if hasattr(os, "killpg"):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            else:
-                self._process.kill()
+        if self._process.returncode is None and not self.ended.done():
+            self._may_stay = False  # a reply on its way must not make it the spare
+            _kill(self._process)
 
 
 class Jobs:
     def __init__(self, directory: str | None) -> None:
         self._directory = directory
         self._running: set[_Job] = set()
+        self._spare = _Spare()
         # Those whose call was answered without them, oldest first.
         self._left: list[_Job] = []
 
@@ -139,14 +174,14 @@ class Jobs:
         return "another process is indexing" if job.activity == WAITING else "still at work"
 
     async def _start(self, call: Call) -> _Job:
-        process = await asyncio.create_subprocess_exec(
+        process = self._spare.take() or await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "gitmem.mcp.worker"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             start_new_session=True,
             limit=_MAX_LINE_BYTES,
         )
-        job = _Job(call, process)
+        job = _Job(call, process, self._spare)
         self._running.add(job)
         job.ended.add_done_callback(lambda _: self._running.discard(job))
         return job
@@ -178,3 +213,4 @@ class Jobs:
         for job in jobs:
             job.end()
         await asyncio.gather(*(job.ended for job in jobs))
+        self._spare.end()

@@ -22,5 +22,5 @@ class Reply(NamedTuple):
 
 
 # A worker sends [ACTIVITY, words] any number of times, then [REPLY, fields] once. The fields are
-# null where there is no partial answer to give.
-ACTIVITY, REPLY = "activity", "reply"
+# null where there is no partial answer to give. With READY for REPLY, it can take another call.
+ACTIVITY, REPLY, READY = "activity", "reply", "ready"

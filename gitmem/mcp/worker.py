@@ -1,18 +1,21 @@
-"""One call, in a process of its own. Run by the server, as `python -m gitmem.mcp.worker`."""
+"""Calls, one at a time, in a process of their own. The server runs it."""
 
 import contextlib
 import gc
 import json
 import os
+import queue
 import signal
 import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
+from typing import IO, TextIO
 
+from callgraph.wire import detached_input
 from gitmem.api import Gitmem, GitmemError
 from gitmem.mcp import answers, quoting
-from gitmem.mcp.messages import ACTIVITY, REPLY, Call, Reply
+from gitmem.mcp.messages import ACTIVITY, READY, REPLY, Call, Reply
 from gitmem.mcp.places import folder_for
 from gitmem.progress import WAITING, Item, Progress
 
@@ -22,9 +25,8 @@ _LONG_SECONDS = 2
 
 
 class _Channel(Progress):
-    def __init__(self) -> None:
-        self._pipe = os.fdopen(os.dup(1), "w")
-        os.dup2(2, 1)  # a stray print must not reach the server
+    def __init__(self, pipe: TextIO) -> None:
+        self._pipe = pipe
         self.notes: list[str] = []
         self.has_worked = False
 
@@ -46,9 +48,10 @@ class _Channel(Progress):
             yield item
 
 
-def _end_with_server() -> None:
-    while os.read(0, 1024):
-        pass
+def _listen(requests: IO[bytes], calls: queue.SimpleQueue[Call]) -> None:
+    """Until the server is gone, and then end at once."""
+    for line in requests:
+        calls.put(Call(*json.loads(line)))
     if hasattr(os, "killpg"):
         os.killpg(os.getpid(), signal.SIGKILL)  # git and the parsers are in this group
     os._exit(1)
@@ -61,32 +64,49 @@ def _tell_if_unborn(gitmem: Gitmem, channel: _Channel) -> None:
         channel.say(str(error).partition(";")[0])
 
 
-def main() -> None:
-    call = Call(*json.loads(sys.stdin.buffer.readline()))
-    threading.Thread(target=_end_with_server, daemon=True).start()
-    # As on the command line: the collector and slow thread switches cost a third of an index.
-    gc.set_threshold(200_000, 50, 50)
-    sys.setswitchinterval(0.0002)
-    channel, started, gitmem = _Channel(), time.monotonic(), None
+def _opened(directory: str | None, worktree: str | None, channel: _Channel) -> Gitmem:
+    if not worktree:
+        with contextlib.suppress(GitmemError):  # `folder_for` knows the remedy
+            return Gitmem(directory, progress=channel)
+    return Gitmem(folder_for(directory, worktree), progress=channel)
+
+
+def _serve(call: Call, channel: _Channel) -> bool:
+    """Returns whether to stay for another. After long work it holds too much memory for that."""
+    started, gitmem = time.monotonic(), None
     reply: Reply | None
     try:
-        folder = folder_for(call.directory, call.arguments.pop("worktree", None))
+        worktree = call.arguments.pop("worktree", None)
         if call.partial:
             from gitmem.mcp.partial import partial_answer
 
-            reply = partial_answer(folder, call)
+            reply = partial_answer(folder_for(call.directory, worktree), call)
         else:
-            gitmem = Gitmem(folder, progress=channel)
+            gitmem = _opened(call.directory, worktree, channel)
             if call.tool in ("show", "remember", "forget"):  # the others refuse
                 _tell_if_unborn(gitmem, channel)
             reply = quoting.reply(answers.answer(gitmem, call), channel.notes)
     except GitmemError as error:
         reply = quoting.failure(error, channel.notes)
-    channel.send(REPLY, reply)
-    was_long = channel.has_worked and time.monotonic() - started > _LONG_SECONDS
-    if gitmem and was_long and call.tool in ("search", "show", "callers"):
+    was_long = time.monotonic() - started > _LONG_SECONDS
+    stays = not (call.partial or was_long)
+    channel.send(READY if stays else REPLY, reply)
+    if gitmem and was_long and channel.has_worked and call.tool in ("search", "show", "callers"):
         with contextlib.suppress(GitmemError):  # the next call meets it, and can tell
             gitmem.index()
+    return stays
+
+
+def main() -> None:
+    calls: queue.SimpleQueue[Call] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=[detached_input(), calls], daemon=True).start()
+    # As on the command line: the collector and slow thread switches cost a third of an index.
+    gc.set_threshold(200_000, 50, 50)
+    sys.setswitchinterval(0.0002)
+    pipe = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # a stray print must not reach the server
+    while _serve(calls.get(), _Channel(pipe)):
+        gc.collect(0)  # or a cycle could keep an index's files open while it waits
 
 
 if __name__ == "__main__":

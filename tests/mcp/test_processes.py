@@ -69,6 +69,25 @@ def test_a_first_call_is_answered_in_part_and_its_work_is_kept(project, stall):
         assert first_id(server.ask("search", query="weigh_items", kinds=["code"])) == record
 
 
+def test_a_worker_stays_for_the_next_call_and_sees_what_has_changed(project):
+    Gitmem(project.path).index()
+    with serving(project) as server:
+
+        def stays():
+            assert "scale.py" in server.ask("search", query="weigh_items")
+            return running(project, "gitmem.mcp.worker")
+
+        # A call that was slow, as on a busy machine, ends its worker.
+        (worker,) = wait_until(lambda: (first := stays()) == stays() and first)
+        project.write({"later.py": function("tare_pan", "1")})
+        assert "later.py" in server.ask("search", query="tare_pan")
+        for each in {worker} & set(running(project, "gitmem.mcp.worker")):
+            os.kill(each, signal.SIGKILL)
+        wait_until(lambda: not os.path.exists(f"/proc/{worker}"))
+        assert "later.py" in server.ask("search", query="tare_pan")
+    wait_until(lambda: not processes_in(project.path))
+
+
 def test_no_call_waits_for_another_indexer(project):
     Gitmem(project.path).index()
     uses = "from scale import charge\ncharge([])\n"
@@ -121,7 +140,9 @@ def test_a_worker_that_dies_costs_one_call(project, stall):
 
 
 def test_children_get_no_input_and_stdout_is_all_protocol(project, stub_git):
-    stub_git('case "$*" in *--stdin*|*--batch*) ;; *) cat >/dev/null;; esac; echo noise >&2')
+    stub_git(
+        'case "$*" in *--stdin*|*--batch*|*"-f -"*) ;; *) cat >/dev/null;; esac; echo noise >&2'
+    )
     with start(project, [*GITMEM, "mcp"]) as server:
         for number in (2, 3):
             send(
