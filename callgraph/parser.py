@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any, NamedTuple, Self, TypeVar, cast
 
 from callgraph.symbols import Shape, Symbol
@@ -110,8 +110,6 @@ def outline_all(
     A job with no language passes through, with no symbols. A `borrowed` parser does a share of
     the work and is left running. With `few` jobs, a second worker would not repay its start.
     """
-    from concurrent.futures import Future, ThreadPoolExecutor
-
     idle = [borrowed] if borrowed else []
 
     def outline(language: str, source: bytes) -> Outline | None:
@@ -126,7 +124,24 @@ def outline_all(
         finally:
             idle.append(parser)
 
-    workers = 1 if few else min(os.cpu_count() or 1, _MAX_WORKERS)
+    try:
+        if few:
+            for key, language, source in jobs:
+                yield key, outline(language, source) if language else _NOTHING
+        else:
+            yield from _on_all_cores(jobs, outline)
+    finally:
+        for parser in idle:
+            if parser is not borrowed:
+                parser.close()
+
+
+def _on_all_cores(
+    jobs: Iterable[tuple[Key, str | None, bytes]], outline: Callable[[str, bytes], Outline | None]
+) -> Iterator[tuple[Key, Outline | None]]:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS)
     running: deque[tuple[Key, Future[Outline | None] | None]] = deque()
     threads = ThreadPoolExecutor(workers)
     try:
@@ -139,6 +154,3 @@ def outline_all(
             yield done, future.result() if future else _NOTHING
     finally:
         threads.shutdown(cancel_futures=True)
-        for parser in idle:
-            if parser is not borrowed:
-                parser.close()

@@ -193,10 +193,12 @@ class Gitmem:
         from callgraph.parser import Parser
         from gitmem.graph.glance import called_by
         from gitmem.history.answers import answer
+        from gitmem.index.holders import narrow_searches
         from gitmem.memory.shelves import are_recalled
 
         def run(workspace: Workspace) -> WhyReport:
             snapshot = workspace.at(at)
+            narrow_searches(workspace, snapshot)
 
             def history() -> WhyReport:
                 with Parser() as parser:

@@ -44,12 +44,14 @@ class Repository:
             location["GIT_WORK_TREE"] = self.root
         self.git = Git(self.root, location)
         self.objects = Objects(self.git)
+        self._listings: dict[tuple[str, ...], str] | None = None
 
     def reopened(self) -> "Repository":
         """The same repository with pipes of its own, so that requests can run side by side."""
         twin = copy.copy(self)
         twin.git = self.git.with_variables({})  # it looks at the settings afresh
         twin.objects = Objects(twin.git)
+        twin._listings = {}
         return twin
 
     def close(self) -> None:
@@ -125,18 +127,23 @@ class Repository:
         except FileNotFoundError:
             return frozenset()
 
+    def _listing(self, *arguments: str, accept: tuple[int, ...] = (0,)) -> str:
+        """A reopened repository serves one request, so it need ask only once."""
+        known = {} if self._listings is None else self._listings
+        if arguments not in known:
+            known[arguments] = decode(self.git.run(*arguments, accept=accept))
+        return known[arguments]
+
     def remote_urls(self) -> dict[str, str]:
-        entries = self.git.fields(
-            "config", "-z", "--get-regexp", r"^remote\..*\.url$", accept=(0, 1)
-        )
-        pairs = (entry.partition("\n") for entry in entries)
+        entries = self._listing("config", "-z", "--get-regexp", r"^remote\..*\.url$", accept=(0, 1))
+        pairs = (entry.partition("\n") for entry in entries.split("\0")[:-1])
         return {key[len("remote.") : -len(".url")]: url for key, _, url in pairs}
 
     def tags(self) -> list[Tag]:
         # Of each pair, an annotated tag has only the starred one, a plain tag only the other.
         columns = "%(refname:lstrip=2) %(objectname) %(*objectname) "
         columns += "%(committerdate:unix)%(*committerdate:unix)"
-        output = decode(self.git.run("for-each-ref", f"--format={columns}", "refs/tags"))
+        output = self._listing("for-each-ref", f"--format={columns}", "refs/tags")
         rows = (line.split(" ") for line in output.split("\n")[:-1])
         return [Tag(name, peeled or own, int(time)) for name, own, peeled, time in rows if time]
 

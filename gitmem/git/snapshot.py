@@ -7,7 +7,7 @@ import re
 import stat
 import threading
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -38,13 +38,17 @@ class Entry(NamedTuple):
     unreadable: str = ""
 
 
+def _are_few(paths: Collection[str]) -> bool:
+    return len(paths) <= _MAX_PATHSPECS and sum(map(len, paths)) <= _MAX_ARGUMENT_CHARACTERS
+
+
 def _entries(rows: Iterable[str]) -> dict[str, Entry]:
-    files = {}
+    files, new = {}, tuple.__new__  # twice as quick as the class, for every file of the tree
     for row in rows:
         description, _, path = row.partition("\t")
         mode, kind, blob = description.split()
         if kind != "tree" and not path.startswith(MEMORY_FOLDERS):
-            files[path] = Entry(blob, _IRREGULAR_MODES.get(mode, ""))
+            files[path] = new(Entry, (blob, _IRREGULAR_MODES.get(mode, "")))
     return files
 
 
@@ -57,6 +61,8 @@ class Snapshot:
         self.live = live and repository.has_worktree
         self.taken = time.monotonic()
         self._sizes: dict[str, int] = {}
+        # Tells which files of code and prose may hold some words, or None if any may.
+        self.may_hold: Callable[[Collection[str]], Collection[str] | None] = lambda _: None
         self._early_status: tuple[threading.Thread, list[list[str]]] | None = None
 
     @cached_property
@@ -65,8 +71,7 @@ class Snapshot:
 
     def among(self, paths: Collection[str]) -> "Snapshot":
         """The same snapshot, but it may lack other files. It spares listing them all."""
-        is_long = len(paths) > _MAX_PATHSPECS or sum(map(len, paths)) > _MAX_ARGUMENT_CHARACTERS
-        if is_long or "committed" in vars(self):
+        if not _are_few(paths) or "committed" in vars(self):
             return self
         part = Snapshot(self.repository, self.commit, live=self.live)
         part.committed = _entries(self._tree(paths=paths)) if paths else {}
@@ -111,7 +116,7 @@ class Snapshot:
             with contextlib.suppress(GitmemError):  # it fails again, where that can be told
                 rows.append(self.repository.git.fields(*_STATUS))
 
-        if self.live:
+        if self.live and not self._early_status and "edits" not in vars(self):
             self._early_status = threading.Thread(target=look), rows
             self._early_status[0].start()
 
@@ -133,8 +138,13 @@ class Snapshot:
 
     @cached_property
     def files(self) -> dict[str, Entry]:
-        merged = {**self.committed, **self.edits}
-        return {path: entry for path, entry in merged.items() if entry is not None}
+        files = self.committed.copy()
+        for path, entry in self.edits.items():
+            if entry is None:
+                files.pop(path, None)
+            else:
+                files[path] = entry
+        return files
 
     @cached_property
     def incoming(self) -> str | None:
@@ -208,6 +218,10 @@ class Snapshot:
         `paths` only saves work: edited files are searched wherever they are.
         """
         pathspecs = [path if path.startswith(":(") else literal(path) for path in paths]
+        holders = self.may_hold(words)
+        if holders is not None and _are_few(holders):
+            # With no path at all, git would search every file.
+            pathspecs = [*map(literal, holders)] or [literal(MEMORY_FOLDERS[0])]
         pathspecs += _NOT_MEMORIES
         hits = search(
             self.repository, self.commit, words, pathspecs, live=self.live, require_all=require_all

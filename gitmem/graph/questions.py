@@ -9,6 +9,7 @@ from gitmem.graph import report
 from gitmem.graph.calls import Calls
 from gitmem.graph.subject import Found, find
 from gitmem.index.graph import sync_graph
+from gitmem.index.holders import narrow_searches
 from gitmem.progress import Progress
 from gitmem.store.edges import open_graph
 from gitmem.workspace import Workspace
@@ -62,5 +63,6 @@ class Questions:
 def questions(workspace: Workspace, progress: Progress) -> Iterator[Questions]:
     with open_graph(workspace.cache) as store:
         snapshot = sync_graph(workspace, store, progress)
+        narrow_searches(workspace, snapshot)
         with store.transaction():
             yield Questions(workspace, snapshot, Links(store))

@@ -1,7 +1,6 @@
 """Commits as they are stored and indexed: read once, redacted, and without memories' names."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from gitmem.git.commits import BATCH, Commit, read_commits
 from gitmem.git.snapshot import MEMORY_FOLDERS
@@ -32,24 +31,27 @@ class CommitReader:
             yield from _redacted(known, self._patterns) if self._patterns else known
             yield from fresh
 
-    def _batches(self, oids: Sequence[str]) -> Iterator[tuple[list[Commit], list[Commit]]]:
+    def _split(self, batch: Sequence[str]) -> tuple[list[Commit], Iterator[Commit]]:
+        """Those that are stored, and the others, which git reads once they are asked for."""
+        known = {} if self._afresh else self._facts.commits(batch)
+        unknown = [oid for oid in batch if oid not in known]
+        return [*known.values()], read_commits(self._repository, unknown, blobs=False)
+
+    def _batches(self, oids: Sequence[str]) -> Iterator[tuple[list[Commit], Iterable[Commit]]]:
         """Git reads each batch while the caller works on the one before."""
-        with ThreadPoolExecutor(1) as thread:
-            ahead = None
-            for start in range(0, len(oids), BATCH):
-                batch = oids[start : start + BATCH]
-                known = {} if self._afresh else self._facts.commits(batch)
-                unknown = [oid for oid in batch if oid not in known]
-                reading = read_commits(self._repository, unknown, blobs=False)
-                ready, ahead = ahead, ([*known.values()], thread.submit(_listed, reading))
-                if ready:
-                    yield ready[0], ready[1].result()
-            if ahead:
-                yield ahead[0], ahead[1].result()
+        known, unknown = self._split(oids[:BATCH])
+        if len(oids) > BATCH:
+            from concurrent.futures import ThreadPoolExecutor
 
-
-def _listed(commits: Iterable[Commit]) -> list[Commit]:
-    return list(commits)
+            with ThreadPoolExecutor(1) as thread:
+                read = list(unknown)
+                for start in range(BATCH, len(oids), BATCH):
+                    known_next, unknown = self._split(oids[start : start + BATCH])
+                    reading = thread.submit(list[Commit], unknown)
+                    yield known, read
+                    known, read = known_next, reading.result()
+            unknown = iter(read)
+        yield known, unknown
 
 
 def _without_memories(commit: Commit) -> Commit:

@@ -18,7 +18,6 @@ from gitmem.index.differences import Difference, difference, recent, unsettled_i
 from gitmem.index.outlines import outline_files
 from gitmem.index.skips import NOT_IN_CLONE, skipped_by_path
 from gitmem.progress import WAITING, Progress
-from gitmem.store.edges import open_graph
 from gitmem.workspace import Workspace
 
 # The versions of files that are known by their path alone.
@@ -210,9 +209,3 @@ class SnapshotFiles:
 
     def text(self, path: str) -> str:
         return "" if self.versions[path] == SKIPPED else self._holding([path]).text(path)
-
-
-def index_calls(workspace: Workspace, progress: Progress, *, full: bool) -> None:
-    if not workspace.settings.lost_patterns_in:
-        with open_graph(workspace.cache) as store:
-            sync_graph(workspace, store, progress, full=full)

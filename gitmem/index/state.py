@@ -30,6 +30,8 @@ class Summary(NamedTuple):
     # A digest of the user's patterns that it was redacted with.
     patterns: str = ""
     records: int = 0
+    # The code and prose that was skipped. None if there is much of it.
+    unindexed: Sequence[str] | None = None
     # The paths that may differ from `head` as it is committed. None if any may.
     unsettled: Sequence[str] | None = None
 

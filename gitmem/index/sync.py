@@ -14,6 +14,7 @@ from gitmem.index.chunks import commit_record, file_records
 from gitmem.index.cleanup import forget_unreachable, is_due
 from gitmem.index.commits import CommitReader
 from gitmem.index.differences import difference, recent, unsettled_in
+from gitmem.index.holders import MAX_NAMED, is_sought
 from gitmem.index.outlines import Outlined, outline_files
 from gitmem.index.report import IndexReport
 from gitmem.index.skips import NOT_IN_CLONE, skipped_by_path
@@ -59,7 +60,7 @@ def sync(
     """
     keywords = Keywords(workspace.cache.keywords)
     summary = state.load_summary(keywords)
-    if not full and _is_current(workspace, summary, workspace.present()):
+    if not full and _is_current(workspace, summary, workspace.last_seen()):
         return Outcome(keywords, _work(0, summary.files, 0))
     if broken := workspace.settings.lost_patterns_in:
         problem = f"nothing is indexed until the redaction patterns in {broken} are mended"
@@ -134,6 +135,7 @@ class _Update:
         self.commits = CommitReader(workspace, afresh=full)
         # Of the files that differ, and of some that do not; or else of all.
         self.files: dict[str, FileState] = {}
+        self.has_all_files = False
         self.changed: set[str] = set()
         self.record_count, self.file_count = self.before.records, self.before.files
         self.churn = self.before.churn
@@ -160,7 +162,7 @@ class _Update:
 
     def _start_afresh(self) -> None:
         self.writer.clear()
-        self.files, self.awaited_trees = {}, []
+        self.files, self.has_all_files, self.awaited_trees = {}, True, []
         self.record_count = self.file_count = self.churn = 0
         paths = self.snapshot.files
         self._add_files(self.snapshot, paths, skipped_by_path(self.snapshot, paths))
@@ -169,6 +171,7 @@ class _Update:
         """Unless so much has been deleted that all should be rebuilt."""
         part, paths = difference(self.snapshot, self.before.head, self.before.unsettled)
         self.files = state.load_files(self.keywords, paths)
+        self.has_all_files = paths is None
         paths = {*self.files, *part.files} if paths is None else paths
         present = sorted(paths.intersection(part.files))
         skipped = skipped_by_path(part, present)
@@ -233,6 +236,14 @@ class _Update:
                 file.blob, len(records), file.skipped, crashed=file.facts.crashed
             )
 
+    def _unindexed(self) -> list[str] | None:
+        earlier = () if self.has_all_files else self.before.unindexed
+        if earlier is None:
+            return None
+        paths = {path for path in earlier if path not in self.changed}
+        paths.update(path for path, file in self.files.items() if is_sought(path, file.skipped))
+        return sorted(paths) if len(paths) <= MAX_NAMED else None
+
     def _finish(self, *, is_eager: bool) -> IndexReport:
         growth = self.before.growth + self.parsed + self.commits.read if self.before.head else 0
         clean_up = self.full or is_due(growth, self.file_count, self.record_count, is_eager)
@@ -248,6 +259,7 @@ class _Update:
             awaited_trees=tuple([*self.awaited_trees, *self.commits.lacking][-_AWAITED_TREES:]),
             patterns=state.patterns_digest(self.patterns),
             records=self.record_count,
+            unindexed=self._unindexed(),
             unsettled=unsettled_in(self.snapshot, awaited, is_exact=self.is_exact),
         )
         state.save(self.writer, summary, self.files, self.changed)

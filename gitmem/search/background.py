@@ -6,12 +6,12 @@ Each is used as it stands. A search waits for none of them to be built.
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 from gitmem.progress import Progress
 from gitmem.search.aids import Aids
 from gitmem.search.evidence import key_of
-from gitmem.store.facts import Rename
 from gitmem.store.keywords import Keywords
 from gitmem.store.records import Record
 from gitmem.workspace import Workspace
@@ -49,16 +49,13 @@ class Background(Aids):
     ) -> dict[str, list[str]]:
         known = self._workspace.facts.commits([each.commit or "" for each in commits])
         changes = [(each, known[each.commit]) for each in commits if each.commit in known]
-        renames: dict[str, list[Rename]] = {}
-        if any(file.path not in present for _, commit in changes for file in commit.files):
-            for rename in sorted(self._workspace.facts.renames(), key=lambda it: it.time):
-                renames.setdefault(rename.old_path, []).append(rename)
+        renames_of = cache(self._workspace.facts.renames)
 
         def today(path: str, since: int) -> str:
             passed = set()
             while path not in present and path not in passed:
                 passed.add(path)
-                later = (each for each in renames.get(path, ()) if each.time >= since)
+                later = (each for each in renames_of(path) if each.time >= since)
                 if rename := next(later, None):
                     path, since = rename.path, rename.time
             return path

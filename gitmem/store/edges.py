@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from callgraph.store import Store
 from gitmem.errors import CacheDamaged
+from gitmem.store import seals
 from gitmem.store.cache import Cache
 from gitmem.store.facts import explained
 
@@ -18,8 +19,15 @@ def open_graph(cache: Cache) -> Iterator[Store]:
         os.makedirs(os.path.dirname(cache.graph), exist_ok=True)
     except (FileExistsError, NotADirectoryError) as error:
         raise CacheDamaged(f"a file stands where the index belongs: {error}") from error
+    if seals.is_altered(cache.graph):
+        with contextlib.suppress(FileNotFoundError):  # another process has noticed too
+            os.remove(cache.graph)
+        seals.unseal(cache.graph)
     try:
-        with contextlib.closing(Store(cache.graph)) as store:
+        store = Store(cache.graph)
+        try:
             yield store
+        finally:
+            seals.close_and_seal(cache.graph, store.close)
     except (sqlite3.DatabaseError, zlib.error) as error:
         raise explained(error, cache.graph) from error

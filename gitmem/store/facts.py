@@ -25,6 +25,7 @@ CREATE TABLE IF NOT EXISTS renames (
     path BLOB NOT NULL, oid BLOB NOT NULL, old_path BLOB NOT NULL, time INTEGER NOT NULL,
     PRIMARY KEY (path, oid)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS memos (key BLOB PRIMARY KEY, made REAL NOT NULL, value BLOB NOT NULL);
+CREATE INDEX IF NOT EXISTS by_old_path ON renames (old_path);
 """
 _BUSY_SECONDS = 30
 _MIN_COMPRESSED = 600
@@ -133,7 +134,7 @@ class Facts:
 
     def _prepare(self) -> None:
         self._db.execute("PRAGMA synchronous = NORMAL")
-        if self._db.execute("SELECT 1 FROM sqlite_master WHERE name = 'memos'").fetchone():
+        if self._db.execute("SELECT 1 FROM sqlite_master WHERE name = 'by_old_path'").fetchone():
             return
         self._db.execute("PRAGMA auto_vacuum = INCREMENTAL")
         # Changing the journal mode fails at once, not after a wait, if another process is too.
@@ -215,8 +216,13 @@ class Facts:
             ("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", delivery.memos),
         )
 
-    def renames(self) -> list[Rename]:
-        rows = self._rows("SELECT path, oid, old_path, time FROM renames")
+    def renames(self, old_path: str | None = None) -> list[Rename]:
+        """All of them, or those of a file that had this name, the oldest first."""
+        query = "SELECT path, oid, old_path, time FROM renames"
+        if old_path is None:
+            rows = self._rows(query)
+        else:
+            rows = self._rows(f"{query} WHERE old_path = ? ORDER BY time, path", encode(old_path))
         return [Rename(decode(path), oid.hex(), decode(old), when) for path, oid, old, when in rows]
 
     def memo(self, *key: object) -> Any:

@@ -6,9 +6,9 @@ tantivy commit writes both, so a reader or a crash can never find them apart.
 
 import contextlib
 import json
+import marshal
 import os
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ import tantivy
 from tantivy import Occur, Query
 
 from gitmem.errors import CacheDamaged
+from gitmem.store import segments
 from gitmem.store.digest import to_json
 from gitmem.store.records import Record
 from gitmem.store.terms import searchable, whole
@@ -27,9 +28,14 @@ _OWNER_HASH = 16
 _MAX_FILES = 20_000
 _WRITER_BYTES = 40_000_000
 _ANCHORS = Record._fields.index("anchors")
+_MARSHAL_VERSION = 2  # every Python reads it, and it is the quickest to write
 _TEXT_FIELDS = ("text", "name", "path")
-_NOT_DAMAGE = ("PermissionDenied", "ReadOnlyFilesystem", "StorageFull", "No space left")
-_FOOTER_MAGIC = (1337).to_bytes(4, "little")
+_NOT_DAMAGE = (
+    *("PermissionDenied", "ReadOnlyFilesystem", "StorageFull", "No space left"),
+    *("FileTooLarge", "File too large", "QuotaExceeded", "quota exceeded"),
+    # Its thread only writes new files, and keeps the cause to itself.
+    "An index writer was killed",
+)
 
 
 class Scope(NamedTuple):
@@ -111,17 +117,18 @@ class Keywords:
         self._searcher = in_memory
         if folder and os.path.exists(os.path.join(folder, "meta.json")):
             with _guarded(folder):
+                segments.verify(folder, everything=False)
                 is_writable = os.access(folder, os.W_OK)
                 self._searcher = _open(folder).searcher() if is_writable else _borrow(folder)
 
     def _stored(
-        self, query: Query, limit: int, order_by: str | None = None
+        self, query: Query, limit: int, read: Callable[[bytes], Any], order_by: str | None = None
     ) -> list[tuple[float, Any]]:
         if self._searcher is None:
             return []
         with _guarded(self._folder):
             hits = self._searcher.search(query, limit, count=False, order_by_field=order_by).hits
-            return [(score, json.loads(self._searcher.doc(at)["data"][0])) for score, at in hits]
+            return [(score, read(self._searcher.doc(at)["data"][0])) for score, at in hits]
 
     def _count(self, query: Query) -> int:
         if self._searcher is None:
@@ -130,16 +137,16 @@ class Keywords:
             return int(self._searcher.search(query, 1).count)  # type: ignore[attr-defined]
 
     def _hits(self, query: Query, limit: int) -> list[Hit]:
-        return [Hit(score, _record(row)) for score, row in self._stored(query, limit)]
+        return list(map(Hit._make, self._stored(query, limit, _record)))
 
     def note(self, name: str) -> Any:
-        found = self._stored(_is("owner", f"note {name}"), 1)
+        found = self._stored(_is("owner", f"note {name}"), 1, json.loads)
         return found[0][1] if found else None
 
     def notes(self, names: Sequence[str]) -> list[Any]:
         """Those of them that there are, in no order."""
         wanted = Query.term_set_query(_schema(), "owner", [f"note {name}" for name in names])
-        return [note for _, note in self._stored(wanted, len(names))] if names else []
+        return [note for _, note in self._stored(wanted, len(names), json.loads)] if names else []
 
     def count(self, kind: str, labels: Sequence[str] = ()) -> int:
         return self._count(_all_of(*_filters(Scope(kind, None, labels))))
@@ -239,35 +246,17 @@ class Keywords:
         return self._hits(_all_of(terms, Query.const_score_query(_all_of(*filters), 0.0)), limit)
 
     def newest(self, scope: Scope, limit: int) -> list[Record]:
-        found = self._stored(_all_of(*_filters(scope)), limit, order_by="time")
-        return [_record(row) for _, row in found]
+        found = self._stored(_all_of(*_filters(scope)), limit, _record, order_by="time")
+        return [record for _, record in found]
 
     def count_matches(self, stems: Sequence[str], scope: Scope) -> int:
         """How many records hold any of these terms."""
         return self._count(_all_of(_holding(stems), *_filters(scope)))
 
     def verify(self) -> None:
-        """Check each segment file against the checksum in its footer."""
-        if self._searcher is None:
-            return
-        with _guarded(self._folder), open(os.path.join(self._folder, "meta.json"), "rb") as meta:
-            live = {
-                segment["segment_id"].replace("-", "") for segment in json.load(meta)["segments"]
-            }
-            for name in os.listdir(self._folder):
-                if name.partition(".")[0] in live:
-                    with contextlib.suppress(FileNotFoundError):  # merged away meanwhile
-                        _verify_file(os.path.join(self._folder, name))
-
-
-def _verify_file(path: str) -> None:
-    with open(path, "rb") as file:
-        data = memoryview(file.read())
-    footer_start = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
-    if data[-4:] != _FOOTER_MAGIC or json.loads(bytes(data[footer_start:-8]))["crc"] != zlib.crc32(
-        data[:footer_start]
-    ):
-        raise ValueError(f"{os.path.basename(path)} fails its checksum")
+        if self._searcher is not None:
+            with _guarded(self._folder):
+                segments.verify(self._folder, everything=True)
 
 
 def _filters(scope: Scope) -> list[Query]:
@@ -292,26 +281,42 @@ def _anchored_at(paths: dict[str, int | None]) -> Query:
     return _any_of(queries)
 
 
-def _record(row: list[Any]) -> Record:
-    record = Record._make(row)
-    runs = tuple((at, line) for at, line in record.runs)
-    return record._replace(runs=runs, defines=tuple(record.defines), labels=tuple(record.labels))
+def _packed(record: Record) -> bytes:
+    """Without its anchors, which are only searched. JSON takes four times as long."""
+    return marshal.dumps((*record[:_ANCHORS], (), tuple(record.labels)), _MARSHAL_VERSION)
+
+
+def _record(packed: bytes) -> Record:
+    try:
+        return Record._make(marshal.loads(packed))
+    except (EOFError, TypeError, MemoryError) as error:
+        raise ValueError("a record is garbled") from error
 
 
 def _open(folder: str | None) -> tantivy.Index:
-    index = tantivy.Index(_schema(), folder)
+    try:
+        index = tantivy.Index(_schema(), folder)
+    except UnicodeEncodeError:  # it takes only Unicode, but follows a link to any path
+        descriptor = os.open(folder or "", os.O_RDONLY)
+        try:
+            index = tantivy.Index(_schema(), f"/proc/self/fd/{descriptor}")
+        finally:
+            os.close(descriptor)
     index.config_reader("manual")
     return index
 
 
 def _borrow(folder: str) -> tantivy.Searcher:
     """Even a reader takes a lock in the index's folder, so a read-only one is opened by links."""
+    import shutil
     import tempfile
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as links:
         for name in os.listdir(folder):
             if not name.endswith(".lock"):
-                os.symlink(os.path.join(folder, name), os.path.join(links, name))
+                # Windows lets only some users make a link.
+                link = shutil.copyfile if os.name == "nt" else os.symlink
+                link(os.path.join(folder, name), os.path.join(links, name))
         return _open(links).searcher()
 
 
@@ -368,7 +373,7 @@ class KeywordWriter:
                 document.add_text("anchor", _key(path))
         for name in record.defines:
             document.add_text("defines", whole(name))
-        self._add(document, (*record[:_ANCHORS], (), record.labels) if record.anchors else record)
+        self._add(document, _packed(record))
 
     def add_memory(self, number: int, record: Record) -> None:
         document = tantivy.Document()
@@ -384,16 +389,16 @@ class KeywordWriter:
         for field, values in (("anchor", record.anchors), ("label", record.labels)):
             for value in values:
                 document.add_text(field, _key(value))
-        self._add(document, record._replace(anchors=(), defines=()))
+        self._add(document, _packed(record._replace(defines=())))
 
     def set_note(self, name: str, value: object) -> None:
         self._remove(f"note {name}")
         document = tantivy.Document()
         document.add_text("owner", f"note {name}")
-        self._add(document, value)
+        self._add(document, to_json(value).encode())
 
-    def _add(self, document: tantivy.Document, stored: object) -> None:
-        document.add_bytes("data", to_json(stored).encode())
+    def _add(self, document: tantivy.Document, stored: bytes) -> None:
+        document.add_bytes("data", stored)
         try:
             self._writer.add_document(document)
         except BaseException:

@@ -1,0 +1,61 @@
+"""Ask the keyword index which files hold a word, so that a large tree need not be searched."""
+
+import contextlib
+import os
+import re
+from collections.abc import Collection
+from functools import partial
+
+from callgraph.languages import language_of
+from gitmem.errors import CacheDamaged
+from gitmem.git.snapshot import Snapshot
+from gitmem.workspace import Workspace
+
+# With more files than this to name, git is quicker without their names.
+MAX_NAMED = 200
+# Searching a smaller tree takes less time than opening the index.
+_MANY_FILES = 1000
+_NO_TEXT = ("", "binary", "symlink", "submodule", "nested repository")
+
+
+def is_sought(path: str, skipped: str) -> bool:
+    """Whether a file that was skipped for this reason may still hold a name that is asked for."""
+    if skipped in _NO_TEXT:
+        return False
+    from gitmem.index.sections import is_doc
+
+    return bool(language_of(path)) or is_doc(path) or "." not in path.rpartition("/")[2]
+
+
+def narrow_searches(workspace: Workspace, snapshot: Snapshot) -> None:
+    """The index is used as it stands: files that have changed since are searched too."""
+    if snapshot.live:
+        snapshot.may_hold = partial(_holders, workspace, snapshot)
+
+
+def _holders(workspace: Workspace, snapshot: Snapshot, words: Collection[str]) -> set[str] | None:
+    folder = workspace.cache.keywords
+    if not (len(snapshot.files) > _MANY_FILES and os.path.exists(f"{folder}/meta.json")):
+        return None
+    # Only such a word is sure to be a term of its own, and a pattern could have hidden it.
+    is_plain = re.compile(r"_*[A-Za-z0-9]\w{,60}", re.ASCII).fullmatch
+    if not all(map(is_plain, words)) or workspace.settings.redact_patterns:
+        return None
+    from gitmem.index.state import load_summary
+    from gitmem.store.keywords import Keywords
+    from gitmem.store.terms import stems
+
+    with contextlib.suppress(OSError, CacheDamaged):
+        keywords = Keywords(folder)
+        summary = load_summary(keywords)
+        if summary.unindexed is None or summary.unsettled is None or summary.patterns:
+            return None
+        if (paths := snapshot.changed_since(summary.head)) is not None:
+            paths.update(summary.unindexed, summary.unsettled)
+            for word in words:
+                for kind in ("code", "doc"):
+                    paths.update(keywords.count_by_file(kind, stems(word)[0]))
+                if len(paths) > MAX_NAMED:
+                    return None
+            return paths
+    return None
