@@ -7,16 +7,18 @@ from itertools import islice
 from typing import Any
 
 MAX_LINE_BYTES = 64_000_000
-_SNIFFED_LINES = 20
+_SNIFFED_LINES, _SNIFFED_ENTRIES = 1000, 20
 
 
-def entries(path: str, *, holding: tuple[bytes, ...], tail: int = 0) -> Iterator[dict[str, Any]]:
-    """Only lines that hold one of these are parsed. With `tail`, only so many last bytes."""
+def entries(
+    path: str, *, holding: tuple[bytes, ...], tail: int = 0, head: int | None = None
+) -> Iterator[dict[str, Any]]:
+    """Only lines that hold one of these are parsed: the `head` first, or in `tail` last bytes."""
     if not os.path.isfile(path):  # opening a pipe would wait
         return
     with open(path, "rb") as file:
         file.seek(max(os.path.getsize(path) - tail, 0) if tail else 0)
-        while line := file.readline(MAX_LINE_BYTES):
+        for line in islice(iter(lambda: file.readline(MAX_LINE_BYTES), b""), head):
             if any(word in line for word in holding):
                 try:
                     entry = json.loads(line.decode("utf-8-sig", "replace"))
@@ -40,7 +42,7 @@ def long_lines(path: str) -> int:
 
 def host_of(path: str) -> str:
     """Whose transcript a file is, by its first lines. Empty if it is nobody's."""
-    for entry in islice(entries(path, holding=(b"",)), _SNIFFED_LINES):
+    for entry in islice(entries(path, holding=(b"",), head=_SNIFFED_LINES), _SNIFFED_ENTRIES):
         if entry.get("type") == "session_meta" and "payload" in entry:
             return "codex"
         if {"type", "sessionId"} <= entry.keys():

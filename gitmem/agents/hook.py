@@ -112,8 +112,17 @@ def _deadline(seconds: int) -> Iterator[None]:
         raise _Overdue(f"it took over {seconds} seconds")
 
     with contextlib.ExitStack() as stack:
-        with contextlib.suppress(AttributeError, ValueError):  # Windows, or not the main thread
-            stack.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, give_up))
-            stack.callback(signal.alarm, 0)
-            signal.alarm(seconds)
+        with contextlib.suppress(ValueError):  # not the main thread
+            number = signal.SIGTERM if sys.platform == "win32" else signal.SIGALRM
+            stack.callback(signal.signal, number, signal.signal(number, give_up))
+            if sys.platform == "win32":  # it has no alarm
+                import _thread
+                import threading
+
+                timer = threading.Timer(seconds, _thread.interrupt_main, [number])
+                stack.callback(timer.cancel)
+                timer.start()
+            else:
+                stack.callback(signal.alarm, 0)
+                signal.alarm(seconds)
         yield

@@ -29,6 +29,7 @@ _MAX_MEMORIES = 6
 _GAPS = {
     "shallow": "this clone is shallow; `git fetch --unshallow` brings the rest",
     "missing-objects": "this clone lacks older versions of the file",
+    "oversized": "an older version of the file is too large to read",
 }
 _DOC_DETAILS = re.compile(
     r"^[ \t]*+(?:@\w|:(?:param|returns?|raises?)\b|```|>>> |<pre>|\S.*+\n\s*+[=-]{4,}+$|<param"

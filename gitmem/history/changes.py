@@ -10,6 +10,7 @@ LINEAGE_VERSION = 2
 UNCOMMITTED = ""
 SHALLOW_GAP = "shallow"
 MISSING_GAP = "missing-objects"
+OVERSIZED_GAP = "oversized"
 
 # For one of today's lines: the commits that wrote it, newest first, each with its share.
 Credits = list[tuple[str, float]]

@@ -145,6 +145,8 @@ class Library:
             kind = kind_of(change.path)
             if kind in ("changelog", "decision") and change.new_blob:
                 old, new = set(self._blob_lines(change.old_blob)), self._blob_lines(change.new_blob)
+                if is_wiki_page(change.path, "\n".join(new)):
+                    continue
                 added = [at for at, line in enumerate(new) if line not in old and _is_prose(line)]
                 entries = dict(_entry_at(new, at) for at in added[: 4 * _MAX_ENTRY_LINES])
                 # More than a few is a release being written up, not this change.

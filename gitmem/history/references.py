@@ -8,7 +8,8 @@ from gitmem.history.messages import without_pasted_output
 
 _MAX_URL = 1000
 _REMOTE = re.compile(
-    r"(?:[a-z+]+://)?(?:[^@/]+@)?(?P<host>[\w.-]+)(?::\d+(?=/))?[:/]++(?P<project>.+?)(?:\.git)?/*$"
+    r"(?:[a-z+]+://)?(?:[^@/]+@)?(?P<host>[\w.-]+)(?::\d+(?=/))?[:/]++"
+    r"(?P<project>[\w.~%+/-]+?)(?:\.git)?/*+$"
 )
 _NUMBER = re.compile(r"(?<![\w&/#])(?:#|\bgh-|\bGH-|(?i:\bissue|\bPR|\bbug) #?)(\d{1,7})\b(?!\.\d)")
 _CITING = re.compile(

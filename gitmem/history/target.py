@@ -226,7 +226,7 @@ class Finder:
                 if likeness >= 70 and symbol.kind != "impl":
                     scored.append((likeness - 5 * is_secondary(file.path), Place(file, index)))
         scored.sort(key=lambda pair: -pair[0])
-        return _candidates([place for _, place in scored[:_SUGGESTIONS]])
+        return _candidates(_distinct([place for _, place in scored])[:_SUGGESTIONS])
 
     def _likely_files(self, wanted: str) -> Iterator[Outlined]:
         """All source files if they are indexed; if not, as many as a short wait allows."""

@@ -4,6 +4,7 @@ import posixpath
 import re
 from typing import Any
 
+from gitmem.git.process import unescaped
 from gitmem.memory.dates import AmbiguousDate, read_date
 from gitmem.memory.front_matter import plain_key
 from gitmem.memory.model import DEFAULT_KIND, FORMAT, QA, Anchor, Memory
@@ -121,7 +122,8 @@ class Fields:
             own = Fields(item)
             commit = own.text("commit").lower()
             anchor = Anchor(
-                path=own.text("path"),
+                # With no hash a person wrote it, and a backslash is Windows's.
+                path=unescaped(own.text("path")) if own.text("hash") else own.text("path"),
                 symbol=own.text("symbol"),
                 hash=" ".join(re.findall(r"\b\w++:\w+", own.text("hash").lower()[:1000])),
                 commit=commit if re.fullmatch("[0-9a-f]{7,64}", commit) else "",

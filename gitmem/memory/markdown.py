@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from callgraph.text import to_utf8
-from gitmem.git.process import encode
+from gitmem.git.process import encode, escaped
 from gitmem.memory import front_matter
 from gitmem.memory.dates import read_date
 from gitmem.memory.fields import KNOWN_KEYS, Fields
@@ -117,7 +117,8 @@ def cleaned_extra(blocks: list[front_matter.Block], clean: Cleaner) -> str:
 
 
 def anchor_values(anchors: tuple[Anchor, ...]) -> list[dict[str, object]]:
-    return [{key: value for key, value in each._asdict().items() if value} for each in anchors]
+    written = (each._replace(path=escaped(each.path)) for each in anchors)
+    return [{key: value for key, value in each._asdict().items() if value} for each in written]
 
 
 def front_values(memory: Memory) -> dict[str, object]:

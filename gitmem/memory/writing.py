@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
 
 from gitmem.errors import GitmemError
+from gitmem.git.process import escaped
 from gitmem.git.staging import is_ignored
 from gitmem.memory import dates, markdown
 from gitmem.memory.cleaning import CUT_MARK, MAX_QUESTION, MAX_TEXT
@@ -171,7 +172,8 @@ def _compose(library: Library, draft: Draft, older: list[Filed]) -> Memory:
     if draft.kind != RETRACTION:
         anchors = _anchors(library, draft, memory, older)
         # The user's patterns may match a path or a name.
-        clean = (each for each in anchors if library.clean(each.target) == each.target)
+        written = ((each, escaped(each.target)) for each in anchors)
+        clean = (each for each, target in written if library.clean(target) == target)
         memory = memory._replace(anchors=tuple(clean))
     return memory
 

@@ -13,6 +13,7 @@ from gitmem.progress import Progress
 from gitmem.search.background import Background
 from gitmem.search.confidence import CONFIDENCES
 from gitmem.search.corpus import Corpus
+from gitmem.search.hints import hints
 from gitmem.search.pipeline import search
 from gitmem.search.query import MAX_QUERY
 from gitmem.search.results import Result, SearchReport
@@ -63,11 +64,14 @@ def search_here(
             remembered = Remembered(library, stack.enter_context(Describer(library)))
         corpus = Corpus(keywords, memories)
         indexes = (keywords, memories) if request.by_meaning else None
+        allowed = allowed_paths(workspace, corpus, request.paths, request.exclude)
+        for hint in hints(corpus, request.query[:MAX_QUERY], request.paths, allowed):
+            progress.say(hint)
         report = search(
             corpus,
             request.query,
             kinds,
-            allowed_paths(workspace, corpus, request.paths, request.exclude),
+            allowed,
             request.limit,
             request.labels,
             aids=Background(workspace, indexes, remembered, progress),

@@ -2,14 +2,18 @@
 
 import contextlib
 import os
+import re
+from weakref import WeakKeyDictionary
 
+from gitmem.errors import GitmemError
+from gitmem.git.process import Git
 from gitmem.git.repository import Repository
 
 # In the work tree, to be committed.
 SHARED_FOLDER = ".gitmem"
 SETTINGS_FILE = "config.toml"
-# By common dir, since asking git takes a process.
-_SHARED: dict[str, bool] = {}
+# What git has said of each open repository, since asking takes a process.
+_ANSWERS: WeakKeyDictionary[Git, dict[str, bool]] = WeakKeyDictionary()
 
 
 def clone_folder(repository: Repository) -> str:
@@ -18,11 +22,29 @@ def clone_folder(repository: Repository) -> str:
     Where several users share the clone, each after the first has a folder of their own.
     """
     usual = os.path.join(repository.common_dir, "gitmem")
-    if os.name == "nt":
-        return usual
-    own = f"{usual}-{os.geteuid()}"
-    is_own_needed = os.path.isdir(own) or (_is_anothers(usual) and _is_shared(repository))
-    return own if is_own_needed else usual
+    folder = usual
+    if os.name != "nt":
+        own = f"{usual}-{os.geteuid()}"
+        if os.path.isdir(own) or (_is_anothers(usual) and _is_shared(repository)):
+            folder = own
+    # Git tracks nothing under `.git`, but a bare repository can be committed like any folder.
+    if ".git" not in re.split(r"[/\\]", folder) and _is_tracked(repository, folder):
+        raise GitmemError(
+            f"{folder} came with another repository, so it is not trusted; work in a clone"
+        )
+    return folder
+
+
+def _is_tracked(repository: Repository, folder: str) -> bool:
+    top = repository.common_dir if os.path.lexists(folder) else ""
+    while top and not os.path.lexists(os.path.join(top := os.path.dirname(top), ".git")):
+        top = "" if top == os.path.dirname(top) else top
+    if not top:
+        return False
+    if folder not in (known := _known(repository)):
+        path = ":(icase,literal)" + os.path.relpath(folder, top).replace(os.sep, "/")
+        known[folder] = bool(Git(top, {}).run("ls-files", "--", path, accept=(0, 128)))
+    return known[folder]
 
 
 def _is_anothers(folder: str) -> bool:
@@ -33,11 +55,15 @@ def _is_anothers(folder: str) -> bool:
 
 
 def _is_shared(repository: Repository) -> bool:
-    if (known := _SHARED.get(repository.common_dir)) is None:
+    if "shared" not in (known := _known(repository)):
         arguments = ["config", "--default=umask", "core.sharedRepository"]
         mode = repository.git.run(*arguments).decode(errors="replace").strip().lower()
-        known = _SHARED[repository.common_dir] = mode not in ("umask", "false", "no", "off", "0")
-    return known
+        known["shared"] = mode not in ("umask", "false", "no", "off", "0")
+    return known["shared"]
+
+
+def _known(repository: Repository) -> dict[str, bool]:
+    return _ANSWERS.setdefault(repository.git, {})
 
 
 def for_owner(path: str, flags: int) -> int:

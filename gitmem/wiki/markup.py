@@ -18,6 +18,8 @@ _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?](?= [
 def one_line(text: str) -> str:
     """Without what could steer a terminal, reorder the text or hide words in it."""
     line = " ".join(text.split())
+    if not line.isascii():  # these variation selectors count as printable
+        line = re.sub("[\U000e0100-\U000e01ef]", "", line)
     if line.isprintable():
         return line
     shown = (each for each in line if unicodedata.category(each) != "Cf")
