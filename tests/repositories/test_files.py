@@ -1,7 +1,13 @@
 """Sources, paths and messages in any encoding, under any locale."""
 
+import json
+import os
+import subprocess
+import sys
+
 import pytest
 
+from fixtures.repos.builder import GitRepo
 from gitmem.api import Gitmem
 from tests.repositories.support import sites, subjects
 from tests.support import clone, found, function
@@ -14,6 +20,7 @@ WAYS = {
     "old_mac_edited": lambda text: text.replace("\n", "\r").encode()[:-1] + b"\n",
     "latin_é": lambda text: text.encode("latin-1", "replace"),
 }
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="others allow only Unicode names")
 
 
 def source(way, number):
@@ -84,3 +91,30 @@ def test_a_message_in_another_encoding(repo, header, encoding, words):
     (change,) = Gitmem(repo.path).why("weigh")["history"]
     assert (change["subject"], change["author"]) == (words, words[:3])
     assert found(repo, words) == [words]
+
+
+@linux_only
+def test_any_folder_and_path_in_a_c_locale(tmp_path, cli):
+    repo = GitRepo(tmp_path / "My Files (x86)" / "é日本\udcff")
+    odd = "né 日本\udcfe/称.py"
+    calls = function("称量") + "\n\n" + function("bill", "return 称量(items)")
+    repo.commit("Naïve → scale", {odd: calls})
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+    def ask(*arguments):
+        result = cli(repo, *arguments, "--json", env=ascii_only)
+        assert (result.returncode, result.stderr) == (0, "")
+        return json.loads(result.stdout)
+
+    note = ask("remember", "Größe zählt.", "--about", f"{odd}:称量")
+    assert "Größe zählt." in (repo.path / note["path"]).read_text("utf-8")
+    report = ask("why", "称量")
+    assert (subjects(report), sites(report["called_by"])) == (["Naïve → scale"], [(odd, 10)])
+    assert [(each["id"], each["state"]) for each in report["memories"]] == [(note["id"], "current")]
+    assert {odd, note["path"]} <= {each["path"] for each in ask("search", "称量 Größe")["results"]}
+
+    # The Python API cannot restart its interpreter.
+    script = "from gitmem.api import Gitmem; print(Gitmem().why('bill')['complete'])"
+    environment = {**os.environ, **ascii_only}
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=repo.path, env=environment)
+    assert output == b"True\n"
