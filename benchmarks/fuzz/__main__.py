@@ -65,7 +65,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parsers", nargs="*", metavar="PARSER")
     parser.add_argument("--seconds", type=int, default=60, help="for each; 0 needs no atheris")
-    parser.add_argument("--pairs", type=int, default=300, help="of words to repeat; -1 for none")
+    parser.add_argument("--pairs", type=int, default=100, help="of words to repeat; -1 for none")
     parser.add_argument("--in", dest="folder", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.folder:
