@@ -11,6 +11,8 @@ from gitmem.git.process import Git, encode, stop
 
 # Git may die of each object that a partial clone lacks. After this many, ask what HEAD lacks.
 _MAX_DEATHS = 3
+# Parsing takes over a hundred times a text's size in memory.
+MAX_TEXT_BYTES = 2_000_000
 
 
 class GitObject(NamedTuple):
@@ -43,9 +45,11 @@ class Objects:
         return self._ask("--batch-check", name)
 
     def text(self, name: str) -> bytes | None:
-        """A blob as UTF-8; None also for a binary one."""
+        """A blob as UTF-8; None also for a binary or an oversized one."""
         found = self.read(name) if name else None
-        return to_utf8(found.data) if found and found.kind == "blob" else None
+        if found is None or found.kind != "blob" or found.size > MAX_TEXT_BYTES:
+            return None
+        return to_utf8(found.data)
 
     def commit(self, oid: str) -> RawCommit:
         found = self.read(oid)

@@ -9,9 +9,10 @@ from callgraph.match import earlier_self, is_twin, namesake
 from callgraph.parser import ParseCrash
 from gitmem.git.commits import FileChange, changed_files
 from gitmem.git.log import FileLog
+from gitmem.git.objects import MAX_TEXT_BYTES
 from gitmem.git.repository import Repository
 from gitmem.history.alignment import Alignment
-from gitmem.history.changes import MISSING_GAP, SHALLOW_GAP, Change, Lineage
+from gitmem.history.changes import MISSING_GAP, OVERSIZED_GAP, SHALLOW_GAP, Change, Lineage
 from gitmem.history.moves import MoveSearch, copied_from
 from gitmem.history.steps import EDITS, Sighting, Step, code_digest, compare, has_own_code, identity
 
@@ -160,6 +161,10 @@ class Walk:
         needed = own if any(own) else deleted[:1]
         if changes is None or any(blob and not self._objects.describe(blob) for blob in needed):
             self.gaps.add(MISSING_GAP)
+            return None
+        versions = map(self._objects.describe, filter(None, own))
+        if any(each and each.size > MAX_TEXT_BYTES for each in versions):
+            self.gaps.add(OVERSIZED_GAP)
             return None
         return MoveSearch(here.exact(), here.path, changes, self._objects.text)
 
