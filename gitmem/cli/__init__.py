@@ -1,5 +1,6 @@
 """The command line: `gitmem`, which is also `git mem`."""
 
+import atexit
 import contextlib
 import gc
 import os
@@ -22,13 +23,26 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         from gitmem.cli.commands import run
 
-        return run(arguments)
+        codes: list[int] = []
+        if is_whole_process:
+            atexit.register(_skip_teardown, codes)  # the first to be registered runs last
+        codes.append(run(arguments))
+        return codes[0]
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
         # The reader has all that it wants. Without this, Python complains as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+
+
+def _skip_teardown(codes: list[int]) -> None:
+    """Freeing every module and table would take a tenth of a quick command's time."""
+    with contextlib.suppress(OSError, ValueError, AttributeError):  # Python will tell of it
+        sys.stdout.flush()
+        sys.stderr.flush()
+        if codes:
+            os._exit(codes[0])
 
 
 def _folder_and_words(arguments: Sequence[str]) -> tuple[str, list[str]]:

@@ -1,5 +1,6 @@
 """Keep whole answers. Asked again with nothing changed, `why` need not even load its code."""
 
+import contextlib
 from typing import cast
 
 from callgraph.parser import Parser
@@ -29,9 +30,14 @@ def answer(
     )
     if known := workspace.facts.memo("answer", key):
         return cast(WhyReport, known)
-    from gitmem.history.why import why
+    from gitmem.history.landings import Landings
 
-    report = why(workspace, snapshot, parser, target, progress, everything)
+    with contextlib.closing(Landings(workspace, snapshot.commit)) as landings:
+        if landings.is_cold:  # so is all else: let the worker and the survey run while this loads
+            parser.start()
+        from gitmem.history.why import why
+
+        report = why(workspace, snapshot, parser, landings, target, progress, everything)
     if MISSING_GAP not in report["gaps"]:
         workspace.facts.keep_memo("answer", key, value=report)
     return report

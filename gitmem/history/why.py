@@ -1,6 +1,5 @@
 """`why`, from top to bottom: find the target, trace it, look up the reasons, report."""
 
-import contextlib
 from collections.abc import Sequence
 
 from callgraph.document import Reader
@@ -36,27 +35,25 @@ def why(
     workspace: Workspace,
     snapshot: Snapshot,
     parser: Parser,
+    landings: Landings,
     target: str,
     progress: Progress,
     everything: bool,
 ) -> WhyReport:
-    with contextlib.closing(Landings(workspace, snapshot.commit)) as landings:
-        if landings.is_cold:  # so is all else: let the worker load while the target is looked up
-            parser.start()
-        question, ignored = parse_target(snapshot, target), ignored_commits(snapshot)
-        finder, reader = Finder(snapshot, workspace.facts, parser), Reader(parser)
-        tracer = Tracer(workspace, ignored, progress)
-        place = finder.find(question)
-        if place is None:
-            story = _lost(snapshot, target, question, finder, reader, tracer, ignored)
-        elif place.number is None:
-            story = file_story.living(snapshot, place, ignored)
-        else:
-            story = symbol_story.living(snapshot, reader, tracer, place)
-        patterns = workspace.settings.redact_patterns
-        story = _redacted(story, place.file.source if place else b"", patterns)
-        reasons = Reasons(snapshot, story, landings, patterns)
-        return workspace.redacted(_report(snapshot, story, reasons, everything))
+    question, ignored = parse_target(snapshot, target), ignored_commits(snapshot)
+    finder, reader = Finder(snapshot, workspace.facts, parser), Reader(parser)
+    tracer = Tracer(workspace, ignored, progress)
+    place = finder.find(question)
+    if place is None:
+        story = _lost(snapshot, target, question, finder, reader, tracer, ignored)
+    elif place.number is None:
+        story = file_story.living(snapshot, place, ignored)
+    else:
+        story = symbol_story.living(snapshot, reader, tracer, place)
+    patterns = workspace.settings.redact_patterns
+    story = _redacted(story, place.file.source if place else b"", patterns)
+    reasons = Reasons(snapshot, story, landings, patterns)
+    return workspace.redacted(_report(snapshot, story, reasons, everything))
 
 
 def _redacted(story: Story, source: bytes, patterns: Sequence[str]) -> Story:

@@ -7,9 +7,10 @@ import pytest
 
 from fixtures.repos.builder import GitRepo
 from gitmem.api import Gitmem
-from gitmem.index import sync
+from gitmem.index import state, sync
+from gitmem.store.keywords import Keywords
 from tests.calls.support import graph_contents
-from tests.support import function, index_contents
+from tests.support import cache_of, function, index_contents
 
 WORDS = ["amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heron"]
 STEPS = 36
@@ -112,6 +113,11 @@ class Developer:
         return actions
 
 
+def counts(repo):
+    summary = state.load_summary(Keywords(cache_of(repo).keywords))
+    return summary.files, summary.records, summary.unindexed
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_incremental_equals_fresh(repo, tmp_path, monkeypatch, seed):
     if seed % 3:  # in so small a repository, churn would otherwise force a rebuild at most steps
@@ -131,6 +137,7 @@ def test_incremental_equals_fresh(repo, tmp_path, monkeypatch, seed):
         shutil.copytree(repo.path, fresh.path, ignore=shutil.ignore_patterns("gitmem"))
         Gitmem(fresh.path).index()
         assert index_contents(repo) == index_contents(fresh), done
+        assert counts(repo) == counts(fresh), done
         assert graph_contents(repo) == graph_contents(fresh), done
         graphs.add(repr([call for call in graph_contents(repo)["calls"] if "resolved" in call]))
         for paths in (["*.py"], [developer.some_file()]):
