@@ -11,7 +11,6 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.harness import arguments, describe_machine, print_table, scratch_clone
-from benchmarks.indexing import OFFLINE
 from gitmem.privacy.redact import find_secrets
 from tests.privacy.secrets import LOOK_ALIKES, SECRETS
 
@@ -76,7 +75,11 @@ def timed(scratch, python, scanner, texts):
         json.dump(list(texts), file)
         file.flush()
         script = TIMED.format(scanner=SCANNERS[scanner])
-        return json.loads(scratch.run([*OFFLINE, python, "-c", script, file.name]).output)
+        return json.loads(
+            scratch.run(
+                ["unshare", "--map-root-user", "--net", python, "-c", script, file.name]
+            ).output
+        )
 
 
 def show(name, texts):

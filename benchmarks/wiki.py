@@ -9,7 +9,7 @@ import sys
 from statistics import median
 
 from benchmarks.harness import GITMEM, arguments, describe_machine, print_table, scratch_clone
-from benchmarks.indexing import COMMIT
+from benchmarks.performance.subjects import PYTEST
 
 STEPS = {
     "Cold index": ["index"],
@@ -21,9 +21,9 @@ UNINDEXED = "Wiki, in a clone with no index"
 
 
 def measure(repos):
-    with scratch_clone(repos, "pytest-dev/pytest", COMMIT) as scratch:
+    with scratch_clone(repos, PYTEST.name, PYTEST.commit) as scratch:
         costs = {name: scratch.run([*GITMEM, *words]) for name, words in STEPS.items()}
-    with scratch_clone(repos, "pytest-dev/pytest", COMMIT) as scratch:
+    with scratch_clone(repos, PYTEST.name, PYTEST.commit) as scratch:
         return costs | {UNINDEXED: scratch.run([*GITMEM, "wiki"])}
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.harness import arguments, print_table
-from benchmarks.search import code, memories, reports
-from benchmarks.search.asking import MODES, OWN_KEYS, rows_of
+from benchmarks.search import code, memories, reports, texts
+from benchmarks.search.asking import HYBRID, MODES, OWN_KEYS, rows_of
 from gitmem.search.confidence import CONFIDENCES
 
 # No weight was tuned on these. They do count in the ablation.
@@ -145,6 +145,18 @@ def measure_languages(options):
         found = memories.probe_answers(options, probes, field)
         lines.append((f"{language}: memory in the first 10", found, recall))
     table(options, f"{len(questions)} questions, {len(probes)} memories", lines)
+
+
+def measure_texts(options):
+    """Hybrid search with other texts embedded. It changes the vectors that --keep holds."""
+    gold, rows = rows_of(options.gold / "search.jsonl"), []
+    for choice in texts.CHOICES:
+        with texts.embedding(choice):
+            ndcg = code.mean_of_repositories(code.answers(options, gold)[HYBRID])
+            # Which code has vectors has no bearing on a search of commits.
+            found = texts.commits_found(options) if choice in ("as chosen", "no commits") else ""
+        rows.append([choice, f"{texts.tokens(options, choice):,}", _cell(ndcg), _cell(found)])
+    print_table(["Embedded", "Tokens in pytest", "NDCG@10", "Commit in the first 5"], rows)
 
 
 PARTS = {

@@ -10,7 +10,7 @@ import shutil
 from collections import Counter
 from statistics import median
 
-from benchmarks.harness import GITMEM, arguments, describe_machine, print_table, scratch_clone
+from benchmarks.harness import GITMEM, print_table, scratch_clone
 from callgraph.parser import Parser
 from gitmem.index.roles import is_secondary
 
@@ -60,39 +60,25 @@ def measure(scratch, path, symbol, runs):
     return [median(column) for column in zip(*timings, strict=True)]
 
 
-def main():
-    parser = arguments(__doc__)
-    parser.add_argument("--sample", type=int, default=20)
-    parser.add_argument("--worst", type=int, default=8)
-    parser.add_argument("--runs", type=int, default=3)
-    options = parser.parse_args()
-    print(describe_machine(), end="\n\n")
-    summary = []
-    with scratch_clone(options.repos, "sympy/sympy", COMMIT) as scratch:
+def compare(repos, sample=20, worst=8, runs=3):
+    """For each set: git's mean seconds, and our total over git's at first, again and later."""
+    summary = {}
+    with scratch_clone(repos, "sympy/sympy", COMMIT) as scratch:
         functions = list(long_lived(scratch))
         # Until git has seen the files grow older than its index, each status hashes them all.
         scratch.git("status")
-        files = list(dict.fromkeys(path for path, _ in functions))[: options.worst]
+        files = list(dict.fromkeys(path for path, _ in functions))[:worst]
         sets = {
-            "sample": random.Random(0).sample(functions, options.sample),
+            "sample": random.Random(0).sample(functions, sample),
             "worst cases": [
                 max((f for f in functions if f[0] == path), key=lambda f: length(f[1]))
                 for path in files
             ],
         }
         for label, chosen in sets.items():
-            times = [measure(scratch, path, symbol, options.runs) for path, symbol in chosen]
-            rows = [
-                [s.qualified, length(s), *row] for (_, s), row in zip(chosen, times, strict=True)
-            ]
-            print_table([label, "Lines", "git log -L", "First", "Again", "After a commit"], rows)
+            times = [measure(scratch, path, symbol, runs) for path, symbol in chosen]
             plain, *ours = (sum(column) for column in zip(*times, strict=True))
-            summary.append(
-                [f"{label} ({len(chosen)})", plain / len(chosen), *(t / plain for t in ours)]
-            )
-    print(f"{len(functions)} long-lived functions. Total time, over that of git log -L:\n")
-    print_table(["Set", "git log -L, mean s", "First", "Again", "After a commit"], summary)
-
-
-if __name__ == "__main__":
-    main()
+            summary[label] = [plain / len(chosen), *(total / plain for total in ours)]
+    header = ["why, over git log -L", "git log -L, mean s", "First", "Again", "After a commit"]
+    print_table(header, [[label, *figures] for label, figures in summary.items()])
+    return summary

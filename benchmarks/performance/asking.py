@@ -1,0 +1,81 @@
+"""Warm MCP calls beside ripgrep, and what vectors cost to make and to use."""
+
+import json
+from statistics import median, quantiles
+
+from benchmarks.harness import GITMEM, print_table
+from benchmarks.mcp_speed import connected
+from benchmarks.performance.indexing import searches
+from benchmarks.performance.subjects import PYTEST, SYMPY, checked_out, commit_edit, typical
+from benchmarks.performance.tools import OURS
+
+_NOTES = 20
+_ROUNDS = 8
+_FUNCTIONS = ("trigsimp_groebner", "heurisch", "_mexpand", "nsimplify", "Expr.series")
+
+
+def remember_some(scratch, subject):
+    for number in range(_NOTES):
+        text = f"Note {number}, on {subject.queries[number % len(subject.queries)]}."
+        scratch.run([*GITMEM, "remember", text, "--about", subject.function])
+
+
+def warm_calls(scratch):
+    """The 95th percentile of all calls, over the median of one `rg`."""
+    remember_some(scratch, SYMPY)
+    calls = [("search", {"query": query}) for query in SYMPY.queries]
+    calls += [(tool, {"target": name}) for tool in ("why", "callers") for name in _FUNCTIONS]
+    times, greps = {tool: [] for tool, _ in calls}, []
+    for name in _FUNCTIONS:
+        scratch.run([*GITMEM, "why", name])
+    with connected(scratch) as client:
+        for tool, given in calls:
+            client.call(tool, **given)
+        for _ in range(_ROUNDS):
+            for tool, given in calls:
+                times[tool].append(client.call(tool, **given)[0])
+            greps += [scratch.run(["rg", "-n", name, "."]).wall for name in _FUNCTIONS]
+    times["all three"] = [each for own in times.values() for each in own]
+    times["rg"] = greps
+    tails = {name: quantiles(own, n=20)[-1] for name, own in times.items()}
+    rows = [[name, 1000 * median(own), 1000 * tails[name]] for name, own in times.items()]
+    print_table(["Warm call", "Median, ms", "95th percentile"], rows)
+    return tails["all three"] / median(greps)
+
+
+def with_vectors(options, semble):
+    """On pytest: the cost of a cold index with and without them, and of each kind of search."""
+    model, embed = {"GITMEM_EMBEDDER": str(options.model.absolute())}, [*OURS.build, "--embed"]
+    with checked_out(options.repos, PYTEST) as scratch:
+        costs = {"cold index": scratch.run(OURS.build)}
+        costs["then all vectors"] = scratch.run(embed, **model)
+        scratch.git("switch", "--quiet", "-c", "side")
+        commit_edit(scratch, PYTEST.edited)
+        costs["an update, with its vectors"] = scratch.run(embed, **model)
+        embedded_again = 0
+        for branch in ("benchmark", "side"):
+            scratch.git("switch", "--quiet", branch)
+            embedded_again += json.loads(scratch.run([*embed, "--json"], **model).output)[
+                "embedded"
+            ]
+        mode = scratch.run([*OURS.search, PYTEST.queries[0], "--json"], **model).output
+        assert json.loads(mode)["mode"] == "hybrid"
+        ways = {"keywords": (OURS, {}), "hybrid": (OURS, model)}
+        if semble:
+            scratch.run(semble.build, **semble.variables)
+            ways["semble"] = semble, {}
+        for suffix in ("", f", {_NOTES} memories"):
+            if suffix:
+                remember_some(scratch, PYTEST)
+                scratch.run(embed, **model)
+                ways.pop("semble", None)
+            rounds = [
+                {
+                    name: searches(scratch, tool, PYTEST, **more)
+                    for name, (tool, more) in ways.items()
+                }
+                for _ in range(options.runs)
+            ]
+            costs |= {f"search: {n}{suffix}": typical(r[n] for r in rounds) for n in ways}
+    print_table([PYTEST.name, "Wall s", "CPU s"], [[n, *cost[:2]] for n, cost in costs.items()])
+    return costs, embedded_again
