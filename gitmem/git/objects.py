@@ -3,6 +3,7 @@
 import contextlib
 import re
 import subprocess
+from collections.abc import Iterable
 from typing import IO, NamedTuple, cast
 
 from callgraph.text import to_utf8
@@ -43,6 +44,14 @@ class Objects:
     def describe(self, name: str) -> GitObject | None:
         """The object without its data."""
         return self._ask("--batch-check", name)
+
+    def sizes(self, oids: Iterable[str]) -> dict[str, int]:
+        """In one round trip. It may stop short at an object that a partial clone lacks."""
+        request = "".join(f"{oid}\n" for oid in oids if oid).encode()
+        options = ["--buffer", "--batch-check=%(objectname) %(objectsize)"]
+        output = self._git.run("cat-file", *options, stdin=request, accept=(0, 128))
+        rows = (line.partition(" ") for line in output.decode().split("\n")[:-1])
+        return {oid: int(size) for oid, _, size in rows if size.isdecimal()}
 
     def text(self, name: str) -> bytes | None:
         """A blob as UTF-8; None also for a binary or an oversized one."""

@@ -190,12 +190,8 @@ class Snapshot:
 
     def measure(self, paths: Iterable[str]) -> None:
         """Ask for these files' sizes at once, which halves the round trips of reading them."""
-        listing = "".join(f"{self.files[path].blob}\n" for path in paths if path not in self.edits)
-        arguments = ["cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)"]
-        # Git may die at a blob that a partial clone lacks. The rest are then asked one by one.
-        output = self.repository.git.run(*arguments, stdin=listing.encode(), accept=(0, 128))
-        rows = (line.split() for line in output.decode().split("\n")[:-1])
-        self._sizes |= {blob: int(size) for blob, size in rows if size.isdecimal()}
+        blobs = (self.files[path].blob for path in paths if path not in self.edits)
+        self._sizes |= self.repository.objects.sizes(blobs)
 
     def blob_id(self, data: bytes) -> str:
         digest = hashlib.new(self.repository.object_format, usedforsecurity=False)

@@ -104,8 +104,5 @@ def _commits(workspace: Workspace, snapshot: Snapshot) -> Iterator[Commit]:
 
 def _lengths(repository: Repository, blobs: set[str]) -> dict[str, float]:
     """In lines, as far as a blob's size tells: to compare their texts would take far longer."""
-    request = "".join(f"{blob}\n" for blob in blobs if blob).encode()
-    options = ["--buffer", "--batch-check=%(objectname) %(objectsize)"]
-    output = repository.git.run("cat-file", *options, stdin=request, accept=(0, 128))
-    rows = (line.partition(" ") for line in output.decode().splitlines())
-    return {"": 0.0} | {oid: int(size) / _BYTES_A_LINE for oid, _, size in rows if size.isdigit()}
+    sizes = repository.objects.sizes(blobs)
+    return {"": 0.0} | {oid: size / _BYTES_A_LINE for oid, size in sizes.items()}
