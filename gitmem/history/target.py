@@ -291,12 +291,12 @@ def _distinct(places: list[Place]) -> list[Place]:
         overloaded = LANGUAGES[place.file.language].overloads
         key = (place.file.path, symbol.qualified, symbol.start if overloaded else 0)
         rival = fullest.setdefault(key, place).symbol
-        if _fullness(symbol) > _fullness(rival):
+        if fullness(symbol) > fullness(rival):
             fullest[key] = place
     return list(fullest.values())
 
 
-def _fullness(symbol: Symbol) -> int:
+def fullness(symbol: Symbol) -> int:
     """Roughly the size of its body: an overload stub has a long signature and little else."""
     return symbol.end - symbol.start - len(symbol.overload) - len(symbol.doc)
 

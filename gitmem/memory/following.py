@@ -11,7 +11,7 @@ from gitmem.git.commits import FileChange, changed_files
 from gitmem.history import file_story
 from gitmem.history.changes import LINEAGE_VERSION, UNCOMMITTED
 from gitmem.history.graveyard import successor
-from gitmem.history.target import Place, name_parts
+from gitmem.history.target import Place, fullness, name_parts
 from gitmem.memory import fingerprints
 from gitmem.memory.code import Code, name_of
 from gitmem.memory.fingerprints import Prints
@@ -114,7 +114,7 @@ class Follower:
         before = frozenset().union(*code.prints_at(anchor.commit, anchor.path, anchor.symbol))
         new = [place for place in places if not code.matches(place, before)] or places[-1:]
         # Overload stubs that were added since are new too, but they have next to no body.
-        return max(new, key=lambda it: it.symbol.end - it.symbol.start - len(it.symbol.overload))
+        return max(new, key=lambda place: fullness(place.symbol))
 
     def _removal(self, name: _Name, since: str) -> _Removal | None:
         key = name, self._code.known_commit(since)

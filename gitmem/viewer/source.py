@@ -9,6 +9,7 @@ from callgraph.symbols import Symbol, enclosing
 from callgraph.text import split_lines
 from gitmem.git.process import encode
 from gitmem.git.snapshot import MAX_FILE_BYTES, MEMORY_FOLDERS, Snapshot
+from gitmem.history.target import fullness
 from gitmem.index.chunks import file_records
 from gitmem.index.outlines import Outlined, outline_files
 from gitmem.index.sections import is_doc
@@ -49,7 +50,7 @@ class File:
         for name, group in namesakes.items():
             if not LANGUAGES[self._outlined.language].overloads:
                 # The others are stubs of the one with a body, which takes the plain name.
-                fullest = max(group, key=lambda s: (s.kind != "impl", _body_size(s)))
+                fullest = max(group, key=lambda s: (s.kind != "impl", fullness(s)))
                 group = [fullest, *(each for each in group if each is not fullest)]
             names |= {each: f"{name}~{n}" if n > 1 else name for n, each in enumerate(group, 1)}
         return names
@@ -69,10 +70,6 @@ class File:
         """What to ask the API for."""
         is_first_there = self.at(symbol.start_line) == symbol
         return f"{self.path}:{symbol.start_line if is_first_there else symbol.qualified}"
-
-
-def _body_size(symbol: Symbol) -> int:
-    return symbol.end - symbol.start - len(symbol.overload) - len(symbol.doc)
 
 
 class Source:
