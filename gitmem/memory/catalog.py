@@ -70,7 +70,7 @@ class Catalog:
         if path and seals.is_altered(path):
             raise CacheDamaged(f"{path}: another program wrote to it")
         with self._guarded():
-            self._db = sqlite3.connect(path or ":memory:", patience, isolation_level=None)
+            self._db = sqlite3.connect(path or ":memory:", timeout=patience, isolation_level=None)
 
     def close(self) -> None:
         if self.path:

@@ -45,7 +45,11 @@ class Database:
         with self._guarded():
             target = ":memory:" if not is_there else path if can_write else _for_reading(path)
             self._db = sqlite3.connect(
-                target, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+                target,
+                timeout=_BUSY_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                uri=True,
             )
         close = partial(seals.close_and_seal, path, self._db.close) if is_sealed else self._db.close
         self._closer = weakref.finalize(self, close)
