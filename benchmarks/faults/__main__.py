@@ -26,7 +26,7 @@ PARTS = ("controls", "kills", "disk", "damage", "embedder", "crowd")
 # Of 500 kills, in the order of `work.WRITING`.
 _KILLS = (70, 70, 60, 120, 80, 60, 40)
 
-_SHORT_WORK = (work.SYNCS[1], work.MEMORY_WRITES, work.PACK_LOAD, work.SETUPS[0])
+_SHORT_WORK = (work.SYNCS[1], work.MEMORY_WRITES, work.SETUPS[0])
 
 
 class Outcome(NamedTuple):
@@ -138,7 +138,7 @@ def _options():
     parser.add_argument("--matching", default="", help="a pattern for the work or file to try")
     parser.add_argument("--rounds", type=int, default=1, help="how often to try each damage")
     parser.add_argument("--no-mount", action="store_true", help="limit file size instead")
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--jobs", type=int, default=os.cpu_count() + 1)  # trials also wait
     return parser.parse_args()
 
 

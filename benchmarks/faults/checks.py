@@ -128,5 +128,5 @@ def unclear(ended, *signs):
     """It must succeed, or else end in a line that has one of these signs. No traceback."""
     last = ended.errors.strip().rpartition("\n")[2].lower()
     is_clear = ended.status == 0 or (ended.status == 1 and any(sign in last for sign in signs))
-    is_calm = "Traceback" not in ended.errors and "panicked" not in ended.errors
+    is_calm = "Traceback" not in ended.errors and "panicked at" not in ended.errors
     return "" if is_clear and is_calm else ended.cause

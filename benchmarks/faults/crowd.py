@@ -50,12 +50,12 @@ def _commit(number, worktree):
     return taken
 
 
-def _prepare(project, commits):
-    """A branch to rebase, in a worktree of its own, and two more worktrees."""
+def _prepare(project, commits, linked):
+    """The main worktree, and so many linked ones. The first of those has a branch to rebase."""
     worktrees = [project]
     project.git("commit", "--quiet", "--all", "-m", "Tidy up")
     project.git("add", "--all"), project.git("commit", "--quiet", "-m", "Add the notes")
-    for name in ("rebasing", "committing", "idle"):
+    for name in (f"linked{number}" for number in range(linked)):
         project.git("worktree", "add", "--quiet", "-b", name, project.folder / name)
         worktrees.append(GitRepo(project.folder / name, create=False))
     for number in range(commits):
@@ -78,12 +78,12 @@ def _rebase(trial, worktree):
 def crowd(trial, each, commits):
     project = trial.start_from("warm")
     (project.path / ".git/hooks/post-commit").unlink()  # it writes to the main worktree's .git
-    worktrees, stop = _prepare(project, commits), trial.folder / "stop"
+    worktrees, stop = _prepare(project, commits, min(3, each - 1)), trial.folder / "stop"
     # The first of each kind works in the worktree that rebases.
     places = list(zip(range(each), itertools.cycle([*worktrees[1:], project])))
     writers = [Fork(_until_done, stop, _write, *place) for place in places]
     readers = [Fork(_until_done, stop, _read, *place) for place in places]
-    committer = Fork(_until_done, stop, _commit, worktrees[2])
+    committer = Fork(_until_done, stop, _commit, project)
     slowest = _rebase(trial, worktrees[1])
     stop.touch()
     written, read = ([fork.wait() for fork in forks] for forks in (writers, readers))

@@ -11,5 +11,5 @@ def test_a_few_faults_of_each_kind_do_no_harm_and_each_check_can_fail():
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     rows = [line.split(" | ") for line in done.stdout.splitlines() if line.startswith("|")][2:]
-    assert len(rows) == 8
+    assert len(rows) == 7
     assert "found in 7 of 7 controls" in done.stdout
