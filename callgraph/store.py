@@ -128,12 +128,14 @@ class Store:
 
     def needing(self, codes: Collection[int]) -> dict[str, int]:
         """The files whose resolution rests on any of these, with their ids."""
-        sought = [_packed([code]) for code in codes] if len(codes) <= _FEW_CODES else []
-        # SQLite passes over the others sooner, though it also finds a code that straddles two.
-        sieve = " OR ".join(["instr(codes, ?)"] * len(sought)) or "1"
-        query = f"SELECT path, id, codes FROM needs CROSS JOIN files ON id = file WHERE {sieve}"
+        rows: Iterable[Any] = self._db.execute(
+            "SELECT path, id, codes FROM needs CROSS JOIN files ON id = file"
+        )
+        if len(codes) <= _FEW_CODES:
+            # Bytes are searched far sooner than numbers are made, though a hit may straddle two.
+            sought = [_packed([code]) for code in codes]
+            rows = [row for row in rows if any(map(row[2].__contains__, sought))]
         is_apart = frozenset(codes).isdisjoint
-        rows = self._db.execute(query, sought)
         return {decoded(p): file for p, file, needs in rows if not is_apart(array("I", needs))}
 
     def add_file(self, path: str, version: str, language: str, provides: Iterable[str]) -> int:

@@ -1,10 +1,9 @@
 """gitmem beside its peers and plain git, in one run, against each target. Linux only.
 
-Every tool gets a scratch HOME and an empty environment, and can reach only loopback.
+Every tool gets a scratch HOME and an empty environment, and has no network.
 """
 
 import os
-import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from typing import NamedTuple
 from benchmarks.harness import arguments, describe_machine, print_table
 from benchmarks.performance import asking, chart, indexing, scale, why
 from benchmarks.performance.subjects import PYTEST, SYMPY, checked_out
-from benchmarks.performance.tools import OURS, SLOW_PEERS, installed, mock_embedder
+from benchmarks.performance.tools import OURS, SLOW_PEERS, installed
 
 _ISOLATED = "GITMEM_BENCHMARK_IS_OFFLINE"
 
@@ -85,7 +84,6 @@ def leave_the_network():
     if not os.environ.get(_ISOLATED):
         command = ["unshare", "--map-root-user", "--net", sys.executable, *sys.orig_argv[1:]]
         os.execvpe(command[0], command, os.environ | {_ISOLATED: "1"})
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
 
 def main():
@@ -103,9 +101,8 @@ def main():
     leave_the_network()
     sys.stdout.reconfigure(line_buffering=True)
     print(f"{describe_machine()}; medians of {options.runs} runs\n")
-    with mock_embedder() as url:
-        peers = installed(options, url)
-        results = [each for name in options.only for each in PARTS[name](options, peers)]
+    peers = installed(options)
+    results = [each for name in options.only for each in PARTS[name](options, peers)]
     rows = [[*each, "met" if each.figure <= each.target else "**missed**"] for each in results]
     print_table(["Measure", "Figure", "Target", ""], rows)
     if options.chart:

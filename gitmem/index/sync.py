@@ -58,6 +58,7 @@ def sync(
 
     Only one whose job is to index gives work to do `beside` it. It then also tidies up sooner.
     """
+    workspace.last_seen().start_looking()  # while the index is opened, and the lock taken
     keywords = Keywords(workspace.cache.keywords)
     summary = state.load_summary(keywords)
     if not full and _is_current(workspace, summary, workspace.last_seen()):

@@ -105,6 +105,7 @@ def _guarded(folder: str) -> Iterator[None]:
             raise
         cause = str(error).partition("\n")[0]
         if any(sign in cause for sign in _NOT_DAMAGE):
+            cause = "a write failed" if "was killed" in cause else cause
             raise OSError(None, cause, folder) from error
         raise CacheDamaged(f"{folder}: {cause}") from error
 
