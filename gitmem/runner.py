@@ -104,12 +104,17 @@ class Runner:
 
     def _run_or_rebuild(self, action: Callable[[Workspace], _Answer]) -> _Answer:
         cache = self._cache()
-        try:
+
+        def attempt(discard: Callable[[], None] | None = None) -> _Answer:
+            if discard:
+                with cache.writing():
+                    discard()
             with Workspace(self.repository, cache=cache) as workspace:
                 return action(workspace)
-        except CacheDamaged:
-            self.progress.say("the cache is damaged; rebuilding it")
-        with Workspace(self.repository, cache=cache) as workspace:
-            with workspace.cache.writing():
-                workspace.cache.discard()
-            return action(workspace)
+
+        with contextlib.suppress(CacheDamaged):
+            return attempt()
+        self.progress.say("the cache is damaged; rebuilding it")
+        with contextlib.suppress(CacheDamaged):
+            return attempt(cache.discard_all_but_vectors)
+        return attempt(cache.discard)

@@ -12,10 +12,19 @@ import time
 from benchmarks.faults import checks
 from benchmarks.faults.processes import Fork
 from benchmarks.faults.project import run_commands
+from gitmem.index import refresh
 
 _CHANGES = ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "os.link")
 # A kill may come this many calls and returns after the change.
 _MAX_DELAY = 12
+_LARGE_SHARE = 0.3
+
+
+def _as_if(is_large, run, *arguments):
+    """A large index has a second process for its calls, which must end too."""
+    if is_large:
+        refresh._MANY_FILES = refresh._MANY_COMMITS = 0
+    return run(*arguments)
 
 
 def _run_watched(commands, fatal_change=None, delay=0):
@@ -53,13 +62,14 @@ def rehearse(trial, work):
 def kill(trial, work, seconds, changes):
     trial.start_from(work.state)
     commands, chance = work.commands_of(trial.world), trial.random
+    is_large = chance.random() < _LARGE_SHARE
     if chance.random() < 0.5:
-        victim = Fork(run_commands, commands)
+        victim = Fork(_as_if, is_large, run_commands, commands)
         if not victim.ends_within(chance.uniform(0, seconds)):
             victim.kill()
     else:
         fatal = chance.randint(1, changes), chance.randint(0, _MAX_DELAY)
-        victim = Fork(_run_watched, commands, *fatal)
+        victim = Fork(_as_if, is_large, _run_watched, commands, *fatal)
     ended = victim.wait()
     trial.landed = ended.status == -signal.SIGKILL and len(ended.sent) < len(commands)
     if trial.landed:

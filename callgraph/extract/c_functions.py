@@ -149,7 +149,7 @@ class Functions(Declarations):
     def complete_class(self, scope: Scope, name: str) -> None:
         """Without the implicit copy constructor, a copy would be taken for another's call."""
         copying = f"{scope.key}/{name}({name}&)"
-        if CONSTRUCTOR in scope.members and not self._scope_keys[copying]:
+        if CONSTRUCTOR in scope.members and copying not in self._scope_keys:
             implicit = self.new_scope("function", CONSTRUCTOR, scope)
             implicit.parameters.append(self.instance(self.definition(scope)))
             implicit.least = implicit.most = 1

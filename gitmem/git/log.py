@@ -1,5 +1,6 @@
 """Questions about history that git answers better than a walk in Python could."""
 
+import contextlib
 import re
 import threading
 from collections.abc import Collection, Iterator, Sequence
@@ -7,6 +8,7 @@ from typing import IO, cast
 
 from gitmem.git.process import GitFailed, decode, literal, stop
 from gitmem.git.repository import Repository
+from gitmem.git.watchdog import awaiting
 
 
 class FileLog:
@@ -35,7 +37,9 @@ class FileLog:
         return self._times.get(commit, 0)
 
     def _read_one(self) -> bool:
-        if fields := cast(IO[bytes], self._process.stdout).readline().decode().split():
+        with awaiting(self._process, "rev-list"):
+            fields = cast(IO[bytes], self._process.stdout).readline().decode().split()
+        if fields:
             time, commit, *earlier = fields
             self._times[commit], self._earlier[commit] = int(time), earlier
         return bool(fields)
@@ -52,7 +56,8 @@ class CommitGraph:
 
     def parents(self) -> dict[str, list[str]] | None:
         """None if git could not list them."""
-        output = cast(IO[bytes], self._process.stdout).read()
+        with contextlib.suppress(GitFailed), awaiting(self._process, "rev-list"):
+            output = cast(IO[bytes], self._process.stdout).read()
         if self._process.wait():
             return None
         return {row.pop(0): row for row in map(str.split, output.decode().splitlines())}

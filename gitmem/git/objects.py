@@ -9,6 +9,7 @@ from typing import IO, NamedTuple, cast
 from callgraph.text import to_utf8
 from callgraph.wire import widen
 from gitmem.git.process import Git, encode, stop
+from gitmem.git.watchdog import awaiting
 
 # Git may die of each object that a partial clone lacks. After this many, ask what HEAD lacks.
 _MAX_DEATHS = 3
@@ -95,7 +96,8 @@ class Objects:
         with contextlib.suppress(OSError):  # on Windows a broken pipe is EINVAL
             requests.write(encode(name) + b"\n")
             requests.flush()
-        header = replies.readline().split()
+        with awaiting(process, "cat-file"):
+            header = replies.readline().split()
         if header and not header[-1].isdigit():
             return None
         if header:

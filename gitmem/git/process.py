@@ -11,6 +11,7 @@ from functools import cached_property
 from gitmem.errors import GitmemError
 
 TIMEOUT_SECONDS = 600
+TOO_SLOW = b"it did not finish in time"
 
 if os.name == "nt":
     # Or Windows would run a git.exe that lies in the repository, in preference to PATH's.
@@ -180,7 +181,7 @@ class Git:
                 stdout, stderr = process.communicate(stdin, TIMEOUT_SECONDS)
             except subprocess.TimeoutExpired:
                 process.kill()
-                raise GitFailed(arguments, b"it did not finish in time") from None
+                raise GitFailed(arguments, TOO_SLOW) from None
         if process.returncode not in accept:
             raise GitFailed(arguments, stderr, stdout)
         return stdout

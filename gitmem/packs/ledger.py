@@ -13,7 +13,7 @@ from gitmem.index.chunks import ID_LENGTH
 from gitmem.index.sections import is_doc
 from gitmem.store.records import KINDS, Record
 from gitmem.vectors.collection import Collection
-from gitmem.vectors.ledger import STORED, UNWANTED, Ledger
+from gitmem.vectors.ledger import STORED, UNWANTED
 from gitmem.vectors.sources import Changes, CodeSource, owner_of
 from gitmem.vectors.store import folder_for
 from gitmem.vectors.texts import urgency
@@ -53,19 +53,11 @@ class _Source:
 
     def __init__(self, commit: str, listing: Listing) -> None:
         files = {path: [file.blob, len(file.records)] for path, file in listing.files.items()}
-        self._state = {"head": commit, "files": files}
+        rows = sorted(listing.rows(), key=lambda row: row[0])
+        self._changes = Changes({"head": commit, "files": files}, [], rows=rows)
 
     def changes(self, _: object) -> Changes:
-        return Changes(self._state, [])
-
-
-class _Ledger(Ledger):
-    listing: Listing
-
-    def apply(self, *_: object) -> None:
-        self.db.rows("DELETE FROM records")
-        rows = sorted(self.listing.rows(), key=lambda row: row[0])
-        self.db.write("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        return self._changes
 
 
 def seed(workspace: Workspace, identity: str, commit: str, listing: Listing) -> None:
@@ -77,9 +69,6 @@ def seed(workspace: Workspace, identity: str, commit: str, listing: Listing) -> 
     source = cast(CodeSource, _Source(commit, listing))
     store = folder_for(workspace.cache.current, identity)
     with contextlib.closing(Collection(workspace, source, folder, store, can_write=True)) as own:
-        own.ledger.db.close()
-        own.ledger = ledger = _Ledger(folder, can_write=True)
-        ledger.listing = listing
-        for db in (ledger.db, own.store.db):
+        for db in (own.ledger.db, own.store.db):
             db.rows(ROOMY_CACHE)
         own.catch_up()

@@ -15,6 +15,7 @@ from gitmem.store.places import clone_folder
 CACHE_VERSION = 3
 # Raise this instead when only a worktree's indexes change: facts, vectors and packs stay good.
 INDEX_VERSION = 2
+VECTORS_FOLDER = "vectors"
 _UNANNOUNCED_WAIT_SECONDS = 1.5
 _FOR_EVER = -1
 
@@ -75,6 +76,14 @@ class Cache:
             os.remove(target)
         if path is None and os.path.lexists(self.facts):
             raise GitmemError(f"the cache is damaged and cannot be replaced; delete {self.root}")
+
+    def discard_all_but_vectors(self) -> None:
+        """They may have been paid for, and their store notices damage to itself."""
+        if not os.path.isdir(self.current):
+            self.discard()
+        for path in _entries(self.current):
+            if os.path.basename(path) != VECTORS_FOLDER:
+                self.discard(path)
 
     def remove(self) -> None:
         """Delete all that can be rebuilt, once any indexer has finished. The rest stays."""

@@ -60,7 +60,7 @@ class Ledger:
         stored = store.holding(list(keys.values()))
         known = stored | {key for _, key in before}
         is_small = changes.gone is not None and len({*keys.values()} - known) <= _MAX_FRESH
-        rows, now = [], int(time.time())
+        rows, now = list(changes.rows), int(time.time())
         for record in changes.records:
             key = keys.get(record.id)
             stage = UNWANTED if key is None else STORED if key in stored else MISSING

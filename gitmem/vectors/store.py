@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Self
 
 from gitmem.errors import GitmemError
 from gitmem.progress import Progress
-from gitmem.store.cache import Cache
+from gitmem.store.cache import VECTORS_FOLDER, Cache
 from gitmem.store.digest import digest
 from gitmem.vectors.choice import Choice, ModelError, chosen_embedder
 from gitmem.vectors.database import Database, VectorsDamaged
@@ -46,7 +46,7 @@ def text_key(text: str) -> bytes:
 
 
 def folder_for(parent: str, identity: str) -> str:
-    return os.path.join(parent, "vectors", digest(_FORMAT, identity))
+    return os.path.join(parent, VECTORS_FOLDER, digest(_FORMAT, identity))
 
 
 class VectorStore:

@@ -34,11 +34,12 @@ def test_a_query_follows_a_hard_reset_of_head(project):
     assert found(project, "tare") == []
 
 
-def test_a_git_that_hangs_is_ended(project, stub_git, monkeypatch):  # noqa: F811
-    stub_git('case "$*" in *" status "*) exec sleep 60;; esac')
-    monkeypatch.setattr(process, "TIMEOUT_SECONDS", 0.5)
+@pytest.mark.parametrize("command", [" status ", " cat-file --batch", " --timestamp --parents"])
+def test_a_git_that_hangs_is_ended(project, stub_git, monkeypatch, command):  # noqa: F811
+    stub_git(f'case "$*" in *"{command}"*) exec sleep 60;; esac')
+    monkeypatch.setattr(process, "TIMEOUT_SECONDS", 1)
     with pytest.raises(GitmemError, match="did not finish in time"):
-        Gitmem(project.path).search("weigh")
+        Gitmem(project.path).why("weigh_items")
 
 
 def test_another_model_of_the_same_size_uses_no_vector_of_the_first(

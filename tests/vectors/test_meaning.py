@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -215,6 +216,13 @@ def test_damage_means_a_rebuild_of_that_part(project, pattern, spoil, lost):
         assert nearest(project, "make a thumbnail") == ["shrink_image"]
     assert embed(project) == lost
     assert check(project)["ok"]
+
+
+def test_damage_to_the_rest_of_the_cache_costs_no_vector(project):
+    assert embed(project) > 0
+    Path(cache_of(project).facts).write_bytes(b"junk" * 2000)
+    report = Gitmem(project.path).index(full=True, embed=True)
+    assert report["parsed"] > 0 and report["embedded"] == 0
 
 
 def test_a_garbled_vector_is_never_used(project):
