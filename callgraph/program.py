@@ -146,6 +146,11 @@ class Program:
     def sites(self) -> list[Site]:
         return self._units_and_sites[1]  # type: ignore[no-any-return]
 
+    def shed(self) -> None:
+        """Once its sites are resolved, it serves only its importers, in half the memory."""
+        self.units, self.sites, self._unread = [], [], ""
+        vars(self).pop("_units_and_sites", None)
+
     def to_bytes(self) -> bytes:
         numbers = {scope: number for number, scope in enumerate(self.scopes)}
         scopes = [

@@ -104,5 +104,6 @@ def update(
             resolution = resolve(project, path)
             if program := project.program(path):
                 store.add_resolution(ids[path], program, resolution)
+                program.shed()
         store.finish(note)
     return paths

@@ -15,7 +15,7 @@ Need = str | tuple[Scope, str]
 HEADER, VALUE, MEMBER_NAMES = "(", ")", "{"
 
 _FOLDER_STEMS = ("__init__", "index", "mod")
-_KEPT_PROGRAMS = 300
+_KEPT_PROGRAMS = 600
 _Result = TypeVar("_Result")
 
 
