@@ -11,7 +11,7 @@ from benchmarks.performance.tools import OURS
 
 _NOTES = 20
 _ROUNDS = 8
-_FUNCTIONS = ("trigsimp_groebner", "heurisch", "_mexpand", "nsimplify", "Expr.series")
+_FUNCTIONS = ("trigsimp_groebner", "heurisch", "_mexpand", "factorint", "Expr.series")
 
 
 def remember_some(scratch, subject):
