@@ -96,7 +96,7 @@ _ROWS = (
         "with_statement try_statement except_clause except_group_clause finally_clause "
         "match_statement case_clause",
         # A comment on its last line may belong to the definition below.
-        inner_definition=rb"def\s|class\s|type\s+\w+\s*[=\[]|#[^\n]*\s*\Z",
+        inner_definition=rb"def\s|class\s|type\s+\w+\s*[=\[]|#[^\n#]*+\s*+\Z",
         optional_brackets="import_from_statement with_clause",
         tuples="tuple expression_list tuple_expression tuple_pattern pattern_list subscript",
         interchangeable_quotes=True,

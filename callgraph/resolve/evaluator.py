@@ -27,7 +27,7 @@ _MAX_DEPTH = 70
 _MAX_STEPS = 4000
 _MAX_ALTERNATIVES = 12
 FUNCTIONS = ("function", "signature")
-# Makes a named tuple in half the time that its class takes.
+# Makes a named tuple without the call into Python that its class costs.
 _new: Any = tuple.__new__
 
 
@@ -196,11 +196,11 @@ class Evaluator:
 
 
 def merged(groups: Iterable[Values]) -> Values:
-    listed: Values = ()
+    listed: list[Value] = []
     for group in groups:
         listed += group
     if len(listed) < 2:
-        return listed
+        return tuple(listed)
     found = dict.fromkeys(listed)
     if len(found) > _MAX_ALTERNATIVES:
         found = dict.fromkeys(map(_without_arguments, found))
