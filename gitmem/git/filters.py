@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from gitmem.git.process import decode, encode, literal
+from gitmem.git.process import decode, literal
 from gitmem.git.repository import Repository
 
 _MAX_PATHSPECS = 100
@@ -20,9 +20,7 @@ def only_touched(repository: Repository, paths: Sequence[str]) -> set[str]:
     git = repository.git
     if not (paths and git.filters):
         return set()
-    listing = b"".join(encode(path) + b"\0" for path in paths)
-    fields = git.fields("check-attr", "-z", "--stdin", "filter", stdin=listing)
-    drivers = zip(fields[::3], fields[2::3], strict=True)
+    drivers = repository.attribute("filter", paths).items()
     if not (filtered := {path for path, driver in drivers if driver in git.filters}):
         return set()
     pathspecs = map(literal, filtered) if len(filtered) <= _MAX_PATHSPECS else ()

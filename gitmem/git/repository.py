@@ -3,11 +3,12 @@
 import copy
 import os
 import posixpath
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
 from gitmem.git.objects import Objects
-from gitmem.git.process import LOCATION_VARIABLES, Git, GitFailed, decode
+from gitmem.git.process import LOCATION_VARIABLES, Git, GitFailed, decode, encode
 
 FETCH_HISTORY = "run `git fetch --unshallow`, or in CI check out with a fetch depth of 0"
 
@@ -39,10 +40,11 @@ class Repository:
         self.root = os.path.normpath(lines[3]) if self.has_worktree else self.git_dir
         # Where the user stands, for the paths that they type.
         self.prefix = decode(os.fsencode(lines[4])) if self.has_worktree else ""
-        location = {"GIT_DIR": self.git_dir}
+        # The variables that lead git, or another gitmem, to this very worktree.
+        self.location = {"GIT_DIR": self.git_dir}
         if self.has_worktree:
-            location["GIT_WORK_TREE"] = self.root
-        self.git = Git(self.root, location)
+            self.location["GIT_WORK_TREE"] = self.root
+        self.git = Git(self.root, self.location)
         self.objects = Objects(self.git)
         self._listings: dict[tuple[str, ...], str] | None = None
 
@@ -92,6 +94,12 @@ class Repository:
     def empty_tree(self) -> str:
         """It stands in for the commit before the first."""
         return self.git.run("hash-object", "-t", "tree", "--stdin").decode().strip()
+
+    def attribute(self, name: str, paths: Iterable[str]) -> dict[str, str]:
+        """Its value for each path, as `git check-attr` words it."""
+        listing = b"".join(encode(path) + b"\0" for path in paths)
+        fields = self.git.fields("check-attr", "-z", "--stdin", name, stdin=listing)
+        return dict(zip(fields[::3], fields[2::3], strict=True))
 
     def has_marker(self, name: str) -> bool:
         """Whether git has left this file, or a ref such as CHERRY_PICK_HEAD, in its folder."""

@@ -43,7 +43,7 @@ def _are_few(paths: Collection[str]) -> bool:
 
 
 def _entries(rows: Iterable[str]) -> dict[str, Entry]:
-    files, new = {}, tuple.__new__  # twice as quick as the class, for every file of the tree
+    files, new = {}, tuple.__new__  # quicker than the class, for every file of the tree
     for row in rows:
         description, _, path = row.partition("\t")
         mode, kind, blob = description.split()
@@ -200,10 +200,7 @@ class Snapshot:
 
     def marked_generated(self, paths: Iterable[str]) -> set[str]:
         """The paths that .gitattributes marks `linguist-generated`."""
-        listing = b"".join(encode(path) + b"\0" for path in paths)
-        arguments = ["check-attr", "-z", "--stdin", "linguist-generated"]
-        fields = self.repository.git.fields(*arguments, stdin=listing)
-        values = zip(fields[::3], fields[2::3], strict=True)
+        values = self.repository.attribute("linguist-generated", paths).items()
         return {path for path, value in values if value in ("set", "true")}
 
     def grep(

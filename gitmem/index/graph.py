@@ -102,10 +102,11 @@ def update_graph(
     patterns = state.patterns_digest(workspace.settings.redact_patterns)
     before = _note(store)
     afresh = full or before.patterns != patterns
-    part, paths = difference(snapshot, "" if afresh else before.head, before.unsettled)
+    since = difference(snapshot, "" if afresh else before.head, before.unsettled)
+    paths = since.paths
     stored = {} if afresh else store.versions()
     with Parser() as parser:
-        files = SnapshotFiles(workspace, snapshot, parser, stored, Difference(part, paths))
+        files = SnapshotFiles(workspace, snapshot, parser, stored, since)
         looked_at = files.versions.keys() if paths is None else paths & files.versions.keys()
         files.parse([p for p in looked_at if stored.get(p) != files.versions[p]], progress)
         note = _Note(

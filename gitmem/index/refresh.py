@@ -51,13 +51,10 @@ def refresh(workspace: Workspace, progress: Progress, *, full: bool) -> IndexRep
 def _start_resolver(workspace: Workspace, full: bool) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-P", "-m", "gitmem.index.resolver", *["--full"] * full]
     repository = workspace.repository
-    location = {"GIT_DIR": repository.git_dir}
-    if repository.has_worktree:
-        location["GIT_WORK_TREE"] = repository.root
     child = subprocess.Popen(
         command,
         cwd=repository.root,
-        env=os.environ | location,
+        env=os.environ | repository.location,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

@@ -8,7 +8,7 @@ import contextlib
 import os
 from collections.abc import Callable
 
-_REWRITE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+from gitmem.store.places import for_owner
 
 
 def _sealed_time(path: str) -> int | None:
@@ -45,7 +45,7 @@ def close_and_seal(path: str, close: Callable[[], None]) -> None:
         return
     with contextlib.suppress(OSError):
         time = os.stat(path).st_mtime_ns
-        with open(os.open(f"{path}-seal", _REWRITE, 0o600), "wb") as seal:
+        with open(f"{path}-seal", "wb", opener=for_owner) as seal:
             seal.write(b"%d" % time)
         os.utime(f"{path}-seal", ns=(time, time))
         if _is_in_use(path) or os.stat(path).st_mtime_ns != time:  # a writer came meanwhile
