@@ -147,7 +147,7 @@ class Program:
         return self._units_and_sites[1]  # type: ignore[no-any-return]
 
     def shed(self) -> None:
-        """Once its sites are resolved, it serves only its importers, in half the memory."""
+        """Once its sites are resolved, it serves only its importers, which need none of this."""
         self.units, self.sites, self._unread = [], [], ""
         vars(self).pop("_units_and_sites", None)
 

@@ -113,7 +113,7 @@ class Store:
         return {decoded(path): StoredFile(*rest) for path, *rest in rows}
 
     def versions(self) -> dict[str, str]:
-        """Of all files. As one row they cost a fifth as much."""
+        """Of all files. As one row, they are decoded in one go."""
         joined = "group_concat(path || x'00' || version, x'00')"
         ((text,),) = self.rows(f"SELECT CAST({joined} AS BLOB) FROM files")
         fields = decoded(text).split("\0") if text else []

@@ -37,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _skip_teardown(codes: list[int]) -> None:
-    """Freeing every module and table would take a tenth of a quick command's time."""
+    """Freeing every module and table would only keep the caller waiting."""
     with contextlib.suppress(OSError, ValueError, AttributeError):  # Python will tell of it
         sys.stdout.flush()
         sys.stderr.flush()
