@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from gitmem.agents.gate import question_of
-from gitmem.memory.capture import FAILURES
-from gitmem.memory.model import Memory
+from gitmem.memory.model import FAILED_COMMANDS, Memory
 from gitmem.memory.text import similarity
 
 
@@ -24,5 +23,5 @@ def is_quotation(answer: str, source: Memory) -> bool:
 def is_paraphrase(answer: str, source: Memory) -> bool:
     """Return whether an answer only rewords `source`, a turn with the same question."""
     question, earlier = source.exchange or ("", source.text)
-    earlier = earlier.partition(FAILURES)[0]
+    earlier = earlier.partition(FAILED_COMMANDS)[0]
     return similarity.is_paraphrase(answer, earlier, question=question, context=source.prose)

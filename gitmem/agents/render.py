@@ -10,8 +10,7 @@ from gitmem.agents.states import UNCHECKED, HookState, States
 from gitmem.cards import card
 from gitmem.cards.budget import byte_length, bytes_of_lines, fit
 from gitmem.cards.card import Row
-from gitmem.memory.capture import FAILURES
-from gitmem.memory.model import CHANGED, CURRENT, GONE, Memory, StoredMemory
+from gitmem.memory.model import CHANGED, CURRENT, FAILED_COMMANDS, GONE, Memory, StoredMemory
 from gitmem.privacy.redact import redact
 from gitmem.text import clip, for_model
 
@@ -64,7 +63,7 @@ class Section(NamedTuple):
 def answer_of(memory: Memory) -> str:
     """Return a turn's answer or a note's text, without the list of failed commands."""
     _, text = memory.exchange or ("", memory.text)
-    answer, _, _ = text.partition(FAILURES)
+    answer, _, _ = text.partition(FAILED_COMMANDS)
     return answer
 
 

@@ -12,7 +12,7 @@ from agent_hooks.events import CHANGE, FAILURE, READ, Action, Touch, Turn
 from agent_hooks.wrappers import strip_wrappers, without_tags
 from gitmem.memory.confidential import Confided
 from gitmem.memory.files.cleaning import MAX_QUESTION, Cleaning
-from gitmem.memory.model import CAPTURE, QA, Anchor, Memory, log_text
+from gitmem.memory.model import CAPTURE, FAILED_COMMANDS, FOLLOW_UP, QA, Anchor, Memory, log_text
 from gitmem.memory.text.words import SMALL_TALK, STOP_WORDS
 from gitmem.store.digest import digest
 
@@ -21,8 +21,6 @@ INJECTED_TAG = "gitmem-memory"
 # How many files a turn is anchored to.
 MAX_CHANGED = 24
 MAX_READ = 8
-FOLLOW_UP = "\n\nThen: "
-FAILURES = "\n\nCommands that failed on the way:\n"
 _MAX_FAILURES = 5
 _COMMAND_LENGTH = 200
 # An answer to "go on" that is shorter than this, and changed nothing, is small talk.
@@ -191,7 +189,7 @@ def memory_of(turn: Turn, work: Sequence[Work], cleaning: Cleaning) -> Memory:
     answer = cleaning.fit(turn.answer)
     if failures := [step.subject for step in work if step.action == FAILURE]:
         lines = [f"- `{cleaning.clean(command)}`" for command in failures[-_MAX_FAILURES:]]
-        answer += FAILURES + "\n".join(lines)
+        answer += FAILED_COMMANDS + "\n".join(lines)
     question = cleaning.fit(turn.question, MAX_QUESTION + 100)  # a cut is marked only once
     changed, read = paths_of(work)
     anchors = [Anchor(path) for path in changed] + [Anchor(path, mentioned=True) for path in read]

@@ -5,6 +5,7 @@ import unicodedata
 from typing import Any, Final, Literal, NamedTuple
 
 from gitmem.errors import GitmemError
+from gitmem.memory import decisions
 
 FORMAT = 1
 NOTE_KINDS = ("decision", "lesson", "preference", "goal", "reference", "context", "summary")
@@ -60,6 +61,11 @@ CLAUDE_MEM, MEMORY_LAYER = RECORDERS = ("claude-mem", "memory-layer")
 SAVED_SOURCES = ("why", "search")
 # What `memory check` can fail on.
 FAILURES = ("any", "stale", "malformed", "never")
+
+# In a captured turn: what stands before a "yes" that is saved under the last question, and
+# before the list that ends its answer.
+FOLLOW_UP = "\n\nThen: "
+FAILED_COMMANDS = "\n\nCommands that failed on the way:\n"
 
 _TITLE_LENGTH = 100
 # A blank line, or the start of a list, a heading, a quotation or code.
@@ -145,6 +151,36 @@ class Memory(NamedTuple):
         # This undoes the escaping of `log_text`.
         question = re.sub(_LIKE_ANSWER, lambda escaped: escaped[1][1:], match[1].lstrip())
         return Exchange(question.strip(), match[2].strip())
+
+    @property
+    def spoken(self) -> Exchange:
+        """What was said in this very turn, without an earlier prompt or the failed commands."""
+        question, answer = self.exchange or ("", self.text)
+        return Exchange(question.rpartition(FOLLOW_UP)[2], answer.partition(FAILED_COMMANDS)[0])
+
+    @property
+    def has_edits(self) -> bool:
+        """Whether a captured turn changed a file."""
+        return any(not anchor.mentioned for anchor in self.anchors)
+
+    @property
+    def decision(self) -> decisions.Decision | None:
+        """What it decided and why. None if it only explains or reports."""
+        if self.kind != QA:
+            return decisions.decision_in_note(self.text)
+        return decisions.decision_in(*self.spoken, has_edits=self.has_edits)
+
+    @property
+    def is_chore(self) -> bool:
+        """Whether it is a captured turn of routine work, such as "run the tests"."""
+        if self.kind != QA or self.source != CAPTURE or self.pinned:
+            return False
+        return decisions.is_chore(*self.spoken, has_edits=self.has_edits)
+
+    @property
+    def undoes(self) -> bool:
+        """Whether it says that it gives up, or takes back, something earlier."""
+        return decisions.undoes(*self.spoken)
 
     @property
     def prose(self) -> str:

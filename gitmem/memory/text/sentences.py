@@ -31,6 +31,12 @@ def sentences(message: str) -> list[str]:
     return [sentence for paragraph in paragraphs(message) for sentence in paragraph]
 
 
+def numbered_items(message: str) -> dict[str, str]:
+    """Map each number of a list to the first sentence of its item."""
+    items = re.findall(r"(?m)^[ \t]*(\d)[.)][ \t]+(\S.*)", message)
+    return {number: _split(item)[0] for number, item in items}
+
+
 def _split(paragraph: str) -> list[str]:
     paragraph = _EMPHASIS.sub(lambda match: match["code"] or match["bold"], paragraph)
     pieces = []

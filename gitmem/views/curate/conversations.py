@@ -2,9 +2,17 @@
 
 from typing import NamedTuple
 
-from gitmem.memory.capture import FAILURES, FOLLOW_UP
 from gitmem.memory.files.dates import seconds
-from gitmem.memory.model import CAPTURE, LIVE, PRIVATE, QA, Memory, StoredMemory
+from gitmem.memory.model import (
+    CAPTURE,
+    FAILED_COMMANDS,
+    FOLLOW_UP,
+    LIVE,
+    PRIVATE,
+    QA,
+    Memory,
+    StoredMemory,
+)
 from gitmem.memory.query import Order, Query
 from gitmem.memory.store import MemoryStore
 from gitmem.store.digest import digest
@@ -52,7 +60,7 @@ def version_mark(memory: Memory) -> str:
 def exchange_of(turn: Memory) -> Exchange:
     """Return what was said in this very turn, without earlier prompts or failed commands."""
     question, answer = turn.exchange or ("", turn.text)
-    return Exchange(question.rpartition(FOLLOW_UP)[2], answer.partition(FAILURES)[0])
+    return Exchange(question.rpartition(FOLLOW_UP)[2], answer.partition(FAILED_COMMANDS)[0])
 
 
 def conversation_of(turn: Memory) -> str:

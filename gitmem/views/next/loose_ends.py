@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from gitmem.git.commits import Commit
 from gitmem.history.messages import topic_words
-from gitmem.memory.capture import FAILURES, FOLLOW_UP
 from gitmem.memory.files import dates
-from gitmem.memory.model import CAPTURE, LIVE, PRIVATE, QA, Memory
+from gitmem.memory.model import CAPTURE, FAILED_COMMANDS, FOLLOW_UP, LIVE, PRIVATE, QA, Memory
 from gitmem.memory.query import Order, Query
 from gitmem.memory.store import MemoryStore
 from gitmem.memory.text.words import STOP_WORDS
@@ -97,7 +96,7 @@ def loose_ends(work: Work, store: MemoryStore) -> Iterator[Candidate]:
 
 def _left_by(work: Work, turn: _Turn, later: Sequence[_Turn]) -> list[Candidate]:
     """Return what a turn left open and nothing has taken up. `later` comes newest first."""
-    answer, _, failures = turn.answer.partition(FAILURES)
+    answer, _, failures = turn.answer.partition(FAILED_COMMANDS)
     failed_check = ""
     for command in re.findall(r"`(.+)`", failures):
         if _CHECK.search(command):
