@@ -55,7 +55,7 @@ _CODE_SPAN_OR_WORD = (
 )
 _WORD_IN_PUNCTUATION = r"""(?P<before>["(]*)(?P<code>.+?\(.*\)|.+?)(?P<after>[".,;:?…)]*)"""
 
-_SENTENCE_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?](?= [^a-z])|。"
+SENTENCE_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?](?= [^a-z])|。"
 
 
 def for_terminal(text: str) -> str:
@@ -194,7 +194,7 @@ def clip_sentences(text: str, limit: int) -> str:
     line = one_line(text)
     if len(line) <= limit:
         return line
-    ends = [match.end() for match in re.finditer(_SENTENCE_END, line[: limit + 2])]
+    ends = [match.end() for match in re.finditer(SENTENCE_END, line[: limit + 2])]
     for end in reversed(ends):
         if end > limit // 8 and not _ends_inside_backticks(line[:end]):
             return line[:end]

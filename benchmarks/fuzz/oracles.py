@@ -15,8 +15,9 @@ from fixtures.repos.builder import GitRepo
 from gitmem.api import Gitmem, GitmemError
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
-from gitmem.history import citations, messages, references
+from gitmem.history import citations, entries, quotes, references
 from gitmem.history.target import name_parts, parse_target
+from gitmem.history.topic import Topic
 from gitmem.index.sections import split_sections
 from gitmem.memory import capture
 from gitmem.memory.files import front_matter, markdown
@@ -106,10 +107,10 @@ class Oracles:
 
     def changelogs(self, data):
         text = data.decode(errors="replace")
-        lines = citations._lines_in(text)
+        lines = entries.prose_lines("CHANGES.md", text)
         for at in range(0, len(lines), 1 + len(lines) // 20):
-            entry = citations._entry_at(lines, at)
-            assert entry.line <= at + 1 and "\n" not in entry.text
+            entry = entries.entry_at(lines, at)
+            assert entry.line <= at + 1 and "\n" not in "".join(entry.paragraphs)
             self._citations._labels_in(lines[at])
         for name in ("CHANGES.md", "CHANGES.rst"):
             sections = split_sections(name, split_lines(text))
@@ -117,7 +118,7 @@ class Oracles:
 
     def messages(self, data):
         subject, _, body = (message := data.decode(errors="replace")).partition("\n")
-        assert "\n" not in messages.reason_in(body, subject)
+        assert "\n" not in quotes.reason_in(body, subject, Topic(subject, "read"))
         for label in references.in_message(message, _FORGE):
             assert re.fullmatch(r"[#!]?[\w-]+", label)
         references.forge_of({"origin": subject})

@@ -446,7 +446,7 @@ class _Screen:
         report = self.report
         is_explained = report["comments"] or report["mentions"] or own_memories(report)
         if self.history and not is_explained and not any(map(has_reason, self.changes.values())):
-            yield Row(Span("No reason is recorded for this code.", "warning"))
+            yield Row(Span("No reason was found in its commits or in a changelog.", "warning"))
         if report["gaps"]:
             causes = "; ".join(_GAPS[gap] for gap in report["gaps"])
             yield Row(Span(f"History is incomplete: {causes}.", "warning"))

@@ -1,11 +1,11 @@
 """The rows that present one change: what it was, what it did to the code, and what was said."""
 
 from collections.abc import Container, Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from gitmem.cards.card import ALWAYS, Row, Span, and_more, short_id, tag
 from gitmem.history.messages import repeats, says_something
+from gitmem.history.passages import passages_of
 from gitmem.history.report import ChangeReport, Merge, Quote
 from gitmem.text import clip
 
@@ -19,8 +19,6 @@ _ORIGINS = {"copied": "copied from", "extracted": "split out of"}
 _LINKED_BY = {"branch": "in the branch name", "merge": "in the merge message"}
 _MAX_QUOTES = 2
 _MAX_RANGES = 4
-_SWEEPING_FILES = 20
-_SWEEPING_QUOTE = 180
 _REMOVED_CODE = "removed or shortened"
 
 
@@ -34,8 +32,8 @@ class Limits(NamedTuple):
     references: int | None
 
 
-BRIEF = Limits(subject=100, quote=280, doc=170, code=70, references=3)
-ROOMY = Limits(subject=150, quote=800, doc=500, code=100, references=6)
+BRIEF = Limits(subject=160, quote=280, doc=170, code=70, references=3)
+ROOMY = Limits(subject=300, quote=800, doc=500, code=100, references=6)
 WHOLE = Limits(None, None, None, None, None)
 
 
@@ -61,6 +59,15 @@ def reasons_of(change: ChangeReport, quoted: Container[str] = ()) -> Iterator[Re
         if reason.text and reason.text not in quoted and not repeats(reason.text, said):
             said += f" {reason.text}"
             yield reason
+
+
+def _with_whole_message(change: ChangeReport, reasons: list[Reason]) -> list[Reason]:
+    """Where only a part of the commit's message is quoted, or none, put all its prose instead."""
+    whole = " ".join(passage.text for passage in passages_of(change["body"], change["subject"]))
+    if repeats(whole, f"{change['subject']} {change['reason']}"):
+        return reasons
+    others = [reason for reason in reasons if reason.text != change["reason"]]
+    return [Reason(whole, label="the whole message"), *others]
 
 
 def lists_steps(change: ChangeReport) -> bool:
@@ -95,8 +102,6 @@ class Entry:
         self._head = head
         self._limits = limits
         self._quoted = quoted
-        # What is said of a commit to dozens of files is mostly about other code.
-        self._is_sweeping = change["files_changed"] > _SWEEPING_FILES and limits != WHOLE
 
     def rows(
         self,
@@ -126,8 +131,9 @@ class Entry:
         if links := self._link_spans():
             rows.append(self._row(priority + 1.8, *links))
         has_reason = is_explained or quote_rows or change["citations"]
-        if not has_reason and not says_something(change["subject"]):
-            rows.append(self._row(priority, Span("no reason is recorded in the repository", "dim")))
+        is_silent = not (says_something(change["subject"]) or passages_of(change["body"]))
+        if is_silent and not has_reason:
+            rows.append(self._row(priority, Span("its message gives no reason", "dim")))
         return rows
 
     def _row(self, priority: float, *spans: Span | str) -> Row:
@@ -150,16 +156,16 @@ class Entry:
                 yield self._row(priority + 2.5, Span(text, "removed"))
 
     def _quote_rows(self, priority: float) -> list[Row]:
-        most: int | None = _MAX_QUOTES
-        length = self._limits.quote
+        reasons = list(reasons_of(self._change, self._quoted))
         if self._limits == WHOLE:
-            most = None
-        elif self._is_sweeping:
-            most, length = 1, _SWEEPING_QUOTE
+            reasons = _with_whole_message(self._change, reasons)
+        else:
+            reasons = reasons[:_MAX_QUOTES]
         rows = []
-        for number, reason in enumerate(islice(reasons_of(self._change, self._quoted), most)):
+        # Each was cut to its telling sentences when it was chosen, so none is clipped here.
+        for number, reason in enumerate(reasons):
             self._quoted.add(reason.text)
-            quote = f'"{clip(reason.text, length)}"'
+            quote = f'"{reason.text}"'
             rows.append(self._row(priority + 3 * number, quote, *self._source_spans(reason)))
         return rows
 

@@ -22,8 +22,7 @@ from gitmem.cards.card import (
 )
 from gitmem.cards.why_change import BRIEF, ROOMY, Reason, line_ranges, lists_steps
 from gitmem.graph.targets import TOP_LEVEL
-from gitmem.history.messages import repeats
-from gitmem.review.overwritten import explains
+from gitmem.history.messages import explains, repeats
 from gitmem.text import clip
 
 if TYPE_CHECKING:

@@ -1,5 +1,6 @@
 """Read commits, with the files that each changed."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,12 @@ _DIFF = ("diff-tree", "-r", "-z", "--root", "--no-abbrev")
 _SIMILAR_RENAMES = ("-M", "-l1000")
 _EXACT_RENAMES = ("-M100%",)
 _NO_RENAMES = ("--no-renames",)
+# No editor wraps a line that is shorter than this.
+_MIN_WRAPPED_SUBJECT = 40
+_MAX_WRAPPED_SUBJECT = 300
+_UNFINISHED = r"(?:,|\b(?:an?|the|to|of|in|on|for|with|from|by|and|or|that|when|if|is|as))$"
+# A blank line, a list item, a trailer, or a line such as "fixes #12".
+_OPENS_BODY = r"[ \t]*+(?:\r?\n|[-*+] |[\w-]+: |\w+:? #\d|https?://)"
 
 
 class FileChange(NamedTuple):
@@ -45,11 +52,32 @@ class Commit(NamedTuple):
 
     @property
     def subject(self) -> str:
-        return self.message.strip().partition("\n")[0].strip()
+        return split_message(self.message)[0]
 
     @property
     def body(self) -> str:
-        return self.message.strip().partition("\n")[2].strip()
+        return split_message(self.message)[1]
+
+
+def split_message(message: str) -> tuple[str, str]:
+    """Return a message's subject and body. A first sentence that was wrapped is all subject."""
+    subject, _, body = message.strip().partition("\n")
+    subject = subject.strip()
+    while len(subject) < _MAX_WRAPPED_SUBJECT and _is_wrapped(subject, body):
+        line, _, body = body.partition("\n")
+        end_of_sentence, stop, rest = line.strip().partition(". ")
+        subject += f" {end_of_sentence}{stop}".rstrip()
+        if rest:
+            body = f"{rest}\n{body}"
+    return subject, body.strip()
+
+
+def _is_wrapped(subject: str, body: str) -> bool:
+    if not body or body[0] in "\r\n" or len(subject) < _MIN_WRAPPED_SUBJECT:
+        return False
+    if re.search(r"(?:[.!?]|#\d+\))$", subject) or re.match(_OPENS_BODY, body):
+        return False
+    return body.lstrip(" (`'\"")[:1].islower() or re.search(_UNFINISHED, subject) is not None
 
 
 class RawChange(NamedTuple):

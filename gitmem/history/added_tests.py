@@ -8,8 +8,8 @@ from typing import NamedTuple
 from gitmem.git.commits import FileChange
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.messages import topic_words
+from gitmem.history.topic import NAME_WORTH, Breadth, Topic
 from gitmem.index.roles import is_test
-from gitmem.index.sections import is_doc
 
 # Read by pattern: parsing every old test file would cost more than the lineage does.
 _TEST = re.compile(
@@ -25,15 +25,12 @@ _TEST = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _MAX_TEST_FILES = 6
-# A change with more tests than this is about more than one symbol.
-_FEW_TESTS = 6
-# So many characters of its body are enough to know a test again under another name.
-_BODY_START = 120
-# These count the changed files that are neither tests nor docs.
-_FOCUSED_FILES = 2
-_FEW_FILES = 6
-# Naming the symbol counts as much as this many words shared with the commit message.
-_NAMING_WORTH = 3
+_MAX_TESTS = 6
+# A focused change with no more tests than this added them all for the same purpose.
+_FEW_TESTS = 3
+# A new test that shares this much of its words with one that is gone is that one, renamed.
+_SAME_BODY = 0.75
+_RELEVANCE_NEEDED = {Breadth.FOCUSED: 1.5, Breadth.BROAD: 2.0, Breadth.SWEEPING: NAME_WORTH}
 
 
 class NewTest(NamedTuple):
@@ -70,9 +67,12 @@ def _tests_in(text: str) -> dict[str, _Span]:
     return tests
 
 
-def _start_of_body(text: str, name: str, span: _Span) -> str:
-    body = text[span.start + len(name) : span.end]
-    return "".join(body.split())[:_BODY_START]
+def _words_of_body(text: str, name: str, span: _Span) -> set[str]:
+    return set(re.findall(r"\w+", text[span.start + len(name) : span.end]))
+
+
+def _is_same_body(words: set[str], old_words: set[str]) -> bool:
+    return len(words & old_words) >= _SAME_BODY * len(words | old_words)
 
 
 def _file_name(path: str) -> str:
@@ -88,40 +88,50 @@ class TestFinder:
         self._names = re.compile("|".join(rf"\b{re.escape(name)}\b" for name in names) or "$^")
         self._lines_by_path: dict[str, dict[str, int]] = {}
 
-    def added_by(self, files: Sequence[FileChange], own_path: str, message: str) -> list[NewTest]:
-        """List the tests that these changes added, the most relevant first.
+    def added_by(
+        self, files: Sequence[FileChange], own_path: str, topic: Topic, subject: str
+    ) -> list[NewTest]:
+        """List the tests of this code that these changes added, the most relevant first.
 
-        `own_path` is where the symbol stood then.
+        `own_path` is where the symbol stood then, and `subject` is the commit's.
         """
-        topic = topic_words(message)
+        breadth = Breadth.of(files)
         relevance = {}
         for test, code in self._new_tests(_test_files(files, own_path)):
-            relevance[test] = len(topic & topic_words(test.name))
+            relevance[test] = topic.score(test.name)
             if self._names.search(code):
-                relevance[test] += _NAMING_WORTH
-        needed = _relevance_needed(files, len(relevance))
-        tests = [test for test in relevance if relevance[test] >= needed]
+                relevance[test] += NAME_WORTH
+            if breadth == Breadth.FOCUSED:
+                relevance[test] += len(topic_words(subject) & topic_words(test.name))
+        tests = [test for test in relevance if relevance[test] >= _RELEVANCE_NEEDED[breadth]]
+        if not tests and breadth == Breadth.FOCUSED and len(relevance) <= _FEW_TESTS:
+            tests = list(relevance)
         tests.sort(key=lambda test: -relevance[test])
-        return tests[:_FEW_TESTS]
+        return tests[:_MAX_TESTS]
 
     def _new_tests(self, files: list[FileChange]) -> Iterator[tuple[NewTest, str]]:
         """Yield each test that is neither old nor an old one renamed, with its code."""
-        old_bodies = {}
-        for change in files:
-            text = self._text(change.old_blob)
-            for name, span in _tests_in(text).items():
-                old_bodies[name] = _start_of_body(text, name, span)
+        old_texts = [self._text(change.old_blob) for change in files]
         new_texts = {change.path: self._text(change.new_blob) for change in files}
-        renamed_bodies = set()
-        for name, body in old_bodies.items():
-            if not any(name in text for text in new_texts.values()):
-                renamed_bodies.add(body)
+        # However a test was declared before, its name was a word or a string.
+        old_names: set[str] = set()
+        for text in old_texts:
+            old_names.update(_tests_in(text), re.findall(r"\w+", text))
+            old_names.update(match[2] for match in re.finditer(r"""(['"`])(.{1,200}?)\1""", text))
+        new_names = {name for text in new_texts.values() for name in _tests_in(text)}
+        gone_bodies = []
+        for text in old_texts:
+            for name, span in _tests_in(text).items():
+                if name not in new_names:
+                    gone_bodies.append(_words_of_body(text, name, span))
 
         for path, text in new_texts.items():
             for name, span in _tests_in(text).items():
-                if name in old_bodies or _start_of_body(text, name, span) in renamed_bodies:
+                if name in old_names:
                     continue
-                yield NewTest(name, path), text[span.start : span.end]
+                body = _words_of_body(text, name, span)
+                if not any(_is_same_body(body, gone) for gone in gone_bodies):
+                    yield NewTest(name, path), text[span.start : span.end]
 
     def locate(self, tests: Collection[NewTest]) -> dict[NewTest, AddedTest]:
         """Find where each stands now. One that was since deleted or renamed is left out."""
@@ -180,14 +190,6 @@ def _test_files(files: Sequence[FileChange], own_path: str) -> list[FileChange]:
         if is_test(change.path) or (change.path == own_path and own_path.endswith(".rs")):
             chosen.append(change)
     chosen.sort(key=lambda change: stem not in change.path)
-    return chosen[:_MAX_TEST_FILES]
-
-
-def _relevance_needed(files: Sequence[FileChange], test_count: int) -> int:
-    """The more that else changed, the more a test must show that it is about this symbol."""
-    others = sum(not (is_test(change.path) or is_doc(change.path)) for change in files)
-    if others > _FEW_FILES:
-        return _NAMING_WORTH
-    if others > _FOCUSED_FILES or test_count > _FEW_TESTS:
-        return 1
-    return 0
+    # A test may have come from a file that is gone.
+    deleted = [change for change in chosen[_MAX_TEST_FILES:] if not change.new_blob]
+    return chosen[:_MAX_TEST_FILES] + deleted[:_MAX_TEST_FILES]

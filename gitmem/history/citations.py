@@ -5,12 +5,15 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
+from callgraph.languages import language_of
 from callgraph.symbols import Symbol
-from callgraph.text import split_lines
 from gitmem.git.commits import FileChange
 from gitmem.git.process import literal
 from gitmem.git.snapshot import MAX_FILE_BYTES, Snapshot
+from gitmem.history.entries import Entry, entry_at, is_text, prose_lines
+from gitmem.history.finder import line_may_define
 from gitmem.history.references import Forge
+from gitmem.index.roles import is_secondary, is_test
 from gitmem.index.sections import is_doc
 from gitmem.index.skips import is_wiki_page, skipped_by_path
 
@@ -20,26 +23,28 @@ _CHANGELOG = re.compile(
     re.IGNORECASE,
 )
 _DECISION = re.compile(r"(?:^|/)(?:adrs?|decisions?|rfcs?|design|proposals?)(?:[-_./]|$)", re.I)
-_ENTRY_START = re.compile(r"\s*(?:[-*+o]|\d+[.)])\s|\s*<action\b")
-_BOUNDARY = re.compile(r"\s*$|#{1,6} |([=\-~^*+])\1{2,}\s*$|\s*</?release\b")
-_LINK_TARGET = re.compile(r"\s*(?:\[[^\]]+\]:|\.\. _[^:]+:)")
+# Where towncrier, reno and changie keep one note a file, which need not be named like a doc.
+_NOTE_FILE = re.compile(
+    r"(?:^|/)(?:newsfragments|news|changes|changelog(?:\.d|s)?)/[\d+][\w-]*\.[a-z]{3,}(?:\.\d+)?$"
+    r"|(?:^|/)(?:release-?notes/notes|\.changes|changelogs?/(?:fragments|unreleased))/.*\.ya?ml$",
+    re.IGNORECASE,
+)
 _CODE_LINE = re.compile(r"\s++(?:>>> |\S[^=(]*+[=(].*[){:;,]$)")
-_ROLE = r"(?::\w++){1,5}:`[~.!]{0,3}([^`<]++)(?:<[^`>]++>)?`"
 # A changelog entry in a file of its own, named after its issue: `changes/123.bugfix.rst`.
 _FRAGMENT = re.compile(r"(?:^|/)(\d+)\.[\w.-]+$")
 _CITED_NUMBER = (
     r"(?i)(?:(?<![\w&])#|\bgh-|/issues/|/pull/|:(?:issue|pr|pull|gh|bug)\w*:`"
     r"|\b(?:issue|pr|bug) ?)(\d+)\b"
 )
+_HEX_WORD = r"(?<![\w#-])[0-9a-f]{7,40}(?![\w-])"
+# Release tools write so many digits of a commit's id, or all of them.
+SHORT_ID = 7
 _PROSE_ENDINGS = ("md", "mdx", "down", "st", "txt", "doc", "xml")
-_MAX_ENTRY_LINES = 12
-# Of a line, and of an entry. The patterns here would take too long over an endless one.
-MAX_ENTRY_LENGTH = 4000
-_MAX_ADDED_ENTRIES = 3
+# A change that adds more is importing or reformatting a changelog.
+_MAX_ADDED_ENTRIES = 30
 # A shorter line may stand in several entries.
 _MIN_DISTINCT_LINE = 40
 _MAX_PATHSPECS = 200
-_MAIN_CHANGELOGS = 3
 
 DocKind = Literal["decision", "changelog", "doc"]
 _KIND_ORDER = ("decision", "changelog", "doc")
@@ -51,9 +56,24 @@ class Citation(NamedTuple):
     path: str
     line: int
     kind: DocKind
-    text: str
-    # What ties it to the change: numbers, "name", or "commit" if the change itself wrote it.
+    paragraphs: tuple[str, ...]
+    # What ties it to the change: numbers, the start of its id, "name", or "commit" if the change
+    # itself wrote it.
     via: tuple[str, ...]
+    # The commits that it names, by the start of their ids.
+    commits: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, path: str, entry: Entry, via: tuple[str, ...]) -> "Citation":
+        words = re.findall(_HEX_WORD, " ".join(entry.markup))
+        # Digits alone may be a date, and letters alone a word.
+        ids = [word for word in words if not (word.isdecimal() or word.isalpha())]
+        commits = frozenset(oid[:SHORT_ID] for oid in ids)
+        return cls(path, entry.line, kind_of(path) or "doc", tuple(entry.paragraphs), via, commits)
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.paragraphs)
 
     @property
     def place(self) -> tuple[str, int]:
@@ -64,15 +84,10 @@ class Citation(NamedTuple):
         return "name" in self.via
 
 
-class _Entry(NamedTuple):
-    """A list item or a paragraph."""
-
-    line: int
-    text: str
-
-
 def kind_of(path: str) -> DocKind | None:
     """Tell what kind of prose a file holds, or return None if it holds none."""
+    if _NOTE_FILE.search(path):
+        return "changelog"
     if not (is_doc(path) or path.endswith(("changes.xml", ".txt"))):
         return None
     if _CHANGELOG.search(path):
@@ -98,10 +113,15 @@ class CitationFinder:
         self._fences: dict[str, list[int]] = {}
 
     def search(
-        self, labels: Collection[str], symbol: Symbol | None, former_names: Collection[str]
+        self,
+        labels: Collection[str],
+        oids: Collection[str],
+        symbol: Symbol | None,
+        former_names: Collection[str],
     ) -> list[Citation]:
-        """List the entries that cite one of these numbers, or name the symbol."""
-        words = {label.lstrip("#!") for label in labels}
+        """List the entries that cite one of these numbers or commits, or name the symbol."""
+        short_ids = {oid[:SHORT_ID] for oid in oids}
+        words = {label.lstrip("#!") for label in labels} | short_ids | set(oids)
         naming = None
         if symbol and (naming := _naming_pattern(symbol, former_names)):
             words.add(symbol.name)
@@ -109,7 +129,7 @@ class CitationFinder:
             return []
 
         by_place: dict[tuple[str, int], Citation] = {}
-        for citation in self._grep(words, labels, naming):
+        for citation in self._grep(words, {*labels, *short_ids}, naming):
             via = citation.via
             if earlier := by_place.get(citation.place):
                 via = earlier.via + via
@@ -120,41 +140,81 @@ class CitationFinder:
         def order(citation: Citation) -> tuple[int, int, tuple[str, int]]:
             return _KIND_ORDER.index(citation.kind), citation.path.count("/"), citation.place
 
-        return sorted(by_place.values(), key=order)
+        citations = sorted(by_place.values(), key=order)
+        if symbol:
+            return self._without_namesakes(citations, symbol, former_names)
+        return citations
 
     def _grep(
         self, words: set[str], labels: Collection[str], naming: re.Pattern[str] | None
     ) -> Iterator[Citation]:
         """Yield a citation for each matching line, so perhaps several for one entry."""
-        for path, hits in self._snapshot.grep(sorted(words), self._pathspecs()).items():
-            # A generated page only repeats the history that it would be quoted for.
-            if path not in self._paths or is_wiki_page(path, "\n".join(self._lines_of(path))):
-                continue
-            for number, whole_line in hits:
-                line = whole_line[:MAX_ENTRY_LENGTH]
-                if _LINK_TARGET.match(line) or number > len(self._lines_of(path)):
-                    continue
-                via = [label for label in self._labels_in(line) if label in labels]
-                if naming and naming.search(line):
-                    via.append("name")
-                if via:
-                    yield self._cite(path, number, tuple(via))
+        for path, index in self._lines_with(words):
+            line = self._lines_of(path)[index]
+            cited = self._labels_in(line)
+            cited += [word[:SHORT_ID] for word in re.findall(_HEX_WORD, line)]
+            via = [label for label in cited if label in labels]
+            if naming and naming.search(line):
+                via.append("name")
+            if via:
+                yield self._cite(path, index, tuple(via))
 
-    def _cite(self, path: str, number: int, via: tuple[str, ...]) -> Citation:
+    def _lines_with(
+        self, words: Collection[str], *, require_all: bool = False
+    ) -> Iterator[tuple[str, int]]:
+        """Yield the path and the index of each line of prose that has one of the words."""
+        hits = self._snapshot.grep(sorted(words), self._pathspecs(), require_all=require_all)
+        for path in sorted(self._paths.intersection(hits)):
+            lines = self._lines_of(path)
+            # A generated page only repeats the history that it would be quoted for.
+            if is_wiki_page(path, "\n".join(lines)):
+                continue
+            for number, _ in hits[path]:
+                if number <= len(lines) and is_text(lines, number - 1):
+                    yield path, number - 1
+
+    def _cite(self, path: str, index: int, via: tuple[str, ...]) -> Citation:
         lines = self._lines_of(path)
-        if via == ("name",) and self._is_code(path, number - 1):
+        if via == ("name",) and self._is_code(path, index):
             # Code makes no sense run together with its neighbours.
-            entry = _Entry(number, lines[number - 1].strip())
-        else:
-            entry = _entry_at(lines, number - 1)
-        return Citation(path, entry.line, kind_of(path) or "doc", entry.text, via)
+            return Citation(path, index + 1, kind_of(path) or "doc", (lines[index].strip(),), via)
+        return Citation.of(path, entry_at(lines, index), via)
 
     def _fragments(self, labels: Collection[str]) -> Iterator[Citation]:
         for path in self._paths:
             fragment = _FRAGMENT.search(path)
-            if fragment and f"#{fragment[1]}" in labels and kind_of(path) == "changelog":
-                text = strip_markup(" ".join(self._lines_of(path)[:_MAX_ENTRY_LINES]))
-                yield Citation(path, 1, "changelog", text, (f"#{fragment[1]}",))
+            if not (fragment and f"#{fragment[1]}" in labels and kind_of(path) == "changelog"):
+                continue
+            if entry := _whole_note(self._lines_of(path)):
+                yield Citation.of(path, entry, (f"#{fragment[1]}",))
+
+    def _without_namesakes(
+        self, citations: list[Citation], symbol: Symbol, former_names: Collection[str]
+    ) -> list[Citation]:
+        """Where several classes have a method of this name, an entry must name its class too."""
+        owners = _owners_pattern(symbol, former_names)
+        unsure = []
+        for citation in citations:
+            if citation.names_symbol and owners and not re.search(owners, citation.text):
+                unsure.append(citation)
+        if not unsure or self._count_files_defining(symbol.name) < 2:
+            return citations
+        kept = []
+        for citation in citations:
+            via = citation.via
+            if citation in unsure:
+                via = tuple(tie for tie in via if tie != "name")
+            if via:
+                kept.append(citation._replace(via=via))
+        return kept
+
+    def _count_files_defining(self, name: str) -> int:
+        count = 0
+        for path, hits in self._snapshot.grep([name]).items():
+            language = language_of(path)
+            if language and not is_secondary(path):
+                count += any(line_may_define(language, name, line) for _, line in hits)
+        return count
 
     def _pathspecs(self) -> list[str]:
         """Name the prose files to git: one by one, or if they are many, by their endings."""
@@ -191,84 +251,94 @@ class CitationFinder:
         return first_line.encode() in old_text
 
     def written_by(self, files: Sequence[FileChange]) -> list[Citation]:
-        """List the changelog entries and decision records that these changes added."""
+        """List the entries that these changes added to changelogs and decision records, as then."""
         citations = []
         for change in files:
-            kind = kind_of(change.path)
-            if kind is None or kind == "doc" or not change.new_blob:
-                continue
-            entries = self._added_entries(change)
-            if kind == "changelog" and len(entries) > _MAX_ADDED_ENTRIES:
-                continue  # that is a release being written up, not this change
-            today = [self._find_today(change.path, kind, entry) for entry in entries]
-            citations += [citation for citation in today if citation][:_MAX_ADDED_ENTRIES]
+            if kind_of(change.path) in ("changelog", "decision") and not is_test(change.path):
+                entries = self._added_entries(change)
+                citations += [Citation.of(change.path, entry, ("commit",)) for entry in entries]
         return citations
 
-    def _added_entries(self, change: FileChange) -> list[str]:
-        old_lines = set(self._blob_lines(change.old_blob))
-        lines = self._blob_lines(change.new_blob)
+    def _added_entries(self, change: FileChange) -> list[Entry]:
+        lines = self._blob_lines(change.path, change.new_blob)
         if is_wiki_page(change.path, "\n".join(lines)):
             return []
-        added = [at for at, line in enumerate(lines) if line not in old_lines and _is_text(line)]
-        by_line = {}
-        for index in added[: 4 * _MAX_ENTRY_LINES]:
-            entry = _entry_at(lines, index)
-            by_line[entry.line] = entry.text
-        return list(by_line.values())
+        old_lines = set(self._blob_lines(change.path, change.old_blob))
+        entries: dict[int, Entry] = {}
+        for index, line in enumerate(lines):
+            if line in old_lines or not is_text(lines, index):
+                continue
+            entry = entry_at(lines, index)
+            entries[entry.line] = entry
+            if len(entries) > _MAX_ADDED_ENTRIES:
+                break
+        if len(entries) > _MAX_ADDED_ENTRIES and kind_of(change.path) == "changelog":
+            return []
+        return list(entries.values())
 
-    def _find_today(self, path: str, kind: DocKind, text: str) -> Citation | None:
-        """Find an entry in its own file or a main changelog, even if it was reworded a little."""
-        words = _words(text)
+    def find_today(self, written: Citation) -> Citation | None:
+        """Find an entry in its own file, or in the changelog that a release moved it to.
+
+        It may have been reworded a little.
+        """
+        words = _words(written.paragraphs[0])
         if len(words) < 3:
             return None
-        candidates = self._main_changelogs()
-        if path in self._paths:
-            candidates.insert(0, path)
-        longest = max(words[:8], key=len)
-        for candidate in candidates:
-            lines = self._lines_of(candidate)
-            for index, line in enumerate(lines):
-                if longest not in line:
-                    continue
-                entry = _entry_at(lines, index)
-                if _is_same_entry(set(words), set(_words(entry.text))):
-                    return Citation(candidate, entry.line, kind, entry.text, ("commit",))
+        for path, index in self._possible_places(written.path, words):
+            today = Citation.of(path, entry_at(self._lines_of(path), index), written.via)
+            if _is_same_entry(set(words), set(_words(today.paragraphs[0]))):
+                return today._replace(kind=written.kind)
         return None
 
-    def _main_changelogs(self) -> list[str]:
-        changelogs = [path for path in self._paths if kind_of(path) == "changelog"]
-        changelogs.sort(key=lambda path: (path.count("/"), path))
-        return changelogs[:_MAIN_CHANGELOGS]
+    def _possible_places(self, old_path: str, words: list[str]) -> Iterator[tuple[str, int]]:
+        rarest = sorted(set(words[:12]), key=lambda word: (-len(word), word))[:3]
+        if old_path in self._paths:
+            for index, line in enumerate(self._lines_of(old_path)):
+                if rarest[0] in line:
+                    yield old_path, index
+        for path, index in self._lines_with(rarest, require_all=True):
+            if kind_of(path) == kind_of(old_path) and rarest[0] in self._lines_of(path)[index]:
+                yield path, index
 
     def _lines_of(self, path: str) -> list[str]:
         if path not in self._lines:
-            self._lines[path] = _lines_in(self._snapshot.text(path))
+            self._lines[path] = prose_lines(path, self._snapshot.text(path))
         return self._lines[path]
 
-    def _blob_lines(self, blob: str) -> list[str]:
+    def _blob_lines(self, path: str, blob: str) -> list[str]:
         if not blob:
             return []
         objects = self._snapshot.repository.objects
         description = objects.describe(blob)
         if description is None or description.size > MAX_FILE_BYTES:
             return []
-        return _lines_in((objects.text(blob) or b"").decode())
+        return prose_lines(path, (objects.text(blob) or b"").decode())
 
     def _is_code(self, path: str, index: int) -> bool:
         lines = self._lines_of(path)
         if path not in self._fences:
-            is_fence = (line.lstrip().startswith(("```", "~~~")) for line in lines)
+            # Outside Markdown, a row of tildes underlines a heading.
+            marks = ("```", "~~~") if path.endswith((".md", ".mdx")) else ("```",)
+            is_fence = (line.lstrip().startswith(marks) for line in lines)
             self._fences[path] = list(accumulate(is_fence, initial=0))
         is_fenced = self._fences[path][index] % 2 == 1
         return is_fenced or _CODE_LINE.match(lines[index]) is not None
 
 
-def _lines_in(text: str) -> list[str]:
-    return [line[:MAX_ENTRY_LENGTH] for line in split_lines(text)]
+def _whole_note(lines: Sequence[str]) -> Entry | None:
+    """Read a file that holds one note as one entry."""
+    entries = {}
+    for index in range(min(len(lines), _MAX_ADDED_ENTRIES)):
+        if is_text(lines, index):
+            entry = entry_at(lines, index)
+            entries[entry.line] = entry.markup
+    if not entries:
+        return None
+    return Entry(min(entries), [paragraph for markup in entries.values() for paragraph in markup])
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W\d]{3,}", text)
+    return re.findall(r"\b[^\W\d]{3,}\b", text)
 
 
 def _is_same_entry(old_words: set[str], words: set[str]) -> bool:
@@ -279,12 +349,18 @@ def _is_same_entry(old_words: set[str], words: set[str]) -> bool:
 def _may_be_prose(path: str) -> bool:
     """Sieve the files of a large repository quickly, before `kind_of` is asked."""
     name = path.rpartition("/")[2]
-    return "." not in name or name.lower().endswith(_PROSE_ENDINGS)
+    if "." not in name or name.lower().endswith(_PROSE_ENDINGS):
+        return True
+    return name[0] in "+0123456789" or name.endswith((".yaml", ".yml"))
 
 
-def _is_text(line: str) -> bool:
-    """Return False for a blank line, a heading and the target of a link."""
-    return not (_BOUNDARY.match(line) or _LINK_TARGET.match(line))
+def _owners_pattern(symbol: Symbol, former_names: Collection[str]) -> str:
+    """Make a pattern for the name of any class that the symbol has been in."""
+    owners = set()
+    for qualified in (symbol.qualified, *former_names):
+        if scope := qualified.rpartition(".")[0]:
+            owners.add(re.escape(scope.rpartition(".")[2]))
+    return "|".join(sorted(owners))
 
 
 def _naming_pattern(symbol: Symbol, former_names: Collection[str]) -> re.Pattern[str] | None:
@@ -292,11 +368,7 @@ def _naming_pattern(symbol: Symbol, former_names: Collection[str]) -> re.Pattern
     if not re.fullmatch(r"\w{3,}", symbol.name):
         return None
     name = re.escape(symbol.name)
-    owners = set()
-    for qualified in (symbol.qualified, *former_names):
-        if scope := qualified.rpartition(".")[0]:
-            owners.add(re.escape(scope.rpartition(".")[2]))
-    owner = "|".join(sorted(owners))
+    owner = _owners_pattern(symbol, former_names)
 
     has_several_words = re.search(r"[a-z\d][A-Z]|[^\W_]_[^\W_]", symbol.name)
     if has_several_words and not symbol.name.startswith("__"):
@@ -307,32 +379,3 @@ def _naming_pattern(symbol: Symbol, former_names: Collection[str]) -> re.Pattern
     if symbol.scope:
         return re.compile(rf"\b(?:{owner})(?:\.|::|#){name}\b")
     return re.compile(rf"`(?:~?[\w.]+\.)?{name}(?:\(\))?`")
-
-
-def _entry_at(lines: Sequence[str], index: int) -> _Entry:
-    """Return the list item or paragraph around a line."""
-    first = last = index
-    while not _ENTRY_START.match(lines[first]) and index - first < _MAX_ENTRY_LINES:
-        if first == 0 or _BOUNDARY.match(lines[first - 1]):
-            break
-        first -= 1
-    while last + 1 < len(lines) and last - index < _MAX_ENTRY_LINES:
-        following = lines[last + 1]
-        if _ENTRY_START.match(following) or _BOUNDARY.match(following):
-            break
-        last += 1
-    markup = " ".join(line.strip() for line in lines[first : last + 1])
-    return _Entry(first + 1, strip_markup(markup))
-
-
-def strip_markup(markup: str) -> str:
-    """Return the words of some Markdown, reStructuredText or XML, with code still in backticks."""
-    # The bullet or heading mark, and the tags of Maven's changes.xml.
-    text = re.sub(r"^(?:[-*+o]|\d+[.)]|#+)\s+|</?action\b[^<>]*>", "", markup[:MAX_ENTRY_LENGTH])
-    # Markdown's links.
-    text = re.sub(r"\[([^][]+)\](?:\([^)]*\)|\[[^\]]*\])", r"\1", text)
-    # The issue roles, links and other roles of reStructuredText.
-    text = re.sub(r":(?:issue|pr|pull|gh|bug)\w*:`#?(\d+)`", r"#\1", text)
-    text = re.sub(r"`([^`<]++)<[^`>]++>`_+", lambda link: link[1].rstrip(), text)
-    text = re.sub(_ROLE, lambda role: f"`{role[1].rstrip()}`", text)
-    return " ".join(text.replace("``", "`").replace("**", "").split())

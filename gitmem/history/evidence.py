@@ -7,6 +7,7 @@ from gitmem.history.added_tests import AddedTest
 from gitmem.history.changes import Change
 from gitmem.history.citations import Citation
 from gitmem.history.pull_requests import IssueReference, MergedBy
+from gitmem.history.topic import Topic
 
 
 @dataclass
@@ -16,7 +17,8 @@ class Evidence:
     change: Change
     commit: Commit
     subject: str
-    # The message's body, without boilerplate.
+    # The code that it is shown for, and the sentences of its message's body about that code.
+    topic: Topic
     reason: str
     files_changed: int
     merge: MergedBy | None

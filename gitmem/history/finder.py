@@ -145,7 +145,7 @@ class Finder:
             for number, text in enumerate(lines, 1):
                 if word not in text or is_comment(text):
                     continue
-                if _line_may_define(file.language, word, text):
+                if line_may_define(file.language, word, text):
                     target = f"{file.path}:{number}"
                     mentions.append(
                         {"target": target, "path": file.path, "signature": text.strip()}
@@ -191,7 +191,7 @@ class Finder:
                 return
 
 
-def _line_may_define(language: str, word: str, line: str) -> bool:
+def line_may_define(language: str, word: str, line: str) -> bool:
     pattern = LANGUAGES[language].definition_line.replace("NAME", rf"{re.escape(word)}(?!\w)")
     return re.search(pattern, line[:500]) is not None
 
@@ -199,7 +199,7 @@ def _line_may_define(language: str, word: str, line: str) -> bool:
 def _may_define(language: str, words: Collection[str], hits: _Hits) -> bool:
     for _, line in hits:
         for word in words:
-            if word in line and _line_may_define(language, word, line):
+            if word in line and line_may_define(language, word, line):
                 return True
     return False
 

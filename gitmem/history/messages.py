@@ -1,4 +1,4 @@
-"""Read a commit message: what kind of change it announces, and the reason that it gives.
+"""Read a commit message: what kind of change it announces, and whether its words say anything.
 
 `classify` is the one place that tells a revert, a fix or a chore by its words.
 """
@@ -66,21 +66,13 @@ _UPKEEP_WORDS = (
 # The patterns would take too long over an endless subject.
 _MAX_SUBJECT = 500
 
-_TRAILER = re.compile(
-    r"(?:[A-Za-z]+(?:-[A-Za-z]+)+|Bug|CQ|Cc|Refs?|Signed off by|Reviewers?|Subscribers): \S.*"
-    r"|\(cherry picked from commit \w+\)|This reverts commit \w+(?:[.,]|, reversing)?"
-    r"|changes made to \w+\.|See merge request \S+|--HG--|(?:branch|extra|rename) : .*"
-    r"|-{3,}|\* \* \*"
-)
-_REFERENCE = re.compile(r"#\d+|\bgh-\d+|https?://\S{1,300}/\d+\b", re.IGNORECASE)
-_CITING_WORDS = re.compile(
-    r"\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|pr|related|to|issues?|and)\b",
-    re.IGNORECASE,
+_EXPLAINS = (
+    r"(?i)\b(?:because|otherwise|since|so that|in order to|to avoid|to prevent|caus(?:e[sd]?|ing)|"
+    r"must|breaks?|broken?|fail(?:s|ed|ing)?|needs? to|requires)\b"
 )
 # An indented block follows a blank line; a wrapped list item does not.
 _PASTED = re.compile(r"^```(?s:.*?)^```|(?<=\n\n)(?:(?: {4}|\t).*\n*)+", re.MULTILINE)
 _CLOSING = re.compile(r"^[ \t]*+(?i:fix|close|resolve)\w*:? #\d+.*", re.MULTILINE)
-_CONFLICT_LIST = re.compile(r"^#? ?Conflicts:\n\n?(?:#?[ \t]+\S+\n?)+", re.MULTILINE)
 _FILLER = frozenset(
     """a add added address addressed again all amend an and apply bit bug bugs build change changed
     changes changelog checkpoint chore ci clean cleanup code comment comments commit correct doc
@@ -91,8 +83,6 @@ _FILLER = frozenset(
     style suggestion suggestions temp test tests the things tidy tmp to tweak tweaks typo typos up
     update updated updates version wip work""".split()  # noqa: SIM905
 )
-# A step of a squashed branch must share this many words with the subject or the code.
-_SHARED_WORDS = 2
 
 
 class MessageKind:
@@ -186,6 +176,11 @@ def mentions_fix(text: str) -> bool:
     return bool(re.search(_FIX, text))
 
 
+def explains(text: str) -> bool:
+    """Tell whether a text has a word that gives a cause."""
+    return bool(re.search(_EXPLAINS, text))
+
+
 def topic_words(text: str) -> set[str]:
     """Return the words that say what a text is about, cut short so that endings do not matter."""
     words = map(str.lower, re.findall(r"[A-Z]?[a-z]{3,}|[^\W\d_]{3,}", text))
@@ -217,40 +212,3 @@ def without_pasted_output(message: str) -> str:
         return "\n".join([*_CLOSING.findall(block[0]), "\n"])
 
     return _PASTED.sub(closing_lines, message)
-
-
-def reason_in(body: str, subject: str, code: str = "") -> str:
-    """Return the body as one line, without trailers or what only repeats the subject.
-
-    In a squashed branch the bullets are its commits' subjects. Only those that are about the
-    subject or `code` are kept, and they follow the prose, which is where reasons are.
-    """
-    is_squash = re.search(r"\(#\d+\)", subject) is not None
-    prose = []
-    steps = []
-    for paragraph in _distinct_paragraphs(body):
-        text = paragraph.lstrip("*- ")
-        if not says_something(text) or repeats(text, subject):
-            continue
-        is_step = is_squash and paragraph.startswith("* ")
-        if not is_step:
-            prose.append(paragraph)
-        elif len(topic_words(text) & topic_words(f"{subject} {code}")) >= _SHARED_WORDS:
-            steps.append(text.rstrip("."))
-    return " ".join([*prose, "; ".join(steps)]).strip()
-
-
-def _distinct_paragraphs(body: str) -> list[str]:
-    """Return each paragraph or list item once, as one line."""
-    lines = without_pasted_output(_CONFLICT_LIST.sub("", body)).splitlines()
-    text = "\n".join(line.rstrip() for line in lines if not _is_trailer(line.strip()))
-    paragraphs = re.split(r"\n\s*\n|\n(?=[*-] )", text)
-    return list(dict.fromkeys(" ".join(paragraph.split()) for paragraph in paragraphs))
-
-
-def _is_trailer(line: str) -> bool:
-    """Tell whether a line is like `Signed-off-by: …`, or only cites issues, like `Fixes #12`."""
-    if _TRAILER.fullmatch(line):
-        return True
-    rest, references = _REFERENCE.subn("", line)
-    return references > 0 and not re.search(r"\w", _CITING_WORDS.sub("", rest))

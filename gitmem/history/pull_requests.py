@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from gitmem.git.commits import Commit
 from gitmem.history import references
-from gitmem.history.messages import reason_in
+from gitmem.history.quotes import reason_in
 from gitmem.history.references import Forge
 from gitmem.history.releases import Landing
 

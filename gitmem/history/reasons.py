@@ -13,23 +13,24 @@ from gitmem.git.snapshot import MEMORY_FOLDERS, Snapshot
 from gitmem.history import ranking
 from gitmem.history.added_tests import TestFinder
 from gitmem.history.changes import Change, relocates
-from gitmem.history.citations import Citation, CitationFinder
+from gitmem.history.citations import SHORT_ID, Citation, CitationFinder
+from gitmem.history.entry_choice import choose_entries, shortened
 from gitmem.history.evidence import Evidence
-from gitmem.history.line_credit import Line, line_shares
-from gitmem.history.messages import classify, reason_in, topic_words
+from gitmem.history.line_credit import Line, _lines_of, asked_lines, line_shares
+from gitmem.history.messages import classify
 from gitmem.history.pull_requests import SMALL_PULL, PullRequests
+from gitmem.history.quotes import reason_in
 from gitmem.history.references import forge_of
 from gitmem.history.releases import Releases
 from gitmem.history.reverts import Revert, find_reverts
 from gitmem.history.story import Story
+from gitmem.history.topic import Breadth, Topic, Topics
 from gitmem.privacy.redact import redactions
 
 # So many leading changes, and so many reverts, are looked further into.
 FEATURED = 8
 _FEATURED_REVERTS = 2
 _MAX_LABELS = 6
-_MAX_CITATIONS = 5
-_FEW_ISSUES = 2
 _WRITES_CODE = frozenset({"introduced", "body", "signature"})
 
 
@@ -53,6 +54,8 @@ class Reasons:
         forge = forge_of(snapshot.repository.remote_urls())
         self._pull_requests = PullRequests(forge, self._merges)
         self._citations = CitationFinder(snapshot, forge)
+
+        self._topics = Topics(story.subject.name, list(_lines_of(story)), asked_lines(story))
 
         # By commit.
         self.evidence: dict[str, Evidence] = {}
@@ -80,60 +83,50 @@ class Reasons:
         commit = self.commits[change.commit]
         landing = self._landings[change.commit]
         merge = self._pull_requests.merged_by(commit, landing)
-        code = " ".join([change.name, *change.excerpt])
+        topic = self._topics.of(change)
+        if merge and merge.commit and merge.title:
+            # Most of what is said of a large pull request is about its other commits.
+            breadth = Breadth.of(commit.files)
+            if self._is_large_pull(commit.oid, merge.commit):
+                breadth = Breadth.SWEEPING
+            body = self._merges[merge.commit].body
+            merge = merge._replace(title=reason_in(body, commit.subject, topic, breadth))
         return Evidence(
             change=change,
             commit=commit,
             subject=commit.subject,
-            reason=reason_in(commit.body, commit.subject, code),
+            reason=reason_in(commit.body, commit.subject, topic, Breadth.of(commit.files)),
+            topic=topic,
             files_changed=len(commit.files),
             merge=merge,
             references=self._pull_requests.issues_cited(commit, merge),
             release=landing.release,
         )
 
+    def _is_large_pull(self, oid: str, merge: str | None) -> bool:
+        return dict(self._landings[oid].merges).get(merge or "", 0) > SMALL_PULL
+
     def _attach_citations(self) -> list[Citation]:
         """Attach the entries that cite each change. Returns those that only name the symbol."""
         labels = {oid: _labels_of(evidence) for oid, evidence in self.evidence.items()}
         all_labels = {label for own in labels.values() for label in own}
         names = {change.name for change in self._changes}
-        citations = self._citations.search(all_labels, self._story.symbol, names)
-        attached = set()
+        oids = [oid for oid, evidence in self.evidence.items() if not evidence.change.cosmetic]
+        citations = self._citations.search(all_labels, oids, self._story.symbol, names)
+        attached: set[tuple[str, int]] = set()
         for oid, evidence in self.evidence.items():
-            own = self._citations_of(evidence, labels[oid], citations)
-            evidence.citations = own[:_MAX_CITATIONS]
-            attached.update(own)
-        unattached = [citation for citation in citations if citation not in attached]
-        return [citation for citation in unattached if citation.names_symbol]
-
-    def _citations_of(
-        self, evidence: Evidence, labels: set[str], citations: list[Citation]
-    ) -> list[Citation]:
-        """Choose the entries that cite one of a change's numbers, the most specific first."""
-        subject = self._story.subject
-        topic = topic_words(" ".join([subject.name, subject.doc[:200], *evidence.change.excerpt]))
-        pull = evidence.pull_label
-
-        def shared_words(citation: Citation) -> int:
-            return len(topic & topic_words(citation.text))
-
-        def order(citation: Citation) -> tuple[bool, bool, bool, int]:
-            return (
-                citation.kind == "doc",
-                not citation.names_symbol,
-                pull not in citation.via,
-                -shared_words(citation),
-            )
-
-        def is_about_this_code(citation: Citation) -> bool:
-            return citation.names_symbol or pull in citation.via or shared_words(citation) > 2
-
-        own = [citation for citation in citations if labels.intersection(citation.via)]
-        issues = {label for citation in own for label in citation.via if label in labels}
-        if len(issues - {pull}) > _FEW_ISSUES:
-            # A commit that closed several issues did so in several places; keep to this one.
-            own = list(filter(is_about_this_code, own))
-        return sorted(own, key=order)
+            ties = {*labels[oid], oid[:SHORT_ID]}
+            citing = [citation for citation in citations if ties.intersection(citation.via)]
+            in_large_pull = self._is_large_pull(oid, evidence.merge_commit)
+            own = choose_entries(citing, evidence, in_large_pull=in_large_pull)
+            evidence.citations = [shortened(citation, evidence.topic) for citation in own]
+            attached.update(citation.place for citation in own)
+        topic = Topic(name=self._story.subject.name)
+        return [
+            shortened(citation, topic, Breadth.SWEEPING)
+            for citation in citations
+            if citation.names_symbol and citation.place not in attached
+        ]
 
     def _find_reverts(self) -> list[Revert]:
         merges = {oid: evidence.merge_commit or "" for oid, evidence in self.evidence.items()}
@@ -193,12 +186,20 @@ class Reasons:
         for evidence in chosen:
             self._drop_older_citations(evidence)
             if all(citation.kind == "doc" for citation in evidence.citations):
-                written = self._citations.written_by(files[evidence.commit.oid])
+                written = self._entries_written(evidence, files[evidence.commit.oid])
                 evidence.citations = written + evidence.citations
             quoted.update(citation.place for citation in evidence.citations)
         self.mentions = [mention for mention in self.mentions if mention.place not in quoted]
         if with_tests:
             self._attach_tests(files)
+
+    def _entries_written(self, evidence: Evidence, files: list[FileChange]) -> list[Citation]:
+        """List the entries about this code that landed with a change, as they stand today."""
+        by_place = {}
+        for written in choose_entries(self._citations.written_by(files), evidence):
+            if today := self._citations.find_today(written):
+                by_place[today.place] = shortened(today, evidence.topic)
+        return list(by_place.values())
 
     def _attach_tests(self, files: dict[str, list[FileChange]]) -> None:
         """`files` holds, by commit, the changes that landed with it."""
@@ -209,8 +210,8 @@ class Reasons:
         for oid, changed in files.items():
             evidence = self.evidence[oid]
             if oid not in reverts and _WRITES_CODE.intersection(evidence.change.changes):
-                message = f"{evidence.subject} {evidence.reason}"
-                added[oid] = finder.added_by(changed, evidence.change.path, message)
+                path = evidence.change.path
+                added[oid] = finder.added_by(changed, path, evidence.topic, evidence.subject)
         today = finder.locate({test for tests in added.values() for test in tests})
         for oid, tests in added.items():
             self.evidence[oid].tests = [today[test] for test in tests if test in today]
@@ -230,8 +231,7 @@ class Reasons:
     def _files_landed_with(self, evidence: Evidence) -> list[FileChange]:
         """Return a commit's files, or its pull request's when that is small enough."""
         merge = evidence.merge_commit
-        branch_sizes = dict(self._landings[evidence.commit.oid].merges)
-        if merge and branch_sizes[merge] <= SMALL_PULL:
+        if merge and not self._is_large_pull(evidence.commit.oid, merge):
             before = self._merges[merge].parents[0]
             return changed_files(self._snapshot.repository, before, merge) or []
         return evidence.commit.files

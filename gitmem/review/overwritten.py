@@ -1,13 +1,12 @@
 """Find the recorded reasons behind the lines that a change removes or alters."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
 from gitmem.history.changes import Change
-from gitmem.history.messages import classify, mentions_fix, says_something
+from gitmem.history.messages import classify, explains, mentions_fix, says_something
 from gitmem.history.report import ChangeReport
 from gitmem.index.roles import is_secondary
 from gitmem.review.diff import Diff
@@ -25,12 +24,6 @@ _TELLING_SHARE = 0.25
 _MIN_WORTH = 1.0
 # A line no longer than this, such as `return None`, makes a poor quotation.
 _SHORT_LINE = 12
-
-_EXPLAINS = re.compile(
-    r"\b(?:because|otherwise|since|so that|in order to|to avoid|to prevent|caus(?:e[sd]?|ing)|"
-    r"must|breaks?|broken?|fail(?:s|ed|ing)?|needs? to|requires)\b",
-    re.IGNORECASE,
-)
 
 
 class Claim(NamedTuple):
@@ -54,11 +47,6 @@ def names_fault(subject: str) -> bool:
     """Tell whether a subject names something that went wrong: it is a fix's, or a revert's."""
     kind = classify(subject)
     return (kind.is_fix or kind.is_revert) and not (kind.is_routine or kind.is_vague)
-
-
-def explains(text: str) -> bool:
-    """Tell whether a text has a word that gives a cause."""
-    return _EXPLAINS.search(text) is not None
 
 
 def find_claims(histories: Histories) -> list[Claim]:

@@ -2,7 +2,7 @@ import pytest
 
 from gitmem.api import Gitmem
 from gitmem.cards.why import BUDGET
-from gitmem.history.messages import reason_in
+from gitmem.history.quotes import reason_in
 from gitmem.history.references import Forge, forge_of, in_branch, in_message
 from tests.support import function, screen
 
@@ -258,9 +258,9 @@ def test_marked_comments_are_quoted_whole(project):
 
 def test_it_says_so_when_no_reason_is_recorded(repo):
     repo.commit("wip", code())
-    assert "No reason is recorded" in screen(repo, "to_value")
+    assert "No reason was found" in screen(repo, "to_value")
     repo.commit("Drop blanks, which the server rejects", code("items = filter(None, items)"))
-    assert "No reason is recorded for" not in screen(repo, "to_value")
+    assert "No reason was found" not in screen(repo, "to_value")
 
 
 def test_the_screen_keeps_to_its_budget_and_an_old_reason_does_not_fade(repo):
@@ -328,9 +328,9 @@ def test_numbers_in_branch_names(branch, labels):
 
 def test_a_quoted_body_has_no_boilerplate():
     body = (
-        "* Retry blank items\n\n* fix lint\n\n* Bump the linter\n\n"
-        "The server drops\nthem at random.\n\n"
-        "    $ curl server\n    500\n\nFixes #12\n\nCo-authored-by: A <a@example.invalid>"
+        "* Retry blank items\n\nThe server drops\nthem at random.\n\n"
+        "    $ curl server\n    500\n\n* fix lint\n\nFixes #12\n\n"
+        "Co-authored-by: A <a@example.invalid>"
     )
     assert reason_in(body, "Retry blank items (#13)") == "The server drops them at random."
 

@@ -9,7 +9,7 @@ from benchmarks.fuzz import samples
 from benchmarks.fuzz.growth import pumped, within
 from benchmarks.fuzz.oracles import NAMES, Oracles
 from gitmem.api import Gitmem
-from gitmem.history.citations import strip_markup
+from gitmem.history.entries import strip_markup
 from tests.support import function, screen
 
 # It only turns a hang into a failure. Each of these inputs once took minutes, or had no end.

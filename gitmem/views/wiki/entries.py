@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from gitmem.history.citations import strip_markup
+from gitmem.history.entries import strip_markup
 from gitmem.history.messages import repeats
 from gitmem.history.report import ChangeReport
 from gitmem.memory.files.provenance import without_source_ids
@@ -70,9 +70,6 @@ def _citation(site: Site, change: ChangeReport) -> str:
 def _reason(site: Site, change: ChangeReport) -> str:
     """Quote the message, or else the changelog, or else the pull request's title."""
     if reason := change["reason"]:
-        if reason.startswith(("* ", "- ")):  # a list, whose items were run together
-            bullet = reason[0]
-            reason = reason.replace(f" {bullet} ", "; ").replace(".; ", ". ")
         return excerpt(strip_markup(reason), _REASON_LENGTH)
     for quote in change["citations"]:
         if quote["kind"] != "doc" and not repeats(quote["text"], change["subject"]):

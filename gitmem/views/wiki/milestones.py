@@ -16,7 +16,7 @@ from gitmem.history import ranking
 from gitmem.history.changes import Change
 from gitmem.history.evidence import Evidence
 from gitmem.history.lineage import ignored_commits
-from gitmem.history.messages import classify, reason_in, says_something, topic_words
+from gitmem.history.messages import classify, says_something, topic_words
 from gitmem.history.reasons import Reasons
 from gitmem.history.releases import Releases
 from gitmem.history.report import ChangeReport
@@ -66,16 +66,11 @@ _RESHAPED = 150
 # Beyond this, more lines are mostly tables, types or pasted code.
 _MAX_LINES = 350
 _MAX_SUBJECT = 500
-# In a longer squashed branch, one step's words are seldom about the whole.
-_FEW_STEPS = 4
 # Each further turning point in one file counts for less.
 _REPEAT_FACTOR = 0.85
 # A commit that changed more of the product's files, and this module only in passing, is a sweep.
 _SWEEP_FILES = 8
 _OWN_SHARE = 0.34
-
-# A first sentence that goes on over several lines.
-_WRAPPED_SUBJECT = re.compile(r"(?P<subject>.{40,}[^.\n](?:\n[a-z].*)+)(?P<rest>(?s:.*))")
 
 _BREAKING_SUBJECT = re.compile(
     r"^\w+(?:\([^)]*\))?!:|\bbreaking(?: change|[])!:])|\bbackwards?[- ]incompatib"
@@ -128,26 +123,6 @@ class _Candidate(NamedTuple):
         return lines
 
 
-class _Reasons(Reasons):
-    """Reads each message as an account of a whole change, rather than of one symbol."""
-
-    def gather(self, change: Change) -> Evidence:
-        evidence = super().gather(change)
-        # A first sentence that was wrapped is all subject.
-        first, _, rest = evidence.commit.message.strip().partition("\n\n")
-        if wrapped := _WRAPPED_SUBJECT.match(first):
-            evidence.subject = " ".join(wrapped["subject"].split())
-            evidence.reason = reason_in(f"{wrapped['rest']}\n\n{rest}", evidence.subject)
-        # The steps of a squashed branch can explain a line, but not the whole change.
-        body = evidence.commit.body
-        if body.startswith("* ") and "(#" in evidence.subject:
-            prose, steps = re.subn(r"(?m)^\* .*$", "", body)
-            evidence.reason = ""
-            if steps <= _FEW_STEPS:
-                evidence.reason = reason_in(prose, evidence.subject)
-        return evidence
-
-
 def turning_points(
     workspace: Workspace,
     snapshot: Snapshot,
@@ -171,7 +146,7 @@ def turning_points(
 
     story = Story.of_changes([Change(oid, "", "", ["body"]) for oid in sorted(oids)])
     with contextlib.closing(Releases(workspace, snapshot.commit)) as releases:
-        reasons = _Reasons(snapshot, story, releases, workspace.settings.redact_patterns)
+        reasons = Reasons(snapshot, story, releases, workspace.settings.redact_patterns)
     chosen = {key: _choose(candidates[key], reasons.evidence) for key in candidates}
     shown = [candidate.oid for key in chosen for candidate in chosen[key]]
     reasons.look_further(shown, with_tests=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from callgraph.text import without_comment_marks
 from gitmem.git.snapshot import Snapshot
-from gitmem.history.citations import strip_markup
+from gitmem.history.entries import strip_markup
 from gitmem.index.outlines import Outlined
 from gitmem.index.sections import is_doc
 from gitmem.index.skips import Skipped, indexable_text, skipped_by_path

@@ -1,0 +1,75 @@
+"""Of the entries that are tied to a change, choose those about one piece of its code."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from gitmem.history.citations import SHORT_ID, Citation
+from gitmem.history.evidence import Evidence
+from gitmem.history.messages import topic_words
+from gitmem.history.passages import Passage, split_sentences
+from gitmem.history.quotes import MAX_QUOTE, SHARE_OF_BEST, quote
+from gitmem.history.topic import NAME_WORTH, Breadth, Topic
+from gitmem.text import clip
+
+_MAX_ENTRIES = 5
+# A change with more entries than this in one changelog did several things.
+_FEW_ENTRIES = 2
+# What one of several entries must score.
+_NEEDS = {Breadth.FOCUSED: 2.0, Breadth.BROAD: 2.5, Breadth.SWEEPING: NAME_WORTH}
+# A doc may give a number as an example, or in a list.
+_DOC_NEEDS = NAME_WORTH + 1
+
+
+def choose_entries(
+    citations: Sequence[Citation], evidence: Evidence, *, in_large_pull: bool = False
+) -> list[Citation]:
+    """Keep the entries that are about the code that a change is shown for, the best first."""
+    citations = [citation for citation in citations if not _is_of_another(citation, evidence)]
+    breadth = Breadth.of(evidence.commit.files)
+    counts = Counter(citation.path for citation in citations if citation.kind == "changelog")
+    is_one_thing = max(counts.values(), default=0) <= _FEW_ENTRIES and not in_large_pull
+    if not evidence.topic.is_known:
+        return citations[:_MAX_ENTRIES] if is_one_thing else []
+
+    scores = {citation: _score(citation, evidence, breadth) for citation in citations}
+    best = max((scores[citation] for citation in citations if citation.kind != "doc"), default=0)
+    needs = max(_NEEDS[breadth], SHARE_OF_BEST * min(best, 2 * NAME_WORTH))
+    if is_one_thing and breadth != Breadth.SWEEPING and best < _NEEDS[breadth]:
+        needs = 0
+
+    chosen = []
+    for citation in citations:
+        if scores[citation] >= (_DOC_NEEDS if citation.kind == "doc" else needs):
+            chosen.append(citation)
+
+    def order(citation: Citation) -> tuple[bool, bool, float]:
+        return citation.kind == "doc", evidence.pull_label not in citation.via, -scores[citation]
+
+    return sorted(chosen, key=order)[:_MAX_ENTRIES]
+
+
+def _is_of_another(citation: Citation, evidence: Evidence) -> bool:
+    """Tell whether an entry names its commit, and that is another one with the same issue."""
+    if not citation.commits or evidence.pull_label in citation.via:
+        return False
+    own = [evidence.commit.oid, evidence.merge_commit or ""]
+    return citation.commits.isdisjoint(oid[:SHORT_ID] for oid in own)
+
+
+def _score(citation: Citation, evidence: Evidence, breadth: Breadth) -> float:
+    score = evidence.topic.score(citation.text)
+    if citation.names_symbol:
+        score = max(score, _DOC_NEEDS)
+    # The subject of a focused commit says what this code does, in a changelog's kind of words.
+    if breadth == Breadth.FOCUSED and citation.kind != "doc":
+        score += len(topic_words(evidence.subject) & topic_words(citation.text)) / 2
+    return score
+
+
+def shortened(citation: Citation, topic: Topic, breadth: Breadth = Breadth.FOCUSED) -> Citation:
+    """Cut a long entry to its sentences about the code."""
+    if len(citation.text) <= MAX_QUOTE:
+        return citation
+    passages = [Passage(split_sentences(paragraph)) for paragraph in citation.paragraphs]
+    text = quote(passages, topic, breadth) or clip(citation.text, MAX_QUOTE)
+    return citation._replace(paragraphs=(text,))

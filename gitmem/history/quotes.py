@@ -1,0 +1,227 @@
+"""Choose the sentences of a message or a changelog entry that are about one piece of code.
+
+Each sentence is scored against the code's `Topic`. The score that it needs depends on how much
+else its message has to cover: the opening of a focused commit needs none, and one step of a
+sweeping squash must all but name the code. The best are kept, with the neighbours that carry
+their thought on.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitmem.history.messages import explains, mentions_fix, repeats, says_something, topic_words
+from gitmem.history.passages import Passage, passages_of
+from gitmem.history.topic import NAME_WORTH, Breadth, Topic, terms_of
+from gitmem.text import clip
+
+MAX_QUOTE = 380
+CUT = "…"
+
+# The score that a sentence needs: in a message's opening, further down, and in one of several
+# list items or steps.
+_OPENING_NEEDS = {Breadth.FOCUSED: 0.0, Breadth.BROAD: 0.0, Breadth.SWEEPING: 2.0}
+_PROSE_NEEDS = {Breadth.FOCUSED: 0.0, Breadth.BROAD: 1.5, Breadth.SWEEPING: NAME_WORTH}
+_PART_NEEDS = {Breadth.FOCUSED: 1.5, Breadth.BROAD: 2.0, Breadth.SWEEPING: NAME_WORTH}
+# Beside the sentence that fits best, one that scores under this share of it is about other code.
+SHARE_OF_BEST = 0.6
+# Past this, more shared words do not make it surer that a sentence is about the code.
+_SURE_SCORE = 6.0
+_CAUSE_BONUS = 2.0
+_FAULT_BONUS = 1.0
+_OPENING_BONUS = 1.0
+_SUBJECT_WORD_WORTH = 0.7
+# A sentence with more than this share of its terms in another adds nothing to it.
+_PARAPHRASE = 0.75
+
+# It turns to something else that the commit did.
+_ASIDE = re.compile(
+    r"(?i)(?:(?:this|the) (?:\w+ )?|it |I(?:'ve| have)? |we )?also\b|additionally|in addition"
+    r"|while (?:at it|here|there|we(?:'re| are)|I)|in passing|as a (?:bonus|drive)|drive-by"
+    r"|unrelated|incidentally|by the way|btw\b"
+)
+# It tells of the work around the change.
+_HOUSEKEEPING = re.compile(
+    r"(?i)(?:\S+ ){0,4}?(?:add|updat|includ|adjust|cover|extend|fix|wr[io]te)\w* (?:\S+ ){0,4}?"
+    r"(?:tests?|test ?cases?|specs|docs|documentation|changelog|changeset|release notes?)\b"
+    r"|(?:thanks|thank you|kudos|tested|verified|test plan|reported by|patch by)\b"
+    r"|(?:please,? )?see\b"
+)
+_CLAUSE = r"\b(?:because|since|otherwise|when|if)\b"
+# It cannot be understood without the sentence before it.
+_CARRIES_ON = re.compile(
+    r"(?i)(?:this(?! (?:commit|patch|change|pr|pull)\b)|that|these|those|it|they|so|thus|hence"
+    r"|therefore|otherwise|however|but|instead|as a result|because of|the (?:old|previous))\b"
+)
+
+
+class _Sentence(NamedTuple):
+    text: str
+    # The index of its passage.
+    passage: int
+    # The terms that it shares with the code, each with its worth.
+    shared: dict[str, float]
+    score: float
+    needs: float
+    is_opening: bool
+    # It has news, and nothing in its wording says that it is about something else.
+    may_follow: bool
+
+
+def reason_in(
+    body: str, subject: str, topic: Topic | None = None, breadth: Breadth = Breadth.FOCUSED
+) -> str:
+    """Quote what a message's body says about `topic`, or with none, about the whole change."""
+    return quote(passages_of(body, subject), topic or Topic(), breadth, subject)
+
+
+def quote(passages: Sequence[Passage], topic: Topic, breadth: Breadth, subject: str = "") -> str:
+    """Join the sentences about `topic`, in at most about `MAX_QUOTE` characters."""
+    if not topic.is_known:
+        breadth = Breadth.FOCUSED
+    sentences = list(_score_sentences(passages, topic, breadth, subject))
+    return _join(sentences, _choose(sentences, _worths(sentences, subject)))
+
+
+def _score_sentences(
+    passages: Sequence[Passage], topic: Topic, breadth: Breadth, subject: str
+) -> Iterator[_Sentence]:
+    """Yield each sentence once, but none that only repeats the subject."""
+    own_steps = _own_steps(passages, topic, breadth, subject)
+    is_list = sum(passage.is_item and not passage.is_step_title for passage in passages) > 1
+    seen: set[str] = set()
+    for index, passage in enumerate(passages):
+        is_part = passage.step not in own_steps
+        if passage.is_item and not passage.is_step_title and is_list and topic.is_known:
+            is_part = True
+        is_opening = not (seen or is_part)
+        is_aside = False
+        for text in passage.sentences:
+            if text in seen or repeats(text, subject) or not says_something(text):
+                continue
+            seen.add(text)
+            is_aside = is_aside or (topic.is_known and _ASIDE.match(text) is not None)
+            shared = topic.shared_terms(text)
+            score = sum(shared.values())
+            if _HOUSEKEEPING.match(text) and not re.search(_CLAUSE, text):
+                score = -1
+            if is_part or is_aside:
+                needs = _PART_NEEDS[breadth]
+            elif is_opening:
+                needs = _OPENING_NEEDS[breadth]
+            elif topic.is_known and topic.names_only_other_code(text):
+                needs = _PART_NEEDS[breadth]
+            else:
+                needs = _PROSE_NEEDS[breadth]
+            may_follow = score >= 0 and not is_aside
+            yield _Sentence(text, index, shared, score, needs, is_opening, may_follow)
+
+
+def _own_steps(
+    passages: Sequence[Passage], topic: Topic, breadth: Breadth, subject: str
+) -> set[str]:
+    """Return the steps of a squash that read like a commit to this code alone.
+
+    Those are the step that the whole is named after, and the one that fits the code best.
+    """
+    titles = list(dict.fromkeys(passage.step for passage in passages if passage.step))
+    own = {""}
+    named = topic_words(subject)
+    for title in titles:
+        words = topic_words(title)
+        if 2 * len(words & named) > max(len(words), len(named)):
+            own.add(title)
+    if titles:
+        best = max(titles, key=topic.score)
+        is_whole_change = len(titles) == 1 and passages[0].step == best
+        if is_whole_change or topic.score(best) >= _PART_NEEDS[breadth]:
+            own.add(best)
+    return own
+
+
+def _worths(sentences: Sequence[_Sentence], subject: str) -> list[float]:
+    """Rate each sentence as a quote: is it the one about this code, and does it say why?"""
+    subject_terms = dict.fromkeys(terms_of(subject), _SUBJECT_WORD_WORTH)
+    matches = []
+    for sentence in sentences:
+        in_subject = terms_of(sentence.text).intersection(subject_terms)
+        matches.append({term: subject_terms[term] for term in in_subject} | sentence.shared)
+    # A word that runs through the whole message does not single a sentence out.
+    uses = Counter(term for match in matches for term in match)
+    worths = []
+    for sentence, match in zip(sentences, matches, strict=True):
+        worth = sum(value / uses[term] for term, value in match.items())
+        if explains(sentence.text):
+            worth += _CAUSE_BONUS
+        if mentions_fix(sentence.text):
+            worth += _FAULT_BONUS
+        if sentence.is_opening:
+            worth += _OPENING_BONUS
+        worths.append(worth)
+    return worths
+
+
+def _choose(sentences: Sequence[_Sentence], worths: Sequence[float]) -> list[int]:
+    """Return the indexes of the sentences to quote."""
+    fitting = [at for at, sentence in enumerate(sentences) if sentence.score >= sentence.needs]
+    if not fitting:
+        return []
+    best_score = min(max(sentences[at].score for at in fitting), _SURE_SCORE)
+    fitting.sort(key=lambda at: -worths[at])
+    chosen: list[int] = []
+    room = MAX_QUOTE
+    for at in fitting:
+        sentence = sentences[at]
+        if sentence.needs and sentence.score < SHARE_OF_BEST * best_score:
+            continue
+        for member in _with_neighbours(sentences, at):
+            if member in chosen:
+                continue
+            text = sentences[member].text
+            if chosen and len(text) > room:
+                break
+            if any(_is_paraphrase(text, sentences[other].text) for other in chosen):
+                break
+            chosen.append(member)
+            room -= len(text) + 1
+    return sorted(chosen)
+
+
+def _is_paraphrase(text: str, other: str) -> bool:
+    terms = terms_of(text)
+    return len(terms & terms_of(other)) > _PARAPHRASE * len(terms)
+
+
+def _with_neighbours(sentences: Sequence[_Sentence], at: int) -> Iterator[int]:
+    """Yield a sentence's index, then those of the sentences that belong to the same thought."""
+    yield at
+    passage = sentences[at].passage
+    if at and sentences[at - 1].may_follow:
+        before = sentences[at - 1]
+        # The first sentence of a paragraph or a list item says what the second is about.
+        is_second = before.passage == passage and (at < 2 or sentences[at - 2].passage != passage)
+        if is_second or _CARRIES_ON.match(sentences[at].text):
+            yield at - 1
+    for after in range(at + 1, len(sentences)):
+        sentence = sentences[after]
+        is_sequel = _CARRIES_ON.match(sentence.text) or explains(sentence.text)
+        if not (sentence.passage == passage and sentence.may_follow and is_sequel):
+            break
+        yield after
+
+
+def _join(sentences: Sequence[_Sentence], chosen: Sequence[int]) -> str:
+    """Put the chosen sentences on one line, and mark each place where others are left out."""
+    pieces: list[str] = []
+    previous = -1
+    for at in chosen:
+        if at > previous + 1:
+            pieces.append(CUT)
+        elif pieces and pieces[-1][-1].isalnum():
+            pieces[-1] += ";"  # the end of a list item or a step
+        pieces.append(clip(sentences[at].text, MAX_QUOTE))
+        previous = at
+    if chosen and previous + 1 < len(sentences):
+        pieces.append(CUT)
+    return re.sub(f"{CUT} {CUT}", CUT, " ".join(pieces))

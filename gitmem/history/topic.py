@@ -1,0 +1,177 @@
+"""Measure how surely a piece of prose is about a piece of code, by the words that they share."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+
+from gitmem.git.commits import FileChange
+from gitmem.history.alignment import is_comment
+from gitmem.history.changes import Change
+from gitmem.history.line_credit import Line
+from gitmem.index.roles import is_secondary
+from gitmem.index.sections import is_doc
+from gitmem.store.terms import parts, stems, whole, words
+
+# Scores count in words of the code itself. A name such as `read_timeout`, or a number such as
+# 4096, is no accident.
+NAME_WORTH = 3.0
+_NUMBER_WORTH = 2.0
+_CONTEXT_WORTH = 0.5
+# Code with more words than this shares some with any sentence, so each counts for less.
+_FEW_WORDS = 30
+_MAX_COMMENT_LINES = 12
+_MAX_LINES_TO_COMMENT = 2
+# These count the changed files that are neither tests nor prose.
+_FOCUSED_FILES = 3
+_BROAD_FILES = 10
+
+# The words of any sentence, any program and any commit.
+_COMMON = frozenset(
+    stems(
+        """0 1 about add after again all allow also and another any are arg args because been before
+        being bool both bug but call can case change char class code commit const could def did
+        does doesn don each elif else end err even false file fix fn for from func function get had
+        has have here how impl import index init instead int into isn its just len let lib like
+        main make may method might mod more most move much must mut need new nil none not now null
+        one only other our out over private pub public remove return same see self set should since
+        size some src static still str string struct such support sure than that the their them then
+        there these they this those too true type unless update use used val value var very void
+        want was way were what when where whether which while why will with without work would you
+        """
+    )
+)
+
+
+class Breadth(IntEnum):
+    """How much else a change touched, and so how little of its message is about any one part."""
+
+    FOCUSED = 0
+    BROAD = 1
+    SWEEPING = 2
+
+    @classmethod
+    def of(cls, files: Iterable[FileChange]) -> "Breadth":
+        count = sum(not _only_accompanies_code(file.path) for file in files)
+        if count > _BROAD_FILES:
+            return cls.SWEEPING
+        if count > _FOCUSED_FILES:
+            return cls.BROAD
+        return cls.FOCUSED
+
+
+def _only_accompanies_code(path: str) -> bool:
+    return is_secondary(path) or is_doc(path) or path.endswith((".lock", ".sum", "-lock.json"))
+
+
+class Topic:
+    """The words of some code, each with what it is worth when prose has it too.
+
+    `name` is its symbol's, and `context` is whatever else a message might call it by.
+    """
+
+    def __init__(self, code: str = "", name: str = "", context: str = "") -> None:
+        self.is_known = bool(code or name)
+        self._worth = dict.fromkeys(terms_of(f"{context} {name}"), _CONTEXT_WORTH)
+        own_terms = terms_of(code)
+        dilution = math.sqrt(max(len(own_terms) / _FEW_WORDS, 1))
+        for term in own_terms:
+            worth = 1.0
+            if _is_name(term):
+                worth = NAME_WORTH - 1  # its parts count as well
+            elif term.isdecimal() and len(term) > 1:
+                worth = _NUMBER_WORTH
+            self._worth[term] = max(worth / dilution, self._worth.get(term, 0))
+        self._own_name = name.rpartition(".")[2]
+        if len(parts(self._own_name)) > 1:
+            self._worth[_as_name(self._own_name)] = NAME_WORTH
+
+    def score(self, text: str) -> float:
+        return sum(self.shared_terms(text).values())
+
+    def shared_terms(self, text: str) -> dict[str, float]:
+        """Return the terms of a text that the code has too, each with its worth."""
+        shared = {term: self._worth[term] for term in terms_of(text) if term in self._worth}
+        # A name that is an ordinary word counts where it is written as code.
+        name = re.escape(self._own_name)
+        if len(parts(self._own_name)) == 1 and re.search(rf"[`.#:]{name}[`(]|\b{name}\(\)", text):
+            shared[_as_name(self._own_name)] = NAME_WORTH
+        return shared
+
+    def names_only_other_code(self, text: str) -> bool:
+        names = [term for term in terms_of(text) if _is_name(term)]
+        return bool(names) and not any(name in self._worth for name in names)
+
+
+def terms_of(text: str) -> set[str]:
+    """Return the stems of a text's telling words, its numbers, and its names of several words."""
+    terms = set()
+    for word in set(words(re.sub(r"https?://\S+|#\d+", " ", text))):
+        if number := re.fullmatch(r"(\d+)[a-zA-Z]{0,2}", word):  # perhaps with its unit
+            terms.add(number[1])
+            continue
+        pieces = parts(word)
+        if sum(not piece.isdecimal() for piece in pieces) > 1:
+            terms.add(_as_name(word))
+        telling = [piece for piece in pieces if len(piece) > 2 or not piece.isascii()]
+        terms.update(stems(" ".join(telling)))
+    return terms - _COMMON
+
+
+def _as_name(word: str) -> str:
+    return f"`{whole(word)}"
+
+
+def _is_name(term: str) -> bool:
+    return term.startswith("`")
+
+
+class Topics:
+    """Tells, for each change of a story, which code it is shown for.
+
+    `lines` are all of the story's, and `asked` those that the question named.
+    """
+
+    def __init__(self, name: str, lines: Sequence[Line], asked: Sequence[Line]) -> None:
+        self._name = name
+        self._written = _texts_by_commit(lines)
+        self._asked = _texts_by_commit(asked)
+        self._comment = []
+        if asked:
+            self._comment = _comment_above(lines, asked[0].number)
+
+    def of(self, change: Change) -> Topic:
+        if change.commit in self._asked:
+            code = [*self._asked[change.commit], *self._comment]
+            context = list(change.excerpt)
+        else:
+            code = [*self._written.get(change.commit, ()), *change.excerpt]
+            context = []
+        file_name = change.path.rpartition("/")[2].partition(".")[0]
+        context += [file_name, self._name]
+        # A file, or lines outside any symbol, is named by its path.
+        name = change.name
+        if name.startswith(change.path):
+            name = ""
+        return Topic("\n".join(code), name, "\n".join(context))
+
+
+def _texts_by_commit(lines: Sequence[Line]) -> dict[str, list[str]]:
+    texts = defaultdict(list)
+    for line in lines:
+        for commit in line.commits:
+            texts[commit].append(line.text)
+    return texts
+
+
+def _comment_above(lines: Sequence[Line], number: int) -> list[str]:
+    """Return the comment above a line, or above the block that the line is near the top of."""
+    above = [line.text for line in lines if number - _MAX_COMMENT_LINES <= line.number < number]
+    for _ in range(_MAX_LINES_TO_COMMENT):
+        if above and above[-1].strip() and not is_comment(above[-1]):
+            above.pop()
+    comment = []
+    while above and is_comment(above[-1]):
+        comment.append(above.pop())
+    return comment
