@@ -119,7 +119,7 @@ class Oracles:
     def messages(self, data):
         subject, _, body = (message := data.decode(errors="replace")).partition("\n")
         assert "\n" not in quotes.reason_in(body, subject, Topic(subject, "read"))
-        for label in references.in_message(message, _FORGE):
+        for label, _, _ in references.cited_in(message, _FORGE):
             assert re.fullmatch(r"[#!]?[\w-]+", label)
         references.forge_of({"origin": subject})
 

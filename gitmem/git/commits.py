@@ -1,7 +1,7 @@
 """Read commits, with the files that each changed."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from callgraph.text import decode_leniently
@@ -80,6 +80,16 @@ def _is_wrapped(subject: str, body: str) -> bool:
     return body.lstrip(" (`'\"")[:1].islower() or re.search(_UNFINISHED, subject) is not None
 
 
+class Message(NamedTuple):
+    """A commit's message, with the addresses of those who wrote and committed it."""
+
+    oid: str
+    time: int
+    author: str
+    committer: str
+    text: str
+
+
 class RawChange(NamedTuple):
     """One row of a raw diff. An absent side's mode and id are zeros."""
 
@@ -104,6 +114,20 @@ def newest_first(repository: Repository, oids: Iterable[str]) -> list[str]:
     """Sort commits by date. Those of the same second keep their order."""
     output = repository.git.run("rev-list", "--no-walk", "--stdin", stdin=as_input(oids))
     return output.decode().split()
+
+
+def read_messages(repository: Repository, oids: Collection[str]) -> list[Message]:
+    """Read only the messages of commits, which costs far less than their files."""
+    if not oids:
+        return []
+    options = ["--no-walk=unsorted", "--stdin", "-z", "--encoding=UTF-8", "--no-show-signature"]
+    layout = "--format=%H%n%ct%n%ae%n%ce%n%B"
+    output = repository.git.run("log", *options, layout, stdin=as_input(oids))
+    messages = []
+    for record in output.split(b"\0")[:-1]:
+        oid, time, author, committer, text = decode_leniently(record).split("\n", 4)
+        messages.append(Message(oid, int(time or 0), author, committer, text))
+    return messages
 
 
 def read_commits(

@@ -64,11 +64,11 @@ class FileLog:
 
 
 class CommitGraph:
-    """Lists commits with their parents. Git starts at once."""
+    """Lists commits with their parents, each before those. Git starts at once."""
 
     def __init__(self, repository: Repository, *revisions: str) -> None:
         self._process = repository.git.start(
-            "rev-list", "--parents", *revisions, "--", streaming=False
+            "rev-list", "--parents", "--date-order", *revisions, "--", streaming=False
         )
 
     def parents(self) -> dict[str, list[str]] | None:

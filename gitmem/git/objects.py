@@ -101,6 +101,14 @@ class Objects:
             parents = re.findall(r"^parent (\w+)", headers, re.MULTILINE)
         return RawCommit(parents, message)
 
+    def addresses(self, oid: str) -> tuple[str, str]:
+        """Return the email addresses of a commit's author and committer."""
+        commit = self.read(oid)
+        match = commit and re.search(rb"\nauthor .*<(.*)>.*\ncommitter .*<(.*)>", commit.data)
+        if not match:
+            return "", ""
+        return match[1].decode(errors="replace"), match[2].decode(errors="replace")
+
     def hidden_parents(self, oid: str) -> list[str]:
         """Return the commit's real parents that a graft or a replace ref has taken from it."""
         if oid not in self._replacements.grafted and oid not in self._replacements.replaced:

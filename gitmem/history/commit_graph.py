@@ -1,16 +1,12 @@
-"""Read from the commit graph which merge carried each commit, and which release first held it."""
+"""Read from the commit graph which merge carried each commit, and which tags come next after it."""
 
-import re
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from gitmem.git.repository import Tag
+# A history with fewer commits than this was only a start, into which the project was merged.
+_ESTABLISHED = 10
 
-_VERSION = re.compile(r"(.*?)(\d+(?:[._]\d+)+|(?<=^v)\d+)(.*)")
-_PRERELEASE = re.compile(
-    r"(?i)alpha|beta|rc|pre|dev|next|canary|snapshot|nightly|^[-._]?(?:[abm]|cr)\d"
-)
-_PLAIN_PREFIXES = ("", "v")
-
+# Each commit stands before its parents.
 Parents = dict[str, list[str]]
 
 
@@ -20,62 +16,57 @@ class MergedBranch(NamedTuple):
     size: int
 
 
-class _Version(NamedTuple):
-    """A tag that names a version. The fields are in the order of sorting."""
-
-    is_prerelease: bool
-    time: int
-    # What stands before the number, such as "v" or "globset-".
-    prefix: str
-    tag: Tag
-
-
-def releases_in_order(tags: list[Tag]) -> list[Tag]:
-    """List the tags that name a version of the project: releases by date, then pre-releases."""
-    versions = []
-    for tag in tags:
-        if match := _VERSION.fullmatch(tag.name):
-            prefix, _, suffix = match.groups()
-            versions.append(_Version(bool(_PRERELEASE.search(suffix)), tag.time, prefix, tag))
-    of_parts = _prefixes_of_parts(versions)
-    return [version.tag for version in sorted(versions) if version.prefix not in of_parts]
+def next_tagged(parents: Parents, tagged: Collection[str]) -> dict[str, frozenset[str]]:
+    """Map each commit to the tagged commits that lead to it with no other one in between."""
+    nearest: dict[str, frozenset[str]] = {}
+    nothing: frozenset[str] = frozenset()
+    for commit, own_parents in parents.items():
+        passed_on = nearest.setdefault(commit, nothing)
+        if commit in tagged:
+            passed_on = frozenset([commit])
+        for parent in own_parents:
+            known = nearest.setdefault(parent, passed_on)
+            if known is not passed_on and not passed_on <= known:
+                nearest[parent] = known | passed_on
+    return nearest
 
 
-def _prefixes_of_parts(versions: list[_Version]) -> set[str]:
-    """Find the series of tags that belong to a part of the project, such as `globset-0.4.1`.
-
-    Such a series starts after the plain one and runs beside it. One that comes before or after
-    it is the project's own, under another spelling.
-    """
-    plain_times = []
-    times_by_prefix: dict[str, list[int]] = {}
-    for version in versions:
-        if version.prefix in _PLAIN_PREFIXES:
-            plain_times.append(version.time)
-        else:
-            times_by_prefix.setdefault(version.prefix, []).append(version.time)
-    first_plain = min(plain_times, default=0)
-    last_plain = max(plain_times, default=0)
-
-    prefixes = set()
-    for prefix, times in times_by_prefix.items():
-        beside_plain = sum(time <= last_plain for time in times)
-        if min(times) > first_plain and 2 * beside_plain >= len(times):
-            prefixes.add(prefix)
-    return prefixes
-
-
-def first_releases(parents: Parents, releases: list[Tag]) -> dict[str, str]:
-    """Map each commit to the first of the releases that holds it."""
-    first: dict[str, str] = {}
-    for release in releases:
-        pending = [release.commit]
+def first_holders(parents: Parents, tips: Iterable[str]) -> dict[str, int]:
+    """Map each commit to the position of the first of the tips that holds it."""
+    first: dict[str, int] = {}
+    for position, tip in enumerate(tips):
+        pending = [tip]
         while pending:
             commit = pending.pop()
             if commit not in first and commit in parents:
-                first[commit] = release.name
+                first[commit] = position
                 pending += parents[commit]
     return first
+
+
+def imported_commits(parents: Parents, branch_of: dict[str, MergedBranch | None]) -> set[str]:
+    """Find the commits of other repositories, whose histories were merged into this one."""
+    sides = []
+    for commit, branch in branch_of.items():
+        if branch and not parents[commit]:
+            own, *others = parents[branch.merge]
+            if _has_ancestors(parents, own, _ESTABLISHED):
+                sides += others
+    imported: set[str] = set()
+    while sides:
+        commit = sides.pop()
+        if branch_of.get(commit) and commit not in imported:
+            imported.add(commit)
+            sides += parents[commit]
+    return imported
+
+
+def _has_ancestors(parents: Parents, commit: str, count: int) -> bool:
+    for _ in range(count):
+        if not parents.get(commit):
+            return False
+        commit = parents[commit][0]
+    return True
 
 
 def merged_branches(parents: Parents, tip: str) -> dict[str, MergedBranch | None]:

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from gitmem.git.commits import Commit
+from gitmem.git.repository import Repository
 from gitmem.history import references
+from gitmem.history.numbering import FIRST_SQUASHES, GITHUB_COMMITTER, Numbering, read_numbering
 from gitmem.history.quotes import reason_in
-from gitmem.history.references import Forge
-from gitmem.history.releases import Landing
+from gitmem.history.references import Cited, Pull, forge_of
+from gitmem.history.releases import Landing, Releases
 
 _TRUNK = re.compile(
     r"(?:^|/)(?:main|master|trunk|develop|stable|next|features|maint\w*|release\S*|"
@@ -21,6 +24,8 @@ _MAX_PULL_COMMITS = 250
 _SHORT_BRANCH = 30
 # A pull request this small is one change.
 SMALL_PULL = 8
+# A pull request within one of so many times its number was made in the contributor's fork.
+_FORK_RATIO = 4
 
 _Source = Literal["message", "merge", "branch"]
 
@@ -35,86 +40,132 @@ class MergedBy(NamedTuple):
     url: str | None
     branch: str | None
     title: str
+    # Its number is that of another forge or repository, and so identifies nothing here.
+    is_ambiguous: bool = False
 
 
 class IssueReference(NamedTuple):
     label: str
     url: str | None
     source: _Source
+    # It is another tracker's number, and the forge has one like it. So it identifies nothing.
+    is_ambiguous: bool = False
 
 
 class PullRequests:
     """Reads pull requests from commit messages alone. `merges` holds the merge commits by id."""
 
-    def __init__(self, forge: Forge, merges: Mapping[str, Commit]) -> None:
-        self._forge = forge
+    def __init__(
+        self, repository: Repository, releases: Releases, merges: Mapping[str, Commit]
+    ) -> None:
+        self._repository = repository
+        self._releases = releases
         self._merges = merges
+        self.forge = forge_of(repository.remote_urls())
+
+    @cached_property
+    def _numbering(self) -> Numbering:
+        return read_numbering(self._repository, self._releases, self.forge)
 
     def merged_by(self, commit: Commit, landing: Landing) -> MergedBy | None:
         """Return the pull request, or else the named branch, that brought a commit in."""
         candidates = []
-        if not self._cites_older_issue(commit, landing):
-            candidates.append(self._describe(commit, is_merge=False, title=""))
+        if not self._cites_issue(commit, landing):
+            candidates.append((commit, ""))
         for oid, size in landing.merges:
             merge = self._merges[oid]
-            if _is_one_change(merge, size):
+            if self._is_one_change(merge, size):
                 title = ""
                 if size <= _SHORT_BRANCH:
                     title = reason_in(merge.body, commit.subject)
-                candidates.append(self._describe(merge, is_merge=True, title=title))
+                candidates.append((merge, title))
 
+        highest = max((self._number(candidate) for candidate, _ in candidates), default=0)
         named_branch = None
-        for candidate in candidates:
-            if candidate.label:
-                return candidate
-            if candidate.branch and _TRUNK.search(candidate.branch):
+        for candidate, title in candidates:
+            if 0 < _FORK_RATIO * self._number(candidate) < highest:
+                continue
+            merged = self._describe(candidate, title, is_merge=candidate is not commit)
+            if merged.label:
+                return merged
+            if merged.branch and _TRUNK.search(merged.branch):
                 break  # it was on a trunk already; outer merges only passed it along
-            if candidate.branch and named_branch is None:
-                named_branch = candidate
+            if merged.branch and named_branch is None:
+                named_branch = merged
         return named_branch
 
-    def _cites_older_issue(self, commit: Commit, landing: Landing) -> bool:
-        """Tell whether a "(#12)" in the subject would be an issue, and not the mark of a squash.
+    def _pull(self, commit: Commit) -> Pull | None:
+        return references.pull_in(commit.message, self.forge)
 
-        It is, on a commit of a small pull request that has a later number.
-        """
-        if not landing.merges:
+    def _number(self, commit: Commit) -> int:
+        pull = self._pull(commit)
+        return int(pull.number) if pull else 0
+
+    def _is_one_change(self, merge: Commit, size: int) -> bool:
+        if self._pull(merge) is None:
+            return True
+        if _TRUNK.search(references.merged_branch(merge) or ""):
+            return size <= _SHORT_BRANCH and not references.is_from_own_branch(merge, self.forge)
+        return size <= _MAX_PULL_COMMITS
+
+    def _cites_issue(self, commit: Commit, landing: Landing) -> bool:
+        """Tell whether a "(#12)" in the subject may be an issue, and not the mark of a squash."""
+        pull = self._pull(commit)
+        if not (pull and pull.is_squash):
             return False
-        oid, size = landing.merges[0]
-        own_number = int(references.pull_number(commit) or 0)
-        merge_number = int(references.pull_number(self._merges[oid]) or 0)
-        return size <= SMALL_PULL and merge_number > own_number
+        if landing.merges:
+            oid, size = landing.merges[0]
+            if size <= SMALL_PULL and self._number(self._merges[oid]) > int(pull.number):
+                return True
+        if commit.time < FIRST_SQUASHES:
+            return True
+        author, committer = self._repository.objects.addresses(commit.oid)
+        if committer == GITHUB_COMMITTER:
+            return False
+        # A squash is committed by GitHub or by whoever merged it, where GitHub does the squashing.
+        if committer == author and self._numbering.has_squashes:
+            return True
+        return not self._numbering.is_forges(int(pull.number), commit.time)
 
-    def _describe(self, commit: Commit, *, is_merge: bool, title: str) -> MergedBy:
-        label = url = None
-        if number := references.pull_number(commit):
-            label = self._forge.pull_label(number)
-            url = self._forge.link(label, is_pull=True)
+    def _describe(self, commit: Commit, title: str, *, is_merge: bool) -> MergedBy:
         oid = commit.oid if is_merge else None
-        return MergedBy(oid, label, url, references.merged_branch(commit), title)
+        branch = references.merged_branch(commit)
+        pull = self._pull(commit)
+        if pull is None:
+            return MergedBy(oid, None, None, branch, title)
+        if pull.is_ours and self._was_made_here(commit):
+            url = self.forge.link(pull.label, is_pull=True)
+            return MergedBy(oid, pull.label, url, branch, title)
+        # With no forge known, there is no other number to mistake it for.
+        return MergedBy(oid, pull.label, pull.url, branch, title, bool(self.forge.url))
+
+    def _was_made_here(self, commit: Commit) -> bool:
+        """Tell whether a commit is not from a repository that this one took in, or followed."""
+        landing = self._releases.of([commit.oid])[commit.oid]
+        return not landing.is_imported and commit.time >= self._numbering.start
 
     def issues_cited(self, commit: Commit, merge: MergedBy | None) -> list[IssueReference]:
         """List what the message, the merge's message and the branch's name cite."""
-        sources: dict[str, _Source] = {}
-        for label in references.in_message(commit.message, self._forge):
-            sources[label] = "message"
+        found: list[tuple[Cited, _Source]] = []
+        found += [(cited, "message") for cited in references.cited_in(commit.message, self.forge)]
         if merge and merge.commit:
-            for label in references.in_message(self._merges[merge.commit].body, self._forge):
-                sources.setdefault(label, "merge")
+            body = self._merges[merge.commit].body
+            found += [(cited, "merge") for cited in references.cited_in(body, self.forge)]
             pull_number = merge.label and merge.label[1:]
             for label in references.in_branch(merge.branch or "", pull_number):
-                sources.setdefault(label, "branch")
-        if merge and merge.label:
-            sources.pop(merge.label, None)
-        return [
-            IssueReference(label, self._forge.link(label), source)
-            for label, source in sources.items()
-        ]
+                found.append((Cited(label, "unsaid"), "branch"))
+        issues: dict[str, IssueReference] = {}
+        for cited, source in found:
+            if not (merge and cited.label == merge.label):
+                issues.setdefault(cited.label, self._resolve(cited, source, commit))
+        return list(issues.values())
 
-
-def _is_one_change(merge: Commit, size: int) -> bool:
-    if references.pull_number(merge) is None:
-        return True
-    if _TRUNK.search(references.merged_branch(merge) or ""):
-        return size <= _SHORT_BRANCH
-    return size <= _MAX_PULL_COMMITS
+    def _resolve(self, cited: Cited, source: _Source, commit: Commit) -> IssueReference:
+        label = cited.label
+        if cited.tracker == "forge" or not label.startswith("#"):
+            return IssueReference(label, self.forge.link(label), source)
+        number = int(label[1:])
+        is_ours = cited.tracker == "unsaid" and self._was_made_here(commit)
+        if is_ours and self._numbering.is_forges(number, commit.time):
+            return IssueReference(label, self.forge.link(label), source)
+        return IssueReference(label, cited.url, source, self._numbering.has_reached(number))

@@ -20,9 +20,9 @@ from gitmem.history.line_credit import Line, _lines_of, asked_lines, line_shares
 from gitmem.history.messages import classify
 from gitmem.history.pull_requests import SMALL_PULL, PullRequests
 from gitmem.history.quotes import reason_in
-from gitmem.history.references import forge_of
 from gitmem.history.releases import Releases
 from gitmem.history.reverts import Revert, find_reverts
+from gitmem.history.shipping import Shipping, homes_by_commit
 from gitmem.history.story import Story
 from gitmem.history.topic import Breadth, Topic, Topics
 from gitmem.privacy.redact import redactions
@@ -51,9 +51,10 @@ class Reasons:
         self._landings = releases.of(self.commits.keys())
         merges = {oid for landing in self._landings.values() for oid, _ in landing.merges}
         self._merges = self._read(sorted(merges))
-        forge = forge_of(snapshot.repository.remote_urls())
-        self._pull_requests = PullRequests(forge, self._merges)
-        self._citations = CitationFinder(snapshot, forge)
+        self._pull_requests = PullRequests(snapshot.repository, releases, self._merges)
+        self._shipping = Shipping(snapshot.repository, releases)
+        self._homes = homes_by_commit(self._changes)
+        self._citations = CitationFinder(snapshot, self._pull_requests.forge)
 
         self._topics = Topics(story.subject.name, list(_lines_of(story)), asked_lines(story))
 
@@ -100,7 +101,7 @@ class Reasons:
             files_changed=len(commit.files),
             merge=merge,
             references=self._pull_requests.issues_cited(commit, merge),
-            release=landing.release,
+            release=self._shipping.release_of(commit, self._homes.get(change.commit)),
         )
 
     def _is_large_pull(self, oid: str, merge: str | None) -> bool:
@@ -247,7 +248,7 @@ def _last_move(newest_first: Collection[Evidence]) -> Evidence | None:
 
 def _labels_of(evidence: Evidence) -> set[str]:
     """Return the numbers, such as "#12", by which a changelog would cite this change."""
-    labels = [reference.label for reference in evidence.references]
+    labels = [issue.label for issue in evidence.references if not issue.is_ambiguous]
     # The numbers in `Revert "... (#12)"` are those of the change that it undoes.
     reverted = classify(evidence.subject).reverted_subject
     labels = [label for label in labels if not re.search(rf"{label}\b", reverted)]
@@ -259,6 +260,6 @@ def _labels_of(evidence: Evidence) -> set[str]:
     if len(labels) > _MAX_LABELS:
         # It is a release or a batch, and none of them is its reason.
         labels = []
-    if evidence.pull_label:
-        labels.append(evidence.pull_label)
+    if evidence.merge and evidence.merge.label and not evidence.merge.is_ambiguous:
+        labels.append(evidence.merge.label)
     return set(labels)

@@ -1,4 +1,4 @@
-"""Tell how each commit landed: the merges that carried it in, and its first release.
+"""Tell how each commit landed: the merges that carried it in, and the releases that hold it.
 
 Finding out takes a survey of the whole history. Its result is cached, and afterwards only the
 commits made since are surveyed.
@@ -11,9 +11,10 @@ from typing import NamedTuple
 from gitmem.git.commits import list_commits
 from gitmem.git.log import CommitGraph
 from gitmem.git.process import GitFailed
-from gitmem.git.repository import Repository, Tag
+from gitmem.git.repository import Repository
 from gitmem.history import commit_graph
 from gitmem.history.commit_graph import MergedBranch, Parents
+from gitmem.history.versions import Version, versions_in_order
 from gitmem.log import log_failure
 from gitmem.store.digest import digest
 from gitmem.store.memo import Memo
@@ -24,12 +25,14 @@ _MAX_COMMITS_SINCE = 2000
 _MAX_TAGS_SINCE = 200
 # A survey knows a commit by so many digits of its id.
 _KEY_DIGITS = 14
+_SAMPLE_SIZE = 2500
 
 
 class Landing(NamedTuple):
     # Innermost first.
     merges: list[MergedBranch]
-    release: str | None
+    # It was made in another repository, whose history was merged into this one.
+    is_imported: bool
 
 
 class _Outcome(NamedTuple):
@@ -37,31 +40,57 @@ class _Outcome(NamedTuple):
 
     merge: str = ""
     branch_size: int = 0
-    release: str = ""
+    # The nearest tagged commits that hold it, by the start of their ids, with spaces between.
+    tagged: str = ""
+    is_imported: bool = False
 
 
 class _Survey(NamedTuple):
     """Every commit's outcome, in a form that loads in milliseconds however long the history is."""
 
     tip: str
-    # The fields of each distinct `_Outcome`.
-    outcomes: list[tuple[str, int, str]]
+    # The fields of each distinct `_Outcome`, with an index into `tagged` for that field.
+    outcomes: list[tuple[str, int, int, bool]]
+    tagged: list[str]
     # By a commit's first two digits: " <its next digits><index of its outcome>" for each.
     shards: dict[str, str]
+    # The history of the tagged commits alone. It tells which releases of any series hold a commit.
+    tag_parents: Parents
+    # Commits of the project's own, evenly spread over its history.
+    sample: list[str]
 
     @classmethod
-    def of(cls, parents: Parents, tip: str, releases: list[Tag]) -> "_Survey":
-        first_release = commit_graph.first_releases(parents, releases)
-        indexes: dict[tuple[MergedBranch | None, str], int] = {}
+    def of(cls, parents: Parents, tip: str, tagged: set[str], *, is_whole: bool) -> "_Survey":
+        """Unless the history `is_whole`, a commit without parents is not a start of one."""
+        nearest = commit_graph.next_tagged(parents, tagged)
+        tag_parents: Parents = {commit[:_KEY_DIGITS]: [] for commit in tagged}
+        for commit in tagged:
+            for later in nearest.get(commit, ()):
+                tag_parents[later[:_KEY_DIGITS]].append(commit[:_KEY_DIGITS])
+            nearest[commit] = frozenset([commit])
+
+        branch_of = commit_graph.merged_branches(parents, tip)
+        imported = set()
+        if is_whole:
+            imported = commit_graph.imported_commits(parents, branch_of)
+        groups: dict[frozenset[str], int] = {}
+        outcomes: dict[tuple[str, int, int, bool], int] = {}
         shards: dict[str, list[str]] = {}
-        for commit, branch in commit_graph.merged_branches(parents, tip).items():
-            index = indexes.setdefault((branch, first_release.get(commit, "")), len(indexes))
-            shards.setdefault(commit[:2], [""]).append(f"{commit[2:_KEY_DIGITS]}{index}")
-        outcomes = []
-        for branch, release in indexes:
+        for commit, branch in branch_of.items():
             merge, size = branch or ("", 0)
-            outcomes.append((merge, size, release))
-        return cls(tip, outcomes, {key: " ".join(rows) for key, rows in shards.items()})
+            group = groups.setdefault(nearest[commit], len(groups))
+            index = outcomes.setdefault((merge, size, group, commit in imported), len(outcomes))
+            shards.setdefault(commit[:2], [""]).append(f"{commit[2:_KEY_DIGITS]}{index}")
+
+        spread = list(parents)[:: len(parents) // _SAMPLE_SIZE + 1]
+        return cls(
+            tip,
+            list(outcomes),
+            [" ".join(commit[:_KEY_DIGITS] for commit in group) for group in groups],
+            {key: " ".join(rows) for key, rows in shards.items()},
+            tag_parents,
+            [commit for commit in spread if commit in branch_of and commit not in imported],
+        )
 
     def outcome(self, commit: str) -> _Outcome | None:
         shard = self.shards.get(commit[:2], "")
@@ -69,7 +98,8 @@ class _Survey(NamedTuple):
         if not key:
             return None
         index = int(rest.partition(" ")[0])
-        return _Outcome._make(self.outcomes[index])
+        merge, size, group, is_imported = self.outcomes[index]
+        return _Outcome(merge, size, self.tagged[group], is_imported)
 
     def has_on_main_line(self, commit: str) -> bool:
         outcome = self.outcome(commit)
@@ -95,7 +125,7 @@ class _Survey(NamedTuple):
         return True
 
 
-_SURVEY = Memo("releases", _Survey._make)
+_SURVEY = Memo("releases", _Survey._make, version=2)
 
 
 class _RunningSurvey(NamedTuple):
@@ -111,12 +141,19 @@ class Releases:
 
     def __init__(self, workspace: Workspace, tip: str) -> None:
         repository = workspace.repository
-        self._facts = workspace.facts
-        self._releases = commit_graph.releases_in_order(repository.tags())
-        self._key = digest(self._releases, sorted(repository.shallow_commits()))
+        self.facts = workspace.facts
+        self.versions = versions_in_order(repository.tags())
+        self._tagged = {version.tag.commit for version in self.versions}
+        self._all_series = frozenset(version.series for version in self.versions)
+        # For some series: their versions, and the position of the first that holds a tagged commit.
+        self._firsts: dict[frozenset[str], tuple[list[Version], dict[str, int]]] = {}
+        shallow = sorted(repository.shallow_commits())
+        self._is_whole = not shallow
+        self._key = digest(sorted(self._tagged), shallow)
         # The newest first.
         self._surveys = self._extend_cached(repository, tip)
         self._running: _RunningSurvey | None = None
+        self._has_waited = False
         if not self._surveys:
             graph = CommitGraph(repository, tip, "--tags")
             thread = threading.Thread(target=self._survey_all, args=(graph, tip), daemon=True)
@@ -135,7 +172,7 @@ class Releases:
 
     def _extend_cached(self, repository: Repository, tip: str) -> list[_Survey]:
         """Return the cached survey and one of the commits since, or none if that will not do."""
-        cached = _SURVEY.get(self._facts, self._key)
+        cached = _SURVEY.get(self.facts, self._key)
         if cached is None:
             return []
         if cached.tip == tip:
@@ -143,7 +180,7 @@ class Releases:
         new_commits = self._read_commits_since(repository, cached.tip, tip)
         if new_commits is None or not cached.holds_for(tip, new_commits):
             return []
-        return [_Survey.of(new_commits, tip, self._releases), cached]
+        return [_Survey.of(new_commits, tip, self._tagged, is_whole=self._is_whole), cached]
 
     def _read_commits_since(self, repository: Repository, old_tip: str, tip: str) -> Parents | None:
         """Returns None if they are too many, or git cannot list them."""
@@ -159,7 +196,7 @@ class Releases:
         if times:
             # Older tags cannot hold these commits, and would make git walk all the way back.
             oldest = min(times)
-            tags = {tag.commit for tag in self._releases if tag.time >= oldest}
+            tags = {each.tag.commit for each in self.versions if each.tag.time >= oldest}
         if len(tags) > _MAX_TAGS_SINCE:
             return None
         graph = CommitGraph(repository, *revisions, *tags)
@@ -169,7 +206,7 @@ class Releases:
 
     def _survey_all(self, graph: CommitGraph, tip: str) -> None:
         if parents := graph.parents():
-            self._surveys = [_Survey.of(parents, tip, self._releases)]
+            self._surveys = [_Survey.of(parents, tip, self._tagged, is_whole=self._is_whole)]
 
     def close(self) -> None:
         if self._running:
@@ -178,14 +215,43 @@ class Releases:
             self._running.graph.close()
 
     def of(self, commits: Collection[str]) -> dict[str, Landing]:
-        """Tell how each commit landed. This waits for a running survey, and caches it."""
-        if self._running:
+        """Tell how each commit landed."""
+        self._wait()
+        return {commit: self._landing(commit) for commit in commits}
+
+    def first_holding(self, commit: str, series: Collection[str]) -> Version | None:
+        """Find the first release of some series that holds a commit."""
+        self._wait()
+        if self.has_failed:
+            return None
+        key = frozenset(series)
+        if key not in self._firsts:
+            own = [version for version in self.versions if version.series in key]
+            tips = [version.tag.commit[:_KEY_DIGITS] for version in own]
+            self._firsts[key] = own, commit_graph.first_holders(self._surveys[-1].tag_parents, tips)
+        versions, first = self._firsts[key]
+        nearest = self._outcome(commit).tagged.split()
+        positions = [first[tagged] for tagged in nearest if tagged in first]
+        if not positions:
+            return None
+        return versions[min(positions)]
+
+    def sample(self) -> list[str]:
+        """List commits that are spread over the history, as it was when it was surveyed whole."""
+        self._wait()
+        if self.has_failed:
+            return []
+        return self._surveys[-1].sample
+
+    def _wait(self) -> None:
+        """Wait for a running survey, and cache it."""
+        if self._running and not self._has_waited:
             self._running.thread.join()
+            self._has_waited = True
             if self.has_failed:
                 log_failure("surveying merges and releases", "git rev-list --tags failed")
             for survey in self._surveys:
-                _SURVEY.put(self._facts, self._key, value=survey)
-        return {commit: self._landing(commit) for commit in commits}
+                _SURVEY.put(self.facts, self._key, value=survey)
 
     def _outcome(self, commit: str) -> _Outcome:
         for survey in self._surveys:
@@ -194,12 +260,12 @@ class Releases:
         return _Outcome()
 
     def _landing(self, commit: str) -> Landing:
-        outcome = self._outcome(commit)
+        own = outcome = self._outcome(commit)
+        release = self.first_holding(commit, self._all_series)
         merges: list[MergedBranch] = []
         while outcome.merge and len(merges) < _MAX_NESTING:
-            outer = self._outcome(outcome.merge)
-            if outer.release != outcome.release:
+            if self.first_holding(outcome.merge, self._all_series) != release:
                 break  # it shipped later, so it only carried the commit on to another branch
             merges.append(MergedBranch(outcome.merge, outcome.branch_size))
-            outcome = outer
-        return Landing(merges, outcome.release or None)
+            outcome = self._outcome(outcome.merge)
+        return Landing(merges, own.is_imported)

@@ -8,7 +8,7 @@
    - A file, or lines outside any symbol: `file_story` and `file_lineage`.
    - Lines across symbols: `range_story`. Something that is gone: `missing_target`.
 3. Gather the `Evidence` on each change: `reasons`, which reads `messages`, `pull_requests`,
-   `releases`, `citations`, `added_tests` and `reverts`. `ranking` scores it.
+   `releases`, `shipping`, `citations`, `added_tests` and `reverts`. `ranking` scores it.
 4. Write the JSON: `reporting`.
 
 `answer_cache` stands in front of all this, and `Gitmem.why` adds callers and memories.

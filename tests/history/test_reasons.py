@@ -3,7 +3,7 @@ import pytest
 from gitmem.api import Gitmem
 from gitmem.cards.why import BUDGET
 from gitmem.history.quotes import reason_in
-from gitmem.history.references import Forge, forge_of, in_branch, in_message
+from gitmem.history.references import Forge, cited_in, forge_of, in_branch
 from tests.support import function, screen
 
 GITHUB = Forge("https://github.com/owner/project")
@@ -309,7 +309,7 @@ def test_links_need_a_github_or_gitlab_remote(url, home):
     ],
 )
 def test_numbers_in_messages(message, labels):
-    assert in_message(message, GITHUB) == labels
+    assert [cited.label for cited in cited_in(message, GITHUB)] == labels
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,9 @@ from gitmem.api.browse.diffs import Comparison, compare_files, not_shown
 from gitmem.api.browse.project import NotFound, Reader
 from gitmem.git.commits import Commit, FileChange, changed_files, list_commits, read_commits
 from gitmem.git.snapshot import MEMORY_FOLDERS
-from gitmem.history import references
+from gitmem.history.pull_requests import PullRequests
 from gitmem.history.releases import Releases
+from gitmem.history.shipping import Shipping
 from gitmem.index.roles import is_secondary
 
 
@@ -56,16 +57,16 @@ def commit_details(reader: Reader, oid: str, wanted_files: slice) -> CommitDetai
     changes.sort(key=_reading_order)
 
     commit = workspace.redacted(commit._replace(files=[]))
-    forge = references.forge_of(repository.remote_urls())
-    labels = dict.fromkeys(references.in_message(commit.message, forge))
     with contextlib.closing(Releases(workspace, snapshot.commit)) as releases:
         landing = releases.of([oid])[oid]
+        release = Shipping(repository, releases).release_of(commit._replace(files=changes))
+        issues = PullRequests(repository, releases, {}).issues_cited(commit, None)
     innermost = [merge for merge, _ in landing.merges[:1]]
     return CommitDetails(
         commit=commit,
-        release=workspace.redacted(landing.release),
+        release=workspace.redacted(release),
         merges=workspace.redacted(list(read_commits(repository, innermost, blobs=False))),
-        references=workspace.redacted([Reference(label, forge.link(label)) for label in labels]),
+        references=workspace.redacted([Reference(issue.label, issue.url) for issue in issues]),
         files=_compare_all(reader, changes[wanted_files]),
         total_files=len(changes),
     )
