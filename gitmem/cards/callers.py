@@ -277,9 +277,9 @@ def called_by_section(sites: Sequence[Caller] | None, name: str, *, everything: 
     if everything:
         shown = product + tests
     else:
-        # A bare name match would mislead beside sure callers, where it cannot be weighed.
-        likely = [site for site in product if site["via"] != "name"]
-        shown = (likely or product or tests)[:_CALLERS_IN_WHY]
+        # A match by name alone is often a call of another class's method, so it is only counted.
+        likely = [site for site in firsts if site["via"] != "name"]
+        shown = (_outside_tests(likely) or likely)[:_CALLERS_IN_WHY]
     rows = []
     for number, first in enumerate(shown):
         calls = calls_by_caller[_caller_of(first)]
@@ -288,12 +288,16 @@ def called_by_section(sites: Sequence[Caller] | None, name: str, *, everything: 
         if not _is_sure(first):
             spans.append(tag("possibly"))
         rows.append(Row(*spans, indent=2, priority=2.5 * number + 1.9))
+    if firsts and not shown:
+        remark = f"matched by name alone: gitmem callers {shlex.quote(name)}"
+        rows.append(Row(Span(remark, "dim"), indent=2, priority=1.9))
     return Section(f"CALLED BY ({_count_callers(product, tests)})", rows)
 
 
 def _count_callers(product: Sequence[Caller], tests: Sequence[Caller]) -> str:
     """Write, for instance, "3 functions, possibly 2 more, 5 in tests"."""
     sure, unsure = _split_by_certainty(product)
+    sure_tests, unsure_tests = _split_by_certainty(tests)
     counts = []
     if sure:
         counts.append(counted(len(sure), "function"))
@@ -301,8 +305,10 @@ def _count_callers(product: Sequence[Caller], tests: Sequence[Caller]) -> str:
         counts.append(f"possibly {len(unsure):,} more")
     elif unsure:
         counts.append(f"possibly {len(unsure):,}")
-    if any(map(_is_sure, tests)):
-        counts.append(f"{len(tests):,} in tests")
-    elif tests:
-        counts.append(f"possibly {len(tests):,} in tests")
+    if sure_tests:
+        counts.append(f"{len(sure_tests):,} in tests")
+    if sure_tests and unsure_tests:
+        counts.append(f"possibly {len(unsure_tests):,} more there")
+    elif unsure_tests:
+        counts.append(f"possibly {len(unsure_tests):,} in tests")
     return ", ".join(counts)

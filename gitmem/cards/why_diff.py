@@ -340,17 +340,42 @@ class _Card:
         )
 
     def _caller_rows(self, reach: Reach, priority: float) -> Iterator[Row]:
-        names = [
-            caller["path"] if caller["symbol"] == TOP_LEVEL else caller["symbol"]
-            for caller in reach["callers"]
-        ]
-        yield _row(_name(reach["symbol"]), "  ← ", *self._name_list(names), priority=priority)
+        sure, unsure = [], []
+        for caller in reach["callers"]:
+            name = caller["path"] if caller["symbol"] == TOP_LEVEL else caller["symbol"]
+            if caller["certainty"] == "resolved":
+                sure.append(name)
+            else:
+                unsure.append(name)
+        callers = _sure_then_possible(sure, unsure, self._name_list)
+        yield _row(_name(reach["symbol"]), "  ← ", *callers, priority=priority)
 
     def _test_rows(self, tests: list[AffectedTest], priority: float) -> Iterator[Row]:
-        names = [test["symbol"] for test in tests if test["symbol"] != TOP_LEVEL]
+        named = [test for test in tests if test["symbol"] != TOP_LEVEL]
+        sure = [test["symbol"] for test in named if test["certainty"] == "resolved"]
+        unsure = [test["symbol"] for test in named if test["certainty"] != "resolved"]
         spans = [_path(tests[0]["path"])]
-        if len(names) > 1 and not self._everything:
-            spans += [Span("  "), _dim(counted(len(names), "test"))]
-        elif names:
-            spans += [Span("  "), *self._name_list(names)]
+        if len(named) > 1 and not self._everything:
+            spans += [Span("  "), *_sure_then_possible(sure, unsure, _count_tests)]
+        elif named:
+            spans += [Span("  "), *_sure_then_possible(sure, unsure, self._name_list)]
+        elif tests[0]["certainty"] != "resolved":
+            spans.append(tag("possibly"))
         yield _row(*spans, priority=priority)
+
+
+def _count_tests(names: list[str]) -> list[Span]:
+    return [_dim(counted(len(names), "test"))]
+
+
+def _sure_then_possible(
+    sure: list[str], unsure: list[str], describe: Callable[[list[str]], list[Span]]
+) -> list[Span]:
+    spans = []
+    if sure:
+        spans += describe(sure)
+    if sure and unsure:
+        spans.append(_dim(" and "))
+    if unsure:
+        spans += [_dim("possibly "), *describe(unsure)]
+    return spans

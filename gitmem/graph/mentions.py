@@ -8,13 +8,9 @@ from callgraph.languages import family_of, language_of
 from callgraph.links import Links, Node
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.alignment import is_comment
+from gitmem.history.overlap import is_import
 from gitmem.index.roles import is_secondary
 
-# An import, or one line of a list of imported names.
-_IMPORT = re.compile(
-    r"""\s*(?:import|from|export\s+(?:type\s+)?\{|(?:pub(?:\(\w+\))? )?use|using|#\s*include)\b"""
-    r"""|\s*["']?\w+["']?(?: as \w+)?,\s*$"""
-)
 _PROSE = re.compile(r"`|:\w+:|\b[a-z]+ [a-z]+ [a-z]+ [a-z]+ [a-z]+\b")
 _STRING = re.compile(r"""(?<!\\)"(?:[^"\\]|\\.)*"|(?<![&<\w\\])'(?:[^'\\]|\\.)*' """, re.VERBOSE)
 _NAMES_AT_ONCE = 3  # up to here git searches for plain words, which is far quicker
@@ -40,10 +36,6 @@ def find_mentions(
     for node, places in mentions.items():
         _sort_places(places, node.path)
     return mentions
-
-
-def is_import(line: str) -> bool:
-    return _IMPORT.match(line) is not None
 
 
 def family_of_path(path: str) -> str:

@@ -17,11 +17,15 @@ _REVERT_VERB = (
 )
 _REVERT_SUBJECT = rf"(?i)(?:^{_TAGS}|[,;.] |\(|\b(?:and|by) ){_REVERT_VERB}"
 # Further down a message, this belongs to one step of a squashed branch.
-_REVERT_BODY = r"(?i)this reverts commit"
+_REVERT_BODY = r"(?i)this reverts commit|(?:this )?reverts (?:PR |pull request )?\S{0,140}#\d"
 _REVERTED_SUBJECT = rf'(?i){_TAGS}{_REVERT_VERB}:? "(.+)"'
 _REVERTED_COMMIT = (
     r"(?i)\b(?:revert(?:s|ed|ing)?|back(?:s|ed|ing)? out)(?:\s+(?:commit|changeset|of))?:?"
     r"\s+([0-9a-f]{7,64})\b"
+)
+_REVERTED_PULL = (
+    rf"(?i)\b{_REVERT_VERB}:?\s+(?:(?:part of|the|changes?|from|in|PR|pull request)\s+){{0,4}}"
+    r'(?:[\w./-]{0,140}#|gh-|https://\S{1,200}/pull/|"[^\n]{1,300}?\(#)(\d{1,9})\b'
 )
 _UNDOING = r"(?i)\b(?:revert|undo|undid|roll(?:ed|ing)? ?back|back(?:s|ed|ing)?[ -]?out|restor)"
 # Options that make `git rev-list` list every revert, among other commits.
@@ -117,6 +121,11 @@ class MessageKind:
     def reverted_commits(self) -> list[str]:
         """The ids, whole or abbreviated, of the commits that it says it reverts."""
         return [oid.lower() for oid in re.findall(_REVERTED_COMMIT, self._message)]
+
+    @property
+    def reverted_pulls(self) -> list[str]:
+        """The numbers of the pull requests that it says it reverts."""
+        return re.findall(_REVERTED_PULL, self._message)
 
     @property
     def is_feature(self) -> bool:

@@ -131,8 +131,10 @@ class Reasons:
 
     def _find_reverts(self) -> list[Revert]:
         merges = {oid: evidence.merge_commit or "" for oid, evidence in self.evidence.items()}
+        carriers = {oid: self._merges[merge] for oid, merge in merges.items() if merge}
+        repository = self._snapshot.repository
         reverts = []
-        for pair in find_reverts(self._story.own_changes, self.commits, merges):
+        for pair in find_reverts(repository, self._story.own_changes, self.commits, carriers):
             # Going back and forth inside one pull request is drafting, not a lesson.
             is_drafting = merges[pair.attempt] and merges[pair.attempt] == merges[pair.revert]
             if not is_drafting:

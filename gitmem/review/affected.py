@@ -120,7 +120,7 @@ class _Callers:
             )
             self._add(value, caller)
             reaches = value.version.symbol.qualified
-            self.tests.queue_caller(_wanted(reader), symbol.start_line, reaches)
+            self.tests.queue_caller(_wanted(reader), symbol.start_line, reaches, POSSIBLE)
 
     def by_symbol(self) -> list[Reach]:
         """List the symbols with their callers, those called from the most files first."""

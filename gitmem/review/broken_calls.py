@@ -8,10 +8,11 @@ from callgraph.links import THROUGH, Links, Node
 from callgraph.resolution import RESOLVED
 from callgraph.text import split_lines
 from gitmem.graph.impact import calls_left_behind
-from gitmem.graph.mentions import family_of_path, is_import
+from gitmem.graph.mentions import family_of_path
 from gitmem.graph.sites import rank_links
 from gitmem.graph.targets import TOP_LEVEL, called_as, name_of, node_at
 from gitmem.history.alignment import is_comment
+from gitmem.history.overlap import is_import
 from gitmem.review.diff import Diff, FileSymbol, file_name
 from gitmem.review.report import Breakage, Use
 from gitmem.review.signatures import find_mismatches, list_after

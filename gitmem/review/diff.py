@@ -13,6 +13,7 @@ from callgraph.parser import ParseCrash
 from callgraph.text import split_lines
 from gitmem.git.snapshot import Snapshot
 from gitmem.graph.changed_symbols import changed_parts, compare_symbols, outermost
+from gitmem.history.overlap import Effect
 from gitmem.history.renames import shared_lines
 from gitmem.history.symbol_story import document_of
 from gitmem.index.outlines import Outlined, outline_files
@@ -21,7 +22,6 @@ from gitmem.index.sections import is_doc
 from gitmem.index.skips import NOT_IN_CLONE, skipped_by_path
 from gitmem.log import log_failure
 from gitmem.privacy.source import redact_source
-from gitmem.review.overlap import Effect
 from gitmem.workspace import Workspace
 
 _RENAME_LIKENESS = 0.5

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from callgraph.document import Version
 from callgraph.symbols import NO_PARENT, descendants, tokens
-from gitmem.graph.mentions import is_import
 from gitmem.history.alignment import Alignment, is_comment, is_prose
+from gitmem.history.overlap import Phrase, is_import, words_of
 from gitmem.index.outlines import Outlined
 from gitmem.index.roles import is_secondary
 from gitmem.review.diff import ChangedFile, Diff, Edit, FileSymbol
-from gitmem.review.overlap import Phrase, words_of
 
 _CONDITION = re.compile(r"\s*(?:\}? ?else if|if|elif|while|unless|except|and|or|&&|\|\|)\W")
 # Every release overwrites the version, and a bare keyword has no reason of its own.

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from gitmem.history.changes import Change
 from gitmem.history.messages import classify, explains, mentions_fix, says_something
+from gitmem.history.overlap import Effect, Phrase, words_of
 from gitmem.history.report import ChangeReport
 from gitmem.index.roles import is_secondary
 from gitmem.review.diff import Diff
 from gitmem.review.histories import Histories, Traced
-from gitmem.review.overlap import Effect, Phrase, words_of
 from gitmem.review.report import Overwritten
 
 _MAX_CHECKED = 60

@@ -2,6 +2,7 @@
 
 from typing import Final, Literal, TypedDict
 
+from callgraph.resolution import Certainty
 from gitmem.graph.report import Caller, Place
 from gitmem.history.report import ChangeReport
 from gitmem.memory.reports import MemoryReport
@@ -60,6 +61,8 @@ class Reach(TypedDict):
 class AffectedTest(Place):
     reaches: str
     distance: int
+    # "possible" if any call on the way is.
+    certainty: Certainty
 
 
 class Missing(TypedDict):

@@ -10,6 +10,7 @@ from gitmem.git.log import blame
 from gitmem.git.process import GitFailed
 from gitmem.history.changes import Change
 from gitmem.history.messages import MAYBE_REVERTS, classify
+from gitmem.history.overlap import Effect
 from gitmem.history.report import ChangeReport
 from gitmem.history.reverts import find_reverts
 from gitmem.history.steps import code_digest
@@ -18,7 +19,6 @@ from gitmem.index.sections import is_doc
 from gitmem.log import tolerate
 from gitmem.review.diff import ChangedFile, Diff, file_name
 from gitmem.review.histories import Histories, Traced
-from gitmem.review.overlap import Effect
 from gitmem.review.overwritten import names_fault
 from gitmem.review.report import REAPPLIES, UNDOES, Reversal, ReversalKind
 from gitmem.store.digest import digest
@@ -42,7 +42,7 @@ class _KnownReverts(NamedTuple):
     paths: dict[str, list[str]]
 
 
-_REVERTS = Memo("reverts", _KnownReverts._make)
+_REVERTS = Memo("reverts", _KnownReverts._make, version=2)
 
 
 class Undone(NamedTuple):
@@ -128,8 +128,8 @@ class ReversalFinder:
         merges = {}
         for oid, landing in self._histories.releases.of(changes).items():
             if landing.merges:
-                merges[oid], _ = landing.merges[0]
-        reverts = find_reverts(list(changes.values()), messages, merges)
+                merges[oid] = self._histories.message(landing.merges[0].merge)
+        reverts = find_reverts(self._repository, list(changes.values()), messages, merges)
         return {revert: changes[attempt] for attempt, revert, _ in reverts}
 
     def _suspects_among_reverts(self) -> Iterator[tuple[str, _Suspect]]:
@@ -228,7 +228,7 @@ class ReversalFinder:
         """Measure how much of a commit's change to a file is taken back; 0 if it is too little."""
         old, new = self._histories.texts(oid, suspect.path)
         theirs = Effect.of(old, new, is_code=suspect.file.is_code)
-        ours = suspect.file.effect
+        ours = self._effect_without_moves(suspect.file)
         taken_back = theirs.taken_back_by(ours)
         if taken_back.size < min_phrases:
             return 0
@@ -244,6 +244,15 @@ class ReversalFinder:
         if len(taken_back.lost) < _MIN_SHARE * len(theirs.lost):
             return 0
         return share
+
+    def _effect_without_moves(self, file: ChangedFile) -> Effect:
+        """Leave out of a file's change what only goes to, or comes from, another file."""
+        gained, lost = file.effect
+        for other in self._diff.files:
+            if other is not file and other.is_code and not is_secondary(other.path):
+                gained = gained - other.effect.lost
+                lost = lost - other.effect.gained
+        return Effect(gained, lost)
 
     def _attempt_behind(self, revert: Commit, path: str) -> Change | None:
         """Find the commit that a revert names, or else the one that wrote what it removed."""

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from callgraph.links import Link, Links, Node
-from callgraph.resolution import REFERENCE
+from callgraph.resolution import POSSIBLE, REFERENCE, RESOLVED, Certainty
 from callgraph.symbols import CALLABLE_KINDS
 from gitmem.graph.on_demand import OnDemandGraph, Wanted
 from gitmem.graph.targets import in_tests, is_test_case, name_of, node_at
@@ -20,6 +20,7 @@ class _Pending(NamedTuple):
 
     line: int
     reaches: str
+    certainty: Certainty
 
 
 class NearestTests:
@@ -34,26 +35,42 @@ class NearestTests:
         self._seen: set[Wanted] = set()
         self._pending: dict[Wanted, _Pending] = {}
 
-    def add_calls(self, links: Links, calls: list[Link], reaches: str, language: str) -> None:
-        """Note the tests among calls that lead to `reaches`, or else queue the callers."""
-        tests = [test for link in calls if (test := _test_around(links, link.caller))]
+    def add_calls(
+        self,
+        links: Links,
+        calls: list[Link],
+        reaches: str,
+        language: str,
+        so_far: Certainty = RESOLVED,
+    ) -> None:
+        """Note the tests among calls that lead to `reaches`, or else queue the callers.
+
+        `so_far` is the certainty of the way from what they call to `reaches`.
+        """
+
+        def certainty(link: Link) -> Certainty:
+            return so_far if link.certainty == RESOLVED else POSSIBLE
+
+        # Of several ways from one caller, the first is kept.
+        calls = sorted(calls, key=lambda link: link.certainty != RESOLVED)
+        tests = [(test, link) for link in calls if (test := _test_around(links, link.caller))]
         if not tests:
-            tests = [link.caller for link in calls if _sets_up_tests(links, link.caller)]
+            tests = [(link.caller, link) for link in calls if _sets_up_tests(links, link.caller)]
         if tests:
             self._tested.add(reaches)
-            for test in tests:
-                self._add_test(test, reaches)
+            for test, link in tests:
+                self._add_test(test, reaches, certainty(link))
             return
         for link in calls:
             caller = _outermost_function(links, link.caller)
             if caller.qualified and not (in_tests(caller) or is_secondary(caller.path)):
                 wanted = Wanted(caller.path, caller.qualified, language)
-                self.queue_caller(wanted, caller.start_line, reaches)
+                self.queue_caller(wanted, caller.start_line, reaches, certainty(link))
 
-    def queue_caller(self, caller: Wanted, line: int, reaches: str) -> None:
+    def queue_caller(self, caller: Wanted, line: int, reaches: str, certainty: Certainty) -> None:
         if caller not in self._seen:
             self._seen.add(caller)
-            self._pending[caller] = _Pending(line, reaches)
+            self._pending[caller] = _Pending(line, reaches, certainty)
 
     def search(self) -> list[AffectedTest]:
         """Follow the queued callers, and list all tests, the nearest first."""
@@ -63,18 +80,20 @@ class NearestTests:
             self._pending = {}
             untested = [caller for caller in pending if pending[caller].reaches not in self._tested]
             for caller, links in self._graph.links_for(untested[:_MAX_FOLLOWED]).items():
-                line, reaches = pending[caller]
+                line, reaches, so_far = pending[caller]
                 if node := node_at(links, caller.path, caller.symbol, line):
-                    self.add_calls(links, sure_calls(links, node), reaches, caller.language)
+                    calls = sure_calls(links, node)
+                    self.add_calls(links, calls, reaches, caller.language, so_far)
         return sorted(self._tests.values(), key=lambda test: (test["distance"], test["path"]))
 
-    def _add_test(self, node: Node, reaches: str) -> None:
+    def _add_test(self, node: Node, reaches: str, certainty: Certainty) -> None:
         test = AffectedTest(
             symbol=name_of(node),
             path=node.path,
             line=node.start_line,
             reaches=reaches,
             distance=self._distance,
+            certainty=certainty,
         )
         self._tests.setdefault((node.path, node.qualified), test)
 

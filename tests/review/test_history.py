@@ -232,3 +232,10 @@ def test_a_release_overwrites_no_reason(repo):
     repo.commit("Start", release("1.0.0"))
     repo.commit("Handle empty replies", release("1.0.1"))
     assert screen(reviewed(repo, release("1.1.0"))) == ""
+
+
+def test_a_fix_that_moves_to_another_file_is_not_undone(repo):
+    repo.commit("Add the client", {"net.py": FIXED})
+    repo.commit("Fix slow mirrors\n\nThey throttle repeated requests.", {"net.py": CACHING})
+    assert [each["kind"] for each in reviewed(repo, {"net.py": FIXED})["reversals"]] == ["undoes"]
+    assert reviewed(repo, {"cached.py": CACHING.replace("fetch", "cached")})["reversals"] == []

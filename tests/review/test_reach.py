@@ -181,3 +181,32 @@ def test_a_file_whose_set_up_calls_it_counts_as_its_test(repo):
     repo.commit("Start", {"guard.ts": source, "guard.test.ts": test})
     report = reviewed(repo, {"guard.ts": source.replace("1", "2")})
     assert screen(report) == "TESTS THAT REACH IT\n  guard.test.ts\n"
+
+
+SHAPES = {
+    "shapes.py": (
+        "class Shape:\n    def area(self):\n        return 0\n\n\n"
+        "class Square(Shape):\n    def area(self):\n        return self.side ** 2\n\n\n"
+        "def paint(shape: Shape):\n    return shape.area()\n\n\n"
+        "def tile(square: Square):\n    return square.area()\n"
+    ),
+    "tests/test_shapes.py": (
+        "from shapes import paint, tile\n"
+        "def test_paint():\n    assert paint(None)\ndef test_tile():\n    assert tile(None)\n"
+    ),
+}
+
+
+def test_a_possible_caller_and_the_tests_behind_it_keep_their_mark(repo):
+    repo.commit("Start", SHAPES)
+    report = reviewed(repo, {"shapes.py": SHAPES["shapes.py"].replace("** 2", "* self.side")})
+    assert {test["symbol"]: test["certainty"] for test in report["tests"]} == {
+        "test_tile": "resolved",
+        "test_paint": "possible",
+    }
+    assert screen(report) == (
+        "CALLERS NOT IN THE DIFF\n  Square.area  ← tile and possibly paint\n\n"
+        "TESTS THAT REACH IT\n  tests/test_shapes.py  1 test and possibly 1 test\n"
+    )
+    assert " and possibly `paint`" in review_markdown(report)
+    assert "test_tile and possibly test_paint" in screen(report, everything=True)

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from gitmem.git.commits import Commit
+from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
 from gitmem.history import ranking
 from gitmem.history.changes import Change
@@ -138,7 +139,7 @@ def turning_points(
     oids = set()
     for key, history in touches.items():
         history = [_measure_if_rework(snapshot, touch) for touch in history]
-        candidates[key] = _candidates(modules[key], history, ignored)
+        candidates[key] = _candidates(snapshot.repository, modules[key], history, ignored)
         for candidate in candidates[key]:
             oids.add(candidate.oid)
             if candidate.attempt:
@@ -168,13 +169,15 @@ def _measure_if_rework(snapshot: Snapshot, touch: Touch) -> Touch:
     return touch
 
 
-def _candidates(module: Module, history: list[Touch], ignored: frozenset[str]) -> list[_Candidate]:
+def _candidates(
+    repository: Repository, module: Module, history: list[Touch], ignored: frozenset[str]
+) -> list[_Candidate]:
     """Return the origin, and the changes that are worth a look-up of their reasons."""
     origin = _find_origin(module, history)
     history = [
         touch for touch in history if touch is not origin and touch.commit.oid not in ignored
     ]
-    attempts = _attempts_by_revert(history)
+    attempts = _attempts_by_revert(repository, history)
     undone = set(attempts.values())
     commits = {touch.commit.oid: touch.commit for touch in history}
     candidates = []
@@ -205,7 +208,7 @@ def _find_origin(module: Module, history: list[Touch]) -> Touch | None:
     return None
 
 
-def _attempts_by_revert(history: list[Touch]) -> dict[str, str]:
+def _attempts_by_revert(repository: Repository, history: list[Touch]) -> dict[str, str]:
     """Map the id of each commit that says it is a revert to the id of the one that it undid."""
     changes = []
     for touch in history:
@@ -213,7 +216,7 @@ def _attempts_by_revert(history: list[Touch]) -> dict[str, str]:
         after = " ".join(pair.new for pair in touch.blobs)
         changes.append(Change(touch.commit.oid, "", "", ["body"], before=before, after=after))
     commits = {touch.commit.oid: touch.commit for touch in history}
-    reverts = find_reverts(changes, commits, {})
+    reverts = find_reverts(repository, changes, commits, {})
     return {pair.revert: pair.attempt for pair in reverts if pair.declared}
 
 

@@ -10,10 +10,14 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from gitmem.graph.mentions import is_import
 from gitmem.history.alignment import is_comment
 
 _WORD = re.compile(r"""\d+(?:\.\d+)+|\w+|[^\w\s(){}\[\],;:'"`\\]""")
+# An import, or one line of a list of imported names.
+_IMPORT = re.compile(
+    r"""\s*(?:import|from|export\s+(?:type\s+)?\{|(?:pub(?:\(\w+\))? )?use|using|#\s*include)\b"""
+    r"""|\s*["']?\w+["']?(?: as \w+)?,\s*$"""
+)
 _DOCSTRING = re.compile(r'^[ \t]*+r?"""(?s:(?:(?!""").)*+)"""[ \t\r]*+$', re.MULTILINE)
 
 Phrase = tuple[str, str]
@@ -22,6 +26,10 @@ Phrase = tuple[str, str]
 def words_of(text: str) -> list[str]:
     """Split code into words and operators. Brackets, commas and quotes vary with the layout."""
     return _WORD.findall(text)
+
+
+def is_import(line: str) -> bool:
+    return _IMPORT.match(line) is not None
 
 
 class Effect(NamedTuple):
