@@ -344,12 +344,8 @@ def test_prose_survives_a_conflict_list_and_a_long_list_of_issues():
 
 def test_callers_that_match_by_name_alone_are_counted_and_not_named(repo):
     source = "class {}:\n    def process(self, reply):\n        return reply\n"
-    files = {
-        "redirect.py": source.format("Redirect"),
-        "cookies.py": source.format("Cookies"),
-        "tests/test_cookies.py": "def test_jar(made):\n    made.process(1)\n",
-    }
-    repo.commit("Add middleware", files)
+    repo.commit("Add middleware", {"a.py": source.format("Redirect") + source.format("Cookies")})
+    repo.commit("Test", {"tests/test_cookies.py": "def test_jar(made):\n    made.process(1)\n"})
     brief = screen(repo, "Redirect.process")
     assert "possibly 1 in tests" in brief and "test_jar" not in brief
     assert "test_jar" in screen(repo, "Redirect.process", everything=True)

@@ -32,7 +32,7 @@ def quoting(report, text):
     (entry,) = report["overwritten"]
     entry.update(symbol=text, path=text, code=text)
     entry["change"].update(subject=text, reason=f"{text} and some other words")
-    place = {"symbol": text, "path": text, "line": 1}
+    place = {"symbol": text, "path": text, "line": 1, "certainty": "possible"}
     report["broken"] = [place | {"problem": text, "uses": [place | {"text": text}]}]
     report["callers"] = [place | {"callers": [place]}]
     report["tests"] = [place | {"distance": 1}]
