@@ -13,6 +13,7 @@ from gitmem.log import log_failure
 from gitmem.memory.anchors.anchoring import anchor_at, anchors_in
 from gitmem.memory.anchors.code import Code, name_of
 from gitmem.memory.anchors.fingerprints import CODE_SCHEMES, of_scheme
+from gitmem.memory.anchors.narrowing import narrowed
 from gitmem.memory.capture import Work, paths_of
 from gitmem.memory.files.fields import MAX_ANCHORS
 from gitmem.memory.model import Anchor, Memory
@@ -50,10 +51,11 @@ def anchors_of(code: Code, memory: Memory, work: Sequence[Work], began: float) -
 
 def _anchors_of_change(code: Code, path: str, work: Sequence[Work], base: str) -> Iterator[Anchor]:
     names = [step.name for step in work if step.subject == path and step.action == CHANGE]
-    for place in _changed_places(code, path, names, base):
+    lines = list(_changed_lines(code, path, base))
+    for place in _changed_places(code, path, names, lines):
         anchor = anchor_at(code, place)
         if _has_changed(code, place, base):
-            anchor = anchor._replace(edited=True, commit=base)
+            anchor = narrowed(anchor, place, set(lines))._replace(edited=True, commit=base)
         yield anchor
 
 
@@ -75,13 +77,13 @@ def _whole_file(code: Code, path: str) -> Place | None:
     return None
 
 
-def _changed_places(code: Code, path: str, names: list[str], base: str) -> list[Place]:
+def _changed_places(code: Code, path: str, names: list[str], lines: list[int]) -> list[Place]:
     """List the symbols that the turn changed, or else the file. `names` are what its edits hit."""
     whole = _whole_file(code, path)
     if not whole:
         return []
     symbols = whole.file.facts.symbols
-    numbers = dict.fromkeys(enclosing(symbols, line) for line in _changed_lines(code, path, base))
+    numbers = dict.fromkeys(enclosing(symbols, line) for line in lines)
     places = [Place(whole.file, number) for number in numbers if number is not None]
     if all(names):  # the other changes in the file are someone else's, or an earlier turn's
         places = [place for place in places if _overlaps_any(name_of(place), names)] or places
@@ -106,8 +108,7 @@ def _changed_lines(code: Code, path: str, base: str) -> Iterator[int]:
     patch = code.repository.git.run("diff-index", *options, accept=(0, 128))
     is_new = not code.blob_at(base, path)
     if is_new and (file := code.file(path)):
-        for symbol in file.facts.symbols:
-            yield symbol.start_line
+        yield from range(1, min(file.source.count(b"\n") + 1, _MAX_HUNK_LINES) + 1)
     for first, last in hunk_spans(patch.decode(errors="replace")):
         yield from range(first, min(last + 1, first + _MAX_HUNK_LINES))
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gitmem.memory import reports
 
 _MAX_TITLE = 100
+_MAX_AUTHOR = 40
 
 
 def count_memories(number: int) -> str:
@@ -23,8 +24,10 @@ def day_of(memory: reports.Named) -> str:
 
 
 def status_spans(memory: reports.Named, state: str = "current") -> list[Span]:
-    """Name all that sets a memory apart from a live, shared and current one."""
+    """Name its author, and all that sets a memory apart from a live, shared and current one."""
     spans = []
+    if author := memory["author"]:
+        spans += [Span("  "), Span(f"by {clip(author, _MAX_AUTHOR)}", "dim")]
     if memory["scope"] != "shared":
         spans += [Span("  "), Span(memory["scope"], "dim")]
     if memory["status"] not in ("live", "retraction"):
@@ -53,6 +56,16 @@ def text_rows(text: str) -> Iterator[Row]:
     """Show a memory's text, indented, with its own line ends."""
     for line in text.split("\n"):
         yield Row(line.expandtabs(4), indent=4)
+
+
+def describe_lines(numbers: list[int]) -> str:
+    """Word the lines that an anchor is about, as "line 7" or "3 lines in 7-40"."""
+    first, last = numbers[0], numbers[-1]
+    if first == last:
+        return f"line {first}"
+    if len(numbers) > last - first:
+        return f"lines {first}-{last}"
+    return f"{len(numbers)} lines in {first}-{last}"
 
 
 def about_rows(targets: list[str]) -> Iterator[Row]:

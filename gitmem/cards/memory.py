@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gitmem.memory import reports
 
 _MAX_ROWS = 40
+_MAX_OUTDATED = 5
 _MAX_TAGS = 3
 _MAX_SKIPPED = 3
 _DONE = {
@@ -78,7 +79,7 @@ def change_card(report: reports.ChangeReport) -> Iterator[Row]:
 
 
 def check_card(report: reports.CheckReport) -> Iterator[Row]:
-    stale, malformed = report["stale"], report["malformed"]
+    stale, outdated, malformed = report["stale"], report["outdated"], report["malformed"]
     if stale:
         yield Row(Span("STALE", "bold"))
     for memory in stale:
@@ -86,6 +87,14 @@ def check_card(report: reports.CheckReport) -> Iterator[Row]:
         for anchor in memory["anchors"]:
             if anchor["state"] != "current":
                 yield Row(*stale_anchor_spans(anchor), indent=4)
+    if outdated:
+        yield Row(
+            Span("OUTDATED", "bold"), tag("records of what was said then, which fail no check")
+        )
+    for memory in outdated[-_MAX_OUTDATED:]:
+        yield memory_row(memory, indent=2, state=memory["state"])
+    if len(outdated) > _MAX_OUTDATED:
+        yield Row(Span(f"and {len(outdated) - _MAX_OUTDATED:,} more (--all)", "dim"), indent=2)
     for title, findings in (("MALFORMED", malformed), ("NOTICES", report["notices"])):
         if findings:
             yield Row(Span(title, "bold"))
@@ -94,7 +103,10 @@ def check_card(report: reports.CheckReport) -> Iterator[Row]:
             yield Row(finding["detail"], indent=4)
 
     checked = f"Checked {count_memories(report['checked'])}"
-    if stale or malformed:
+    if outdated:
+        counts = f"{len(stale)} stale, {len(outdated):,} outdated, {len(malformed)} malformed"
+        yield Row(f"{checked}: {counts}.")
+    elif stale or malformed:
         yield Row(f"{checked}: {len(stale)} stale, {len(malformed)} malformed.")
     else:
         yield Row(f"{checked}: none is stale or malformed.")

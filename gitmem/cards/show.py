@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from gitmem.cards.card import Row, Span, home_relative, located, tag
 from gitmem.cards.memories import (
+    describe_lines,
     memory_row,
     source_rows,
     stale_anchor_spans,
@@ -110,7 +111,7 @@ def _memory_rows(memory: MemoryDetail, text: str) -> Iterator[Row]:
 
 def _facts(memory: MemoryDetail) -> Iterator[str]:
     if memory["agent"]:
-        yield f"by {memory['agent']}"
+        yield f"{'with' if memory['author'] else 'by'} {memory['agent']}"
     if memory["conversation"]:
         yield f"in conversation {memory['conversation']}"
     if memory["source"]:
@@ -152,6 +153,8 @@ def _anchor_row(anchor: AnchorReport) -> Row:
     else:
         spans = stale_anchor_spans(anchor)
     remarks = []
+    if lines := anchor.get("lines"):
+        remarks.append(describe_lines(lines))
     if anchor["now"] not in (None, anchor["target"]):
         remarks.append(f"was {anchor['target']}")
     if anchor["mentioned"]:

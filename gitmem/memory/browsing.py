@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from gitmem.errors import GitmemError
 from gitmem.memory.catalog import CountedField
 from gitmem.memory.describing import Describer, brief_report
-from gitmem.memory.model import CHANGED, COPY, GONE, LIVE, STATES, StoredMemory
+from gitmem.memory.model import CHANGED, GONE, LIVE, STATES, StoredMemory
 from gitmem.memory.query import Order, Query
 from gitmem.memory.reports import GrepReport, ListReport, Match, MemoryDetail, Named, StatsReport
-from gitmem.memory.selection import Selection
+from gitmem.memory.selection import UNLISTED, Selection
 from gitmem.memory.store import MemoryStore
 
 _NEIGHBOURS = 2
@@ -126,7 +126,7 @@ def stats(store: MemoryStore) -> StatsReport:
         kinds=counts("kind"),
         agents=counts("agent"),
         tags=counts("tag"),
-        statuses=counts("status", Query(none_of=[Query(status=COPY)])),
+        statuses=counts("status", Query(none_of=UNLISTED)),
         conversations=len(counts("conversation")),
         anchored=store.count(live._replace(has_fingerprints=True)),
         pinned=store.count(live._replace(is_pinned=True)),

@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, cast
 from gitmem.errors import CacheDamaged
 from gitmem.git.process import decode, encode
 from gitmem.log import tolerate
+from gitmem.memory.files.confirmations import confirmed_id
 from gitmem.memory.files.dates import seconds
 from gitmem.memory.links import Links
 from gitmem.memory.model import (
@@ -31,13 +32,13 @@ from gitmem.store.digest import digest, to_json
 from gitmem.store.memo import Key, Memo, flat_key
 
 # Raise this when the same file would yield another row.
-CATALOG_VERSION = 2
+CATALOG_VERSION = 3
 _SCHEMA = """
 CREATE TABLE files (
     number INTEGER PRIMARY KEY AUTOINCREMENT, folder BLOB NOT NULL, base BLOB NOT NULL,
     stamp INTEGER, content TEXT, scope TEXT, id TEXT, kind TEXT, time REAL, expires REAL,
     agent TEXT, conversation TEXT, source TEXT, pinned INTEGER, wording TEXT, troubled INTEGER,
-    status TEXT, changed INTEGER);
+    status TEXT, changed INTEGER, confirms TEXT);
 CREATE TABLE texts (number INTEGER PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE anchors (number INTEGER NOT NULL, path BLOB, symbol BLOB, hash TEXT);
 CREATE TABLE tags (number INTEGER NOT NULL, tag TEXT, PRIMARY KEY (number, tag)) WITHOUT ROWID;
@@ -52,6 +53,7 @@ CREATE INDEX files_by_change ON files (changed);
 CREATE INDEX files_by_conversation ON files (conversation, time);
 CREATE INDEX files_that_expire ON files (expires) WHERE expires > 0;
 CREATE INDEX files_with_trouble ON files (troubled) WHERE troubled;
+CREATE INDEX files_that_confirm ON files (confirms) WHERE confirms IS NOT NULL;
 CREATE INDEX anchors_by_file ON anchors (number);
 CREATE INDEX anchors_by_path ON anchors (path, symbol, hash, number);
 CREATE INDEX anchors_by_symbol ON anchors (symbol);
@@ -318,6 +320,14 @@ class Catalog(Database):
             self.rows("SELECT base, stamp FROM files WHERE folder = ?", os.fsencode(folder))
         )
 
+    def ids_confirmed_by(self, folder: str, base: bytes) -> list[str]:
+        sql = "SELECT confirms FROM files WHERE folder = ? AND base = ? AND confirms IS NOT NULL"
+        return self.column(sql, os.fsencode(folder), base)
+
+    def versions(self, query: Query) -> list[FileVersion]:
+        selection = f"SELECT {', '.join(FileVersion._fields)} FROM files"
+        return list(map(FileVersion._make, self._find(selection, query)))
+
     def removed_after(self, generation: int) -> list[int]:
         """List the numbers of the files that were removed after this generation."""
         return self.column("SELECT number FROM removed WHERE changed > ?", generation)
@@ -356,6 +366,7 @@ class Catalog(Database):
             bool(problems) or memory.format > FORMAT,
             LIVE,
             generation,
+            confirmed_id(memory) or None,
         )
         self.insert("files", [row])
         (number,) = self.column("SELECT last_insert_rowid()")

@@ -33,18 +33,22 @@ class _Problem(NamedTuple):
 
 
 def check(store: MemoryStore, scopes: list[str], *, everything: bool, fail_on: str) -> CheckReport:
-    """Check the memories of these scopes, or of all. `everything` takes in the automatic ones."""
+    """Check the memories of these scopes, or of all. With `everything`, automatic ones can fail."""
     if fail_on not in FAILURES:
         raise GitmemError(f"cannot fail on {fail_on!r}; choose from {', '.join(FAILURES)}")
     scopes = scopes or list(SCOPES)
     live = store.select(Query(status=LIVE, scopes=scopes), Order.OLDEST_FIRST)
-    if not everything:
-        live = [stored for stored in live if not _is_automatic(stored.memory)]
     stale = []
+    outdated = []
     with Describer(store) as describer:
         for stored in store.progress.track("memories", live, len(live)):
-            if describer.describe(stored)["state"] != CURRENT:
+            report = describer.describe(stored)
+            if report["state"] == CURRENT:
+                continue
+            if everything or not _is_automatic(stored.memory):
                 stale.append(describer.describe(stored, blame=True))
+            else:
+                outdated.append(report)
     malformed = []
     notices = []
     for stored, kind, detail in (*_file_problems(store), *_link_problems(store)):
@@ -60,6 +64,7 @@ def check(store: MemoryStore, scopes: list[str], *, everything: bool, fail_on: s
         ok=not failing[fail_on],
         checked=len(live),
         stale=stale,
+        outdated=outdated,
         malformed=malformed,
         notices=notices,
     )

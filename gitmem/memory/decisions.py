@@ -108,7 +108,7 @@ def decision_in_note(text: str) -> Decision | None:
 
 def is_rule(text: str) -> bool:
     """Tell whether a note lays down what to do from now on, rather than describe the code."""
-    opening = _read(text, _PROMPT_ENDS)[:2]
+    opening = _read(text, _PROMPT_ENDS)[:1]
     return any(said.is_rule or said.has(r"\bmust\b") for said in opening)
 
 

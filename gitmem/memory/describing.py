@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from gitmem.git.snapshot import Snapshot
-from gitmem.memory.files.provenance import curator_of, origin_label, sources_of
+from gitmem.memory.files.provenance import author_of, curator_of, origin_label, sources_of
 from gitmem.memory.model import CURATE, CURRENT, CodeState, Memory, StoredMemory
 from gitmem.memory.reports import Affected, AnchorReport, MemoryReport, Named, Provenance, Source
 from gitmem.memory.store import MemoryStore
@@ -27,6 +27,7 @@ def brief_report(store: MemoryStore, stored: StoredMemory) -> Named:
         scope=stored.scope,
         path=store.path_of(stored),
         status=stored.status,
+        author=author_of(memory) or None,
     )
 
 
@@ -146,6 +147,8 @@ class Describer:
             subject=subject,
             uncommitted=verdict.commit == "",
         )
-        if verdict.anchor.hash == UNKNOWN and verdict.place:
+        if verdict.lines:
+            report["lines"] = list(verdict.lines)
+        if verdict.anchor.hash == UNKNOWN and verdict.state != CURRENT and verdict.place:
             report["unverified"] = True
         return report

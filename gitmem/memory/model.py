@@ -12,6 +12,7 @@ NOTE_KINDS = ("decision", "lesson", "preference", "goal", "reference", "context"
 DEFAULT_KIND = "context"
 QA: Final = "qa"
 RETRACTION: Final = "retraction"
+CONFIRMATION: Final = "confirmation"
 
 MemoryScope = Literal["shared", "private", "user"]
 SHARED: Final = "shared"
@@ -44,8 +45,9 @@ Status = Literal[
     "copy",
     "archived",
     "vanished",
-    # A retraction is never recalled itself.
+    # These two are never recalled themselves.
     "retraction",
+    "confirmation",
     # Those of a proposal.
     "proposed",
     "rejected",
@@ -89,6 +91,8 @@ class Anchor(NamedTuple):
     mentioned: bool = False
     # The memory was written while this code was being changed, starting from `commit`.
     edited: bool = False
+    # Fingerprints of the lines within it that the memory is about. `anchors.lines` reads them.
+    lines: str = ""
 
     @property
     def target(self) -> str:
@@ -122,6 +126,8 @@ class Memory(NamedTuple):
     # The front matter that this version has no use for, as it was written.
     extra: str = ""
     format: int = FORMAT
+    # Those that it was confirmed with on other branches, since merged. The catalog adds them.
+    rival_anchors: tuple[Anchor, ...] = ()
 
     @classmethod
     def from_json(cls, row: list[Any]) -> "Memory":
@@ -129,6 +135,7 @@ class Memory(NamedTuple):
         memory = cls._make(row)
         return memory._replace(
             anchors=tuple(map(Anchor._make, memory.anchors)),
+            rival_anchors=tuple(map(Anchor._make, memory.rival_anchors)),
             supersedes=tuple(memory.supersedes),
             tags=tuple(memory.tags),
         )
@@ -176,6 +183,13 @@ class Memory(NamedTuple):
         if self.kind != QA or self.source != CAPTURE or self.pinned:
             return False
         return decisions.is_chore(*self.spoken, has_edits=self.has_edits)
+
+    @property
+    def is_rule(self) -> bool:
+        """Whether it says what to do from now on. An edit may break a rule, but not outdate it."""
+        if self.kind in (QA, "goal", "summary"):
+            return False
+        return self.kind == "preference" or decisions.is_rule(self.text)
 
     @property
     def undoes(self) -> bool:

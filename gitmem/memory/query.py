@@ -72,6 +72,8 @@ class Query(NamedTuple):
     file_name: bytes | None = None
     # The digest of `Memory.wording`.
     wording: str | None = None
+    # It is a confirmation of the memory with this id.
+    confirms: str | None = None
 
     is_pinned: bool | None = None
     # Its file is malformed, or has a newer format.
@@ -177,6 +179,7 @@ def _value_conditions(query: Query) -> Iterator[Condition]:
         "conversation": query.conversation,
         "base": query.file_name,
         "wording": query.wording,
+        "confirms": query.confirms,
     }
     for column, wanted in wanted_values.items():
         if wanted is not None:

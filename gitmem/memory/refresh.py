@@ -6,12 +6,14 @@ import time
 from collections.abc import Callable
 
 from gitmem.memory.catalog import Catalog, CatalogEntry, FileVersion
-from gitmem.memory.files import markdown
+from gitmem.memory.files import confirmations, markdown
 from gitmem.memory.files.scopes import Listing, split_path
 from gitmem.memory.links import Links
 from gitmem.memory.model import (
+    CONFIRMATION,
     COPY,
     EXPIRED,
+    FORMAT,
     LIVE,
     RETRACTED,
     RETRACTION,
@@ -21,7 +23,7 @@ from gitmem.memory.model import (
     MemoryScope,
     Status,
 )
-from gitmem.memory.query import Query
+from gitmem.memory.query import Order, Query
 from gitmem.progress import Progress
 
 
@@ -44,6 +46,8 @@ class Refresh:
         self._clean = clean
         # The ids whose status may have changed.
         self._touched: set[str] = set()
+        # The ids of the memories that have gained or lost a confirmation.
+        self._confirmed: set[str] = set()
         # The names of the shared files that are new or edited.
         self.changed_shared: set[str] = set()
 
@@ -60,9 +64,18 @@ class Refresh:
                     unread.append((folder, base, stamp))
         for folder, base, stamp in progress.track("memories", sorted(unread), len(unread)):
             self.add_file(folder, base, stamp)
+        self._apply_confirmations()
         self.update_statuses()
 
+    def _apply_confirmations(self) -> None:
+        """Read again the shared memories whose confirmations have changed."""
+        for version in self._catalog.versions(Query(ids=self._confirmed, scopes=[SHARED])):
+            folder = os.fsdecode(version.folder)
+            self._remove_file(folder, version.base)
+            self.add_file(folder, version.base, version.stamp)
+
     def _remove_file(self, folder: str, base: bytes) -> None:
+        self._confirmed.update(self._catalog.ids_confirmed_by(folder, base))
         self._touched.update(self._catalog.remove_file(folder, base, self._generation))
 
     def add_file(self, folder: str, base: bytes, stamp: int) -> None:
@@ -84,6 +97,12 @@ class Refresh:
         memory, problems = markdown.read(data, name, self._clean)
         if failure:
             problems = [failure]
+        if confirmed_id := confirmations.confirmed_id(memory):
+            self._confirmed.add(confirmed_id)
+        elif scope == SHARED and memory.format <= FORMAT:
+            query = Query(confirms=memory.id, has_problems=False)
+            found = self._catalog.select(query, Order.BY_DATE_AND_ID)
+            memory = confirmations.confirmed(memory, [stored.memory for stored in found])
         self._catalog.add_file(version, memory, problems, self._generation)
         self._touched.add(memory.id)
 
@@ -112,6 +131,8 @@ class Refresh:
 def _status_of(
     entry: CatalogEntry, successors: list[str], retractions: set[str], now: float
 ) -> Status:
+    if entry.kind == CONFIRMATION:
+        return CONFIRMATION
     if successors and retractions.issuperset(successors):
         return RETRACTED
     if successors:

@@ -16,6 +16,8 @@ class Named(TypedDict):
     scope: MemoryScope
     path: str
     status: Status
+    # Who shared it, by their name in git.
+    author: str | None
 
 
 class AnchorReport(TypedDict):
@@ -29,6 +31,8 @@ class AnchorReport(TypedDict):
     uncommitted: bool
     # Nobody knows how the code stood when it was written. Its state is then `changed`.
     unverified: NotRequired[bool]
+    # The numbers of the lines that it is about, of those that are still there.
+    lines: NotRequired[list[int]]
 
 
 class Source(TypedDict):
@@ -127,6 +131,8 @@ class CheckReport(TypedDict):
     ok: bool
     checked: int
     stale: list[MemoryReport]
+    # Captured turns and saved answers whose code has changed. They fail no check.
+    outdated: list[MemoryReport]
     malformed: list[Finding]
     notices: list[Finding]
 

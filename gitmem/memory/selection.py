@@ -5,9 +5,20 @@ from typing import NamedTuple
 
 from gitmem.memory.files import dates
 from gitmem.memory.files.fields import tidy_tags
-from gitmem.memory.model import COPY, LIVE, QA, RETRACTION, StoredMemory, require_scope
+from gitmem.memory.model import (
+    ARCHIVED,
+    CONFIRMATION,
+    COPY,
+    LIVE,
+    QA,
+    RETRACTION,
+    StoredMemory,
+    require_scope,
+)
 from gitmem.memory.query import Query
 
+# Files that are no memory of their own.
+UNLISTED = (Query(status=COPY), Query(status=CONFIRMATION))
 _LAST_MOMENT_OF_DAY = dates.DAY_SECONDS - 0.001
 
 
@@ -44,12 +55,14 @@ class Selection(NamedTuple):
         elif self.kinds:
             query = query._replace(kinds=self.kinds)
         if everything:
-            return query._replace(none_of=[Query(status=COPY)])
+            return query._replace(none_of=UNLISTED)
         return query._replace(status=LIVE)
 
     def admits(self, stored: StoredMemory) -> bool:
         """Apply the same filters to a memory that is in no catalog, such as an archived one."""
         memory = stored.memory
+        if memory.kind == CONFIRMATION and stored.status == ARCHIVED:  # it returns with its memory
+            return False
         if self.kinds and memory.kind not in self.kinds and memory.record_kind not in self.kinds:
             return False
         if self.scopes and stored.scope not in self.scopes:

@@ -248,6 +248,13 @@ class MemoryStore:
     def _not_checked_out(self) -> dict[str, str]:
         return dict(scopes.not_checked_out(self.workspace.repository))
 
+    @cached_property
+    def author(self) -> str:
+        """The name under which the user commits, which a shared memory bears too."""
+        name = self.workspace.repository.git.run("config", "user.name", accept=(0, 1))
+        name_of_commits = os.environ.get("GIT_AUTHOR_NAME") or name.decode(errors="replace")
+        return self.clean(" ".join(name_of_commits.split()))
+
     def require_patterns(self) -> None:
         """Refuse to store anything while the user's redaction patterns cannot be read."""
         if broken := self.workspace.settings.lost_patterns_in:

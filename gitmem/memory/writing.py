@@ -15,6 +15,7 @@ from gitmem.memory.files import dates, markdown
 from gitmem.memory.files.cleaning import MAX_QUESTION, MAX_TEXT, Cleaning, describe_changes
 from gitmem.memory.files.fields import MAX_ANCHORS, MAX_LABEL, tidy_tags
 from gitmem.memory.files.front_matter import defuse_conflict_markers
+from gitmem.memory.files.provenance import with_author
 from gitmem.memory.model import (
     CAPTURE,
     DEFAULT_KIND,
@@ -37,7 +38,7 @@ from gitmem.memory.model import (
 from gitmem.memory.query import Order, Query
 from gitmem.memory.reports import Saved
 from gitmem.memory.store import MemoryStore
-from gitmem.memory.text.mentions import mentions
+from gitmem.memory.text.mentions import mentions, words_in_capitals
 from gitmem.runner import as_sequence
 from gitmem.store.digest import digest
 from gitmem.store.repositories import enlist
@@ -175,6 +176,8 @@ def _save(store: MemoryStore, draft: Draft) -> Saved:
         _report_unapplied(store, existing.memory, memory)
         existing = _share_if_asked(store, existing, draft)
         return _saved_report(store, existing, cleaning, existing=True)
+    if scope == SHARED:
+        memory = with_author(memory, store.author)
     stored = StoredMemory(memory, scope, markdown.file_name(memory))
     _warn(store, stored, older)
     store.write(stored.scope, stored.name, markdown.render(memory))
@@ -265,7 +268,7 @@ def _compose(
         return " ".join(cleaning.clean(text or "").split())[:MAX_LABEL]
 
     memory = Memory(
-        id=_new_id(store),
+        id=new_id(store),
         kind=draft.kind,
         text=body_of(cleaning, draft.kind, draft.text, draft.question),
         created=dates.read_moment(draft.date, "date") if draft.date else dates.now(),
@@ -286,7 +289,7 @@ def _compose(
     return memory._replace(anchors=tuple(clean))
 
 
-def _new_id(store: MemoryStore) -> str:
+def new_id(store: MemoryStore) -> str:
     """Make a random id. It starts with a letter, so that no YAML reader takes it for a number."""
     while True:
         memory_id = os.urandom(markdown.ID_LENGTH // 2).hex()
@@ -306,7 +309,7 @@ def _make_anchors(
         raise GitmemError(f"a memory can be about at most {_MAX_TARGETS} targets")
     is_saved = draft.source in SAVED_SOURCES
     inherited = [stored for stored in older if stored.memory.anchors and not draft.about]
-    has_mentions = not is_saved and mentions(memory.prose)
+    has_mentions = not is_saved and (mentions(memory.prose) or words_in_capitals(memory.prose))
     repository = store.workspace.repository
     if not (draft.about or inherited or (has_mentions and repository.find_commit("HEAD"))):
         return ()
@@ -315,14 +318,16 @@ def _make_anchors(
 
     with Describer(store) as describer:
         code = describer.judge.code
+        # A saved answer speaks of all its target, whichever words it happens to have.
+        text = "" if is_saved else memory.prose
         at_work = not is_saved and not draft.date
-        anchors = anchoring.anchors_about(code, draft.about, at_work=at_work)
+        anchors = anchoring.anchors_about(code, draft.about, text, at_work=at_work)
         # A correction is about what the corrected memory was about.
         for stored in inherited:
             for verdict in deciding_verdicts(describer.verdicts(stored)):
                 if verdict.place:
-                    anchor = anchoring.anchor_at(code, verdict.place, at_work=at_work)
-                    anchors.append(anchor._replace(mentioned=verdict.anchor.mentioned))
+                    old, place = verdict.anchor, verdict.place
+                    anchors.append(anchoring.renewed(code, old, place, text, at_work=at_work))
         if has_mentions:
             anchors += anchoring.anchors_in(code, memory.prose, anchors, at_work=at_work)
     return tuple(dict.fromkeys(anchors))[:MAX_ANCHORS]

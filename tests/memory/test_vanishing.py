@@ -143,7 +143,8 @@ def test_an_edit_that_was_checked_out_over_is_restored_or_dismissed(project):
     assert shown(project, note)["pinned"]
     git(project, "checkout .", "commit --amend -m Reworded")
     assert vanished(project) == [note]
-    memory.confirm(note)
+    path = project.path / shown(project, note)["path"]
+    path.write_text(path.read_text() + "And again.\n")
     with pytest.raises(GitmemError, match="exists and differs"):
         memory.restore(note)
     memory.forget(note, vanished=True)

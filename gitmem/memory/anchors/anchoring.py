@@ -2,10 +2,10 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from callgraph.languages import LANGUAGES
-from callgraph.symbols import NO_PARENT
+from callgraph.symbols import NO_PARENT, VALUE_KINDS
 from gitmem.errors import GitmemError, TargetError
 from gitmem.history.target import Place, is_named, name_parts, parse_target, symbols_at
 from gitmem.index.roles import is_secondary
@@ -17,8 +17,9 @@ from gitmem.memory.anchors.fingerprints import (
     of_scheme,
     overload_print,
 )
+from gitmem.memory.anchors.narrowing import lines_followed, lines_meant, narrowed
 from gitmem.memory.model import Anchor
-from gitmem.memory.text.mentions import is_ordinary_word, mentions
+from gitmem.memory.text.mentions import is_ordinary_word, mentions, words_in_capitals
 
 MAX_MENTIONED = 8
 # A turn that ends by committing is saved just after its commit.
@@ -26,21 +27,44 @@ _JUST_COMMITTED_SECONDS = 15 * 60
 _MARKUP_KINDS = ("rule", "element")
 
 
-def anchors_about(code: Code, targets: Sequence[str], *, at_work: bool) -> list[Anchor]:
-    """Anchor to targets that a user named. Raises TargetError for one that is not there.
+def anchors_about(code: Code, targets: Sequence[str], text: str, *, at_work: bool) -> list[Anchor]:
+    """Anchor a text to targets that a user named. Raises TargetError for one that is not there.
 
     `at_work` allows that the memory comes from making the change that the code is under.
     """
     anchors = [
-        anchor for target in targets for anchor in _anchors_for_target(code, target, at_work)
+        anchor for target in targets for anchor in _anchors_for_target(code, target, text, at_work)
     ]
     return list(dict.fromkeys(anchors))
 
 
-def _anchors_for_target(code: Code, target: str, at_work: bool) -> list[Anchor]:
+def renewed(code: Code, old: Anchor, place: Place, text: str, *, at_work: bool) -> Anchor:
+    """Anchor anew to the place that an old anchor was followed to, and to the same lines of it."""
+    anchor = anchor_at(code, place, at_work=at_work)._replace(mentioned=old.mentioned)
+    followed = lines_followed(code, old, place) if old.lines else set()
+    return narrowed(anchor, place, followed or lines_meant(place, text))
+
+
+def _lines_named(place: Place) -> Collection[int]:
+    """Return the lines of a target. The line that opens a symbol stands for all of it."""
+    if place.lines is None:
+        return ()
+    if place.number is not None:
+        symbol = place.symbol
+        is_whole = place.lines.first <= symbol.start_line and place.lines.last >= symbol.end_line
+        if is_whole or place.lines.last <= symbol.start_line:
+            return ()
+    return place.lines.numbers()
+
+
+def _anchors_for_target(code: Code, target: str, text: str, at_work: bool) -> list[Anchor]:
     question = parse_target(code.snapshot, target)
-    if place := code.finder.locate(question):
-        return [anchor_at(code, symbol, at_work=at_work) for symbol in symbols_at(place)]
+    if found := code.finder.locate(question):
+        anchors = []
+        for place in symbols_at(found):
+            numbers = _lines_named(place) or lines_meant(place, text)
+            anchors.append(narrowed(anchor_at(code, place, at_work=at_work), place, numbers))
+        return anchors
     folder = code.repository.from_root(target.strip())
     if code.has_folder(folder):
         return [Anchor(f"{folder}/")]
@@ -109,10 +133,11 @@ def anchors_in(code: Code, text: str, known: Sequence[Anchor], *, at_work: bool)
     files_of_symbols = {path for path, name in places if name}
     files_of_symbols.update(anchor.path for anchor in known if anchor.symbol)
     kept = [place for (path, name), place in places.items() if name or path not in files_of_symbols]
-    return [
-        anchor_at(code, place, at_work=at_work)._replace(mentioned=True)
-        for place in kept[:MAX_MENTIONED]
-    ]
+    anchors = []
+    for place in kept[:MAX_MENTIONED]:
+        anchor = anchor_at(code, place, at_work=at_work)._replace(mentioned=True)
+        anchors.append(narrowed(anchor, place, lines_meant(place, text)))
+    return anchors
 
 
 def _mentioned_places(code: Code, text: str, known: Sequence[Anchor]) -> Iterator[Place]:
@@ -132,10 +157,15 @@ def _mentioned_places(code: Code, text: str, known: Sequence[Anchor]) -> Iterato
             yield from symbols_at(place)
         elif question.path is None:
             names.append(word)
-    namesakes = code.finder.namesakes([_last_part(name) for name in names])
+    capitals = words_in_capitals(text)
+    namesakes = code.finder.namesakes([*map(_last_part, names), *capitals])
     for name in names:
         candidates = meant_by(name, namesakes[_last_part(name)])
         if place := only_one(candidates, near):
+            yield place
+    for word in capitals:
+        values = [place for place in namesakes[word] if place.symbol.kind in VALUE_KINDS]
+        if place := only_one(meant_by(word, values), near):
             yield place
 
 
@@ -162,9 +192,16 @@ def meant_by(word: str, places: list[Place]) -> list[Place]:
         if symbol.kind in _MARKUP_KINDS:
             return False
         if scopes:  # `client.send` is how `Client.send` is called
-            return is_named(symbol, path, word) or symbol.scope.lower() == ".".join(scopes).lower()
+            scope = symbol.scope.lower() or _go_package(place)
+            return is_named(symbol, path, word) or scope == ".".join(scopes).lower()
         # `timeout` is likelier a parameter than some class's property, or a test's fixture.
         is_prominent = symbol.parent == NO_PARENT or word.endswith("()")
         return not is_ordinary_word(last) or (is_prominent and not is_secondary(path))
 
     return list(filter(fits, places))
+
+
+def _go_package(place: Place) -> str:
+    """Return the name that qualifies a Go symbol elsewhere. It need not be that of its folder."""
+    clause = place.file.language == "go" and re.search(rb"(?m)^package (\w+)", place.file.source)
+    return clause[1].decode() if clause else ""

@@ -168,6 +168,15 @@ class Code:
             return []
         return [version for version in document.versions() if version.symbol.qualified == name]
 
+    def texts_at(self, commit: str, path: str, name: str) -> list[bytes]:
+        """Read the text of a file at a commit, or of each symbol that had this name."""
+        blob = self.blob_at(commit, path)
+        if not blob:
+            return []
+        if not name:
+            return [self.read_blob(blob) or b""]
+        return [version.text for version in self.versions(blob, path, name)]
+
     def _document(self, path: str, source: bytes) -> Document | None:
         language = language_of(path, source)
         if not source or not language:

@@ -27,6 +27,8 @@ from gitmem.memory.anchors.fingerprints import (
     join_prints,
     of_scheme,
 )
+from gitmem.memory.anchors.lines import Lines
+from gitmem.memory.anchors.narrowing import is_large, lines_of
 from gitmem.memory.anchors.tracking import Follower
 from gitmem.memory.files.provenance import origin_hashes
 from gitmem.memory.model import (
@@ -37,6 +39,7 @@ from gitmem.memory.model import (
     SHARED,
     Anchor,
     CodeState,
+    Memory,
     StoredMemory,
 )
 from gitmem.progress import Progress
@@ -58,6 +61,8 @@ class Verdict(NamedTuple):
     commit: str | None = None
     # Where a folder is today.
     folder: str | None = None
+    # The numbers of the anchor's lines, of those that are still there.
+    lines: tuple[int, ...] = ()
 
 
 def deciding_verdicts(verdicts: Sequence[Verdict]) -> list[Verdict]:
@@ -99,20 +104,35 @@ class Judge:
 
     def verdicts(self, stored: StoredMemory, *, blame: bool = False) -> list[Verdict]:
         """Judge each anchor of a memory. `blame` also looks up the commit that changed each."""
-        verdicts: dict[tuple[str, str, str], Verdict] = {}
+        verdicts: dict[tuple[str, str, str, str], Verdict] = {}
         for written in stored.memory.anchors:
             anchor = self._complete(written, stored)
             if anchor is None:
                 continue
-            if anchor not in self._verdicts:
-                self._verdicts[anchor] = self._judge(anchor)
-            verdict = self._verdicts[anchor]
+            verdict = self._verdict_on(anchor)
+            if verdict.state == CHANGED and self._holds_anyway(verdict, stored.memory):
+                verdict = verdict._replace(state=CURRENT)
             if verdict.state == GONE and anchor.mentioned and not anchor.hash:
                 continue  # a word that was guessed to be a name, and never was one
             if blame and verdict.state == CHANGED and anchor.hash != UNKNOWN:
                 verdict = verdict._replace(commit=self._blame(verdict, stored))
-            verdicts.setdefault((anchor.path, anchor.symbol, anchor.hash), verdict)
+            verdicts.setdefault((anchor.path, anchor.symbol, anchor.hash, anchor.lines), verdict)
         return list(verdicts.values())
+
+    def _verdict_on(self, anchor: Anchor) -> Verdict:
+        if anchor not in self._verdicts:
+            self._verdicts[anchor] = self._judge(anchor)
+        return self._verdicts[anchor]
+
+    def _holds_anyway(self, verdict: Verdict, memory: Memory) -> bool:
+        """Tell whether a memory is a rule, or was confirmed for the code as it now stands.
+
+        After a merge, that need not be its last confirmation.
+        """
+        if memory.is_rule:
+            return True
+        rivals = (self._verdict_on(anchor) for anchor in memory.rival_anchors if anchor.hash)
+        return any(other.state == CURRENT and other.place == verdict.place for other in rivals)
 
     def _complete(self, anchor: Anchor, stored: StoredMemory) -> Anchor | None:
         """Fill in an anchor that a person wrote, from the code as it was when they wrote it.
@@ -184,9 +204,15 @@ class Judge:
         place, removed_by = self.follower.locate(anchor)
         if place is None:
             return Verdict(anchor, GONE, commit=removed_by)
+        verdict = Verdict(anchor, CURRENT, place)
+        if anchor.lines:
+            lines = lines_of(place)
+            verdict = verdict._replace(lines=tuple(lines.find(anchor.lines)))
+            if is_large(place) and lines.holds(anchor.lines):
+                return verdict
         if self._is_unchanged(anchor, place):
-            return Verdict(anchor, CURRENT, place)
-        return Verdict(anchor, CHANGED, place)
+            return verdict
+        return verdict._replace(state=CHANGED)
 
     def _is_unchanged(self, anchor: Anchor, place: Place) -> bool:
         wanted = frozenset(anchor.hash.split())
@@ -247,11 +273,19 @@ class Judge:
         place = verdict.place
         assert place is not None
         for change in reversed(self._changes_since(verdict.anchor, place, stored)):
-            if _alters_code(change):
+            if _alters_code(change) and not self._spares_lines(change, verdict.anchor, place):
                 return change.commit
         if place.file.path in self.code.snapshot.edits:
             return UNCOMMITTED
         return None
+
+    def _spares_lines(self, change: Change, anchor: Anchor, place: Place) -> bool:
+        """Tell whether a change to large code left the lines that an anchor is about alone."""
+        if not anchor.lines or not is_large(place):
+            return False
+        name = "" if place.number is None else change.name
+        texts = self.code.texts_at(change.commit, change.path, name)
+        return any(Lines(text).holds(anchor.lines) for text in texts)
 
     def _changes_since(self, anchor: Anchor, place: Place, stored: StoredMemory) -> list[Change]:
         """List the changes after the anchored version, newest first."""

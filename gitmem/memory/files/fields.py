@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from gitmem.git.process import unescape_path
+from gitmem.memory.anchors.lines import MAX_RUNS
 from gitmem.memory.files.dates import AmbiguousDate, read_date
 from gitmem.memory.files.front_matter import plain_key
 from gitmem.memory.model import DEFAULT_KIND, FORMAT, QA, Anchor, Memory
@@ -22,6 +23,7 @@ _FALSE_WORDS = ("false", "no", "n", "off", "0")
 # `path:symbol`. The colon of `Class::method`, of `C:\` or of a URL does not split it.
 _PATH_AND_SYMBOL = r"(?s)(.*?)(?<!:):(?![:\\/])(.*)"
 _LINE_NUMBERS = r"L?\d+(?:[-:,]L?\d*)*"
+_LINES_PRINT = r"\b[1-9]\d{0,4}:[0-9a-f]{8}\b"
 _KIND_SPELLINGS = {"note": DEFAULT_KIND, "q&a": QA, "q_and_a": QA, "qna": QA}
 
 
@@ -169,6 +171,7 @@ class Fields:
             commit=commit,
             mentioned=self._boolean("mentioned", fields.text("mentioned")),
             edited=self._boolean("edited", fields.text("edited")),
+            lines=" ".join(re.findall(_LINES_PRINT, fields.text("lines"))[:MAX_RUNS]),
         )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from callgraph.text import to_utf8
 from gitmem.git.process import encode, escape_path
-from gitmem.memory.files import front_matter
+from gitmem.memory.files import confirmations, front_matter
 from gitmem.memory.files.dates import read_date
 from gitmem.memory.files.fields import KNOWN_KEYS, Fields
 from gitmem.memory.model import DEFAULT_KIND, FORMAT, QA, Anchor, Memory
@@ -202,6 +202,8 @@ def render(memory: Memory) -> bytes:
 
 def file_name(memory: Memory) -> str:
     """Name a memory's file: its date, its first words for a reviewer, and its id to be unique."""
+    if confirmed_id := confirmations.confirmed_id(memory):
+        return f"{confirmations.FOLDER}/{confirmed_id}-{memory.id}.md"
     stem = "-".join(filter(None, [memory.created[:10], _slug(memory.title), memory.id]))
     if memory.kind != QA:
         return f"notes/{stem}.md"

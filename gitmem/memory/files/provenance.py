@@ -1,4 +1,4 @@
-"""Read and write the keys that say where a curated or imported memory came from.
+"""Read and write the keys that say where a memory came from: its author, sources or origin.
 
 They stay in `Memory.extra`, so every reader of format 1 keeps them without knowing them.
 """
@@ -45,6 +45,21 @@ def _read_key(memory: Memory, key: str) -> object:
         return None
     values, _ = front_matter.load(blocks)
     return values.get(key)
+
+
+def author_of(memory: Memory) -> str:
+    # With no YAML parsed for a plain name, since hooks ask this too.
+    if plain := re.search(r"(?m)^author: (\w[\w .'-]*)$", memory.extra):
+        return plain[1]
+    author = _read_key(memory, "author")
+    return author if isinstance(author, str) else ""
+
+
+def with_author(memory: Memory, author: str) -> Memory:
+    """Name a memory's author, unless it names one already."""
+    if not author or _read_key(memory, "author") is not None:
+        return memory
+    return memory._replace(extra=_dump_key("author", author) + memory.extra)
 
 
 def dump_sources(sources: list[str], curator: str) -> str:

@@ -11,10 +11,11 @@ from gitmem.errors import GitmemError
 from gitmem.git.holding import blob_id, uncommitted_paths
 from gitmem.git.process import literal
 from gitmem.memory.describing import affected_report
-from gitmem.memory.files import dates, markdown, scopes
+from gitmem.memory.files import confirmations, dates, markdown, scopes
 from gitmem.memory.lifecycle.forgotten import record_forgotten
 from gitmem.memory.lifecycle.vanishing import Vanished, find_vanished
 from gitmem.memory.model import ARCHIVED, COPY, LIVE, SHARED, MemoryScope, StoredMemory
+from gitmem.memory.query import Query
 from gitmem.memory.reports import Affected, ChangeReport
 from gitmem.memory.store import MIN_PREFIX, MemoryStore, UnknownMemory
 from gitmem.store.files import remove_with_empty_folders, write_durably
@@ -106,7 +107,7 @@ def move_to_archive(store: MemoryStore, chosen: Iterable[StoredMemory]) -> None:
     """Archive these files, and delete their spares. Call `catch_up` afterwards."""
     store.read_clock()  # it dates the archive
     shared_names = set()
-    for stored in chosen:
+    for stored in with_confirmations(store, chosen):
         folder = store.folders[stored.scope]
         source = folder.path(stored.name)
         record_forgotten(store.workspace.repository, stored.memory)
@@ -166,6 +167,22 @@ def with_copies(store: MemoryStore, stored: StoredMemory) -> list[StoredMemory]:
     same_id = store.with_id(stored.memory.id)
     copies = [other for other in same_id if other.status == COPY and other != stored]
     return [stored, *copies]
+
+
+def with_confirmations(store: MemoryStore, files: Iterable[StoredMemory]) -> list[StoredMemory]:
+    """List these files, each followed by the confirmations that go wherever it goes."""
+    listed = []
+    for stored in files:
+        listed.append(stored)
+        if stored.scope == SHARED:
+            listed += filter(store.is_on_disk, store.select(Query(confirms=stored.memory.id)))
+    return list(dict.fromkeys(listed))
+
+
+def archived_confirmations(store: MemoryStore, memory_id: str) -> list[ArchivedMemory]:
+    start = f"{confirmations.FOLDER}/{memory_id}-"
+    files = [file for file in list_archived(store) if file.name.startswith(start)]
+    return [ArchivedMemory(file, read_archived(store, file)) for file in files]
 
 
 def forget(store: MemoryStore, ids: Sequence[str], *, dry_run: bool) -> ChangeReport:
@@ -245,6 +262,7 @@ def restore(store: MemoryStore, ids: Sequence[str]) -> ChangeReport:
             latest = [match for match in matches if match.file.day == matches[0].file.day]
             # Where it was both private and shared, it comes back private.
             forgotten.append(min(latest, key=lambda match: match.file.scope))
+            forgotten += archived_confirmations(store, latest[0].stored.memory.id)
         else:
             raise GitmemError(f"no archived memory has the id {typed!r}; {_SEE_ARCHIVE}")
     return _restore(store, lost, list(dict.fromkeys(forgotten)))
@@ -281,7 +299,12 @@ def _restore(
         folder = store.folders[archived.file.scope]
         remove_with_empty_folders(archived.file.path, folder.archive_parent)
     store.catch_up()
-    memories = [_restored_report(store, stored) for stored in contents]
+    restored_ids = {stored.memory.id for stored in contents}
+    memories = [
+        _restored_report(store, stored)
+        for stored in contents
+        if confirmations.confirmed_id(stored.memory) not in restored_ids
+    ]
     return ChangeReport(action="restore", dry_run=False, memories=memories, notes=notes)
 
 

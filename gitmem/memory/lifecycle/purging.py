@@ -80,7 +80,7 @@ class _Purge:
                     raise
                 self._proposals += proposals
             return
-        for stored in archive.with_copies(store, live):
+        for stored in archive.with_confirmations(store, archive.with_copies(store, live)):
             store.require_on_disk(stored)
             folder = store.folders[stored.scope]
             self._files[folder.path(stored.name)] = _File(stored, folder.parent)
@@ -89,6 +89,8 @@ class _Purge:
     def _add_archived(self, typed: str) -> bool:
         """Add the archived files of an id. Returns True if there are any."""
         matches = archive.find_archived(self._store, typed)
+        if matches:
+            matches += archive.archived_confirmations(self._store, matches[0].stored.memory.id)
         for file, stored in matches:
             self._files[file.path] = _File(stored, self._store.folders[file.scope].archive_parent)
         return bool(matches)

@@ -9,9 +9,9 @@ from gitmem.git.commits import FileChange, changed_files
 from gitmem.git.repository import Repository
 from gitmem.git.staging import staged_changes
 from gitmem.memory.describing import Describer, affected_report
-from gitmem.memory.files import markdown
+from gitmem.memory.files import front_matter, markdown
 from gitmem.memory.files.cleaning import describe_changes
-from gitmem.memory.files.provenance import sources_of
+from gitmem.memory.files.provenance import sources_of, with_author
 from gitmem.memory.model import (
     COPY,
     FORMAT,
@@ -120,12 +120,17 @@ def move_to_shared(store: MemoryStore, stored: StoredMemory) -> StoredMemory:
             data = store.clean(text).encode()
         else:
             data = markdown.render(stored.memory)
+    signed = with_author(stored.memory, store.author)
+    if signed != stored.memory and not stored.problems:
+        data = front_matter.with_values(
+            markdown.decode(data) or "", {"author": store.author}
+        ).encode()
     target = store.folders[SHARED].writable_path(name)
     if os.path.lexists(target) and store.read(SHARED, name) != data:
         raise GitmemError(f"{target} exists and differs from the private one; remove one of them")
     store.write(SHARED, name, data)
     remove_with_empty_folders(source, store.folders[PRIVATE].folder)
-    return stored._replace(scope=SHARED, name=name)
+    return stored._replace(memory=signed, scope=SHARED, name=name)
 
 
 def _choose_by_change(

@@ -17,7 +17,8 @@ _SPELLED_LIKE_CODE = re.compile(
 # Names that are spelled like code, and are nearly always meant as themselves.
 _BRANDS = frozenset(
     """github gitlab javascript typescript postgresql mysql sqlite mongodb graphql macos ios oauth
-    openssl openapi pypi websocket websockets powershell youtube numpy""".split()  # noqa: SIM905
+    openssl openapi pypi websocket websockets powershell youtube numpy
+    json html http https yaml toml uuid ascii post head null true false todo note""".split()  # noqa: SIM905
 )
 
 
@@ -29,13 +30,23 @@ def is_ordinary_word(name: str) -> bool:
 def mentions(text: str) -> list[str]:
     """List the names and paths in a text. An ordinary word counts in backticks or as `word()`."""
     targets: dict[str, None] = {}
-    prose = _URL.sub(" ", _FENCED_CODE.sub(" ", text))
-    for match in _MENTION.finditer(prose):
+    for match in _MENTION.finditer(_prose(text)):
         if target := _target_in(match):
             targets[target] = None
         if len(targets) >= _MAX_MENTIONS:
             break
     return list(targets)
+
+
+def words_in_capitals(text: str) -> list[str]:
+    """List the words such as TIMEOUT, which are code only if a constant has that name."""
+    words = re.findall(r"(?<![\w./-])[A-Z][A-Z\d]{3,}(?![\w/-])", _prose(text))
+    names = [word for word in words if word.lower() not in _BRANDS]
+    return list(dict.fromkeys(names))[:_MAX_MENTIONS]
+
+
+def _prose(text: str) -> str:
+    return _URL.sub(" ", _FENCED_CODE.sub(" ", text))
 
 
 def _target_in(match: re.Match[str]) -> str | None:

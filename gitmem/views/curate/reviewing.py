@@ -6,7 +6,7 @@ from gitmem.errors import GitmemError
 from gitmem.git.staging import is_ignored
 from gitmem.memory.describing import brief_report, cited_sources
 from gitmem.memory.files import markdown
-from gitmem.memory.files.provenance import curator_of
+from gitmem.memory.files.provenance import curator_of, with_author
 from gitmem.memory.lifecycle.proposals import (
     PROPOSED,
     REJECTED,
@@ -105,6 +105,8 @@ def _write_memory(store: MemoryStore, memory: Memory, scope: MemoryScope) -> Sto
     # It is there already if an earlier try was cut short.
     if existing := store.with_id(memory.id):
         return existing[0]
+    if scope == SHARED:
+        memory = with_author(memory, store.author)
     stored = StoredMemory(memory, scope, markdown.file_name(memory))
     store.write(scope, stored.name, markdown.render(memory))
     return stored
