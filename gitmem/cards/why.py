@@ -408,7 +408,7 @@ class _Screen:
                 row = Row(
                     Span(f"{test['path']}:{test['line']}", "path"),
                     f"  {clip(test['name'], 70)}",
-                    tag(short_id(oid)),
+                    tag(short_id(test["commit"])),
                     indent=2,
                     priority=max(head.priority, 1.5) + 2 + 3 * number,
                     parent=head,

@@ -52,6 +52,9 @@ def reasons_of(change: ChangeReport, quoted: Container[str] = ()) -> Iterator[Re
     # Prose written for the commit says more than a changelog line; a list of steps says less.
     position = 1 if lists_steps(change) else 0
     reasons.insert(position, Reason(change["reason"]))
+    if related := change["related"]:
+        label = f"{short_id(related['commit'])}, in the same pull request"
+        reasons.append(Reason(related["text"], label=label))
     if change["merge"]:
         reasons.append(Reason(change["merge"]["title"], label="merge message"))
     said = change["subject"]

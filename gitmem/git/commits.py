@@ -77,7 +77,10 @@ def _is_wrapped(subject: str, body: str) -> bool:
         return False
     if re.search(r"(?:[.!?]|#\d+\))$", subject) or re.match(_OPENS_BODY, body):
         return False
-    return body.lstrip(" (`'\"")[:1].islower() or re.search(_UNFINISHED, subject) is not None
+    if body.lstrip(" (`'\"")[:1].islower() or re.search(_UNFINISHED, subject):
+        return True
+    # One word with a full stop is the end of a sentence, and not the whole of one.
+    return re.match(r"\S+\.(?:\s|$)", body) is not None
 
 
 class Message(NamedTuple):

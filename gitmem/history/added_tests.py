@@ -5,11 +5,12 @@ from bisect import bisect
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from gitmem.git.commits import FileChange
+from gitmem.git.commits import Commit, FileChange
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.messages import topic_words
-from gitmem.history.topic import NAME_WORTH, Breadth, Topic
+from gitmem.history.topic import NAME_WORTH, Breadth, Topic, source_files
 from gitmem.index.roles import is_test
+from gitmem.store.terms import parts
 
 # Read by pattern: parsing every old test file would cost more than the lineage does.
 _TEST = re.compile(
@@ -38,6 +39,7 @@ class NewTest(NamedTuple):
 
     name: str
     path: str
+    commit: str
 
 
 class AddedTest(NamedTuple):
@@ -46,6 +48,7 @@ class AddedTest(NamedTuple):
     name: str
     path: str
     line: int
+    commit: str
 
 
 class _Span(NamedTuple):
@@ -75,6 +78,15 @@ def _is_same_body(words: set[str], old_words: set[str]) -> bool:
     return len(words & old_words) >= _SAME_BODY * len(words | old_words)
 
 
+def _naming_worth(name: str, code: str) -> float:
+    """Score a test's use of a symbol's name. An ordinary word, such as `run`, may be another's."""
+    if not (name and re.search(rf"\b{re.escape(name)}\b", code)):
+        return 0
+    if len(parts(name)) > 1:
+        return NAME_WORTH
+    return NAME_WORTH / 2
+
+
 def _file_name(path: str) -> str:
     return path.rpartition("/")[2]
 
@@ -85,53 +97,80 @@ class TestFinder:
     def __init__(self, snapshot: Snapshot, names: Collection[str], path: str) -> None:
         self._snapshot = snapshot
         self._path = path
-        self._names = re.compile("|".join(rf"\b{re.escape(name)}\b" for name in names) or "$^")
+        self._names = names
+        self._tests_by_blob: dict[str, dict[str, _Span]] = {}
         self._lines_by_path: dict[str, dict[str, int]] = {}
 
     def added_by(
-        self, files: Sequence[FileChange], own_path: str, topic: Topic, subject: str
+        self, commits: Sequence[Commit], files: Sequence[FileChange], own_path: str, topic: Topic
     ) -> list[NewTest]:
-        """List the tests of this code that these changes added, the most relevant first.
+        """List the tests of this code that came with a commit, the most relevant first.
 
-        `own_path` is where the symbol stood then, and `subject` is the commit's.
+        `commits` are that commit and the others of its pull request, `files` is what they changed
+        together, and `own_path` is where the symbol stood then.
         """
         breadth = Breadth.of(files)
+        # Where no other code changed, what the subject says is about this code.
+        is_alone = all(file.path == own_path for file in source_files(files))
+        subject = commits[0].subject
+        subject_words = set()
+        if is_alone or (breadth == Breadth.FOCUSED and topic.score(subject) >= 1):
+            subject_words = topic_words(subject)
+
         relevance = {}
-        for test, code in self._new_tests(_test_files(files, own_path)):
-            relevance[test] = topic.score(test.name)
-            if self._names.search(code):
-                relevance[test] += NAME_WORTH
-            if breadth == Breadth.FOCUSED:
-                relevance[test] += len(topic_words(subject) & topic_words(test.name))
-        tests = [test for test in relevance if relevance[test] >= _RELEVANCE_NEEDED[breadth]]
-        if not tests and breadth == Breadth.FOCUSED and len(relevance) <= _FEW_TESTS:
+        for name, path, code in self._new_tests(_test_files(files, own_path)):
+            author = self._commit_that_added(name, path, commits)
+            if author is None:
+                continue
+            score = topic.score(name) + len(subject_words & topic_words(name))
+            score += max((_naming_worth(own, code) for own in self._names), default=0)
+            relevance[NewTest(name, path, author)] = score
+        best = min(max(relevance.values(), default=0), 2 * NAME_WORTH)
+        needed = max(_RELEVANCE_NEEDED[breadth], best / 2)
+        tests = [test for test in relevance if relevance[test] >= needed]
+        if not tests and is_alone and len(relevance) <= _FEW_TESTS:
             tests = list(relevance)
         tests.sort(key=lambda test: -relevance[test])
         return tests[:_MAX_TESTS]
 
-    def _new_tests(self, files: list[FileChange]) -> Iterator[tuple[NewTest, str]]:
-        """Yield each test that is neither old nor an old one renamed, with its code."""
-        old_texts = [self._text(change.old_blob) for change in files]
-        new_texts = {change.path: self._text(change.new_blob) for change in files}
-        # However a test was declared before, its name was a word or a string.
-        old_names: set[str] = set()
-        for text in old_texts:
-            old_names.update(_tests_in(text), re.findall(r"\w+", text))
-            old_names.update(match[2] for match in re.finditer(r"""(['"`])(.{1,200}?)\1""", text))
-        new_names = {name for text in new_texts.values() for name in _tests_in(text)}
-        gone_bodies = []
-        for text in old_texts:
-            for name, span in _tests_in(text).items():
-                if name not in new_names:
-                    gone_bodies.append(_words_of_body(text, name, span))
+    def _commit_that_added(self, name: str, path: str, commits: Sequence[Commit]) -> str | None:
+        for commit in commits:
+            for change in commit.files:
+                if change.path != path or name in self._tests_of(change.old_blob):
+                    continue
+                if name in self._tests_of(change.new_blob):
+                    return commit.oid
+        return None
 
-        for path, text in new_texts.items():
-            for name, span in _tests_in(text).items():
-                if name in old_names:
+    def _tests_of(self, blob: str) -> dict[str, _Span]:
+        if blob not in self._tests_by_blob:
+            self._tests_by_blob[blob] = _tests_in(self._text(blob))
+        return self._tests_by_blob[blob]
+
+    def _new_tests(self, files: list[FileChange]) -> Iterator[tuple[str, str, str]]:
+        """Yield the name, path and code of each test that is neither old nor an old one renamed."""
+        names = {name for change in files for name in self._tests_of(change.new_blob)}
+        old_texts = []
+        gone_bodies = []
+        for change in files:
+            text = self._text(change.old_blob)
+            old_texts.append(text)
+            for name, span in self._tests_of(change.old_blob).items():
+                if name not in names:
+                    gone_bodies.append(_words_of_body(text, name, span))
+        old_names = {name for change in files for name in self._tests_of(change.old_blob)}
+        old_text = "\n".join(old_texts)
+
+        for change in files:
+            text = self._text(change.new_blob)
+            for name, span in self._tests_of(change.new_blob).items():
+                # It may have been declared in a way that `_TEST` does not know.
+                as_declared = rf"""(?:['"`]|\b(?:fn|def|func|void) ){re.escape(name)}['"`(]"""
+                if name in old_names or (name in old_text and re.search(as_declared, old_text)):
                     continue
                 body = _words_of_body(text, name, span)
                 if not any(_is_same_body(body, gone) for gone in gone_bodies):
-                    yield NewTest(name, path), text[span.start : span.end]
+                    yield name, change.path, text[span.start : span.end]
 
     def locate(self, tests: Collection[NewTest]) -> dict[NewTest, AddedTest]:
         """Find where each stands now. One that was since deleted or renamed is left out."""
@@ -140,7 +179,7 @@ class TestFinder:
         for test in tests:
             for path in (test.path, by_file_name.get(_file_name(test.path), self._path)):
                 if line := self._test_lines(path).get(test.name):
-                    located[test] = AddedTest(test.name, path, line)
+                    located[test] = AddedTest(test.name, path, line, test.commit)
                     break
         if moved := [test for test in tests if test not in located]:
             located.update(self._search_for(moved))
@@ -159,7 +198,8 @@ class TestFinder:
                     homes.append(path)
             if len(homes) == 1:
                 path = homes[0]
-                located[test] = AddedTest(test.name, path, self._test_lines(path)[test.name])
+                line = self._test_lines(path)[test.name]
+                located[test] = AddedTest(test.name, path, line, test.commit)
         return located
 
     def _test_lines(self, path: str) -> dict[str, int]:

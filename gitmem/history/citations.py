@@ -76,6 +76,11 @@ class Citation(NamedTuple):
         return " ".join(self.paragraphs)
 
     @property
+    def numbers(self) -> set[str]:
+        """The issues and pull requests that it cites, as labels."""
+        return {f"#{number}" for number in re.findall(_CITED_NUMBER, self.text)}
+
+    @property
     def place(self) -> tuple[str, int]:
         return self.path, self.line
 
@@ -117,9 +122,10 @@ class CitationFinder:
         labels: Collection[str],
         oids: Collection[str],
         symbol: Symbol | None,
+        path: str,
         former_names: Collection[str],
     ) -> list[Citation]:
-        """List the entries that cite one of these numbers or commits, or name the symbol."""
+        """List the entries that cite these numbers or commits, or name the symbol at `path`."""
         short_ids = {oid[:SHORT_ID] for oid in oids}
         words = {label.lstrip("#!") for label in labels} | short_ids | set(oids)
         naming = None
@@ -142,7 +148,7 @@ class CitationFinder:
 
         citations = sorted(by_place.values(), key=order)
         if symbol:
-            return self._without_namesakes(citations, symbol, former_names)
+            return self._without_namesakes(citations, symbol, path, former_names)
         return citations
 
     def _grep(
@@ -189,20 +195,22 @@ class CitationFinder:
                 yield Citation.of(path, entry, (f"#{fragment[1]}",))
 
     def _without_namesakes(
-        self, citations: list[Citation], symbol: Symbol, former_names: Collection[str]
+        self, citations: list[Citation], symbol: Symbol, path: str, former_names: Collection[str]
     ) -> list[Citation]:
-        """Where several classes have a method of this name, an entry must name its class too."""
+        """Where other classes have a method of this name, an entry must say which it means."""
         owners = _owners_pattern(symbol, former_names)
-        unsure = []
-        for citation in citations:
-            if citation.names_symbol and owners and not re.search(owners, citation.text):
-                unsure.append(citation)
-        if not unsure or self._count_files_defining(symbol.name) < 2:
+        if not (symbol.scope and any(citation.names_symbol for citation in citations)):
             return citations
+        if self._count_files_defining(symbol.name) < 2:
+            return citations
+        qualifiers = [owners]
+        if self._count_files_defining(symbol.qualified.split(".")[-2]) > 1:
+            file_name = path.rpartition("/")[2].partition(".")[0]
+            qualifiers.append(rf"(?i)\b{re.escape(file_name).replace('_', '_?')}\b")
         kept = []
         for citation in citations:
             via = citation.via
-            if citation in unsure:
+            if not all(re.search(qualifier, citation.text) for qualifier in qualifiers):
                 via = tuple(tie for tie in via if tie != "name")
             if via:
                 kept.append(citation._replace(via=via))

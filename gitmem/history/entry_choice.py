@@ -1,11 +1,12 @@
 """Of the entries that are tied to a change, choose those about one piece of its code."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from gitmem.history.citations import SHORT_ID, Citation
 from gitmem.history.evidence import Evidence
-from gitmem.history.messages import topic_words
+from gitmem.history.messages import classify, topic_words
 from gitmem.history.passages import Passage, split_sentences
 from gitmem.history.quotes import MAX_QUOTE, SHARE_OF_BEST, quote
 from gitmem.history.topic import NAME_WORTH, Breadth, Topic
@@ -14,6 +15,8 @@ from gitmem.text import clip
 _MAX_ENTRIES = 5
 # A change with more entries than this in one changelog did several things.
 _FEW_ENTRIES = 2
+# An entry may cite so many issues that the commit does not.
+_FEW_NUMBERS = 2
 # What one of several entries must score.
 _NEEDS = {Breadth.FOCUSED: 2.0, Breadth.BROAD: 2.5, Breadth.SWEEPING: NAME_WORTH}
 # A doc may give a number as an example, or in a list.
@@ -28,32 +31,72 @@ def choose_entries(
     breadth = Breadth.of(evidence.commit.files)
     counts = Counter(citation.path for citation in citations if citation.kind == "changelog")
     is_one_thing = max(counts.values(), default=0) <= _FEW_ENTRIES and not in_large_pull
+    if in_large_pull and classify(evidence.subject).is_chore:
+        return []
     if not evidence.topic.is_known:
         return citations[:_MAX_ENTRIES] if is_one_thing else []
 
     scores = {citation: _score(citation, evidence, breadth) for citation in citations}
     best = max((scores[citation] for citation in citations if citation.kind != "doc"), default=0)
     needs = max(_NEEDS[breadth], SHARE_OF_BEST * min(best, 2 * NAME_WORTH))
-    if is_one_thing and breadth != Breadth.SWEEPING and best < _NEEDS[breadth]:
-        needs = 0
+    if in_large_pull:
+        needs = max(needs, NAME_WORTH)
+    # The only entry of a small change is about it, in whatever words.
+    is_implied = is_one_thing and breadth != Breadth.SWEEPING and best < _NEEDS[breadth]
 
     chosen = []
     for citation in citations:
-        if scores[citation] >= (_DOC_NEEDS if citation.kind == "doc" else needs):
+        if citation.kind == "doc":
+            is_about_code = scores[citation] >= _DOC_NEEDS
+        elif is_implied and not _may_be_of_another(citation, evidence):
+            is_about_code = True
+        else:
+            is_about_code = scores[citation] >= needs
+        if is_about_code:
             chosen.append(citation)
 
     def order(citation: Citation) -> tuple[bool, bool, float]:
         return citation.kind == "doc", evidence.pull_label not in citation.via, -scores[citation]
 
-    return sorted(chosen, key=order)[:_MAX_ENTRIES]
+    return without_copies(sorted(chosen, key=order))[:_MAX_ENTRIES]
+
+
+def without_copies(citations: Iterable[Citation], of: Iterable[Citation] = ()) -> list[Citation]:
+    """Keep the first of each text: a release's notes often repeat the changelog."""
+    seen = {citation.text for citation in of}
+    distinct = []
+    for citation in citations:
+        if citation.text not in seen:
+            seen.add(citation.text)
+            distinct.append(citation)
+    return distinct
 
 
 def _is_of_another(citation: Citation, evidence: Evidence) -> bool:
-    """Tell whether an entry names its commit, and that is another one with the same issue."""
+    """Tell whether an entry is that of another change, which shares an issue or mends this one."""
+    labels = [tie for tie in citation.via if tie.startswith("#")]
+    if labels and _other_numbers(citation, evidence):
+        mentions = [rf"(?i)\b(?:in|by|since|from|of|after) (?:PR )?{label}\b" for label in labels]
+        if all(re.search(mention, citation.text) for mention in mentions):
+            return True
     if not citation.commits or evidence.pull_label in citation.via:
         return False
     own = [evidence.commit.oid, evidence.merge_commit or ""]
     return citation.commits.isdisjoint(oid[:SHORT_ID] for oid in own)
+
+
+def _may_be_of_another(citation: Citation, evidence: Evidence) -> bool:
+    """Tell whether an entry sums up many changes, or may cite another fix of the same issue."""
+    others = _other_numbers(citation, evidence)
+    own_ties = {evidence.pull_label, evidence.commit.oid[:SHORT_ID], "commit"}
+    if not evidence.pull_label or own_ties.intersection(citation.via):
+        return len(others) > _FEW_NUMBERS
+    return bool(others)
+
+
+def _other_numbers(citation: Citation, evidence: Evidence) -> set[str]:
+    own = {evidence.pull_label, *(reference.label for reference in evidence.references)}
+    return citation.numbers - own
 
 
 def _score(citation: Citation, evidence: Evidence, breadth: Breadth) -> float:

@@ -1,18 +1,29 @@
 """All that was recorded about one change."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from gitmem.git.commits import Commit
 from gitmem.history.added_tests import AddedTest
 from gitmem.history.changes import Change
 from gitmem.history.citations import Citation
+from gitmem.history.messages import mentions_fix
 from gitmem.history.pull_requests import IssueReference, MergedBy
-from gitmem.history.topic import Topic
+from gitmem.history.quotes import gives_reason, reason_in
+from gitmem.history.topic import Breadth, Topic
+
+
+class RelatedQuote(NamedTuple):
+    """What another commit of the same pull request says about the code."""
+
+    commit: str
+    text: str
 
 
 @dataclass
 class Evidence:
-    """`Reasons` fills in the first fields at once, and the last three as it looks further."""
+    """`Reasons` fills in the first fields at once, and the last four as it looks further."""
 
     change: Change
     commit: Commit
@@ -27,6 +38,7 @@ class Evidence:
     release: str | None
     citations: list[Citation] = field(default_factory=list)
     tests: list[AddedTest] = field(default_factory=list)
+    related: RelatedQuote | None = None
     # 1 for the change that explains the code best. A cosmetic change has none.
     rank: int | None = None
 
@@ -41,3 +53,15 @@ class Evidence:
         if self.merge is None:
             return None
         return self.merge.label
+
+
+def related_quote(evidence: Evidence, siblings: Sequence[Commit]) -> RelatedQuote | None:
+    """Where a commit gives no reason, look for one in the other commits of its pull request."""
+    if evidence.reason or not evidence.topic.is_known:
+        return None
+    for sibling in siblings:
+        # It is about another step, unless it all but names this code.
+        text = reason_in(sibling.body, sibling.subject, evidence.topic, Breadth.SWEEPING)
+        if gives_reason(text) or mentions_fix(text):
+            return RelatedQuote(sibling.oid, text)
+    return None

@@ -211,7 +211,8 @@ def repeats(text: str, subject: str) -> bool:
 
 
 def _long_words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]{3,}", text.lower()))
+    without_ids = re.sub(r"\b[0-9a-f]{7,}\b", "", text.lower())
+    return set(re.findall(r"[^\W\d_]{3,}", without_ids))
 
 
 def without_pasted_output(message: str) -> str:

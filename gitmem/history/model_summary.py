@@ -45,7 +45,9 @@ def has_reason(change: ChangeReport) -> bool:
     """Tell whether anything worth quoting was recorded about a real change."""
     if change["cosmetic"]:
         return False
-    if change["reason"] or change["citations"] or (change["merge"] and change["merge"]["title"]):
+    if change["reason"] or change["citations"] or change["related"]:
+        return True
+    if change["merge"] and change["merge"]["title"]:
         return True
     return says_something(change["subject"])
 
@@ -126,6 +128,7 @@ class _Prompt:
             "date": change["date"][:10],
             "subject": change["subject"][:_MAX_QUOTE],
             "message": change["reason"][:_MAX_QUOTE],
+            "said in its pull request": change["related"] and change["related"]["text"],
             "pull request": pull_request[:_MAX_QUOTE],
             "references": [reference["label"] for reference in change["references"][:5]],
             "documented as": [quote["text"][:_MAX_QUOTE] for quote in change["citations"][:3]],

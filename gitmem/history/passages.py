@@ -12,7 +12,7 @@ from gitmem.text import SENTENCE_END
 _MAX_BODY = 60_000
 # A longer example is left out of the sentence that leads up to it.
 _MAX_EXAMPLE = 100
-_MAX_HEADING_WORDS = 3
+_MAX_HEADING_WORDS = 2
 
 _TRAILER = re.compile(
     r"(?:[A-Za-z]+(?:-[A-Za-z]+)+|Bug|CQ|Cc|Refs?|Signed off by|Reviewed By|Reviewers?|Subscribers"
@@ -22,10 +22,12 @@ _TRAILER = re.compile(
     r"|Merge in \S+ from \S+ to \S+|[-=]{3,}|\* \* \*|[-*] \[[ xX]\] .*|\[\w+\]:? https?://\S+"
     r"|\[(?:ci skip|skip ci)\]|.{0,4}Generated with \[.*"
 )
-_REFERENCE = re.compile(r"#\d+|\bgh-\d+|https?://\S+|\b[A-Z]{2,}(?:-\d+)+", re.IGNORECASE)
+_REFERENCE = re.compile(
+    r"#\d+|\bgh-\d+|https?://\S+|\b[A-Z]{2,}(?:-\d+)+|\b[0-9a-f]{7,}\b", re.IGNORECASE
+)
 _CITING_WORDS = re.compile(
     r"\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|also|pr|related|to|issues?|and|in"
-    r"|bug|link|follow[- ]?up|part of|reported)\b",
+    r"|bug|link|follow[- ]?up|part|of|from|for|commit|reported)\b",
     re.IGNORECASE,
 )
 _CONFLICT_LIST = re.compile(r"^#? ?Conflicts:\n\n?(?:#?[ \t]+\S+\n?)+", re.MULTILINE)
@@ -38,6 +40,8 @@ _LOGGED_COMMIT = re.compile(
     r"^commit [0-9a-f]{7,64}.*\n(?:(?:Merge|Author|Date): .*\n)+", re.MULTILINE
 )
 _BULLET = r"(?:[-*+•]|\d{1,2}[.)])\s+"
+# A blank line, or a colon above an example.
+_PARAGRAPH_BREAK = re.compile(rf"\n(?:[ \t>]*+\n)+|(?<=:)\n(?=\$ |[ \t]++(?!{_BULLET}))")
 _LINK = re.compile(r"\[([^][]+)\]\(https?://[^)\s]*\)")
 
 
@@ -60,8 +64,11 @@ class Passage(NamedTuple):
 
 def passages_of(body: str, subject: str = "") -> list[Passage]:
     """Return the prose of a message's body, without trailers, headings and pasted output."""
-    body = _with_steps_as_bullets(body[:_MAX_BODY].replace("\r\n", "\n"))
-    is_squash = body.startswith("* ") or re.search(r"\(#\d+\)", subject) is not None
+    body = body[:_MAX_BODY].replace("\r\n", "\n")
+    is_squash = body.startswith("* ") or re.search(r"[#!]\d", subject) is not None
+    if _LOGGED_COMMIT.search(body):
+        is_squash = True
+        body = _with_steps_as_bullets(body)
     passages: list[Passage] = []
     step = ""
     for block in _blocks(body):
@@ -99,16 +106,31 @@ def _blocks(body: str) -> list[str]:
         body = boilerplate.sub("", body)
     body = _FENCED.sub(_as_indented_block, body)
     blocks: list[str] = []
+    follows_example = False
     for block in _paragraphs(body):
-        is_announced = bool(blocks) and blocks[-1].endswith(":") and not _is_heading(blocks[-1])
+        is_open = bool(blocks) and _is_unfinished(blocks[-1])
         if _is_pasted(block):
-            if is_announced:
+            if is_open:
                 blocks[-1] += f" {_shortened(block)}"
-        elif is_announced and not re.match(rf"\s*+{_BULLET}", block):
+            follows_example = is_open
+            continue
+        is_announced = is_open and blocks[-1].endswith(":") and not _is_item(block)
+        if is_announced or (follows_example and block[0].islower()):
             blocks[-1] += f" {block}"
         else:
             blocks.append(block)
+        follows_example = False
     return blocks
+
+
+def _is_unfinished(block: str) -> bool:
+    if block.endswith(":"):
+        return not _is_heading(block)
+    return block[-1].isalpha() and not _is_item(block)
+
+
+def _is_item(block: str) -> bool:
+    return re.match(rf"\s*+{_BULLET}", block) is not None
 
 
 def _as_indented_block(fenced: re.Match[str]) -> str:
@@ -123,7 +145,7 @@ def _shortened(pasted: str) -> str:
 
 
 def _paragraphs(body: str) -> Iterator[str]:
-    for paragraph in re.split(r"\n(?:[ \t>]*+\n)+", body):
+    for paragraph in _PARAGRAPH_BREAK.split(body):
         lines = [line.rstrip() for line in paragraph.splitlines()]
         prose = [line for line in lines if not _is_boilerplate(line.strip())]
         is_heading_of_references = len(prose) == 1 and len(lines) > 2 and prose[0] == lines[0]
@@ -151,7 +173,11 @@ def _is_pasted(block: str) -> bool:
     """Tell code, a log or a table from prose, which may be indented too."""
     if re.match(r"\s*+(?:\$ |>>> |\||diff --git |Traceback \()", block):
         return True
-    if not block.startswith(("  ", "\t")) or re.match(rf"\s*+{_BULLET}", block):
+    lines = block.splitlines()
+    rows_of_table = sum(re.search(r"\S(?: {3}|\t)", line) is not None for line in lines)
+    if rows_of_table > len(lines) / 2:
+        return True
+    if not block.startswith((" ", "\t")) or _is_item(block):
         return False
     words = block.split()
     plain_words = [word for word in words if word.strip(".,\"'`").isalpha()]

@@ -6,12 +6,20 @@ sweeping squash must all but name the code. The best are kept, with the neighbou
 their thought on.
 """
 
+import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from gitmem.history.messages import explains, mentions_fix, repeats, says_something, topic_words
+from gitmem.history.messages import (
+    classify,
+    explains,
+    mentions_fix,
+    repeats,
+    says_something,
+    topic_words,
+)
 from gitmem.history.passages import Passage, passages_of
 from gitmem.history.topic import NAME_WORTH, Breadth, Topic, terms_of
 from gitmem.text import clip
@@ -28,6 +36,8 @@ _PART_NEEDS = {Breadth.FOCUSED: 1.5, Breadth.BROAD: 2.0, Breadth.SWEEPING: NAME_
 SHARE_OF_BEST = 0.6
 # Past this, more shared words do not make it surer that a sentence is about the code.
 _SURE_SCORE = 6.0
+# Of a long message, a sentence worth under this share of the best one would only fill space.
+_SHARE_OF_WORTH = 0.45
 _CAUSE_BONUS = 2.0
 _FAULT_BONUS = 1.0
 _OPENING_BONUS = 1.0
@@ -45,10 +55,15 @@ _ASIDE = re.compile(
 _HOUSEKEEPING = re.compile(
     r"(?i)(?:\S+ ){0,4}?(?:add|updat|includ|adjust|cover|extend|fix|wr[io]te)\w* (?:\S+ ){0,4}?"
     r"(?:tests?|test ?cases?|specs|docs|documentation|changelog|changeset|release notes?)\b"
-    r"|(?:thanks|thank you|kudos|tested|verified|test plan|reported by|patch by)\b"
+    r"|(?:I |we )?(?:thanks?|kudos|tested|verified|test plan|reported by|patch by)\b"
+    r"|(?:\S+ ){0,2}(?:tests?|docs|documentation) (?:is|are|was|were|ha\w+ been) (?:add|updat)"
     r"|(?:please,? )?see\b"
 )
 _CLAUSE = r"\b(?:because|since|otherwise|when|if)\b"
+_PURPOSE = re.compile(
+    r", (?:so|as) |\b(?:due to|leads? to|results? in|to (?:make|keep|allow|ensure)|the reason"
+    r"|(?:protect|guard)s? against)\b"
+)
 # It cannot be understood without the sentence before it.
 _CARRIES_ON = re.compile(
     r"(?i)(?:this(?! (?:commit|patch|change|pr|pull)\b)|that|these|those|it|they|so|thus|hence"
@@ -62,11 +77,14 @@ class _Sentence(NamedTuple):
     passage: int
     # The terms that it shares with the code, each with its worth.
     shared: dict[str, float]
-    score: float
     needs: float
     is_opening: bool
     # It has news, and nothing in its wording says that it is about something else.
     may_follow: bool
+
+    @property
+    def score(self) -> float:
+        return sum(self.shared.values())
 
 
 def reason_in(
@@ -92,21 +110,19 @@ def _score_sentences(
     is_list = sum(passage.is_item and not passage.is_step_title for passage in passages) > 1
     seen: set[str] = set()
     for index, passage in enumerate(passages):
-        is_part = passage.step not in own_steps
-        if passage.is_item and not passage.is_step_title and is_list and topic.is_known:
-            is_part = True
+        is_listed = is_list and passage.is_item and not passage.is_step_title
+        is_part = passage.step not in own_steps or (is_listed and topic.is_known)
         is_opening = not (seen or is_part)
         is_aside = False
         for text in passage.sentences:
             if text in seen or repeats(text, subject) or not says_something(text):
                 continue
             seen.add(text)
-            is_aside = is_aside or (topic.is_known and _ASIDE.match(text) is not None)
             shared = topic.shared_terms(text)
-            score = sum(shared.values())
-            if _HOUSEKEEPING.match(text) and not re.search(_CLAUSE, text):
-                score = -1
-            if is_part or is_aside:
+            is_aside = is_aside or (topic.is_known and _ASIDE.match(text) is not None)
+            if _is_no_reason(text, passage, subject):
+                needs = math.inf
+            elif is_part or is_aside or text.endswith((":", f": {CUT}")):
                 needs = _PART_NEEDS[breadth]
             elif is_opening:
                 needs = _OPENING_NEEDS[breadth]
@@ -114,8 +130,25 @@ def _score_sentences(
                 needs = _PART_NEEDS[breadth]
             else:
                 needs = _PROSE_NEEDS[breadth]
-            may_follow = score >= 0 and not is_aside
-            yield _Sentence(text, index, shared, score, needs, is_opening, may_follow)
+            may_follow = needs < math.inf and not is_aside
+            yield _Sentence(text, index, shared, needs, is_opening, may_follow)
+
+
+def _is_no_reason(text: str, passage: Passage, subject: str) -> bool:
+    """Tell whether a sentence is about the making of the change, whatever code it names."""
+    if _HOUSEKEEPING.match(text) and not re.search(_CLAUSE, text):
+        return True
+    if not passage.is_step_title or explains(text):
+        return False
+    # A step that renames or tidies does so to a draft, which the squash left no trace of.
+    kind = classify(text)
+    return kind.is_chore or kind.is_routine or kind.is_revert or _is_named_after(subject, text)
+
+
+def _is_named_after(subject: str, title: str) -> bool:
+    named = topic_words(subject)
+    words = topic_words(title)
+    return 2 * len(words & named) > max(len(words), len(named))
 
 
 def _own_steps(
@@ -126,18 +159,18 @@ def _own_steps(
     Those are the step that the whole is named after, and the one that fits the code best.
     """
     titles = list(dict.fromkeys(passage.step for passage in passages if passage.step))
-    own = {""}
-    named = topic_words(subject)
-    for title in titles:
-        words = topic_words(title)
-        if 2 * len(words & named) > max(len(words), len(named)):
-            own.add(title)
+    own = {"", *(title for title in titles if _is_named_after(subject, title))}
     if titles:
         best = max(titles, key=topic.score)
         is_whole_change = len(titles) == 1 and passages[0].step == best
         if is_whole_change or topic.score(best) >= _PART_NEEDS[breadth]:
             own.add(best)
     return own
+
+
+def gives_reason(text: str) -> bool:
+    """Tell whether a text has a word for a cause or a purpose."""
+    return explains(text) or _PURPOSE.search(text) is not None
 
 
 def _worths(sentences: Sequence[_Sentence], subject: str) -> list[float]:
@@ -152,7 +185,7 @@ def _worths(sentences: Sequence[_Sentence], subject: str) -> list[float]:
     worths = []
     for sentence, match in zip(sentences, matches, strict=True):
         worth = sum(value / uses[term] for term, value in match.items())
-        if explains(sentence.text):
+        if gives_reason(sentence.text):
             worth += _CAUSE_BONUS
         if mentions_fix(sentence.text):
             worth += _FAULT_BONUS
@@ -169,23 +202,36 @@ def _choose(sentences: Sequence[_Sentence], worths: Sequence[float]) -> list[int
         return []
     best_score = min(max(sentences[at].score for at in fitting), _SURE_SCORE)
     fitting.sort(key=lambda at: -worths[at])
+    # A message that can be quoted whole need not give way to its best sentence.
+    least_worth = 0.0
+    if _length(sentences, fitting) > MAX_QUOTE:
+        least_worth = _SHARE_OF_WORTH * worths[fitting[0]]
+
     chosen: list[int] = []
-    room = MAX_QUOTE
     for at in fitting:
         sentence = sentences[at]
         if sentence.needs and sentence.score < SHARE_OF_BEST * best_score:
             continue
-        for member in _with_neighbours(sentences, at):
-            if member in chosen:
-                continue
-            text = sentences[member].text
-            if chosen and len(text) > room:
+        if at in chosen or any(_is_paraphrase(sentence.text, sentences[n].text) for n in chosen):
+            continue
+        extended = sorted({*chosen, *_lead_in(sentences, at), at})
+        fits = _length(sentences, extended) <= MAX_QUOTE
+        if fits and (worths[at] >= least_worth or sentence.is_opening):
+            chosen = extended
+        elif not chosen:
+            chosen = [at]
+        else:
+            continue
+        for sequel in _sequels(sentences, at):
+            extended = sorted({*chosen, sequel})
+            if _length(sentences, extended) > MAX_QUOTE:
                 break
-            if any(_is_paraphrase(text, sentences[other].text) for other in chosen):
-                break
-            chosen.append(member)
-            room -= len(text) + 1
-    return sorted(chosen)
+            chosen = extended
+    return chosen
+
+
+def _length(sentences: Sequence[_Sentence], indexes: Iterable[int]) -> int:
+    return sum(len(sentences[at].text) + 1 for at in indexes)
 
 
 def _is_paraphrase(text: str, other: str) -> bool:
@@ -193,19 +239,26 @@ def _is_paraphrase(text: str, other: str) -> bool:
     return len(terms & terms_of(other)) > _PARAPHRASE * len(terms)
 
 
-def _with_neighbours(sentences: Sequence[_Sentence], at: int) -> Iterator[int]:
-    """Yield a sentence's index, then those of the sentences that belong to the same thought."""
-    yield at
+def _lead_in(sentences: Sequence[_Sentence], at: int) -> list[int]:
+    """Return the index of the sentence before this one, if it is needed to understand this one."""
+    if at == 0 or not sentences[at - 1].may_follow:
+        return []
     passage = sentences[at].passage
-    if at and sentences[at - 1].may_follow:
-        before = sentences[at - 1]
-        # The first sentence of a paragraph or a list item says what the second is about.
-        is_second = before.passage == passage and (at < 2 or sentences[at - 2].passage != passage)
-        if is_second or _CARRIES_ON.match(sentences[at].text):
-            yield at - 1
+    # The first sentence of a paragraph or a list item says what the second is about.
+    is_second = sentences[at - 1].passage == passage and (
+        at == 1 or sentences[at - 2].passage != passage
+    )
+    if is_second or _CARRIES_ON.match(sentences[at].text):
+        return [at - 1]
+    return []
+
+
+def _sequels(sentences: Sequence[_Sentence], at: int) -> Iterator[int]:
+    """Yield the indexes of the sentences that carry this one's thought on."""
+    passage = sentences[at].passage
     for after in range(at + 1, len(sentences)):
         sentence = sentences[after]
-        is_sequel = _CARRIES_ON.match(sentence.text) or explains(sentence.text)
+        is_sequel = _CARRIES_ON.match(sentence.text) or gives_reason(sentence.text)
         if not (sentence.passage == passage and sentence.may_follow and is_sequel):
             break
         yield after

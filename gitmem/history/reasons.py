@@ -8,14 +8,14 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from gitmem.git.commits import Commit, FileChange, changed_files, read_commits
+from gitmem.git.commits import Commit, FileChange, changed_files, list_commits, read_commits
 from gitmem.git.snapshot import MEMORY_FOLDERS, Snapshot
 from gitmem.history import ranking
 from gitmem.history.added_tests import TestFinder
 from gitmem.history.changes import Change, relocates
 from gitmem.history.citations import SHORT_ID, Citation, CitationFinder
-from gitmem.history.entry_choice import choose_entries, shortened
-from gitmem.history.evidence import Evidence
+from gitmem.history.entry_choice import choose_entries, shortened, without_copies
+from gitmem.history.evidence import Evidence, related_quote
 from gitmem.history.line_credit import Line, _lines_of, asked_lines, line_shares
 from gitmem.history.messages import classify
 from gitmem.history.pull_requests import SMALL_PULL, PullRequests
@@ -104,8 +104,12 @@ class Reasons:
             release=self._shipping.release_of(commit, self._homes.get(change.commit)),
         )
 
+    def _pull_size(self, oid: str, merge: str | None) -> int:
+        """Count the commits that a merge brought in with this one."""
+        return dict(self._landings[oid].merges).get(merge or "", 0)
+
     def _is_large_pull(self, oid: str, merge: str | None) -> bool:
-        return dict(self._landings[oid].merges).get(merge or "", 0) > SMALL_PULL
+        return self._pull_size(oid, merge) > SMALL_PULL
 
     def _attach_citations(self) -> list[Citation]:
         """Attach the entries that cite each change. Returns those that only name the symbol."""
@@ -113,7 +117,10 @@ class Reasons:
         all_labels = {label for own in labels.values() for label in own}
         names = {change.name for change in self._changes}
         oids = [oid for oid, evidence in self.evidence.items() if not evidence.change.cosmetic]
-        citations = self._citations.search(all_labels, oids, self._story.symbol, names)
+        story = self._story
+        citations = self._citations.search(
+            all_labels, oids, story.symbol, story.subject.path, names
+        )
         attached: set[tuple[str, int]] = set()
         for oid, evidence in self.evidence.items():
             ties = {*labels[oid], oid[:SHORT_ID]}
@@ -185,16 +192,43 @@ class Reasons:
         """Look up the changelog entries that these commits wrote, and the tests that they added."""
         chosen = [self.evidence[oid] for oid in dict.fromkeys(oids) if oid in self.evidence]
         files = {evidence.commit.oid: self._files_landed_with(evidence) for evidence in chosen}
-        quoted: set[tuple[str, int]] = set()
+        quoted: list[Citation] = []
         for evidence in chosen:
             self._drop_older_citations(evidence)
             if all(citation.kind == "doc" for citation in evidence.citations):
                 written = self._entries_written(evidence, files[evidence.commit.oid])
                 evidence.citations = written + evidence.citations
-            quoted.update(citation.place for citation in evidence.citations)
-        self.mentions = [mention for mention in self.mentions if mention.place not in quoted]
+            quoted += evidence.citations
+        places = {citation.place for citation in quoted}
+        mentions = [mention for mention in self.mentions if mention.place not in places]
+        self.mentions = without_copies(mentions, of=quoted)
         if with_tests:
-            self._attach_tests(files)
+            siblings = self._siblings(chosen)
+            for evidence in chosen:
+                others = [c for c in siblings[evidence.commit.oid] if c.oid not in self.evidence]
+                evidence.related = related_quote(evidence, others)
+            self._attach_tests(files, siblings)
+
+    def _siblings(self, chosen: Sequence[Evidence]) -> dict[str, list[Commit]]:
+        """Read, for each change, the other commits of its small pull request, oldest first."""
+        branches = {}
+        for evidence in chosen:
+            merge = evidence.merge_commit or ""
+            if 1 < self._pull_size(evidence.commit.oid, merge) <= SMALL_PULL:
+                before = self._merges[merge].parents[0]
+                branches[evidence.commit.oid] = f"{before}..{merge}"
+        repository = self._snapshot.repository
+        members = {
+            branch: list_commits(repository, "--no-merges", "--reverse", branch)
+            for branch in set(branches.values())
+        }
+        commits = self._read(sorted({oid for oids in members.values() for oid in oids}))
+        siblings = defaultdict(list)
+        for own, branch in branches.items():
+            siblings[own] = [
+                commits[oid] for oid in members[branch] if oid != own and oid in commits
+            ]
+        return siblings
 
     def _entries_written(self, evidence: Evidence, files: list[FileChange]) -> list[Citation]:
         """List the entries about this code that landed with a change, as they stand today."""
@@ -204,7 +238,9 @@ class Reasons:
                 by_place[today.place] = shortened(today, evidence.topic)
         return list(by_place.values())
 
-    def _attach_tests(self, files: dict[str, list[FileChange]]) -> None:
+    def _attach_tests(
+        self, files: dict[str, list[FileChange]], siblings: dict[str, list[Commit]]
+    ) -> None:
         """`files` holds, by commit, the changes that landed with it."""
         names = {change.name.rpartition(".")[2] for change in self._changes}
         finder = TestFinder(self._snapshot, names, self._story.subject.path)
@@ -213,8 +249,8 @@ class Reasons:
         for oid, changed in files.items():
             evidence = self.evidence[oid]
             if oid not in reverts and _WRITES_CODE.intersection(evidence.change.changes):
-                path = evidence.change.path
-                added[oid] = finder.added_by(changed, path, evidence.topic, evidence.subject)
+                commits = [evidence.commit, *siblings[oid]]
+                added[oid] = finder.added_by(commits, changed, evidence.change.path, evidence.topic)
         today = finder.locate({test for tests in added.values() for test in tests})
         for oid, tests in added.items():
             self.evidence[oid].tests = [today[test] for test in tests if test in today]

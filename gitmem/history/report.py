@@ -43,10 +43,19 @@ class Quote(TypedDict):
     via: list[str]
 
 
+class RelatedReason(TypedDict):
+    """What another commit of the same pull request says about the code."""
+
+    commit: str
+    text: str
+
+
 class TestReport(TypedDict):
     name: str
     path: str
     line: int
+    # The commit that added it, which may be another of the same pull request.
+    commit: str
 
 
 class ChangeReport(TypedDict):
@@ -75,6 +84,7 @@ class ChangeReport(TypedDict):
     release: str | None
     citations: list[Quote]
     tests: list[TestReport]
+    related: RelatedReason | None
 
 
 class RevertReport(TypedDict):

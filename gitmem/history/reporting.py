@@ -25,6 +25,7 @@ from gitmem.history.report import (
     Merge,
     Quote,
     Reference,
+    RelatedReason,
     RevertReport,
     SourceLine,
     SymbolReport,
@@ -124,6 +125,9 @@ def change_report(
     """`lines` are those of today that the change wrote, and `sample` is the text of one."""
     change = evidence.change
     commit = evidence.commit
+    related = None
+    if evidence.related:
+        related = RelatedReason(commit=evidence.related.commit, text=evidence.related.text)
     return ChangeReport(
         commit=commit.oid,
         date=commit.date,
@@ -151,8 +155,10 @@ def change_report(
         release=evidence.release,
         citations=[_quote(citation) for citation in evidence.citations],
         tests=[
-            TestReport(name=test.name, path=test.path, line=test.line) for test in evidence.tests
+            TestReport(name=test.name, path=test.path, line=test.line, commit=test.commit)
+            for test in evidence.tests
         ],
+        related=related,
     )
 
 

@@ -9,9 +9,9 @@ from enum import IntEnum
 from gitmem.git.commits import FileChange
 from gitmem.history.alignment import is_comment
 from gitmem.history.changes import Change
+from gitmem.history.citations import kind_of
 from gitmem.history.line_credit import Line
 from gitmem.index.roles import is_secondary
-from gitmem.index.sections import is_doc
 from gitmem.store.terms import parts, stems, whole, words
 
 # Scores count in words of the code itself. A name such as `read_timeout`, or a number such as
@@ -26,6 +26,7 @@ _MAX_LINES_TO_COMMENT = 2
 # These count the changed files that are neither tests nor prose.
 _FOCUSED_FILES = 3
 _BROAD_FILES = 10
+_LOCK_FILES = (".lock", ".sum", "-lock.json", "-lock.yaml")
 
 # The words of any sentence, any program and any commit.
 _COMMON = frozenset(
@@ -53,7 +54,7 @@ class Breadth(IntEnum):
 
     @classmethod
     def of(cls, files: Iterable[FileChange]) -> "Breadth":
-        count = sum(not _only_accompanies_code(file.path) for file in files)
+        count = len(source_files(files))
         if count > _BROAD_FILES:
             return cls.SWEEPING
         if count > _FOCUSED_FILES:
@@ -61,8 +62,13 @@ class Breadth(IntEnum):
         return cls.FOCUSED
 
 
+def source_files(files: Iterable[FileChange]) -> list[FileChange]:
+    """Leave out the files that only change along with code: tests, prose and lock files."""
+    return [file for file in files if not _only_accompanies_code(file.path)]
+
+
 def _only_accompanies_code(path: str) -> bool:
-    return is_secondary(path) or is_doc(path) or path.endswith((".lock", ".sum", "-lock.json"))
+    return is_secondary(path) or kind_of(path) is not None or path.endswith(_LOCK_FILES)
 
 
 class Topic:
@@ -73,7 +79,9 @@ class Topic:
 
     def __init__(self, code: str = "", name: str = "", context: str = "") -> None:
         self.is_known = bool(code or name)
-        self._worth = dict.fromkeys(terms_of(f"{context} {name}"), _CONTEXT_WORTH)
+        self._own_name = name.rpartition(".")[2]
+        self._context = terms_of(f"{context} {name}")
+        self._worth = dict.fromkeys(terms_of(self._own_name), _CONTEXT_WORTH)
         own_terms = terms_of(code)
         dilution = math.sqrt(max(len(own_terms) / _FEW_WORDS, 1))
         for term in own_terms:
@@ -83,7 +91,6 @@ class Topic:
             elif term.isdecimal() and len(term) > 1:
                 worth = _NUMBER_WORTH
             self._worth[term] = max(worth / dilution, self._worth.get(term, 0))
-        self._own_name = name.rpartition(".")[2]
         if len(parts(self._own_name)) > 1:
             self._worth[_as_name(self._own_name)] = NAME_WORTH
 
@@ -92,7 +99,12 @@ class Topic:
 
     def shared_terms(self, text: str) -> dict[str, float]:
         """Return the terms of a text that the code has too, each with its worth."""
-        shared = {term: self._worth[term] for term in terms_of(text) if term in self._worth}
+        terms = terms_of(text)
+        shared = {term: self._worth[term] for term in terms if term in self._worth}
+        # All of a class's methods share its name and its file's, so these never suffice.
+        nearby = (terms & self._context).difference(shared)
+        for term in nearby:
+            shared[term] = min(_CONTEXT_WORTH, 1 / len(nearby))
         # A name that is an ordinary word counts where it is written as code.
         name = re.escape(self._own_name)
         if len(parts(self._own_name)) == 1 and re.search(rf"[`.#:]{name}[`(]|\b{name}\(\)", text):
@@ -101,7 +113,9 @@ class Topic:
 
     def names_only_other_code(self, text: str) -> bool:
         names = [term for term in terms_of(text) if _is_name(term)]
-        return bool(names) and not any(name in self._worth for name in names)
+        return bool(names) and not any(
+            name in self._worth or name in self._context for name in names
+        )
 
 
 def terms_of(text: str) -> set[str]:

@@ -219,14 +219,14 @@ def test_tests_added_with_a_change_are_shown_where_they_stand_today(project):
         for name in ("old", "blanks", "gone")
     )
     project.commit("Test", {"tests/test_a.py": old})
-    project.commit(
+    commit = project.commit(
         "Skip blanks", {**code("items = filter(None, items)"), "tests/test_a.py": old + new + gone}
     )
     project.commit(
         "Regroup", {"tests/test_a.py": None, "tests/unit/test_values.py": f"import a\n{old}{new}"}
     )
     assert newest(project)["tests"] == [
-        {"name": "test_blanks", "path": "tests/unit/test_values.py", "line": 4}
+        {"name": "test_blanks", "path": "tests/unit/test_values.py", "line": 4, "commit": commit}
     ]
 
 
