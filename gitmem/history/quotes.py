@@ -9,7 +9,7 @@ their thought on.
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.history.messages import (
@@ -222,11 +222,10 @@ def _choose(sentences: Sequence[_Sentence], worths: Sequence[float]) -> list[int
             chosen = [at]
         else:
             continue
-        for sequel in _sequels(sentences, at):
-            extended = sorted({*chosen, sequel})
-            if _length(sentences, extended) > MAX_QUOTE:
-                break
-            chosen = extended
+        chosen = _with_sequels(sentences, chosen, at, _CARRIES_ON.match)
+    # With the room that is left, let each go on to its reason.
+    for at in list(chosen):
+        chosen = _with_sequels(sentences, chosen, at, gives_reason)
     return chosen
 
 
@@ -253,15 +252,18 @@ def _lead_in(sentences: Sequence[_Sentence], at: int) -> list[int]:
     return []
 
 
-def _sequels(sentences: Sequence[_Sentence], at: int) -> Iterator[int]:
-    """Yield the indexes of the sentences that carry this one's thought on."""
-    passage = sentences[at].passage
+def _with_sequels(
+    sentences: Sequence[_Sentence], chosen: list[int], at: int, is_sequel: Callable[[str], object]
+) -> list[int]:
+    """Add the sentences that follow one in its passage, while they are sequels and they fit."""
     for after in range(at + 1, len(sentences)):
         sentence = sentences[after]
-        is_sequel = _CARRIES_ON.match(sentence.text) or gives_reason(sentence.text)
-        if not (sentence.passage == passage and sentence.may_follow and is_sequel):
+        is_near = sentence.passage == sentences[at].passage and sentence.may_follow
+        extended = sorted({*chosen, after})
+        if not (is_near and is_sequel(sentence.text)) or _length(sentences, extended) > MAX_QUOTE:
             break
-        yield after
+        chosen = extended
+    return chosen
 
 
 def _join(sentences: Sequence[_Sentence], chosen: Sequence[int]) -> str:
