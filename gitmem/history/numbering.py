@@ -25,6 +25,8 @@ GITHUB_COMMITTER = "noreply@github.com"
 # may be an old pull request, or a slip.
 _WITNESSES = 4
 _YEAR = 365 * 86_400
+# A project may have been on the forge so long before anything shows it.
+_BEFORE_FIRST_SIGN = 2 * _YEAR
 # A longer history that shows none of them is only mirrored on the forge.
 _LONG_HISTORY = 1000
 # So many citations on each side of a commit show which tracker was in use.
@@ -88,6 +90,8 @@ class Numbering(NamedTuple):
             return False
         if not self.times:
             return not self.is_long
+        if time < self.times[0] - _BEFORE_FIRST_SIGN:
+            return False
         if time <= self.times[-1] and number > self._ceiling(time):
             return False
         # Before the forge shows at all, its first numbers are the only measure of that whole time.

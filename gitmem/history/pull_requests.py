@@ -106,7 +106,23 @@ class PullRequests:
             return True
         if _TRUNK.search(references.merged_branch(merge) or ""):
             return size <= _SHORT_BRANCH and not references.is_from_own_branch(merge, self.forge)
-        return size <= _MAX_PULL_COMMITS
+        return size <= _MAX_PULL_COMMITS and not self._took_in_pulls(merge, size)
+
+    def _took_in_pulls(self, merge: Commit, size: int) -> bool:
+        """Tell whether the project's pull requests were merged into a merge's branch.
+
+        Then it was a trunk, even if a merge that was made the other way round hides that.
+        """
+        oid = merge.parents[1]
+        for _ in range(size):
+            parents, message = self._repository.objects.commit(oid)
+            pull = len(parents) > 1 and references.pull_in(message, self.forge)
+            if pull and _FORK_RATIO * int(pull.number) >= self._number(merge):
+                return True
+            if not parents:
+                break
+            oid = parents[0]
+        return False
 
     def _cites_issue(self, commit: Commit, landing: Landing) -> bool:
         """Tell whether a "(#12)" in the subject may be an issue, and not the mark of a squash."""

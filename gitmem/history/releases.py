@@ -236,6 +236,17 @@ class Releases:
             return None
         return versions[min(positions)]
 
+    def related_versions(self) -> list[Version]:
+        """List the versions, without those whose history is apart from this one.
+
+        A conversion from another system often leaves its old tags so.
+        """
+        self._wait()
+        nearest = {
+            tagged for each in self._surveys for group in each.tagged for tagged in group.split()
+        }
+        return [each for each in self.versions if each.tag.commit[:_KEY_DIGITS] in nearest]
+
     def sample(self) -> list[str]:
         """List commits that are spread over the history, as it was when it was surveyed whole."""
         self._wait()
@@ -266,6 +277,9 @@ class Releases:
         while outcome.merge and len(merges) < _MAX_NESTING:
             if self.first_holding(outcome.merge, self._all_series) != release:
                 break  # it shipped later, so it only carried the commit on to another branch
+            outer = self._outcome(outcome.merge)
+            if outer.is_imported != own.is_imported:
+                break  # it took in a whole repository
             merges.append(MergedBranch(outcome.merge, outcome.branch_size))
-            outcome = self._outcome(outcome.merge)
+            outcome = outer
         return Landing(merges, own.is_imported)

@@ -54,13 +54,14 @@ class Shipping:
         self._objects = repository.objects
         self._releases = releases
         self._packages = Packages(repository.objects)
-        # When each series began.
+        self._series = {version.series for version in releases.versions}
+        # When each series began in this history.
         self._starts: dict[str, int] = {}
-        for version in sorted(releases.versions, key=lambda version: version.tag.time):
+        for version in sorted(releases.related_versions(), key=lambda version: version.tag.time):
             self._starts.setdefault(version.series, version.tag.time)
         names = _project_names(repository)
         self._project = project_series(releases.versions, names)
-        self._has_one_product = all(is_named_for_project(name, names) for name in self._starts)
+        self._has_one_product = all(is_named_for_project(name, names) for name in self._series)
 
     def release_of(self, commit: Commit, homes: Sequence[Home] | None = None) -> str | None:
         """`homes` are where the code stood at this commit and after each later move.
@@ -103,7 +104,8 @@ class Shipping:
             candidates.append(self._first(commit, {series}))
         # The project's tags may have served the package, or have done so until it got its own.
         shared = self._first(commit, self._project)
-        if shared and package and self._is_released_by(shared, package, is_tagged=bool(series)):
+        is_apart = series is not None and series not in self._project
+        if shared and package and self._is_released_by(shared, package, is_apart=is_apart):
             candidates.append(shared)
         return min(filter(None, candidates), key=lambda version: version.order, default=None)
 
@@ -116,22 +118,25 @@ class Shipping:
             for folder in folders_above(home.path)[:-1]:
                 names += [series_name(folder), series_name(posixpath.basename(folder))]
         for name in names:
-            if name in self._starts:
+            if name in self._series:
                 return name
         if package and package.folder:
             return None
         # With no manifest to give the scope, `@acme/ui` is still the series of `packages/ui`.
-        for series in self._starts:
+        for series in sorted(self._series):
             if series.startswith("@") and posixpath.basename(series) in names:
                 return series
         return None
 
-    def _is_released_by(self, version: Version, package: Package, *, is_tagged: bool) -> bool:
-        """Tell whether a release of the project is one of a package inside it."""
+    def _is_released_by(self, version: Version, package: Package, *, is_apart: bool) -> bool:
+        """Tell whether a release of the project is one of a package inside it.
+
+        A package `is_apart` if it has, or will have, a series of its own.
+        """
         if stated := self._packages.version(version.tag.commit, package):
             return stated[:3] == version.numbers[:3]
         # It takes its version from the project, which a Go module cannot.
-        return not (is_tagged or package.is_go_module)
+        return not (is_apart or package.is_go_module)
 
     def _first(self, commit: Commit, series: Collection[str]) -> Version | None:
         version = self._releases.first_holding(commit.oid, series)
@@ -140,7 +145,8 @@ class Shipping:
         reach = _FIRST_TAG_REACH
         if version.numbers in _FIRST_VERSIONS:
             reach = _FIRST_VERSION_REACH
-        if commit.time < min(self._starts[name] for name in series) - reach:
+        start = min(self._starts.get(name, version.tag.time) for name in series)
+        if commit.time < start - reach:
             return None
         return version
 

@@ -62,7 +62,8 @@ def versions_in_order(tags: Sequence[Tag]) -> list[Version]:
     for version, suffix in candidates:
         # A project may end all its releases alike, as in `v17.3.0-ce`.
         is_customary = 2 * suffixes[version.series, suffix] > sizes[version.series] > 2
-        if version.is_prerelease or _FINAL.fullmatch(suffix) or is_customary:
+        is_release = version.is_prerelease or _FINAL.fullmatch(suffix) or is_customary
+        if is_release and any(version.numbers):
             versions.append(version)
     return sorted(versions, key=lambda version: version.order)
 

@@ -135,6 +135,18 @@ def test_a_pull_request_from_the_projects_stable_branch_only_passes_commits_on(p
     assert newest(project)["merge"] is None
 
 
+def test_a_trunk_that_was_merged_the_other_way_round_is_no_pull_request(project):
+    project.git("branch", "late")
+    project.git("switch", "-c", "topic")
+    project.commit("Other work", {"b.txt": "b"})
+    project.git("switch", "main")
+    project.commit("Charge more", code(8))
+    project.merge("topic", "Merge pull request #370 from someone/topic")
+    project.git("switch", "late")
+    project.merge("main", "Merge pull request #330 from someone/late")
+    assert newest(project)["merge"] is None
+
+
 def test_the_numbers_of_a_history_that_was_merged_in_are_not_linked(repo):
     repo.git("remote", "add", "origin", f"{GITHUB.url}.git")
     for number in range(11):
@@ -142,6 +154,6 @@ def test_the_numbers_of_a_history_that_was_merged_in_are_not_linked(repo):
     repo.git("switch", "--orphan", "other")
     repo.commit("Add postage (#4)\n\nFixes #3", code(5))
     repo.git("switch", "main")
-    repo.git("merge", "--allow-unrelated-histories", "-m", "Take in postage", "other")
+    repo.git("merge", "--allow-unrelated-histories", "-m", "Merge pull request #90", "other")
     change = newest(repo)
     assert (change["merge"]["url"], change["references"][0]["url"]) == (None, None)

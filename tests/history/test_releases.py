@@ -96,6 +96,16 @@ def test_a_first_tag_that_came_years_later_is_not_the_release_of_old_commits(rep
     assert released(repo) == ["v5.2.0", None]
 
 
+def test_nor_is_it_when_the_older_tags_have_a_history_of_their_own(repo):
+    repo.commit("Add postage", {"post.py": code(5)})
+    repo.git("switch", "--orphan", "converted")
+    release(repo, "v1.0.0")
+    repo.git("switch", "main")
+    repo.day += 1000
+    release(repo, "v5.2.0")
+    assert released(repo) == [None]
+
+
 def test_the_release_of_a_maintenance_branch_counts_once_that_is_merged(repo):
     release(repo, "v1.0.0", files={"post.py": code(5)})
     repo.git("switch", "-c", "stable")
