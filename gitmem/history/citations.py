@@ -1,5 +1,6 @@
 """Find what changelogs, decision records and docs say about a change or a symbol."""
 
+import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
@@ -42,6 +43,7 @@ SHORT_ID = 7
 _PROSE_ENDINGS = ("md", "mdx", "down", "st", "txt", "doc", "xml")
 # A change that adds more is importing or reformatting a changelog.
 _MAX_ADDED_ENTRIES = 30
+_SAME_ENTRY = 0.8
 # A shorter line may stand in several entries.
 _MIN_DISTINCT_LINE = 40
 _MAX_PATHSPECS = 200
@@ -87,6 +89,10 @@ class Citation(NamedTuple):
     @property
     def names_symbol(self) -> bool:
         return "name" in self.via
+
+    def nearness_to(self, path: str) -> int:
+        """Measure the folder that its file shares with a path, as a package's changelog does."""
+        return len(posixpath.commonpath([self.path, path]))
 
 
 def kind_of(path: str) -> DocKind | None:
@@ -284,7 +290,7 @@ class CitationFinder:
             return []
         return list(entries.values())
 
-    def find_today(self, written: Citation) -> Citation | None:
+    def find_today(self, written: Citation, code_path: str) -> Citation | None:
         """Find an entry in its own file, or in the changelog that a release moved it to.
 
         It may have been reworded a little.
@@ -292,21 +298,29 @@ class CitationFinder:
         words = _words(written.paragraphs[0])
         if len(words) < 3:
             return None
-        for path, index in self._possible_places(written.path, words):
-            today = Citation.of(path, entry_at(self._lines_of(path), index), written.via)
-            if _is_same_entry(set(words), set(_words(today.paragraphs[0]))):
-                return today._replace(kind=written.kind)
+        for places in self._possible_places(written.path, words):
+            candidates = [
+                Citation.of(path, entry_at(self._lines_of(path), index), written.via)
+                for path, index in places
+            ]
+            candidates.sort(key=lambda today: -today.nearness_to(code_path))
+            # A later fix of the same code is often worded much like it.
+            best = max(candidates, key=lambda today: _likeness(written, today), default=None)
+            if best and _likeness(written, best) >= _SAME_ENTRY:
+                return best._replace(kind=written.kind)
         return None
 
-    def _possible_places(self, old_path: str, words: list[str]) -> Iterator[tuple[str, int]]:
+    def _possible_places(self, old_path: str, words: list[str]) -> Iterator[list[tuple[str, int]]]:
+        """Yield the lines of its own file that may be in an entry, and then those of the others."""
         rarest = sorted(set(words[:12]), key=lambda word: (-len(word), word))[:3]
         if old_path in self._paths:
-            for index, line in enumerate(self._lines_of(old_path)):
-                if rarest[0] in line:
-                    yield old_path, index
-        for path, index in self._lines_with(rarest, require_all=True):
-            if kind_of(path) == kind_of(old_path) and rarest[0] in self._lines_of(path)[index]:
-                yield path, index
+            lines = self._lines_of(old_path)
+            yield [(old_path, index) for index, line in enumerate(lines) if rarest[0] in line]
+        yield [
+            (path, index)
+            for path, index in self._lines_with(rarest, require_all=True)
+            if kind_of(path) == kind_of(old_path) and rarest[0] in self._lines_of(path)[index]
+        ]
 
     def _lines_of(self, path: str) -> list[str]:
         if path not in self._lines:
@@ -349,9 +363,11 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\b[^\W\d]{3,}\b", text)
 
 
-def _is_same_entry(old_words: set[str], words: set[str]) -> bool:
-    """Most words must be shared. Today's entry may have gained a few, such as thanks or a link."""
-    return len(old_words & words) >= 0.75 * max(len(old_words), len(words) - 4)
+def _likeness(old: Citation, today: Citation) -> float:
+    """Return the share of words in common. Today's may have gained a few, such as thanks."""
+    old_words = set(_words(old.paragraphs[0]))
+    words = set(_words(today.paragraphs[0]))
+    return len(old_words & words) / max(len(old_words), len(words) - 4)
 
 
 def _may_be_prose(path: str) -> bool:

@@ -11,7 +11,8 @@ MAX_ENTRY_LENGTH = 4000
 _MAX_PARAGRAPH_LINES = 12
 _MAX_ITEM_LINES = 40
 
-_ITEM_START = re.compile(r"\s*+(?:(?:[-*+o]|\d+[.)])\s|<action\b)")
+# A bullet, a number, an entry of Maven's changes.xml, or a tracker's key at the head of a row.
+_ITEM_START = re.compile(r"\s*+(?:(?:[-*+o]|\d+[.)])\s|<action\b|[A-Z]{2,}-\d++:?\s++[A-Z])")
 _HEADING = re.compile(r"#{1,6} |([=\-~^*+])\1{2,}\s*$|\s*+</?release\b")
 _LINK_TARGET = re.compile(r"\s*+(?:\[[^\]]+\]:|\.\. _[^:]+:)")
 _ROLE = r"(?::\w++){1,5}:`[~.!]{0,3}([^`<]++)(?:<[^`>]++>)?`"
@@ -108,10 +109,23 @@ def _item_above(lines: Sequence[str], first: int) -> int | None:
 
 
 def _paragraph_starts(lines: Sequence[str], item: int) -> Iterator[int]:
-    """Yield the first line of an item, and of each paragraph under it. A sub-item is its own."""
+    """Yield the first line of an item, and of each paragraph under it.
+
+    The items under it are entries of their own, unless it only announces them.
+    """
     yield item
+    is_announcement = _paragraph(lines, item).endswith(":")
+    in_fence = False
     for index in range(item + 1, min(len(lines), item + _MAX_ITEM_LINES)):
         line = lines[index]
+        is_fence = line.lstrip().startswith("```")
+        if is_fence:
+            in_fence = not in_fence
+        if is_fence or in_fence:
+            continue
+        if is_announcement and _ITEM_START.match(line) and _indent(line) > _indent(lines[item]):
+            yield index
+            continue
         if _ITEM_START.match(line) or _HEADING.match(line):
             break
         if not line.strip() or lines[index - 1].strip():
@@ -120,7 +134,7 @@ def _paragraph_starts(lines: Sequence[str], item: int) -> Iterator[int]:
         if depth <= 0:
             break
         # What is indented further is an example, and what starts with dots is a directive.
-        if depth <= 4 and is_text(lines, index) and not line.lstrip().startswith(("..", "```")):
+        if depth <= 4 and is_text(lines, index) and not line.lstrip().startswith(".."):
             yield index
 
 
@@ -138,5 +152,6 @@ def strip_markup(markup: str) -> str:
     # The issue roles, links and other roles of reStructuredText.
     text = re.sub(r":(?:issue|pr|pull|gh|bug)\w*:`#?(\d+)`", r"#\1", text)
     text = re.sub(r"`([^`<]++)<[^`>]++>`_+", lambda link: link[1].rstrip(), text)
+    text = re.sub(r"`([^`]++)`_+(?!\w)", r"\1", text)
     text = re.sub(_ROLE, lambda role: f"`{role[1].rstrip()}`", text)
     return " ".join(text.replace("``", "`").replace("**", "").split())

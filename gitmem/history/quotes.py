@@ -27,9 +27,7 @@ from gitmem.text import clip
 MAX_QUOTE = 380
 CUT = "…"
 
-# The score that a sentence needs: in a message's opening, further down, and in one of several
-# list items or steps.
-_OPENING_NEEDS = {Breadth.FOCUSED: 0.0, Breadth.BROAD: 0.0, Breadth.SWEEPING: 2.0}
+# The score that a sentence needs in a paragraph, and in one of several list items or steps.
 _PROSE_NEEDS = {Breadth.FOCUSED: 0.0, Breadth.BROAD: 1.5, Breadth.SWEEPING: NAME_WORTH}
 _PART_NEEDS = {Breadth.FOCUSED: 1.5, Breadth.BROAD: 2.0, Breadth.SWEEPING: NAME_WORTH}
 # Beside the sentence that fits best, one that scores under this share of it is about other code.
@@ -119,15 +117,19 @@ def _score_sentences(
                 continue
             seen.add(text)
             shared = topic.shared_terms(text)
+            if is_part:
+                shared = topic.shared_terms(text, beyond=subject)
             is_aside = is_aside or (topic.is_known and _ASIDE.match(text) is not None)
             if _is_no_reason(text, passage, subject):
                 needs = math.inf
             elif is_part or is_aside or text.endswith((":", f": {CUT}")):
                 needs = _PART_NEEDS[breadth]
-            elif is_opening:
-                needs = _OPENING_NEEDS[breadth]
+            elif is_opening and breadth == Breadth.FOCUSED:
+                needs = 0
             elif topic.is_known and topic.names_only_other_code(text):
                 needs = _PART_NEEDS[breadth]
+            elif is_opening and breadth == Breadth.BROAD:
+                needs = 0
             else:
                 needs = _PROSE_NEEDS[breadth]
             may_follow = needs < math.inf and not is_aside
@@ -161,9 +163,10 @@ def _own_steps(
     titles = list(dict.fromkeys(passage.step for passage in passages if passage.step))
     own = {"", *(title for title in titles if _is_named_after(subject, title))}
     if titles:
-        best = max(titles, key=topic.score)
+        scores = {title: topic.score(title, beyond=subject) for title in titles}
+        best = max(titles, key=scores.__getitem__)
         is_whole_change = len(titles) == 1 and passages[0].step == best
-        if is_whole_change or topic.score(best) >= _PART_NEEDS[breadth]:
+        if is_whole_change or scores[best] >= _PART_NEEDS[breadth]:
             own.add(best)
     return own
 
@@ -212,7 +215,7 @@ def _choose(sentences: Sequence[_Sentence], worths: Sequence[float]) -> list[int
         sentence = sentences[at]
         if sentence.needs and sentence.score < SHARE_OF_BEST * best_score:
             continue
-        if at in chosen or any(_is_paraphrase(sentence.text, sentences[n].text) for n in chosen):
+        if at in chosen or any(is_paraphrase(sentence.text, sentences[n].text) for n in chosen):
             continue
         extended = sorted({*chosen, *_lead_in(sentences, at), at})
         fits = _length(sentences, extended) <= MAX_QUOTE
@@ -233,7 +236,8 @@ def _length(sentences: Sequence[_Sentence], indexes: Iterable[int]) -> int:
     return sum(len(sentences[at].text) + 1 for at in indexes)
 
 
-def _is_paraphrase(text: str, other: str) -> bool:
+def is_paraphrase(text: str, other: str) -> bool:
+    """Tell whether a text adds next to nothing to another."""
     terms = terms_of(text)
     return len(terms & terms_of(other)) > _PARAPHRASE * len(terms)
 

@@ -125,8 +125,7 @@ class Reasons:
         for oid, evidence in self.evidence.items():
             ties = {*labels[oid], oid[:SHORT_ID]}
             citing = [citation for citation in citations if ties.intersection(citation.via)]
-            in_large_pull = self._is_large_pull(oid, evidence.merge_commit)
-            own = choose_entries(citing, evidence, in_large_pull=in_large_pull)
+            own = choose_entries(citing, evidence, self._pull_size(oid, evidence.merge_commit))
             evidence.citations = [shortened(citation, evidence.topic) for citation in own]
             attached.update(citation.place for citation in own)
         topic = Topic(name=self._story.subject.name)
@@ -233,8 +232,11 @@ class Reasons:
     def _entries_written(self, evidence: Evidence, files: list[FileChange]) -> list[Citation]:
         """List the entries about this code that landed with a change, as they stand today."""
         by_place = {}
-        for written in choose_entries(self._citations.written_by(files), evidence):
-            if today := self._citations.find_today(written):
+        pull_size = self._pull_size(evidence.commit.oid, evidence.merge_commit)
+        if pull_size > SMALL_PULL:
+            pull_size = 1  # then `files` are the commit's own
+        for written in choose_entries(self._citations.written_by(files), evidence, pull_size):
+            if today := self._citations.find_today(written, self._story.subject.path):
                 by_place[today.place] = shortened(today, evidence.topic)
         return list(by_place.values())
 

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from functools import lru_cache
 
 from gitmem.git.commits import FileChange
 from gitmem.history.alignment import is_comment
@@ -19,6 +20,7 @@ from gitmem.store.terms import parts, stems, whole, words
 NAME_WORTH = 3.0
 _NUMBER_WORTH = 2.0
 _CONTEXT_WORTH = 0.5
+_IN_OTHER_NAME = 0.4
 # Code with more words than this shares some with any sentence, so each counts for less.
 _FEW_WORDS = 30
 _MAX_COMMENT_LINES = 12
@@ -27,6 +29,7 @@ _MAX_LINES_TO_COMMENT = 2
 _FOCUSED_FILES = 3
 _BROAD_FILES = 10
 _LOCK_FILES = (".lock", ".sum", "-lock.json", "-lock.yaml")
+_CODE_WORD = re.compile(r"\b[^\W\d]\w*+(?:\.\w++)*+")
 
 # The words of any sentence, any program and any commit.
 _COMMON = frozenset(
@@ -79,6 +82,7 @@ class Topic:
 
     def __init__(self, code: str = "", name: str = "", context: str = "") -> None:
         self.is_known = bool(code or name)
+        self._code = code
         self._own_name = name.rpartition(".")[2]
         self._context = terms_of(f"{context} {name}")
         self._worth = dict.fromkeys(terms_of(self._own_name), _CONTEXT_WORTH)
@@ -94,13 +98,19 @@ class Topic:
         if len(parts(self._own_name)) > 1:
             self._worth[_as_name(self._own_name)] = NAME_WORTH
 
-    def score(self, text: str) -> float:
-        return sum(self.shared_terms(text).values())
+    def score(self, text: str, beyond: str = "") -> float:
+        return sum(self.shared_terms(text, beyond).values())
 
-    def shared_terms(self, text: str) -> dict[str, float]:
-        """Return the terms of a text that the code has too, each with its worth."""
-        terms = terms_of(text)
+    def shared_terms(self, text: str, beyond: str = "") -> dict[str, float]:
+        """Return the terms of a text that the code has too, each with its worth.
+
+        The plain words of `beyond` do not count: every step of a change has those of its subject.
+        """
+        terms = terms_of(text) - {term for term in terms_of(beyond) if not _is_name(term)}
         shared = {term: self._worth[term] for term in terms if term in self._worth}
+        # `get_header` says little about code that merely has a header.
+        for term in shared.keys() - terms_of(_CODE_WORD.sub(self._unless_foreign, text)):
+            shared[term] *= _IN_OTHER_NAME
         # All of a class's methods share its name and its file's, so these never suffice.
         nearby = (terms & self._context).difference(shared)
         for term in nearby:
@@ -111,6 +121,16 @@ class Topic:
             shared[_as_name(self._own_name)] = NAME_WORTH
         return shared
 
+    def _unless_foreign(self, word: re.Match[str]) -> str:
+        """Return a word of prose, or nothing if it is a name that the code does not use."""
+        last = word[0].rpartition(".")[2]
+        if last == word[0] and len(parts(last)) < 2:
+            return last
+        names = [_as_name(name) for name in word[0].split(".")]
+        if last == self._own_name or self._worth.keys() & names or word[0] in self._code:
+            return word[0]
+        return ""
+
     def names_only_other_code(self, text: str) -> bool:
         names = [term for term in terms_of(text) if _is_name(term)]
         return bool(names) and not any(
@@ -118,7 +138,8 @@ class Topic:
         )
 
 
-def terms_of(text: str) -> set[str]:
+@lru_cache(maxsize=1024)
+def terms_of(text: str) -> frozenset[str]:
     """Return the stems of a text's telling words, its numbers, and its names of several words."""
     terms = set()
     for word in set(words(re.sub(r"https?://\S+|#\d+", " ", text))):
@@ -130,7 +151,7 @@ def terms_of(text: str) -> set[str]:
             terms.add(_as_name(word))
         telling = [piece for piece in pieces if len(piece) > 2 or not piece.isascii()]
         terms.update(stems(" ".join(telling)))
-    return terms - _COMMON
+    return frozenset(terms - _COMMON)
 
 
 def _as_name(word: str) -> str:

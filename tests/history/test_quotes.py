@@ -226,3 +226,25 @@ def test_only_a_message_with_nothing_in_it_is_said_to_give_no_reason(shop):
     assert "no reason" not in screen(shop, "postage_for")
     shop.commit("wip", post(9))
     assert "its message gives no reason" in screen(shop, "postage_for")
+
+
+def test_an_entry_is_not_taken_for_a_later_one_that_is_worded_like_it(shop):
+    first = "- Heavy parcels now pay the double rate when they are sent abroad.\n"
+    later = "- Heavy parcels now pay the double rate when they are sent by air.\n"
+    shop.commit("Reprice", {**post(), "CHANGELOG.md": first})
+    shop.commit("Release", {"CHANGELOG.md": later + first})
+    assert [quote["line"] for quote in newest(shop)["citations"]] == [2]
+
+
+def test_the_words_inside_another_name_count_for_little():
+    assert POSTAGE.score("`ParcelRateTable` is gone.") < 1 < POSTAGE.score("A parcel's rate rose.")
+
+
+def test_the_entry_of_a_pull_request_is_not_given_to_its_unrelated_commit(shop):
+    shop.git("switch", "-c", "till")
+    shop.commit("Charge double for freight", post())
+    shop.commit("Open the till sooner", {"till.py": "hour = 8\n"})
+    shop.git("switch", "main")
+    shop.merge("till", "Merge pull request #7 from someone/till")
+    shop.commit("Release", {"CHANGELOG.md": "- The till opens an hour sooner. (#7)\n"})
+    assert cited(shop) == []
