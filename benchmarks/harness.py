@@ -77,15 +77,21 @@ class Scratch:
         """`git log -L` as a user runs it, patches and all."""
         return self.run(["git", "log", f"-L{first},{last}:{path}", "--format=%x00%H", commit])
 
-    def run(self, command, *, watch_memory=False, **variables):
+    def run(self, command, *, stdin="", watch_memory=False, **variables):
         peak, done = [0.0], threading.Event()
-        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        with (
+            tempfile.TemporaryFile() as given,
+            tempfile.TemporaryFile() as out,
+            tempfile.TemporaryFile() as err,
+        ):
+            given.write(stdin.encode())
+            given.seek(0)
             started = time.perf_counter()
             process = subprocess.Popen(
                 command,
                 cwd=self.path,
                 env={**self.environment, **variables},
-                stdin=subprocess.DEVNULL,
+                stdin=given,
                 stdout=out,
                 stderr=err,
             )
