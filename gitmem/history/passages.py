@@ -32,7 +32,7 @@ _CITING_WORDS = re.compile(
 )
 _CONFLICT_LIST = re.compile(r"^#? ?Conflicts:\n\n?(?:#?[ \t]+\S+\n?)+", re.MULTILINE)
 # With `merge.log`, git lists a branch's subjects under its name.
-_SHORTLOG = re.compile(r"^\* (?:\S+|.*'.*):(?: \(\d+ commits\))?\n(?:  .*\n?)+", re.MULTILINE)
+_SHORTLOG = re.compile(r"^\* (?:\S+|[^'\n]*+'.*):(?: \(\d+ commits\))?\n(?:  .*\n?)+", re.MULTILINE)
 _TEMPLATE_HINT = re.compile(r"^<!--(?s:.{0,2000}?)-->", re.MULTILINE)
 _FENCED = re.compile(r"^[ \t]*+```.*\n((?s:.*?))(?:^[ \t]*+```.*|\Z)", re.MULTILINE)
 # What `git merge --squash` and Bitbucket put above each message, which they indent.
@@ -42,7 +42,7 @@ _LOGGED_COMMIT = re.compile(
 _BULLET = r"(?:[-*+•]|\d{1,2}[.)])\s+"
 # A blank line, or a colon above an example.
 _PARAGRAPH_BREAK = re.compile(rf"\n(?:[ \t>]*+\n)+|(?<=:)\n(?=\$ |[ \t]++(?!{_BULLET}))")
-_LINK = re.compile(r"\[([^][]+)\]\(https?://[^)\s]*\)")
+_LINK = re.compile(r"\[([^][]+)\]\(https?://[^)\s]{0,500}+\)")
 
 
 class Passage(NamedTuple):
@@ -166,7 +166,8 @@ def _only_cites(line: str) -> bool:
 
 
 def _is_heading(text: str) -> bool:
-    return text.rstrip("*").endswith(":") and len(text.split()) <= _MAX_HEADING_WORDS
+    words = text.split(maxsplit=_MAX_HEADING_WORDS)
+    return len(words) <= _MAX_HEADING_WORDS and text.rstrip("*").endswith(":")
 
 
 def _is_pasted(block: str) -> bool:

@@ -141,16 +141,19 @@ class Topic:
 @lru_cache(maxsize=1024)
 def terms_of(text: str) -> frozenset[str]:
     """Return the stems of a text's telling words, its numbers, and its names of several words."""
-    terms = set()
-    for word in set(words(re.sub(r"https?://\S+|#\d+", " ", text))):
-        if number := re.fullmatch(r"(\d+)[a-zA-Z]{0,2}", word):  # perhaps with its unit
-            terms.add(number[1])
-            continue
-        pieces = parts(word)
-        if sum(not piece.isdecimal() for piece in pieces) > 1:
-            terms.add(_as_name(word))
-        telling = [piece for piece in pieces if len(piece) > 2 or not piece.isascii()]
-        terms.update(stems(" ".join(telling)))
+    distinct = set(words(re.sub(r"https?://\S+|#\d+", " ", text)))
+    return frozenset().union(*map(_terms_of_word, distinct))
+
+
+@lru_cache(maxsize=1 << 14)
+def _terms_of_word(word: str) -> frozenset[str]:
+    if number := re.fullmatch(r"(\d+)[a-zA-Z]{0,2}", word):  # perhaps with its unit
+        return frozenset([number[1]]) - _COMMON
+    pieces = parts(word)
+    telling = [piece for piece in pieces if len(piece) > 2 or not piece.isascii()]
+    terms = set(stems(" ".join(telling)))
+    if sum(not piece.isdecimal() for piece in pieces) > 1:
+        terms.add(_as_name(word))
     return frozenset(terms - _COMMON)
 
 
