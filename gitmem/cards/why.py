@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from gitmem.cards import why_reverts
 from gitmem.cards.budget import fit
@@ -20,37 +19,21 @@ from gitmem.cards.card import (
     short_id,
     tag,
 )
-from gitmem.cards.why_change import BRIEF, ROOMY, WHOLE, Entry, Limits, describe, headline
-from gitmem.cards.why_lines import narrow_to_range, uncommitted_lines, uncredited_lines
+from gitmem.cards.why_change import BRIEF, ROOMY, WHOLE, Limits, describe
+from gitmem.cards.why_entries import Entries, doc_summary
+from gitmem.cards.why_lines import asked_section, lines_screen
 from gitmem.history.changes import relocates
 from gitmem.history.model_summary import has_reason, own_memories
-from gitmem.history.report import Author, ChangeReport, LineReport, RevertReport, WhyReport
+from gitmem.history.report import Author, ChangeReport, RevertReport, WhyReport
 from gitmem.text import clip
 
 BUDGET = 2500
 _FOOTER_RESERVE = 190
 _MAX_CHANGES = 8
-_MAX_BESIDE_LINE = 3
 _MAX_SUPERSEDED = 2
 _MAX_REVERTS = 2
-_MAX_LINE_CHANGES = 3
 _MAX_LISTED = 3
-_MAX_MEMORIES = 6
-_TESTS_A_CHANGE = 2
 _MENTION_PRIORITIES = {"decision": 2.0, "changelog": 5.5}
-_GAPS = {
-    "shallow": "this clone is shallow; `git fetch --unshallow` brings the rest",
-    "grafted": "a graft hides the older commits; see `git replace --list` and .git/info/grafts",
-    "missing-objects": "this clone lacks older versions of the file",
-    "oversized": "an older version of the file is too large to read",
-    "unparsed": "a file that it may have come from could not be parsed",
-}
-_OLDER = "older than the history that this clone shows"
-_DOC_DETAILS = re.compile(
-    r"^[ \t]*+(?:@\w|:(?:param|returns?|raises?)\b|```|>>> |<pre>|\S.*+\n\s*+[=-]{4,}+$|<param"
-    r"|(?:# )?(?:Args|Parameters|Examples?):?$)",
-    re.MULTILINE,
-)
 
 
 def why_card(report: WhyReport, *, everything: bool = False) -> list[Row]:
@@ -70,6 +53,8 @@ def why_card(report: WhyReport, *, everything: bool = False) -> list[Row]:
 def _fit_screen(report: WhyReport, everything: bool) -> Iterator[Row]:
     if everything:
         return _Screen(report, WHOLE).lay_out()
+    if report["line"]:
+        return lines_screen(report)
     # Quotes run long for as long as nothing has to give way to them.
     screen = _Screen(report, ROOMY)
     if not screen.shows_every_row:
@@ -77,25 +62,13 @@ def _fit_screen(report: WhyReport, everything: bool) -> Iterator[Row]:
     return screen.lay_out()
 
 
-class _Screen:
+class _Screen(Entries):
     """The sections of one report, with texts of the given lengths, and the rows that fit."""
 
     def __init__(self, report: WhyReport, limits: Limits) -> None:
-        self.report = report
-        self.symbol = report["symbol"]
+        super().__init__(report, limits)
         self.history = report["history"]
-        self.limits = limits
-        self.everything = limits == WHOLE
-        self.is_file = self.symbol["kind"] == "file"
         self.is_symbol = self.symbol["kind"] not in ("file", "lines")
-        self.changes = {change["commit"]: change for change in report["inherited"] + self.history}
-        if report["deleted"] and (removal := report["deleted"]["change"]):
-            self.changes[removal["commit"]] = removal
-        self.inherited = {change["commit"] for change in report["inherited"]}
-        # The first row of each change and each memory that a section has taken.
-        self.heads: dict[str, Row] = {}
-        self.memory_heads: dict[str, Row] = {}
-        self.quoted: set[str] = set()
         self.sections = self._build_sections()
         self.kept = fit(self.sections, None if self.everything else BUDGET - _FOOTER_RESERVE)
 
@@ -111,80 +84,25 @@ class _Screen:
     def _build_sections(self) -> list[Section]:
         # A change is described once, by the first section to be built that wants it. That is not
         # always the first on the screen.
-        opening = [self._heading(), self._deletion(), self._asked_lines()]
+        opening = [self._heading(), self._deletion(), asked_section(self)]
         reverts = self._reverts()
         origin = self._origin()
         changes = self._every_change() if self.everything else self._leading_changes()
         return [
             *opening,
-            self._other_memories(),
+            self.other_memories(),
             reverts,
             changes,
             origin,
             self._people(),
             self._comments(),
-            self._tests(),
+            self.tests(),
             self._mentions(),
             called_by_section(
                 self.report["called_by"], self.symbol["name"], everything=self.everything
             ),
             Section("", list(self._coverage_rows())),
         ]
-
-    def _limit(self, count: int) -> int | None:
-        """Return a limit of items or characters, or None if everything is shown."""
-        return None if self.everything else count
-
-    def _change_rows(
-        self,
-        change: ChangeReport,
-        priority: float,
-        *,
-        effect: str | None = None,
-        lead: str = "",
-        with_diff: bool = False,
-        with_sample: bool = True,
-    ) -> list[Row]:
-        """Describe a change, with the memories that produced it. A second time, only name it."""
-        oid = change["commit"]
-        head = headline(change, self.limits, priority, lead)
-        if oid in self.heads:
-            return [head]
-        self.heads[oid] = head
-        if effect is None:
-            effect = describe(change, is_file=self.is_file)
-        if oid in self.inherited:
-            effect = f"written in {change['name']}; {effect}"
-        memories = [memory for memory in self.report["memories"] if memory["produced"] == oid]
-        rows = Entry(change, head, self.limits, self.quoted).rows(
-            effect,
-            priority=priority + 0.4,
-            with_diff=with_diff,
-            with_sample=with_sample,
-            is_explained=bool(memories),
-        )
-        for number, memory in enumerate(memories[: self._limit(_MAX_LISTED)]):
-            rows += self._memory_rows(memory, priority + 0.1 + 2 * number, under=head)
-        return rows
-
-    def _memory_rows(self, memory: Any, priority: float, under: Row | None = None) -> list[Row]:
-        from gitmem.cards.why_memories import memory_rows
-
-        target = self.symbol["path"]
-        if not self.is_file:
-            target += f":{self.symbol['name']}"
-        rows = memory_rows(memory, target, priority, self.limits.quote, under)
-        self.memory_heads[memory["id"]] = rows[0]
-        return rows
-
-    def _other_memories(self) -> Section:
-        """List the memories that do not stand under the commit that they produced."""
-        memories = self.report["memories"]
-        others = [memory for memory in memories if memory["id"] not in self.memory_heads]
-        rows = []
-        for number, memory in enumerate(others[: self._limit(_MAX_MEMORIES)]):
-            rows += self._memory_rows(memory, 0.6 + number)
-        return Section("REMEMBERED", rows)
 
     def _heading(self) -> Section:
         symbol = self.symbol
@@ -200,7 +118,7 @@ class _Screen:
         rows = [Row(*spans, tag(when))]
         if doc := symbol["doc"]:
             if not self.everything:
-                doc = _doc_summary(doc)
+                doc = doc_summary(doc)
             rows.append(Row(f'"{clip(doc, self.limits.doc)}"', indent=2, priority=2))
         return Section("", rows)
 
@@ -215,50 +133,12 @@ class _Screen:
             rows = [Row(_join("; ", "in an uncommitted edit", effect), indent=2)]
             before = "HEAD"
         else:
-            rows = self._change_rows(deleted["change"], ALWAYS, effect=effect)
+            rows = self.change_rows(deleted["change"], ALWAYS, effect=effect)
             before = f"{short_id(deleted['change']['commit'])}~"
         if deleted["lines_asked"]:
             advice = f"This is the whole file's story. For its lines, add --at {before}"
             rows.append(Row(Span(advice, "warning"), indent=2))
         return Section(title, rows)
-
-    def _asked_lines(self) -> Section:
-        asked = self.report["line"]
-        if asked is None:
-            return Section("", [])
-        if "end_line" in asked:
-            return self._asked_range(asked)
-        return self._asked_line(asked)
-
-    def _asked_line(self, line: LineReport) -> Section:
-        rows = [Row(Span(clip(line["text"], 120) or "(blank)", "dim"), indent=2)]
-        if line["uncommitted"]:
-            rows.append(Row("edited, and not yet committed", indent=2))
-        changes = [self.changes[oid] for oid in line["commits"] if oid in self.changes]
-        # Whoever only touched up a line comes after whoever gave it its meaning.
-        changes.sort(key=lambda change: change["cosmetic"])
-        for number, change in enumerate(changes[: self._limit(_MAX_LINE_CHANGES)]):
-            if "introduced" in change["changes"]:
-                effect = self._describe_creation(change)
-            else:
-                effect = describe(change)
-            rows += self._change_rows(change, 0.5 * number, effect=effect, with_sample=False)
-        if not (changes or line["uncommitted"]):
-            rows.append(Row(_OLDER if self.report["gaps"] else "no change of its own", indent=2))
-        return Section(f"LINE {line['line']}", rows)
-
-    def _asked_range(self, asked: LineReport) -> Section:
-        rows = []
-        if edited := uncommitted_lines(asked):
-            rows.append(Row(f"{edited}: edited, and not yet committed", indent=2))
-        if self.report["gaps"] and (older := uncredited_lines(asked)):
-            rows.append(Row(f"{older}: {_OLDER}", indent=2))
-        for number, oid in enumerate(asked["commits"][: self._limit(_MAX_CHANGES)]):
-            change = narrow_to_range(self.changes[oid], asked)
-            rows += self._change_rows(change, 0.3 * number, effect=describe(change))
-        if not rows:
-            rows.append(Row("no change of their own", indent=2))
-        return Section(f"LINES {asked['line']}-{asked['end_line']}", rows)
 
     def _reverts(self) -> Section:
         pairs = self.report["reverts"]
@@ -269,13 +149,13 @@ class _Screen:
             pairs = [pair for pair in pairs if why_reverts.is_lesson(pair, self.changes)]
         pairs.sort(key=lambda pair: not pair["declared"])
         rows = []
-        for number, pair in enumerate(pairs[: self._limit(_MAX_REVERTS)]):
+        for number, pair in enumerate(pairs[: self.limit(_MAX_REVERTS)]):
             priority = 1 + 4 * number
             if not pair["declared"]:
                 priority += 3
             rows += self._revert_rows(pair, priority)
             if comeback := self.changes.get(revert_of.get(pair["revert"], "")):
-                rows += self._change_rows(comeback, priority, lead="brought back: ")
+                rows += self.change_rows(comeback, priority, lead="brought back: ")
         return Section("TRIED AND REVERTED", rows)
 
     def _revert_rows(self, pair: RevertReport, priority: float) -> list[Row]:
@@ -284,9 +164,9 @@ class _Screen:
         verb = "reverted" if pair["declared"] else "undone"
         lead = f"{verb} {why_reverts.describe_delay(attempt, revert)}: "
         # The revert says why, so it gets the first claim on a quote that cites both.
-        revert_rows = self._change_rows(revert, priority, effect="", lead=lead)
+        revert_rows = self.change_rows(revert, priority, effect="", lead=lead)
         effect = "" if attempt["excerpt"] or self.is_file else describe(attempt)
-        attempt_rows = self._change_rows(attempt, priority, effect=effect, with_diff=True)
+        attempt_rows = self.change_rows(attempt, priority, effect=effect, with_diff=True)
         revert_rows[0].parent = attempt_rows[0]
         return attempt_rows + revert_rows
 
@@ -294,8 +174,9 @@ class _Screen:
         changes = self._choose_leading_changes()
         rows = []
         for number, change in enumerate(changes):
-            rows += self._change_rows(change, 1.5 + number)
-        title = self._leading_title()
+            is_current = change["replaced_by"] is None
+            rows += self.change_rows(change, 1.5 + number, with_reasons=is_current)
+        title = "WHAT SHAPED IT" if self.is_file else "WHY IT IS THIS WAY"
         if len(changes) > 1:
             title += ", MOST TELLING FIRST"
         return Section(title, rows)
@@ -315,38 +196,31 @@ class _Screen:
 
         chosen = []
         superseded = 0
-        for change in filter(_says_more_than_the_trail, ranked):
+        for change in filter(_may_be_a_reason, ranked):
             if not (change["lines"] or _relocates(change) or self.is_file or change in discussed):
                 superseded += 1
                 if superseded > _MAX_SUPERSEDED:
                     continue
             chosen.append(change)
-        return chosen[: _MAX_BESIDE_LINE if self.report["line"] else _MAX_CHANGES]
-
-    def _leading_title(self) -> str:
-        asked = self.report["line"]
-        if asked and "end_line" in asked and self.symbol["kind"] == "lines":
-            return "OTHER CHANGES TO THEM"
-        if asked:
-            return "THE REST OF IT"
-        if self.is_file:
-            return "WHAT SHAPED IT"
-        return "WHY IT IS THIS WAY"
+        return chosen[:_MAX_CHANGES]
 
     def _every_change(self) -> Section:
         changes = self.history + self.report["inherited"]
         others = [change for change in changes if change["commit"] not in self.heads]
         rows = []
         for change in others:
-            rows += self._change_rows(change, ALWAYS, with_diff=not change["cosmetic"])
+            rows += self.change_rows(change, ALWAYS, with_diff=not change["cosmetic"])
         return Section("CHANGES, NEWEST FIRST", rows)
 
     def _origin(self) -> Section:
         rows = []
         if origins := [change for change in self.history if "introduced" in change["changes"]]:
             origin = origins[-1]
-            head, *details = self._change_rows(
-                origin, ALWAYS, effect=self._describe_creation(origin)
+            effect = self._describe_creation(origin)
+            # One that only gave older code a name or a place has its reasons for that alone.
+            has_reasons = not (origin["only_moved"] or origin["replaced_by"])
+            head, *details = self.change_rows(
+                origin, ALWAYS, effect=effect, with_reasons=has_reasons
             )
             for row in details:
                 row.priority += 1.2
@@ -371,6 +245,8 @@ class _Screen:
 
     def _describe_creation(self, origin: ChangeReport) -> str:
         text = "created"
+        if origin["only_moved"]:
+            text = "made from older code"
         if self.is_symbol and origin["name"] != self.symbol["name"]:
             text += f" as {origin['name']}"
         if origin["path"] != self.symbol["path"]:
@@ -379,7 +255,7 @@ class _Screen:
 
     def _people(self) -> Section:
         rows = []
-        if authors := self.report["authors"][: self._limit(_MAX_LISTED)]:
+        if authors := self.report["authors"][: self.limit(_MAX_LISTED)]:
             names = ", ".join(map(_describe_author, authors))
             rows.append(Row(Span("MAIN AUTHORS  ", "bold"), names, priority=1))
         if files := self.report["changed_with"]:
@@ -390,37 +266,17 @@ class _Screen:
     def _comments(self) -> Section:
         first_priority = 7 if self.is_file else 3
         rows = []
-        for number, comment in enumerate(self.report["comments"][: self._limit(_MAX_LISTED)]):
+        for number, comment in enumerate(self.report["comments"][: self.limit(_MAX_LISTED)]):
             line = Span(f"line {comment['line']}  ", "path")
-            text = clip(comment["text"], self._limit(200))
+            text = clip(comment["text"], self.limit(200))
             rows.append(Row(line, text, indent=2, priority=first_priority + 2 * number))
         return Section("IN THE CODE", rows)
 
-    def _tests(self) -> Section:
-        """List the tests that came with the changes on the screen, each once."""
-        rows = []
-        listed = set()
-        for oid, head in self.heads.items():
-            tests = self.changes[oid]["tests"]
-            tests = [test for test in tests if (test["path"], test["line"]) not in listed]
-            for number, test in enumerate(tests[: self._limit(_TESTS_A_CHANGE)]):
-                listed.add((test["path"], test["line"]))
-                row = Row(
-                    Span(f"{test['path']}:{test['line']}", "path"),
-                    f"  {clip(test['name'], 70)}",
-                    tag(short_id(test["commit"])),
-                    indent=2,
-                    priority=max(head.priority, 1.5) + 2 + 3 * number,
-                    parent=head,
-                )
-                rows.append(row)
-        return Section("TESTS ADDED WITH THEM", rows)
-
     def _mentions(self) -> Section:
         rows = []
-        for number, quote in enumerate(self.report["mentions"][: self._limit(_MAX_LISTED)]):
+        for number, quote in enumerate(self.report["mentions"][: self.limit(_MAX_LISTED)]):
             length = 90 if quote["kind"] == "doc" else 200
-            text = clip(quote["text"], self._limit(length))
+            text = clip(quote["text"], self.limit(length))
             priority = _MENTION_PRIORITIES.get(quote["kind"], 7.0) + 2 * number
             place = Span(f"{quote['path']}:{quote['line']}", "path")
             rows.append(Row(place, f'  "{text}"', indent=2, priority=priority))
@@ -428,10 +284,7 @@ class _Screen:
 
     def _folded_rows(self) -> list[Row]:
         """Count the memories and changes that the screen leaves out."""
-        parts = []
-        all_memories = len(self.report["memories"]) + self.report["more_memories"]
-        if memories := all_memories - len(self.kept.intersection(self.memory_heads.values())):
-            parts.append(counted(memories, "memory", "memories"))
+        parts = list(self.folded_memories(self.kept))
         shown = {oid for oid, head in self.heads.items() if head in self.kept}
         nouns = Counter(
             _noun_for(change) for change in self.history if change["commit"] not in shown
@@ -448,8 +301,7 @@ class _Screen:
         if self.history and not is_explained and not any(map(has_reason, self.changes.values())):
             yield Row(Span("No reason was found in its commits or in a changelog.", "warning"))
         if report["gaps"]:
-            causes = "; ".join(_GAPS[gap] for gap in report["gaps"])
-            yield Row(Span(f"History is incomplete: {causes}.", "warning"))
+            yield from self.gap_rows()
         elif self.history:
             yield Row(Span("History is complete, back to its creation.", "dim"))
         else:
@@ -470,19 +322,19 @@ def _describe_author(author: Author) -> str:
     return f"{author['name']} ({work})"
 
 
-def _doc_summary(doc: str) -> str:
-    """Cut a doc comment before its list of parameters or its first example."""
-    summary = _DOC_DETAILS.split(doc, maxsplit=1)[0].strip() or doc
-    return re.sub(r"</?(?:p|summary|remarks)>", "", summary)
-
-
 def _relocates(change: ChangeReport) -> bool:
     return relocates(change["changes"], change["detail"])
 
 
-def _says_more_than_the_trail(change: ChangeReport) -> bool:
-    """Moves are in the trail under ORIGIN. Only one made for this symbol's sake says more."""
-    return change["changes"] != ["moved"] or (_relocates(change) and has_reason(change))
+def _may_be_a_reason(change: ChangeReport) -> bool:
+    """A mere move is no reason, unless it was made for this very symbol's sake."""
+    if change["changes"] != ["moved"] and not change["only_moved"]:
+        return True
+    if "renamed" in change["changes"]:
+        return True
+    name = re.escape(change["name"].rpartition(".")[2])
+    is_named = re.search(rf"\b{name}\b", f"{change['subject']} {change['reason']}")
+    return _relocates(change) and is_named is not None
 
 
 def _noun_for(change: ChangeReport) -> str:
@@ -492,6 +344,6 @@ def _noun_for(change: ChangeReport) -> str:
         return "doc edit"
     if change["cosmetic"]:
         return "reformat"
-    if change["changes"] == ["moved"]:
+    if change["changes"] == ["moved"] or change["only_moved"]:
         return "move"
     return "other change"

@@ -143,7 +143,7 @@ class Entry:
         return Row(*spans, indent=4, priority=priority, parent=self._head)
 
     def _effect_spans(self, effect: str, *, with_code: bool) -> list[Span]:
-        code = self._change["sample"]
+        code = None if self._change["replaced_by"] else self._change["sample"]
         if effect.endswith(_REMOVED_CODE):
             code = self._change["excerpt"][0][len("- ") :]
         if not (code and with_code):
@@ -231,8 +231,12 @@ def _merge_spans(merge: Merge) -> list[Span]:
 def describe(change: ChangeReport, *, is_file: bool = False) -> str:
     """Say what a change did, and which of today's lines are its own."""
     parts = [*_describe_detail(change), *_describe_move(change)]
-    if change["lines"] and change["changes"] != ["format"]:
-        parts.append(line_ranges(change["lines"]))
+    if change["replaced_by"]:
+        parts.append(f"since replaced by {short_id(change['replaced_by'])}")
+    elif change["explains"] and change["changes"] != ["format"]:
+        parts.append(line_ranges(change["explains"]))
+    elif change["lines"] and change["changes"] != ["format"]:
+        parts.append(f"part of {line_ranges(change['lines'])}")
     elif not (parts or is_file or "introduced" in change["changes"]):
         parts.append(_describe_superseded(change))
     return "; ".join(parts)
@@ -265,13 +269,12 @@ def _describe_superseded(change: ChangeReport) -> str:
     kinds = change["changes"]
     if change["cosmetic"]:
         return "edited the docs" if "docs" in kinds else "reformatted"
+    if change["only_moved"]:
+        return "moved or reworded lines"
     signs = {line[0] for line in change["excerpt"]}
     if signs == {"-"}:
         return _REMOVED_CODE
-    text = "changed the body" if "body" in kinds else "changed the signature"
-    if "+" in signs:
-        text += ", since rewritten"
-    return text
+    return "changed the body" if "body" in kinds else "changed the signature"
 
 
 def line_ranges(ranges: Sequence[Sequence[int]]) -> str:

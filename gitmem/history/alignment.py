@@ -52,16 +52,13 @@ def is_prose(line: str, docs: str) -> bool:
 class Alignment:
     """Tells which lines of an older text each line of a newer one comes from. Lines count from 0.
 
-    Equal lines are matched first, and the lines between them token by token. With `reformatted`,
-    every line is taken to descend from an older one. A walk holds one of these for each version,
-    so it keeps only what differs.
+    Equal lines are matched first, and the lines between them token by token.
     """
 
-    def __init__(self, new_text: bytes, old_text: bytes, *, reformatted: bool = False) -> None:
+    def __init__(self, new_text: bytes, old_text: bytes) -> None:
         from rapidfuzz.distance import Indel
 
-        self._reformatted = reformatted
-        self.same: list[Run] = []
+        self._same: list[Run] = []
         self._edited: dict[int, Sources] = {}
         # The lines that gained a token, and those that lost one.
         self._added: dict[int, str] = {}
@@ -80,15 +77,15 @@ class Alignment:
                 {line: new[line].decode() for line in range(new_at, run.new_start)},
                 {line: old[line].decode() for line in range(old_at, run.old_start)},
             )
-            self.same.append(run)
+            self._same.append(run)
             new_at = run.new_start + run.size
             old_at = run.old_start + run.size
         self._find_moved_lines()
 
     def sources(self, line: int) -> Sources:
         """Return where a line of the newer text came from. It is empty for a new line."""
-        runs_before = bisect(self.same, (line + 1,))
-        new_start, old_start, size = self.same[max(runs_before - 1, 0)]
+        runs_before = bisect(self._same, (line + 1,))
+        new_start, old_start, size = self._same[max(runs_before - 1, 0)]
         if new_start <= line < new_start + size:
             return [(old_start + line - new_start, 1.0)]
         return self._edited.get(line, [])
@@ -113,18 +110,11 @@ class Alignment:
             gained = size - origins.total()
             if gained:
                 self._added[line] = new_lines[line]
-            if self._reformatted and old_tokens:
-                if not origins:
-                    # Take the old line that stands as far into the hunk.
-                    position = (line - line_of_new[0]) * len(old_tokens) // len(new_lines)
-                    origins = Counter([line_of_old[position]])
-                size = origins.total()
-            elif origins.total() < size * _MIN_KEPT:
+            if origins.total() < size * _MIN_KEPT:
                 continue
-            else:
-                # Cutting words out of a line is an edit of it too.
-                cut = sum(lost[origin] for origin in origins) - gained
-                size += min(size - 1, max(0, cut))
+            # Cutting words out of a line is an edit of it too.
+            cut = sum(lost[origin] for origin in origins) - gained
+            size += min(size - 1, max(0, cut))
             self._edited[line] = [(origin, count / size) for origin, count in origins.items()]
 
     def _find_moved_lines(self) -> None:

@@ -1,12 +1,12 @@
 """The history of a piece of code, as plain data that can be cached."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any, Final, Literal, NamedTuple
 
 from callgraph.classify import COSMETIC, ChangeKind
 
-# Raise this when the same history would yield another lineage.
-LINEAGE_VERSION = 2
+# Raise this when the same history would yield another lineage, or another trail.
+LINEAGE_VERSION = 3
 
 # It stands in for a commit's id where a change is not committed yet.
 UNCOMMITTED = ""
@@ -32,7 +32,7 @@ Detail = Literal[
     "deleted",
 ]
 
-# For one of today's lines: the commits that wrote it, newest first, each with its share.
+# For one of today's lines: the commits that chose what it says, with their shares, largest first.
 Credits = list[tuple[str, float]]
 
 
@@ -51,7 +51,7 @@ class Change(NamedTuple):
     after: str = ""
     # The lines that tell most, each with its + or -.
     excerpt: tuple[str, ...] = ()
-    # It changed the symbol that this one was split or copied from, and wrote lines that remain.
+    # It changed some of the symbol's lines while they stood elsewhere.
     inherited: bool = False
 
     @property
@@ -64,27 +64,19 @@ class Change(NamedTuple):
 
 
 class Lineage(NamedTuple):
-    """The commits that changed some code, and which of them wrote each of its lines."""
+    """The commits that changed some code."""
 
     # Newest first.
     changes: list[Change]
-    # One for each line.
-    credits: list[Credits]
     gaps: list[Gap]
 
     @classmethod
     def from_json(cls, value: Any) -> "Lineage":
-        rows, lines, gaps = value
+        rows, gaps = value
         changes = []
         for change in map(Change._make, rows):
             changes.append(change._replace(excerpt=tuple(change.excerpt)))
-        credits = [[(commit, share) for commit, share in line] for line in lines]
-        return cls(changes, credits, gaps)
-
-
-def credited_commits(lines: Iterable[Credits]) -> set[str]:
-    """Return every commit that wrote some of these lines."""
-    return {commit for credits in lines for commit, _ in credits}
+        return cls(changes, gaps)
 
 
 def relocates(kinds: Collection[str], detail: str | None) -> bool:

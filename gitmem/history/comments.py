@@ -12,6 +12,14 @@ _MARKED = re.compile(
     r"((?:WHY|NOTE|HACK|XXX|FIXME|SAFETY|WORKAROUND)\b|(?:Why|Note|Hack):)"
 )
 _MAX_LINES = 8
+_MAX_COMMENT_LINES = 30
+_MAX_STATEMENT_LINES = 8
+_MAX_HEADS = 2
+_CONTINUED = re.compile(r"(?:[(=\\+?]|&&|\|\||\b(?:and|or))$")
+_CONTINUES = re.compile(r"[.)?]|&&|\|\||(?:and|or)\b")
+_ATTRIBUTE = re.compile(r"@\w|#\[")
+_ORDER = re.compile(r"(?i)!/|(?:eslint|prettier|pylint|rubocop|nolint|noqa|type:|fmt:|@ts-|go:)")
+_LICENCE = re.compile(r"(?i)\bcopyright\b|SPDX-")
 
 
 class Comment(NamedTuple):
@@ -43,3 +51,61 @@ def _continuation(lines: Sequence[str]) -> list[str]:
             break
         parts.append(words)
     return parts
+
+
+def comment_on(lines: Sequence[str], number: int) -> Comment | None:
+    """Find the comment that is about a line.
+
+    It stands above the line or its statement, or first in the block that the line opens, or else
+    above the head of a block that the line is the first of.
+    """
+    index = number - 1
+    if is_comment(lines[index]) or not lines[index].strip():
+        return None
+    start = _start_of_statement(lines, index)
+    if comment := _comment_ending_at(lines, start - 1):
+        return comment
+    below = index + 1
+    if below < len(lines) and _indent(lines[below]) > _indent(lines[start]):
+        last = below
+        while last + 1 < len(lines) and is_comment(lines[last]) and is_comment(lines[last + 1]):
+            last += 1
+        if comment := _comment_ending_at(lines, last):
+            return comment
+    for _ in range(_MAX_HEADS):
+        if start == 0 or not lines[start - 1].strip():
+            break
+        if _indent(lines[start - 1]) >= _indent(lines[start]):
+            break
+        start = _start_of_statement(lines, start - 1)
+        if comment := _comment_ending_at(lines, start - 1):
+            return comment
+    return None
+
+
+def _start_of_statement(lines: Sequence[str], index: int) -> int:
+    """Go up over the lines that this one continues, and over attributes and decorators."""
+    start = index
+    while start > 0 and index - start < _MAX_STATEMENT_LINES:
+        above = lines[start - 1].strip()
+        is_continued = _CONTINUED.search(above[-10:]) or _CONTINUES.match(lines[start].strip())
+        if not above or is_comment(above) or not (is_continued or _ATTRIBUTE.match(above)):
+            break
+        start -= 1
+    return start
+
+
+def _comment_ending_at(lines: Sequence[str], last: int) -> Comment | None:
+    first = last + 1
+    while first > 0 and last - first < _MAX_COMMENT_LINES and is_comment(lines[first - 1]):
+        first -= 1
+    # A line of dashes, or an order to a linter, says nothing of the code.
+    parts = [without_comment_marks(line) for line in lines[first : last + 1]]
+    text = " ".join(part for part in parts if re.search(r"\w", part) and not _ORDER.match(part))
+    if not text or _LICENCE.search(text):
+        return None
+    return Comment(first + 1, text)
+
+
+def _indent(line: str) -> int:
+    return len(line.expandtabs()) - len(line.expandtabs().lstrip())

@@ -14,12 +14,14 @@ from gitmem.git.process import encode
 from gitmem.git.snapshot import Snapshot
 from gitmem.git.spelling import spellings
 from gitmem.history.changes import UNCOMMITTED, Change
+from gitmem.history.line_credit import with_trails
 from gitmem.history.lineage import Tracer
 from gitmem.history.moves import MoveSearch
 from gitmem.history.steps import Occurrence, find_occurrence
 from gitmem.history.story import Story
-from gitmem.history.symbol_story import blob_reader, story_of_version
+from gitmem.history.symbol_story import story_of_version
 from gitmem.history.target import Question, is_named, name_parts
+from gitmem.history.uncommitted import blob_reader
 from gitmem.index.skips import skipped_by_path
 from gitmem.log import log_failure
 
@@ -87,6 +89,8 @@ class DeletedSymbols:
             if version is None:
                 continue
             story = story_of_version(path, version, tracer.trace(parent, path, version))
+            trails = tracer.trails(parent, path, story.numbers)
+            story = with_trails(self._snapshot.repository, story, trails)
             new_target = None
             if new := successor(version, path, changes, self._read):
                 new_target = f"{new.path}:{new.version.symbol.qualified}"

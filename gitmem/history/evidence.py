@@ -41,6 +41,8 @@ class Evidence:
     related: RelatedQuote | None = None
     # 1 for the change that explains the code best. A cosmetic change has none.
     rank: int | None = None
+    # The later commit that rewrote what this one wrote, so that its reason may no longer hold.
+    replaced_by: str | None = None
 
     @property
     def merge_commit(self) -> str | None:

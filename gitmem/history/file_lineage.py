@@ -11,7 +11,7 @@ from gitmem.history.renames import renames_between
 
 
 def trace_file(repository: Repository, start: str, path: str, ignored: Collection[str]) -> Lineage:
-    """Return a file's changes at or before a commit. The lineage credits no lines."""
+    """Return a file's changes at or before a commit."""
     return _FileWalk(repository, ignored).trace(start, path)
 
 
@@ -38,7 +38,7 @@ class _FileWalk:
             changes.append(origins[-1])
         elif not self._gaps:
             self._gaps.add(MISSING_GAP)
-        return Lineage(changes, [], sorted(self._gaps))
+        return Lineage(changes, sorted(self._gaps))
 
     def _follow(self, tip: str, path: str) -> None:
         """Note the changes to one path."""

@@ -1,63 +1,148 @@
-"""Read a story's credits: which lines each commit wrote, and which commits wrote a line."""
+"""Add the trails of its lines to a story, and read them: who chose each line, and who which."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from callgraph.classify import ChangeKind
+from gitmem.git.commits import newest_first
+from gitmem.git.repository import Repository
 from gitmem.history.alignment import has_tokens, is_prose
-from gitmem.history.changes import UNCOMMITTED, Credits
+from gitmem.history.changes import UNCOMMITTED, Change, Credits, Lineage
 from gitmem.history.line_ranges import LineRange
+from gitmem.history.lines.trail import DECIDING, Touch, TouchKind, Trail
 from gitmem.history.story import Story
 
 _COMMENT_WEIGHT = 0.3
-# Changing one word of a line is often the whole point, so it counts for more than its share.
-_SMALL_EDIT_POWER = 0.6
 # A line no longer than this, such as `return x`, makes a poor sample.
 _SHORT_LINE = 12
+# The kind of change that each kind of touch is. A commit's first in this order stands for it.
+_CHANGE_KINDS: dict[TouchKind, ChangeKind] = {
+    "changed": "body",
+    "created": "body",
+    "restored": "body",
+    "removed": "body",
+    "renamed": "body",
+    "hoisted": "moved",
+    "inlined": "moved",
+    "moved": "moved",
+    "reformatted": "format",
+}
 
 
 class Line(NamedTuple):
     number: int
     text: str
     credits: Credits
+    trail: Trail
+
+    @property
+    def leader(self) -> str | None:
+        """The commit that explains it best."""
+        for commit, _ in self.credits:
+            if commit != UNCOMMITTED:
+                return commit
+        return None
+
+    @property
+    def touches(self) -> list[Touch]:
+        """What was done to it in commits, newest first."""
+        return [touch for touch in self.trail.touches if _is_committed_work(touch)]
 
     @property
     def commits(self) -> list[str]:
-        """The commits that wrote it, newest first."""
-        commits = dict.fromkeys(commit for commit, _ in self.credits)
-        return [commit for commit in commits if commit != UNCOMMITTED]
+        """The leader, then those who changed it later, and then the rest, each newest first."""
+        commits = list(dict.fromkeys(touch.commit for touch in self.touches))
+        if self.leader is None:
+            return commits
+        if not commits:
+            return [self.leader]
+        later = commits[: commits.index(self.leader)]
+        deciding = {touch.commit for touch in self.touches if touch.kind in DECIDING}
+        changed_later = [commit for commit in later if commit in deciding]
+        return list(dict.fromkeys([self.leader, *changed_later, *commits]))
 
     @property
     def is_uncommitted(self) -> bool:
-        return any(commit == UNCOMMITTED for commit, _ in self.credits)
+        return any(touch.commit == UNCOMMITTED for touch in self.trail.touches)
 
 
-def _lines_of(story: Story) -> Iterator[Line]:
-    rows = zip(story.lines, story.lineage.credits, strict=True)
-    for number, (text, credits) in enumerate(rows, story.first_line):
-        yield Line(number, text, credits)
+def _is_committed_work(touch: Touch) -> bool:
+    return touch.commit != UNCOMMITTED and touch.kind != "merged"
+
+
+def with_trails(repository: Repository, story: Story, by_number: Mapping[int, Trail]) -> Story:
+    """Credit a story's lines, and add to its changes the commits that only their trails know."""
+    trails = [by_number.get(number, Trail([])) for number in story.numbers]
+    credits = [trail.credits(line) for trail, line in zip(trails, story.lines, strict=True)]
+    story = story._replace(trails=trails, credits=credits)
+
+    known = {change.commit for change in story.lineage.changes}
+    touches: dict[str, list[Touch]] = {}
+    for line in lines_of(story):
+        # Mere touches are told of only for the lines that were asked about.
+        is_asked = story.asked is not None and line.number in story.asked.numbers()
+        wanted = set(line.commits) if is_asked else set(dict(line.credits))
+        for touch in line.touches:
+            if touch.commit in wanted and touch.commit not in known:
+                touches.setdefault(touch.commit, []).append(touch)
+    oids = newest_first(repository, touches) if len(touches) > 1 else list(touches)
+    added = [_as_change(story, touches[oid]) for oid in oids]
+
+    gaps = sorted({*story.lineage.gaps, *(trail.gap for trail in trails if trail.gap)})
+    if story.subject.kind == "lines" and added and not gaps:
+        creators = [oid for oid in oids if any(touch.kind == "created" for touch in touches[oid])]
+        if creators:
+            oldest = oids.index(creators[-1])
+            added[oldest] = added[oldest]._replace(changes=["introduced"])
+    return story._replace(lineage=Lineage(story.lineage.changes + added, gaps))
+
+
+def _as_change(story: Story, touches: list[Touch]) -> Change:
+    """Sum up what one commit did to a story's lines."""
+    order = list(_CHANGE_KINDS)
+    touch = min(touches, key=lambda touch: order.index(touch.kind))
+    change = Change(touch.commit, touch.path, touch.path, [_CHANGE_KINDS[touch.kind]])
+    if touch.kind == "removed":
+        change = change._replace(detail="removed")
+    elif touch.kind == "restored":
+        change = change._replace(detail="restored")
+    return change._replace(old_path=touch.old_path, inherited=story.subject.kind != "lines")
+
+
+def lines_of(story: Story) -> Iterator[Line]:
+    return map(Line, story.numbers, story.lines, story.credits, story.trails)
 
 
 def line_shares(story: Story) -> dict[str, float]:
-    """Count the lines that each commit wrote. A line that several shaped is shared among them."""
+    """Count the lines that each commit explains. It gets a part of those that another leads."""
     shares: dict[str, float] = defaultdict(float)
-    for line in _lines_of(story):
+    for line in lines_of(story):
         weight = 1.0
         if is_prose(line.text, story.docs):
             weight = _COMMENT_WEIGHT
         for commit, share in line.credits:
-            shares[commit] += share**_SMALL_EDIT_POWER * weight
+            shares[commit] += weight if commit == line.leader else weight * share
     return shares
 
 
 def owned_ranges(story: Story) -> dict[str, list[LineRange]]:
-    """Map each commit to the ranges of today's lines that it wrote some of."""
+    """Map each commit to the ranges of today's lines that it has some credit for."""
+    return _ranges(story, lambda line: dict(line.credits))
+
+
+def explained_ranges(story: Story) -> dict[str, list[LineRange]]:
+    """Map each commit to the ranges of today's lines that it leads for."""
+    return _ranges(story, lambda line: [line.leader] if line.leader else [])
+
+
+def _ranges(story: Story, owners_of: Callable[[Line], Iterable[str]]) -> dict[str, list[LineRange]]:
     ranges: dict[str, list[LineRange]] = {}
-    # Those who wrote the last line of code, and so have a range that is still open.
+    # Those who own the last line of code, and so have a range that is still open.
     previous: set[str] = set()
-    for line in _lines_of(story):
+    for line in lines_of(story):
         if has_tokens(line.text):
-            owners = {commit for commit, _ in line.credits}
+            owners = set(owners_of(line))
         elif line.text.strip():
             owners = previous  # a closing bracket goes with the code above it
         else:
@@ -72,21 +157,37 @@ def owned_ranges(story: Story) -> dict[str, list[LineRange]]:
     return ranges
 
 
+def mere_movers(story: Story) -> set[str]:
+    """Return the commits that only moved, renamed or rewrapped the lines of code they touched."""
+    touched = set()
+    decided = set()
+    for line in lines_of(story):
+        if is_prose(line.text, story.docs):
+            continue
+        for touch in line.touches:
+            touched.add(touch.commit)
+            # The line that names a symbol is new even where all that it holds is older.
+            is_header = story.symbol and line.number == story.symbol.start_line
+            is_new_header = is_header and touch.kind == "created" and len(story.lines) > 1
+            if touch.kind in DECIDING and not is_new_header:
+                decided.add(touch.commit)
+    return touched - decided
+
+
 def sample_lines(story: Story) -> dict[str, str]:
     """Map each commit to the line of code that shows its work best.
 
-    Only the last commit to edit a line may show it, as only that one left it as it reads today.
+    Only the last commit to change a line may show it, as only that one left it saying this.
     """
-    cosmetic = {change.commit for change in story.lineage.changes if change.cosmetic}
     samples = {}
     best_worth: dict[str, float] = {}
-    for line in _lines_of(story):
-        editors = [commit for commit, _ in line.credits if commit not in cosmetic]
-        if not editors or not has_tokens(line.text) or is_prose(line.text, story.docs):
+    for line in lines_of(story):
+        editors = [touch.commit for touch in line.trail.touches if touch.kind in DECIDING]
+        if not editors or is_prose(line.text, story.docs):
             continue
         last_editor = editors[0]
         text = line.text.strip()
-        worth = round(max(share for commit, share in line.credits if commit == last_editor), 1)
+        worth = round(dict(line.credits).get(last_editor, 0.0), 1)
         if len(text) > _SHORT_LINE:
             worth += 1
         if worth > best_worth.get(last_editor, -1.0):
@@ -99,18 +200,13 @@ def asked_lines(story: Story) -> list[Line]:
     """Return the lines that the question named, if it named any."""
     if story.asked is None:
         return []
-    known = {line.number: line for line in _lines_of(story)}
+    known = {line.number: line for line in lines_of(story)}
     # One that is not known is a blank line beside the symbol.
-    lines = [known.get(number, Line(number, "", [])) for number in story.asked.numbers()]
+    lines = [known.get(number, Line(number, "", [], Trail([]))) for number in story.asked.numbers()]
     if any(has_tokens(line.text) for line in lines):
         return lines
     # Blank lines and lone brackets go with the code above them.
-    return [line._replace(credits=_nearest_credits(known, line.number)) for line in lines]
-
-
-def _nearest_credits(lines: dict[int, Line], number: int) -> Credits:
-    while number in lines:
-        if lines[number].credits:
-            return lines[number].credits
-        number -= 1
-    return []
+    above = [line for line in known.values() if line.number < lines[0].number and line.leader]
+    if not above:
+        return lines
+    return [line._replace(credits=above[-1].credits[:1]) for line in lines]

@@ -1,6 +1,5 @@
 """Find where a symbol came from, when its own file did not hold it before."""
 
-import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -11,13 +10,12 @@ from callgraph.parser import ParseCrash
 from gitmem.git.commits import FileChange
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
-from gitmem.history.renames import distinct_lines, shared_lines
+from gitmem.history.renames import distinct_lines, file_stem, former_file, nearness
 from gitmem.history.steps import Occurrence
 from gitmem.log import log_failure, tolerate
 
 _MAX_FILES_PARSED = 8
 _MIN_SHARED_WORDS = 0.4
-_MIN_SHARED_LINES = 0.4
 _MIN_COPIED_TOKENS = 20
 _MAX_CLUE_LENGTH = 200
 _RARE_WORDS = 8
@@ -66,7 +64,7 @@ class MoveSearch:
             if are_related(language_of(change.path) or "", new.document.language):
                 self._changes.append(change)
                 if not change.old_blob and change.path != path:
-                    self._added[_file_name(change.path)] = change
+                    self._added[file_stem(change.path)] = change
         self._shrunken: list[_OldFile] | None = None
         # Whether a file that may have held the symbol crashed its grammar.
         self.has_crashed = False
@@ -78,17 +76,17 @@ class MoveSearch:
     def predecessor(self) -> Occurrence | None:
         """Find the symbol as it was before the commit, in another file or under another name."""
         with_file = self._find_in_former_file()
-        if with_file and _file_name(with_file.path) == _file_name(self._path):
+        if with_file and file_stem(with_file.path) == file_stem(self._path):
             return with_file
         alone = self._find_among_vanished()
         if alone and with_file and is_twin(alone.version, with_file.version):
             # A copy of the tree, deleted in the same commit, looks like a rename but is further.
-            return max(with_file, alone, key=lambda old: self._nearness(old.path))
+            return max(with_file, alone, key=lambda old: nearness(old.path, self._path))
         return with_file or alone
 
     def donor(self) -> Occurrence | None:
         """Find a symbol that lives on, but gave up the code that this one starts with."""
-        files = sorted(self._shrunken_files(), key=lambda file: -self._nearness(file.path))
+        files = sorted(self._shrunken_files(), key=lambda file: -nearness(file.path, self._path))
         if self._own and (before := self._parse(self._path, self._own.old_blob)):
             files.insert(0, _OldFile(self._path, before, self._new.document))
         for file in files:
@@ -97,7 +95,7 @@ class MoveSearch:
         return None
 
     def _find_in_former_file(self) -> Occurrence | None:
-        former = self._former_file()
+        former = former_file(self._changes, self._path, self._new.document.source, self._read)
         if former is None:
             return None
         document = self._parse(former.path, former.old_blob)
@@ -113,35 +111,11 @@ class MoveSearch:
             match = closest(self._new, vanished(file.before, file.after), same_file=False)
             if match is None:
                 continue
-            score = match.score + _NEARNESS_WORTH * self._nearness(file.path)
+            score = match.score + _NEARNESS_WORTH * nearness(file.path, self._path)
             if best is None or score > best_score:
                 best = Occurrence.of(file.path, match.version)
                 best_score = score
         return best
-
-    def _former_file(self) -> FileChange | None:
-        """Find the deletion of the file that this commit renamed to ours."""
-        if self._own is None or not self.in_new_file:
-            return None
-        deleted = [change for change in self._changes if change.old_blob and not change.new_blob]
-        deleted.sort(key=lambda change: -self._nearness(change.path))
-        own_name = _file_name(self._path)
-        same_name = [change for change in deleted if _file_name(change.path) == own_name]
-        for change in same_name + deleted:
-            if change.old_blob == self._own.new_blob:
-                return change
-        if len(same_name) == 1:
-            return same_name[0]
-        unclaimed = [change for change in deleted if _file_name(change.path) not in self._added]
-        return self._most_similar(same_name) or self._most_similar(unclaimed)
-
-    def _most_similar(self, deleted: list[FileChange]) -> FileChange | None:
-        source = self._new.document.source
-        likeness = {
-            change: shared_lines(source, self._read(change.old_blob) or b"") for change in deleted
-        }
-        similar = [change for change in deleted if likeness[change] >= _MIN_SHARED_LINES]
-        return max(similar, key=likeness.__getitem__, default=None)
 
     def _shrunken_files(self) -> list[_OldFile]:
         """Parse the files that lost the most text like this symbol's."""
@@ -170,7 +144,7 @@ class MoveSearch:
             if name not in old and 2 * sum(word in old for word in rare_words) < len(rare_words):
                 continue
             new_blob = change.new_blob
-            if not new_blob and (moved := self._added.get(_file_name(change.path))):
+            if not new_blob and (moved := self._added.get(file_stem(change.path))):
                 new_blob = moved.new_blob
             lost = b"\n".join(distinct_lines(old) - distinct_lines(self._read(new_blob) or b""))
             share = len(own_words & words(lost)) / max(len(own_words), 1)
@@ -178,12 +152,6 @@ class MoveSearch:
                 yield _Loss(share + 0.5, change, new_blob)
             elif share >= _MIN_SHARED_WORDS:
                 yield _Loss(share, change, new_blob)
-
-    def _nearness(self, path: str) -> float:
-        """Tell how much of its path a file shares with ours, from 0 to 1."""
-        ours = set(self._path.split("/"))
-        theirs = set(path.split("/"))
-        return len(ours & theirs) / len(ours | theirs)
 
     def _parse(self, path: str, blob: str, like: Document | None = None) -> Document | None:
         source = self._read(blob)
@@ -228,8 +196,3 @@ def _clues_to(version: Version) -> list[str]:
 
 def _by_length(text: bytes) -> tuple[int, bytes]:
     return len(text), text
-
-
-def _file_name(path: str) -> str:
-    """Return a file's name without its extension, which a port to a related language changes."""
-    return os.path.splitext(path.rpartition("/")[2])[0]

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from gitmem.git.objects import Objects
 from gitmem.history.changes import Change, Lineage
+from gitmem.history.lines.trail import Trail
 
 PLACE = re.compile(r"([-+]) ([0-9]{1,4}) ([0-9]{1,10}) ([0-9]{1,4})")
 
@@ -80,7 +81,7 @@ def _versions_of(change: Change, objects: Objects) -> list[str]:
 
 
 class FileLineages(NamedTuple):
-    """The lineages of all the symbols of one file, with each commit's id and path held once."""
+    """The lineages of a file's symbols and its lines' trails, with each id and path held once."""
 
     # The last commit that changed the file, which is where a walk meets them.
     commit: str
@@ -88,32 +89,52 @@ class FileLineages(NamedTuple):
     ignored: str
     commits: list[str]
     paths: list[str]
-    # By identity: the changes and the credits, with indexes for commits and paths.
+    # By identity: the changes, with indexes for commits and paths.
     symbols: dict[str, Any]
+    # Each line's index and its touches, likewise.
+    trails: list[Any]
 
     @classmethod
-    def gather(cls, commit: str, ignored: str, lineages: Mapping[str, Lineage]) -> "FileLineages":
+    def gather(
+        cls, commit: str, ignored: str, lineages: Mapping[str, Lineage], trails: Mapping[int, Trail]
+    ) -> "FileLineages":
         commits = _Indexes()
         paths = _Indexes()
         symbols = {}
         for identity, lineage in lineages.items():
-            rows = []
-            for oid, path, name, kinds, old_path, *rest in lineage.changes:
-                rows.append([commits[oid], paths[path], name, kinds, paths[old_path], *rest])
-            lines = [[[commits[oid], share] for oid, share in line] for line in lineage.credits]
-            symbols[identity] = [rows, lines]
-        return cls(commit, ignored, list(commits), list(paths), symbols)
+            symbols[identity] = [
+                [commits[oid], paths[path], name, kinds, paths[old_path], *rest]
+                for oid, path, name, kinds, old_path, *rest in lineage.changes
+            ]
+        lines = []
+        for index, trail in sorted(trails.items()):
+            touches = [
+                [commits[oid], kind, paths[path], line, commits[old_oid], paths[old_path], *rest]
+                for oid, kind, path, line, old_oid, old_path, *rest in trail.touches
+            ]
+            lines.append([index, touches])
+        return cls(commit, ignored, list(commits), list(paths), symbols, lines)
 
     def of(self, identity: str) -> Lineage | None:
         if identity not in self.symbols:
             return None
-        rows, lines = self.symbols[identity]
         changes = [
             [self.commits[oid], self.paths[path], name, kinds, self.paths[old_path], *rest]
-            for oid, path, name, kinds, old_path, *rest in rows
+            for oid, path, name, kinds, old_path, *rest in self.symbols[identity]
         ]
-        credits = [[(self.commits[oid], share) for oid, share in line] for line in lines]
-        return Lineage.from_json([changes, credits, []])
+        return Lineage.from_json([changes, []])
+
+    def line_trails(self) -> dict[int, Trail]:
+        commits = self.commits
+        paths = self.paths
+        trails = {}
+        for index, rows in self.trails:
+            touches = [
+                [commits[oid], kind, paths[path], line, commits[old_oid], paths[old_path], *rest]
+                for oid, kind, path, line, old_oid, old_path, *rest in rows
+            ]
+            trails[index] = Trail.from_json([touches, None])
+        return trails
 
 
 class _Indexes(dict[str, int]):

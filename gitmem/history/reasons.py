@@ -16,11 +16,12 @@ from gitmem.history.changes import Change, relocates
 from gitmem.history.citations import SHORT_ID, Citation, CitationFinder
 from gitmem.history.entry_choice import choose_entries, shortened, without_copies
 from gitmem.history.evidence import Evidence, related_quote
-from gitmem.history.line_credit import Line, _lines_of, asked_lines, line_shares
+from gitmem.history.line_credit import Line, asked_lines, line_shares, lines_of
 from gitmem.history.messages import classify
 from gitmem.history.pull_requests import SMALL_PULL, PullRequests
 from gitmem.history.quotes import reason_in
 from gitmem.history.releases import Releases
+from gitmem.history.replaced import replaced_changes
 from gitmem.history.reverts import Revert, find_reverts
 from gitmem.history.shipping import Shipping, homes_by_commit
 from gitmem.history.story import Story
@@ -56,7 +57,7 @@ class Reasons:
         self._homes = homes_by_commit(self._changes)
         self._citations = CitationFinder(snapshot, self._pull_requests.forge)
 
-        self._topics = Topics(story.subject.name, list(_lines_of(story)), asked_lines(story))
+        self._topics = Topics(story.subject.name, list(lines_of(story)), asked_lines(story))
 
         # By commit.
         self.evidence: dict[str, Evidence] = {}
@@ -148,26 +149,28 @@ class Reasons:
         return reverts
 
     def commits_behind(self, lines: Sequence[Line]) -> list[str]:
-        """List the commits that wrote some lines: newest first for one, best first for a range."""
+        """List the commits that touched some lines, with those that explain them first."""
         if len(lines) == 1:
             return lines[0].commits
         shares: dict[str, float] = defaultdict(float)
         for line in lines:
             for oid, share in line.credits:
-                if oid in self.evidence:
-                    shares[oid] += share
+                shares[oid] += share
+        leaders = {line.leader for line in lines}
 
         def order(oid: str) -> tuple[bool, float]:
-            evidence = self.evidence[oid]
-            score = ranking.score(evidence, shares[oid], places_it=False)
-            return not evidence.change.cosmetic, score
+            return oid in leaders, ranking.score(self.evidence[oid], shares[oid], places_it=False)
 
-        return sorted(shares, key=order, reverse=True)
+        commits = dict.fromkeys(oid for line in lines for oid in line.commits)
+        return sorted(filter(self.evidence.__contains__, commits), key=order, reverse=True)
 
     def rank(self, *, everything: bool, pinned: Sequence[str]) -> None:
         """Look further into the leading changes and the `pinned` ones, then give each its rank."""
         shares = line_shares(self._story)
         ranked = [evidence for evidence in self.evidence.values() if not evidence.change.cosmetic]
+        for oid, later in replaced_changes(self._story).items():
+            if oid in self.evidence:
+                self.evidence[oid].replaced_by = later
         last_move = _last_move(ranked)
 
         def score(evidence: Evidence) -> float:

@@ -4,6 +4,7 @@
 for the uncommitted changes.
 """
 
+import posixpath
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
@@ -14,6 +15,9 @@ from gitmem.store.facts import Facts, Rename
 
 # An added file that shares this much with a deleted one is that file, renamed.
 _MIN_LIKENESS = 0.5
+# The same within a commit, where it is mostly told by the rest of the commit.
+_MIN_SHARED_LINES = 0.4
+_MAX_COMPARED = 200
 
 
 class RenameMap:
@@ -153,6 +157,50 @@ def renames_between(repository: Repository, old: str, new: str) -> list[FileChan
     """List the files that git takes to be renamed between two commits."""
     changes = changed_files(repository, old, new, renames=True) or []
     return [change for change in changes if change.status == "R"]
+
+
+def former_file(
+    changes: Sequence[FileChange], path: str, source: bytes, read: Callable[[str], bytes | None]
+) -> FileChange | None:
+    """Find the deletion of the file that these changes renamed to `path`, which holds `source`.
+
+    Unlike git, it takes a hint from the name, and compares no other pair of files.
+    """
+    added = {change.path: change.new_blob for change in changes if not change.old_blob}
+    if path not in added:
+        return None
+    deleted = [change for change in changes if change.old_blob and not change.new_blob]
+    deleted.sort(key=lambda change: -nearness(change.path, path))
+    same_name = [change for change in deleted if file_stem(change.path) == file_stem(path)]
+    for change in same_name + deleted:
+        if change.old_blob == added[path]:
+            return change
+    if len(same_name) == 1:
+        return same_name[0]
+
+    claimed = {file_stem(other) for other in added if other != path}
+    unclaimed = [change for change in deleted if file_stem(change.path) not in claimed]
+    for candidates in (same_name, unclaimed):
+        likeness = {
+            change: shared_lines(source, read(change.old_blob) or b"")
+            for change in candidates[:_MAX_COMPARED]
+        }
+        best = max(likeness, key=likeness.__getitem__, default=None)
+        if best and likeness[best] >= _MIN_SHARED_LINES:
+            return best
+    return None
+
+
+def file_stem(path: str) -> str:
+    """Return a file's name without its extension, which a port to another language changes."""
+    return posixpath.splitext(posixpath.basename(path))[0]
+
+
+def nearness(first: str, second: str) -> float:
+    """Tell how much of their paths two files share, from 0 to 1."""
+    ours = set(first.split("/"))
+    theirs = set(second.split("/"))
+    return len(ours & theirs) / len(ours | theirs)
 
 
 def last_moves_from(

@@ -77,7 +77,10 @@ class ChangeReport(TypedDict):
     detail: str | None
     excerpt: list[str]
     lines: list[list[int]]
+    explains: list[list[int]]
     sample: str | None
+    replaced_by: str | None
+    only_moved: bool
     rank: int | None
     merge: Merge | None
     references: list[Reference]
@@ -98,14 +101,36 @@ class SourceLine(TypedDict):
     text: str
 
 
+class TouchReport(TypedDict):
+    """What one commit did to a line."""
+
+    commit: str
+    kind: str
+    path: str
+    # Where the line was before, if that is another file.
+    old_path: str | None
+    moved: bool
+    # It left what the line does as it was, or changed only names in passing.
+    minor: bool
+    # The line as the commit found it or, if it created the line, as it left it.
+    text: str
+    # The part that differs, as it was and as it became. Both are empty unless it is one part.
+    before: str
+    after: str
+
+
 class CreditedLine(SourceLine):
     commits: list[str]
     uncommitted: bool
+    touches: list[TouchReport]
 
 
 class LineReport(CreditedLine):
     """The line, or range of lines, that was asked for."""
 
+    comment: SourceLine | None
+    # The commits that changed the code beside it since it was chosen, newest first.
+    nearby: list[str]
     # Only for a range. The other fields then tell of all its lines together.
     end_line: NotRequired[int]
     lines: NotRequired[list[CreditedLine]]

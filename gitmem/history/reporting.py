@@ -1,7 +1,7 @@
 """Turn a story and its evidence into the JSON of `report.py`. Nothing in history reads it back."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from gitmem.git.commits import Commit
 from gitmem.git.snapshot import Snapshot
@@ -10,15 +10,13 @@ from gitmem.history.citations import Citation
 from gitmem.history.cochange import change_sets_of, count_companions
 from gitmem.history.comments import marked_comments
 from gitmem.history.evidence import Evidence
-from gitmem.history.line_credit import Line, owned_ranges, sample_lines
-from gitmem.history.line_ranges import LineRange
+from gitmem.history.line_credit import explained_ranges, mere_movers, owned_ranges, sample_lines
 from gitmem.history.pull_requests import MergedBy
 from gitmem.history.reasons import Reasons
 from gitmem.history.report import (
     Author,
     ChangeReport,
     Companion,
-    CreditedLine,
     Deletion,
     HistoryReport,
     LineReport,
@@ -109,20 +107,24 @@ def _symbol_report(subject: Subject) -> SymbolReport:
 
 
 def _change_reports(story: Story, reasons: Reasons) -> dict[str, ChangeReport]:
-    ranges = owned_ranges(story)
+    owned = owned_ranges(story)
+    explained = explained_ranges(story)
+    movers = mere_movers(story)
     samples = {}
     if story.symbol:
         samples = sample_lines(story)
-    return {
-        oid: change_report(evidence, ranges.get(oid, ()), samples.get(oid))
-        for oid, evidence in reasons.evidence.items()
-    }
+    reports = {}
+    for oid, evidence in reasons.evidence.items():
+        report = reports[oid] = change_report(evidence)
+        report["lines"] = [list(span) for span in owned.get(oid, ())]
+        report["explains"] = [list(span) for span in explained.get(oid, ())]
+        report["sample"] = samples.get(oid)
+        report["only_moved"] = oid in movers
+    return reports
 
 
-def change_report(
-    evidence: Evidence, lines: Sequence[LineRange] = (), sample: str | None = None
-) -> ChangeReport:
-    """`lines` are those of today that the change wrote, and `sample` is the text of one."""
+def change_report(evidence: Evidence) -> ChangeReport:
+    """Report on a change, without its part in today's lines."""
     change = evidence.change
     commit = evidence.commit
     related = None
@@ -144,8 +146,11 @@ def change_report(
         old_name=_if_different(change.old_name, change.name),
         detail=change.detail or None,
         excerpt=list(change.excerpt),
-        lines=[[span.first, span.last] for span in lines],
-        sample=sample,
+        lines=[],
+        explains=[],
+        sample=None,
+        replaced_by=evidence.replaced_by,
+        only_moved=False,
         rank=evidence.rank,
         merge=_merge_report(evidence.merge),
         references=[
@@ -190,35 +195,6 @@ def _quote(citation: Citation) -> Quote:
     )
 
 
-def line_report(lines: Sequence[Line], commits: list[str]) -> LineReport | None:
-    """Report on the lines that were asked for, if any were."""
-    if not lines:
-        return None
-    uncommitted = any(line.is_uncommitted for line in lines)
-    first = lines[0]
-    if len(lines) == 1:
-        return LineReport(
-            line=first.number, text=first.text.strip(), commits=commits, uncommitted=uncommitted
-        )
-    return LineReport(
-        line=first.number,
-        end_line=lines[-1].number,
-        text="\n".join(line.text.rstrip() for line in lines),
-        commits=commits,
-        uncommitted=uncommitted,
-        lines=[_credited_line(line) for line in lines],
-    )
-
-
-def _credited_line(line: Line) -> CreditedLine:
-    return CreditedLine(
-        line=line.number,
-        text=line.text.rstrip(),
-        commits=line.commits,
-        uncommitted=line.is_uncommitted,
-    )
-
-
 def _main_authors(story: Story, commits: Mapping[str, Commit]) -> list[Author]:
     """List those who wrote most of a file's lines, and then those who changed it most often."""
     commit_counts: Counter[str] = Counter()
@@ -226,8 +202,8 @@ def _main_authors(story: Story, commits: Mapping[str, Commit]) -> list[Author]:
         if not change.cosmetic and change.commit in commits:
             commit_counts[commits[change.commit].author] += 1
     line_counts: Counter[str] = Counter()
-    for credits in story.lineage.credits:
-        for oid, _ in credits:
+    for credits in story.credits:
+        for oid, _ in credits[:1]:
             if oid in commits:
                 line_counts[commits[oid].author] += 1
     names = sorted(commit_counts, key=lambda name: (-line_counts[name], -commit_counts[name], name))

@@ -58,14 +58,6 @@ def find_occurrence(source: bytes | None, path: str, version: Version) -> Occurr
     return Occurrence.of(path, other)
 
 
-class Link(NamedTuple):
-    """The way from a step back to an earlier one."""
-
-    step: "Step"
-    # None if the text is the same.
-    alignment: Alignment | None
-
-
 class Step:
     """A symbol as one commit left it."""
 
@@ -74,7 +66,7 @@ class Step:
         self.time = time
         # None if the commit changed only other parts of the file.
         self.change: Change | None = None
-        self.earlier: list[Link] = []
+        self.earlier: list[Step] = []
         # All that lies behind this step, when an earlier walk has been here.
         self.known: Lineage | None = None
 
@@ -102,23 +94,17 @@ def code_digest(version: Version) -> str:
     return hashlib.sha1(code, usedforsecurity=False).hexdigest()[:16]
 
 
-def compare(
-    commit: str, newer: Occurrence, older: Occurrence, *, ignored: bool
-) -> tuple[Change | None, Alignment | None]:
-    """Return the change between two occurrences, and the alignment of their texts.
+def compare(commit: str, newer: Occurrence, older: Occurrence, *, ignored: bool) -> Change | None:
+    """Return the change between two occurrences, if they differ.
 
-    Each is None where there is no difference. `ignored` marks a commit that blame is to ignore.
+    `ignored` marks a commit that blame is to ignore.
     """
     new = newer.version
     old = older.version
     kinds, detail = _classify_change(newer, older, ignored=ignored)
-    alignment = None
-    if old.text != new.text:
-        is_edited = any(kind in EDITS for kind in kinds)
-        alignment = Alignment(new.text, old.text, reformatted=not is_edited)
     if not kinds:
-        return None, alignment
-    change = Change(
+        return None
+    return Change(
         commit,
         newer.path,
         new.symbol.qualified,
@@ -128,9 +114,8 @@ def compare(
         detail=detail,
         before=code_digest(old),
         after=code_digest(new),
-        excerpt=_excerpt(alignment, new, old),
+        excerpt=_excerpt(new, old),
     )
-    return change, alignment
 
 
 def _classify_change(
@@ -157,14 +142,14 @@ def _is_scope_new(new: Version, old: Version) -> bool:
     return bool(scope) and all(symbol.qualified != scope for symbol in old.document.symbols)
 
 
-def _excerpt(alignment: Alignment | None, new: Version, old: Version) -> tuple[str, ...]:
+def _excerpt(new: Version, old: Version) -> tuple[str, ...]:
     """Return the lines that show a change, without any that is part of a secret.
 
     A line of a key, or one cut within a token, looks like a secret only in its context.
     """
-    if alignment is None:
+    if new.text == old.text:
         return ()
-    lines = alignment.excerpt(docs=f"{new.docs}\n{old.docs}")
+    lines = Alignment(new.text, old.text).excerpt(docs=f"{new.docs}\n{old.docs}")
     suspects = [line for line in lines if _MAY_HIDE_SECRET.search(line)]
     if not suspects:
         return lines

@@ -5,18 +5,22 @@ from typing import NamedTuple
 
 from callgraph.symbols import Symbol
 from gitmem.history.answer import Identity, Subject, TracedTarget
-from gitmem.history.changes import Change, Lineage
+from gitmem.history.changes import Change, Credits, Lineage
 from gitmem.history.line_ranges import LineRange
+from gitmem.history.lines.trail import Trail
 
 
 class Story(NamedTuple):
     """A subject with its text and its lineage."""
 
     subject: Subject
-    # Its text, which `lineage.credits` follows line by line, and where that starts in the file.
+    # Its text, and where that starts in the file.
     lines: list[str]
     first_line: int
     lineage: Lineage
+    # One of each for every line. A line without words has an empty one.
+    trails: Sequence[Trail] = ()
+    credits: Sequence[Credits] = ()
     symbol: Symbol | None = None
     # The lines that the question named, if any.
     asked: LineRange | None = None
@@ -33,11 +37,16 @@ class Story(NamedTuple):
     def of_changes(cls, changes: Sequence[Change]) -> "Story":
         """Make a story with no text, so that unrelated changes' reasons are looked up together."""
         path = changes[0].path if changes else ""
-        return cls(Subject("", path, 1, 1, "lines"), [], 1, Lineage(list(changes), [], []))
+        return cls(Subject("", path, 1, 1, "lines"), [], 1, Lineage(list(changes), []))
+
+    @property
+    def numbers(self) -> range:
+        """The numbers of its lines."""
+        return range(self.first_line, self.first_line + len(self.lines))
 
     @property
     def own_changes(self) -> list[Change]:
-        """The changes, without those to the symbol that this one was split or copied from."""
+        """The changes, without those that were made to its lines while they stood elsewhere."""
         return [change for change in self.lineage.changes if not change.inherited]
 
     def traced_target(self) -> TracedTarget:

@@ -11,11 +11,8 @@ from callgraph.document import Version
 from callgraph.languages import language_of
 from callgraph.match import earlier_self, is_twin, namesake
 from callgraph.parser import ParseCrash
-from gitmem.git.commits import FileChange, changed_files
 from gitmem.git.log import FileLog
 from gitmem.git.objects import MAX_TEXT_BYTES
-from gitmem.git.repository import Repository
-from gitmem.history.alignment import Alignment
 from gitmem.history.changes import (
     GRAFT_GAP,
     MISSING_GAP,
@@ -29,9 +26,9 @@ from gitmem.history.changes import (
 )
 from gitmem.history.messages import classify
 from gitmem.history.moves import MoveSearch, copied_from
+from gitmem.history.reader import HistoryReader
 from gitmem.history.steps import (
     EDITS,
-    Link,
     Occurrence,
     Step,
     code_digest,
@@ -44,28 +41,6 @@ from gitmem.history.steps import (
 # usually, and if the message speaks of undoing.
 _RESTORE_REACH = 10
 _REVERT_REACH = 200
-
-
-class HistoryReader:
-    """Asks git what walks need. Those of one file's symbols can share one, and ask only once."""
-
-    def __init__(self, repository: Repository) -> None:
-        self.repository = repository
-        self.objects = repository.objects
-        self._logs: dict[tuple[str, str], FileLog] = {}
-
-    def close(self) -> None:
-        while self._logs:
-            _, log = self._logs.popitem()
-            log.close()
-
-    def log(self, commit: str, path: str) -> FileLog:
-        if (commit, path) not in self._logs:
-            self._logs[commit, path] = FileLog(self.repository, commit, path)
-        return self._logs[commit, path]
-
-    def changes(self, parent: str, commit: str) -> list[FileChange] | None:
-        return changed_files(self.repository, parent, commit)
 
 
 class _Removal(NamedTuple):
@@ -134,7 +109,7 @@ class Walk:
         if not source or not here.focus.stands_unchanged_in(source):
             return False
         same = Occurrence(here.path, here.focus.assumed_in(source))
-        step.earlier.append(Link(self._step(earlier[0], same, log), None))
+        step.earlier.append(self._step(earlier[0], same, log))
         return True
 
     def _visit(self, step: Step, here: Occurrence, log: FileLog) -> None:
@@ -238,17 +213,16 @@ class Walk:
         changes = []
         for parent, old in olds.items():
             is_ignored = step.commit in self._ignored
-            change, alignment = compare(step.commit, here, old, ignored=is_ignored)
-            changes.append(change)
+            changes.append(compare(step.commit, here, old, ignored=is_ignored))
             candidates = []
             if old.path == here.path:
                 candidates = log.earlier(step.commit) or []
             if is_merge:
                 candidates = self._with_same_file(candidates, parent, old.path)
             if candidates:
-                step.earlier.append(Link(self._step(candidates[0], old, log), alignment))
+                step.earlier.append(self._step(candidates[0], old, log))
             elif earlier := self.start(parent, old):
-                step.earlier.append(Link(earlier, alignment))
+                step.earlier.append(earlier)
 
         change = changes[0]
         if not is_merge:
@@ -314,9 +288,9 @@ class Walk:
         removed.change = edit._replace(
             commit=removal.commit, detail="removed", before=code_digest(old)
         )
-        step.earlier.append(Link(removed, Alignment(here.version.text, old.text)))
+        step.earlier.append(removed)
         before_removal = self._step(removal.earlier_commit, Occurrence.of(here.path, old), log)
-        removed.earlier.append(Link(before_removal, None))
+        removed.earlier.append(before_removal)
 
     def _mark_origin(
         self, step: Step, here: Occurrence, searches: dict[str, MoveSearch | None]
@@ -328,18 +302,15 @@ class Walk:
         if len(searches) == 1:
             ((parent, search),) = searches.items()
             if search:
-                self._inherit(step, here, parent, search)
+                self._note_donor(step, here, parent, search)
 
-    def _inherit(self, step: Step, here: Occurrence, parent: str, search: MoveSearch) -> None:
-        """Follow the lines of a new symbol further, if it was split off or copied from another."""
+    def _note_donor(self, step: Step, here: Occurrence, parent: str, search: MoveSearch) -> None:
+        """Note the symbol that a new one was split off or copied from, if there is one."""
         detail: Detail = "extracted"
         old = search.donor()
         if old is None and search.in_new_file:
             detail = "copied"
             old = copied_from(self._history.repository, parent, here.exact())
-        if old is None or step.change is None:
-            return
-        if earlier := self.start(parent, old):
+        if old and step.change:
             old_name = old.version.symbol.qualified
             step.change = step.change._replace(detail=detail, old_path=old.path, old_name=old_name)
-            step.earlier.append(Link(earlier, Alignment(here.version.text, old.version.text)))

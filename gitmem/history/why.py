@@ -1,19 +1,20 @@
 """Answer `why`. Start reading here: each step of `why` below has its own modules.
 
 1. Find the target: `target` reads what was typed, and `finder` looks it up.
-2. Trace it to a `Story`, which holds its changes and credits each line to its commits.
+2. Trace it to a `Story`, which holds its changes and the trail of each line.
    - A symbol: `symbol_story`. `lineage` caches the result of a `walk` back through its file's
-     commits; `steps` compares two versions, `alignment` their lines, and `moves` finds where
-     code came from.
-   - A file, or lines outside any symbol: `file_story` and `file_lineage`.
-   - Lines across symbols: `range_story`. Something that is gone: `missing_target`.
+     commits; `steps` compares two versions, and `moves` finds where the symbol came from.
+   - A file, or lines that no one symbol holds: `file_story` and `file_lineage`.
+   - Something that is gone: `missing_target`.
+   - The lines of each: `lines/` follows them, and `line_credit` reads the result.
 3. Gather the `Evidence` on each change: `reasons`, which reads `messages`, `pull_requests`,
    `releases`, `shipping`, `citations`, `added_tests` and `reverts`. `ranking` scores it.
-4. Write the JSON: `reporting`.
+4. Write the JSON: `reporting`, and `line_reporting` for the lines that were asked for.
 
 `answer_cache` stands in front of all this, and `Gitmem.why` adds callers and memories.
 """
 
+import contextlib
 import re
 from collections.abc import Sequence
 
@@ -24,12 +25,12 @@ from gitmem.history.answer import Answer
 from gitmem.history.file_story import story_of_file
 from gitmem.history.finder import Finder
 from gitmem.history.line_credit import asked_lines
+from gitmem.history.line_reporting import line_report
 from gitmem.history.lineage import Tracer, ignored_commits
 from gitmem.history.missing_target import story_of_missing_target
-from gitmem.history.range_story import story_of_range
 from gitmem.history.reasons import FEATURED, Reasons
 from gitmem.history.releases import Releases
-from gitmem.history.reporting import history_report, line_report
+from gitmem.history.reporting import history_report
 from gitmem.history.story import Story
 from gitmem.history.symbol_story import story_of_symbol
 from gitmem.history.target import Place, Question, parse_target
@@ -62,12 +63,14 @@ def why(
         snapshot, place = in_conflict
 
     patterns = workspace.settings.redact_patterns
-    if place:
-        story = _trace(snapshot, reader, tracer, place)
-        story = _redact_story(story, place.file.source, patterns)
-    else:
-        story = story_of_missing_target(snapshot, finder, reader, tracer, target, question)
-        story = _redact_story(story, b"", patterns)
+    with contextlib.closing(tracer):
+        if place:
+            story = _trace(snapshot, reader, tracer, place)
+            source = place.file.source
+        else:
+            story = story_of_missing_target(snapshot, finder, reader, tracer, target, question)
+            source = b""
+    story = _redact_story(story, source, patterns)
 
     reasons = Reasons(snapshot, story, releases, patterns)
     lines = asked_lines(story)
@@ -77,7 +80,7 @@ def why(
         pinned.append(story.deletion.commit)
     reasons.rank(everything=everything, pinned=pinned)
 
-    line = line_report(lines, line_commits)
+    line = line_report(snapshot, story, source, line_commits, patterns)
     report = history_report(snapshot, story, reasons, line, lines_asked=question.lines is not None)
     return workspace.redacted(Answer(story.traced_target(), report))
 
@@ -103,9 +106,7 @@ def _find_in_conflict(
 def _trace(snapshot: Snapshot, reader: Reader, tracer: Tracer, place: Place) -> Story:
     if place.number is not None:
         return story_of_symbol(snapshot, reader, tracer, place)
-    if place.lines:
-        return story_of_range(snapshot, reader, tracer, place)
-    return story_of_file(snapshot, place, tracer.ignored)
+    return story_of_file(snapshot, tracer, place)
 
 
 def _redact_story(story: Story, source: bytes, patterns: Sequence[str]) -> Story:

@@ -1,7 +1,6 @@
-"""The part that holds the lineage of every symbol, a row for each file.
+"""The part that holds the lineage of every symbol and the trail of every line, a row for each file.
 
-A file is traced again whenever a commit changed it. Carrying a lineage on from an earlier one
-rounds its credits twice, and a pack must not depend on its base.
+A file is traced afresh whenever a commit changed it, since a pack must not depend on its base.
 """
 
 import contextlib
@@ -25,6 +24,7 @@ from gitmem.git.process import GitFailed, decode, stop
 from gitmem.git.repository import Repository
 from gitmem.history.changes import Change, Lineage
 from gitmem.history.lineage import PACKED_LINEAGES, ignored_commits
+from gitmem.history.lines.trail import FROM_NEIGHBOUR, TouchKind, Trail
 from gitmem.history.packed import PLACE, FileLineages
 from gitmem.index.skips import CREDENTIAL, IGNORE_FILE, skipped_by_path
 from gitmem.log import tolerate
@@ -32,6 +32,7 @@ from gitmem.packs import validation
 from gitmem.packs.container import Fields, Rows
 from gitmem.packs.parses import Parse
 from gitmem.packs.source_commit import SourceCommit, matches_any
+from gitmem.packs.tracing import Job, TracedFile
 from gitmem.packs.validation import Array, Count, require, require_indexes
 from gitmem.privacy.redact import redactions
 from gitmem.progress import Progress
@@ -40,13 +41,10 @@ from gitmem.store.facts import Delivery
 
 _MAX_WORKERS = 8
 
-# By the identity of the symbol. None where the clone cannot tell its whole history.
-_Traced = dict[str, Lineage | None]
 _Detail = Literal[
     "", "annotations", "ignored", "file", "scope", "extracted", "copied", "removed", "restored"
 ]
-# An index into the file's commits, and that commit's share in a line.
-_Credit = tuple[Count, Annotated[float, msgspec.Meta(ge=0, lt=1e6)]]
+_Weight = Annotated[float, msgspec.Meta(ge=0, lt=1e6)]
 
 
 class _Row(NamedTuple):
@@ -74,10 +72,21 @@ class _PackedChange(Array):
     inherited: bool
 
 
-class _PackedLineage(Array):
-    changes: list[_PackedChange]
-    # For each line.
-    credits: list[list[_Credit]]
+class _PackedTouch(Array):
+    """A `Touch`, with indexes for its commits and paths."""
+
+    commit: Count
+    kind: TouchKind
+    path: Count
+    line: Count
+    old_commit: Count
+    old_path: Count
+    old_line: Count
+    is_moved: bool
+    origins: list[Annotated[int, msgspec.Meta(ge=FROM_NEIGHBOUR)]]
+    gone: list[Count]
+    dropped: _Weight
+    focus: _Weight
 
 
 class _PackedFile(Array):
@@ -87,7 +96,8 @@ class _PackedFile(Array):
     ignored: str
     commits: list[str]
     paths: list[str]
-    symbols: dict[str, _PackedLineage]
+    symbols: dict[str, list[_PackedChange]]
+    trails: list[tuple[Count, list[_PackedTouch]]]
 
 
 def build(
@@ -109,13 +119,16 @@ def build(
     if source.is_shallow or source.is_partial:
         return rows, 0  # a trace would take the oldest commit here for a symbol's start
 
-    def trace(key: bytes) -> tuple[str, _Traced | None]:
+    def trace(key: bytes) -> tuple[str, TracedFile | None]:
         """Return the file's last commit, and its lineages unless the earlier row still holds."""
         path = decode(key)
         last = "".join(list_commits(source.repository, "-1", source.commit, paths=[path]))
         if key in reusable and reusable[key].commit.hex() == last:
             return last, None
-        return last, workers.trace(path, last, files[key])
+        file = files[key]
+        return last, workers.trace(
+            Job(path, last, file.language.decode(), file.facts, source.commit)
+        )
 
     # The largest come first, so that no worker is left with one at the end.
     waiting = sorted(files.keys() - rows.keys(), key=lambda key: (-len(files[key].facts), key))
@@ -130,7 +143,9 @@ def build(
                 rows[key] = reusable[key]
                 continue
             traced_count += 1
-            lineages = FileLineages.gather(last, digest(ignored), privacy.shareable(traced))
+            lineages = FileLineages.gather(
+                last, digest(ignored), privacy.lineages(traced), privacy.trails(traced)
+            )
             rows[key] = _Row(bytes.fromhex(last), rules, validation.dump(lineages))
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
@@ -174,19 +189,20 @@ class _TracerPool:
                 process.communicate()
             stop(process)
 
-    def trace(self, path: str, commit: str, file: Parse) -> _Traced:
-        job = path, commit, file.language.decode(), file.facts
+    def trace(self, job: Job) -> TracedFile:
+        path = job.path
         reply = None
         with tolerate(f"reaching the worker that traces {path}", OSError):
             process = self._take()
-            send(cast(IO[bytes], process.stdin), marshal.dumps(job))
+            send(cast(IO[bytes], process.stdin), marshal.dumps(tuple(job)))
             reply = receive(cast(IO[bytes], process.stdout))
         if reply is None:
             raise GitmemError(f"tracing {path} failed; list it in {IGNORE_FILE}, or omit --lineage")
         self._idle.append(process)
-        traced: _Traced = {}
-        for identity, value in validation.parse(reply, has_paths=True).items():
-            traced[identity] = Lineage.from_json(value) if value else None
+        lineages, trails = validation.parse(reply, has_paths=True)
+        traced = TracedFile({}, {index: Trail.from_json(trail) for index, trail in trails})
+        for identity, value in lineages.items():
+            traced.lineages[identity] = Lineage.from_json(value) if value else None
         return traced
 
     def _take(self) -> subprocess.Popen[bytes]:
@@ -209,8 +225,15 @@ class _PrivacyFilter:
         self._source = source
         self._is_hidden = cache(self._check_path)
 
-    def shareable(self, traced: _Traced) -> dict[str, Lineage]:
-        lineages = {identity: lineage for identity, lineage in traced.items() if lineage}
+    def trails(self, traced: TracedFile) -> dict[int, Trail]:
+        return {
+            index: trail
+            for index, trail in traced.trails.items()
+            if not any(self._is_hidden(touch.path) for touch in trail.touches)
+        }
+
+    def lineages(self, traced: TracedFile) -> dict[str, Lineage]:
+        lineages = {identity: lineage for identity, lineage in traced.lineages.items() if lineage}
         names: list[str] = []
         for lineage in lineages.values():
             for change in lineage.changes:
@@ -257,20 +280,24 @@ def load(
 
 def _names_in(file: _PackedFile) -> list[str]:
     names: list[str] = []
-    for lineage in file.symbols.values():
-        for change in lineage.changes:
+    for changes in file.symbols.values():
+        for change in changes:
             names += change.name, change.old_name
     return names
 
 
 def _check(file: _PackedFile) -> None:
-    validation.require_oids([file.commit, *file.commits])
+    # A touch that created a line has no older commit.
+    validation.require_oids([file.commit, *filter(None, file.commits)])
     validation.require_paths(file.paths)
-    for lineage in file.symbols.values():
-        commits = {change.commit for change in lineage.changes}
-        require_indexes(commits, file.commits)
-        for change in lineage.changes:
-            require(max(change.path, change.old_path) < len(file.paths), "a number out of range")
+    for changes in file.symbols.values():
+        require_indexes({change.commit for change in changes}, file.commits)
+        for change in changes:
+            require_indexes({change.path, change.old_path}, file.paths)
+            require(bool(file.commits[change.commit]), "a change by no commit")
             require(all(map(PLACE.fullmatch, change.excerpt)), "an excerpt that is no place")
-        credited = {commit for line in lineage.credits for commit, _share in line}
-        require(credited <= commits, "credit for no change")
+    for _, touches in file.trails:
+        for touch in touches:
+            require_indexes({touch.commit, touch.old_commit}, file.commits)
+            require_indexes({touch.path, touch.old_path}, file.paths)
+            require(bool(file.commits[touch.commit]), "a change by no commit")

@@ -1,4 +1,4 @@
-"""Trace every symbol of a file. The walks share what they ask of git and of the parser.
+"""Trace every symbol and line of a file. The walks share what they ask of git and of the parser.
 
 Run as a module, it is a worker that serves one parent and ends when its input closes.
 """
@@ -18,16 +18,18 @@ from callgraph.document import Document, Reader, Version
 from callgraph.parser import Outline, ParseCrash, Parser
 from callgraph.pipes import receive, send
 from callgraph.text import split_lines
-from gitmem.git.commits import FileChange
 from gitmem.git.objects import GitObject, Objects
 from gitmem.git.process import Git
-from gitmem.git.repository import Repository
 from gitmem.git.scratch_repo import open_scratch
+from gitmem.history.alignment import has_tokens
 from gitmem.history.changes import Lineage
 from gitmem.history.lineage import build_lineage
+from gitmem.history.lines.trail import Trail
+from gitmem.history.lines.walk import LineWalk
 from gitmem.history.packed import encode_excerpts
+from gitmem.history.reader import HistoryReader
 from gitmem.history.steps import Occurrence, identity
-from gitmem.history.walk import HistoryReader, Walk
+from gitmem.history.walk import Walk
 from gitmem.packs import validation
 from gitmem.store.facts import blob_facts_from
 
@@ -45,6 +47,15 @@ class Job(NamedTuple):
     language: str
     # As the parses part holds them.
     facts: bytes
+    # The commit that the pack is for.
+    tip: str
+
+
+class TracedFile(NamedTuple):
+    # By the identity of the symbol. None where the clone cannot tell its whole history.
+    lineages: dict[str, Lineage | None]
+    # By the line's index, for the lines whose whole history is known.
+    trails: dict[int, Trail]
 
 
 class _CachingObjects(Objects):
@@ -112,15 +123,6 @@ class _CachingReader(Reader):
         return self._read(language, source, like)
 
 
-class _CachingHistory(HistoryReader):
-    def __init__(self, repository: Repository) -> None:
-        super().__init__(repository)
-        self._changes = cache(super().changes)
-
-    def changes(self, parent: str, commit: str) -> list[FileChange] | None:
-        return self._changes(parent, commit)
-
-
 class FileTracer:
     def __init__(self, folder: str, ignored: Collection[str]) -> None:
         self._repository = open_scratch(folder)
@@ -132,14 +134,13 @@ class FileTracer:
         self._parser.close()
         self._repository.close()
 
-    def trace(self, job: Job) -> dict[str, Lineage | None]:
-        """Return each symbol's lineage by its identity; None where the clone cannot tell it all."""
+    def trace(self, job: Job) -> TracedFile:
         facts = blob_facts_from(validation.parse(job.facts))
         source = self._objects.text(f"{job.commit}:{job.path}") or b""
         reader = _CachingReader(self._parser)
         file = Document(reader, job.language, source, facts.symbols, has_errors=facts.has_errors)
         lineages: dict[str, Lineage | None] = {}
-        with contextlib.closing(_CachingHistory(self._repository)) as history:
+        with contextlib.closing(HistoryReader(self._repository)) as history:
             for version in file.versions():
                 name = identity(version)
                 lineage = self._walk(history, job, version)
@@ -147,7 +148,18 @@ class FileTracer:
                 if name in lineages and lineages[name] != lineage:
                     lineage = None
                 lineages[name] = lineage
-        return lineages
+            return TracedFile(lineages, self._follow_lines(history, job, source))
+
+    def _follow_lines(self, history: HistoryReader, job: Job, source: bytes) -> dict[int, Trail]:
+        self._objects.lacked = False
+        walk = LineWalk(history, job.tip, self._ignored, lambda *_: {})
+        lines = split_lines(source.decode())
+        walk.start(job.commit, job.path, [at for at, line in enumerate(lines) if has_tokens(line)])
+        while walk.advance():
+            pass
+        if self._objects.lacked or walk.is_provisional:
+            return {}
+        return {index: trail for index, trail in walk.trails.items() if not trail.gap}
 
     def _walk(self, history: HistoryReader, job: Job, version: Version) -> Lineage | None:
         self._objects.lacked = False
@@ -158,7 +170,7 @@ class FileTracer:
                 pass
         except ParseCrash:  # each clone traces this symbol itself, and tells of the failure
             return None
-        lineage = build_lineage(first, split_lines(version.text.decode()), walk.gaps)
+        lineage = build_lineage(first, walk.gaps)
         if lineage.gaps or self._objects.lacked:
             return None
         return encode_excerpts(lineage, self._objects)
@@ -172,8 +184,8 @@ def serve() -> None:
     folder, ignored = marshal.loads(receive(requests) or b"")
     with contextlib.closing(FileTracer(folder, ignored)) as tracer:
         while (request := receive(requests)) is not None:
-            job = Job._make(marshal.loads(request))
-            send(sys.stdout.buffer, validation.dump(tracer.trace(job)))
+            traced = tracer.trace(Job._make(marshal.loads(request)))
+            send(sys.stdout.buffer, validation.dump([traced.lineages, list(traced.trails.items())]))
 
 
 if __name__ == "__main__":

@@ -1,18 +1,21 @@
 """Trace the histories of what a change touches, from its base, which leaves out its own commits."""
 
+import contextlib
 import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from gitmem.git.commits import Commit
-from gitmem.git.log import blame
-from gitmem.history.changes import MISSING_GAP, Change, Credits
+from gitmem.history.answer import Subject
+from gitmem.history.changes import MISSING_GAP, Change, Credits, Lineage
+from gitmem.history.line_credit import with_trails
 from gitmem.history.lineage import Tracer, ignored_commits
 from gitmem.history.reasons import Reasons
 from gitmem.history.releases import Releases
 from gitmem.history.report import ChangeReport
 from gitmem.history.reporting import change_report
 from gitmem.history.story import Story
+from gitmem.history.symbol_story import story_of_version
 from gitmem.index.roles import is_secondary
 from gitmem.progress import Progress
 from gitmem.review.diff import Diff
@@ -20,7 +23,8 @@ from gitmem.review.effort import Effort
 from gitmem.review.lost_lines import Loss, find_losses
 from gitmem.workspace import Workspace
 
-_MAX_BLAMED_LINES = 40
+# Of the lines that a file loses outside its symbols.
+_MAX_LINES = 40
 
 
 class Traced(NamedTuple):
@@ -29,8 +33,10 @@ class Traced(NamedTuple):
     loss: Loss
     # Newest first. Outside a symbol, only those that wrote the lost lines.
     changes: list[Change]
-    # By line number in the old file.
+    # For each lost line, by its number in the old file.
     credits: dict[int, Credits]
+    # How many lines the code has.
+    size: int
 
 
 class Histories:
@@ -63,29 +69,23 @@ class Histories:
         self.left_out = len(losses) - len(self.traced)
 
     def _trace(self, loss: Loss) -> Traced:
-        if not (loss.edit and loss.edit.old):
-            return self._blame(loss)
-        version = loss.edit.old.version
-        lineage = self._tracer.trace(self._before.commit, loss.file.old.path, version)
-        if MISSING_GAP in lineage.gaps:
-            self.lacks_objects = True
-        credits = dict(enumerate(lineage.credits, version.symbol.first_line))
-        return Traced(loss, lineage.changes, credits)
-
-    def _blame(self, loss: Loss) -> Traced:
-        """Use `git blame` for lines outside any symbol, which have no lineage."""
+        commit = self._before.commit
         path = loss.file.old.path
-        lines = sorted(loss.lines)[:_MAX_BLAMED_LINES]
-        blamed = blame(self.repository, self._before.commit, path, self.ignored, lines)
-        if blamed is None:
+        with contextlib.closing(self._tracer) as tracer:
+            if loss.edit and loss.edit.old:
+                version = loss.edit.old.version
+                story = story_of_version(path, version, tracer.trace(commit, path, version))
+                numbers = sorted(loss.lines)
+            else:
+                subject = Subject(path, path, 1, 1, "lines")
+                story = Story(subject, loss.file.old_lines, 1, Lineage([], []))
+                numbers = sorted(loss.lines)[:_MAX_LINES]
+            story = with_trails(self.repository, story, tracer.trails(commit, path, numbers))
+        if MISSING_GAP in story.lineage.gaps:
             self.lacks_objects = True
-            return Traced(loss, [], {})
-        # Where history is cut short, git blames its oldest commit for all that came before it.
-        commits = dict.fromkeys(blamed.values())
-        authors = [oid for oid in commits if not self.repository.is_boundary(oid)]
-        changes = [Change(oid, path, "", ["body"]) for oid in authors]
-        credits = {line: [(oid, 1.0)] for line, oid in blamed.items() if oid in authors}
-        return Traced(loss, changes, credits)
+        credits = {number: story.credits[number - story.first_line] for number in numbers}
+        size = len(story.lines) if story.symbol else len(numbers)
+        return Traced(loss, story.lineage.changes, credits, size)
 
     def message(self, oid: str) -> Commit:
         """Return a commit with only its parents and its message, which is not yet redacted."""

@@ -144,7 +144,7 @@ def _worth(claim: Claim, report: ChangeReport) -> float:
         return 0
     score = _reason_score(claim, report)
     # Whoever writes a whole function had no one line of it in mind.
-    if "introduced" in report["changes"] and claim.weight < len(claim.traced.credits) / 4:
+    if "introduced" in report["changes"] and claim.weight < claim.traced.size / 4:
         score *= 0.6
     if is_secondary(claim.change.path):
         if not names_fault(report["subject"]):

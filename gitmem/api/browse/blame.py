@@ -1,13 +1,12 @@
 """Split a symbol's or a file's lines into runs, each with the change that explains it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from gitmem.api.browse.diffs import diff_lines
 from gitmem.api.browse.source import File, Source
 from gitmem.history.alignment import has_tokens, is_prose
-from gitmem.history.messages import classify
 from gitmem.history.report import ChangeReport, WhyReport
 from gitmem.index.skips import Skipped
 
@@ -32,7 +31,7 @@ def changes_by_commit(report: WhyReport) -> dict[str, ChangeReport]:
 def line_runs(source: Source, file: File, report: WhyReport, lines: Sequence[int]) -> list[LineRun]:
     """Group the `lines` of a file by the change that explains each."""
     changes = changes_by_commit(report)
-    owners = _owners(list(changes.values()))
+    owners = _owners(changes.values())
     owners |= dict.fromkeys(_uncommitted_lines(source, file, report, lines), _UNCOMMITTED)
     owner = ""
     for line in lines:
@@ -57,17 +56,12 @@ def line_runs(source: Source, file: File, report: WhyReport, lines: Sequence[int
     return result
 
 
-def _owners(newest_first: list[ChangeReport]) -> dict[int, str]:
-    """Give each line to the last change that meant something by it."""
-
-    def is_minor(change: ChangeReport) -> tuple[bool, bool]:
-        return change["changes"] == ["format"], classify(change["subject"]).is_chore
-
-    owners: dict[int, str] = {}
-    for change in sorted(newest_first, key=is_minor):
-        for first, last in change["lines"]:
-            for line in range(first, last + 1):
-                owners.setdefault(line, change["commit"])
+def _owners(changes: Iterable[ChangeReport]) -> dict[int, str]:
+    """Map each line to the commit that `why` leads with for it."""
+    owners = {}
+    for change in changes:
+        for first, last in change["explains"]:
+            owners.update(dict.fromkeys(range(first, last + 1), change["commit"]))
     return owners
 
 

@@ -33,4 +33,5 @@ def without_removed_code(report: WhyReport, source: Source) -> WhyReport:
         **report,
         "history": [clean(change) for change in report["history"]],
         "inherited": [clean(change) for change in report["inherited"]],
+        "line": None,
     }

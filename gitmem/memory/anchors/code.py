@@ -10,8 +10,9 @@ from gitmem.git.commits import list_commits
 from gitmem.git.process import GitFailed
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.finder import Finder
-from gitmem.history.symbol_story import blob_reader, document_of
+from gitmem.history.symbol_story import document_of
 from gitmem.history.target import Place, name_parts
+from gitmem.history.uncommitted import blob_reader
 from gitmem.index.outlines import Outlined
 from gitmem.log import log_failure
 from gitmem.memory.anchors import fingerprints

@@ -1,0 +1,203 @@
+"""Report on the lines that a question named: what was done to each, and the comment on them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from callgraph.match import family
+from callgraph.text import split_lines
+from gitmem.git.snapshot import Snapshot
+from gitmem.history.alignment import is_prose
+from gitmem.history.comments import comment_on
+from gitmem.history.line_credit import Line, asked_lines, lines_of
+from gitmem.history.lines.tokens import Token, tokens_of
+from gitmem.history.lines.trail import DECIDING, FROM_NEIGHBOUR, WRITTEN, Touch
+from gitmem.history.report import CreditedLine, LineReport, SourceLine, TouchReport
+from gitmem.history.story import Story
+from gitmem.index.skips import CREDENTIAL, IGNORE_FILE, skipped_by_path
+from gitmem.privacy.source import redact_source
+
+# The lines of code on each side that count as beside a line.
+_NEARBY_LINES = 4
+# So many lines on each side are read to tell whether an old line is part of a secret.
+_SECRET_REACH = 60
+# Reading the old text of a touch takes a blob, so a long range gets it for its first lines only.
+_MAX_COMPARED_LINES = 60
+_MAX_TEXT = 200
+
+
+def line_report(
+    snapshot: Snapshot, story: Story, source: bytes, commits: list[str], patterns: Sequence[str]
+) -> LineReport | None:
+    """`source` is the whole file, and `commits` are those behind the lines, the best first."""
+    lines = asked_lines(story)
+    if not lines:
+        return None
+    old_lines = _OldLines(snapshot, patterns)
+    credited = [
+        CreditedLine(
+            line=line.number,
+            text=line.text.rstrip(),
+            commits=line.commits,
+            uncommitted=line.is_uncommitted,
+            touches=[
+                _touch_report(touch, old_lines if position < _MAX_COMPARED_LINES else None)
+                for touch in line.touches
+            ],
+        )
+        for position, line in enumerate(lines)
+    ]
+    first = lines[0]
+    comment = comment_on(split_lines(redact_source(source, patterns)), first.number)
+    report = LineReport(
+        line=first.number,
+        text=first.text.strip(),
+        commits=commits,
+        uncommitted=any(line.is_uncommitted for line in lines),
+        touches=credited[0]["touches"],
+        comment=SourceLine(line=comment.line, text=comment.text) if comment else None,
+        nearby=[],
+    )
+    if len(lines) == 1:
+        report["nearby"] = _changed_nearby(story, first)
+        return report
+    report["end_line"] = lines[-1].number
+    report["text"] = "\n".join(line["text"] for line in credited)
+    report["touches"] = []
+    report["lines"] = credited
+    return report
+
+
+class _OldLines:
+    """Reads single lines of old versions, unless they may hold a secret."""
+
+    def __init__(self, snapshot: Snapshot, patterns: Sequence[str]) -> None:
+        self._snapshot = snapshot
+        self._patterns = patterns
+        self._files: dict[tuple[str, str], list[str]] = {}
+
+    def read(self, commit: str, path: str, number: int) -> str | None:
+        if (commit, path) not in self._files:
+            text = None
+            if skipped_by_path(self._snapshot, [path]).get(path) not in (CREDENTIAL, IGNORE_FILE):
+                text = self._snapshot.repository.objects.text(f"{commit}:{path}")
+            self._files[commit, path] = split_lines((text or b"").decode())
+        lines = self._files[commit, path]
+        if not 0 < number <= len(lines):
+            return None
+        start = max(number - _SECRET_REACH, 0)
+        around = "\n".join(lines[start : number + _SECRET_REACH])
+        line = lines[number - 1]
+        if line not in redact_source(around.encode(), self._patterns).split("\n"):
+            return None
+        return line.strip()
+
+
+class _Difference(NamedTuple):
+    """The tokens that a touch took out of a line, and those that it put in."""
+
+    gone: list[Token]
+    came: list[Token]
+    before: str = ""
+    after: str = ""
+
+
+def _touch_report(touch: Touch, old_lines: _OldLines | None) -> TouchReport:
+    text = None
+    difference = None
+    if old_lines and touch.kind == "created":
+        text = old_lines.read(touch.commit, touch.path, touch.line)
+    elif old_lines and touch.kind in ("changed", "renamed"):
+        text = old_lines.read(touch.old_commit, touch.old_path, touch.old_line)
+        new = old_lines.read(touch.commit, touch.path, touch.line)
+        if text is not None and new is not None:
+            difference = _difference(touch, text, new)
+    return TouchReport(
+        commit=touch.commit,
+        kind=touch.kind,
+        path=touch.path,
+        old_path=touch.old_path if touch.old_path not in ("", touch.path) else None,
+        moved=touch.is_moved,
+        minor=_is_minor(touch, difference),
+        text=(text or "")[:_MAX_TEXT],
+        before=difference.before[:_MAX_TEXT] if difference else "",
+        after=difference.after[:_MAX_TEXT] if difference else "",
+    )
+
+
+def _is_minor(touch: Touch, difference: _Difference | None) -> bool:
+    if touch.kind != "changed" or difference is None:
+        return touch.kind not in DECIDING
+    kinds = {token.kind for token in difference.gone + difference.came}
+    if touch.focus < 1:
+        return bool(kinds) and kinds <= {"name", "keyword"}
+    return kinds == {"keyword"}
+
+
+def _difference(touch: Touch, old: str, new: str) -> _Difference:
+    old_tokens = tokens_of(old)
+    new_tokens = tokens_of(new)
+    gone = [token for index, token in enumerate(old_tokens) if index in touch.gone]
+    came = [
+        token
+        for token, origin in zip(new_tokens, touch.origins, strict=False)
+        if origin == WRITTEN or origin in touch.gone
+    ]
+    before = _spanned(old, gone)
+    after = _spanned(new, came)
+    # With those parts cut out the lines must be alike, or the parts would not tell all.
+    old_rest = [token.text for token in old_tokens if not _is_within(token, gone)]
+    new_rest = [token.text for token in new_tokens if not _is_within(token, came)]
+    is_wrapped = not touch.gone or FROM_NEIGHBOUR in touch.origins
+    is_small = len(before) + len(after) < 0.8 * (len(old) + len(new))
+    if is_small and (old_rest == new_rest or (is_wrapped and set(new_rest) <= set(old_rest))):
+        return _Difference(gone, came, before, after)
+    return _Difference(gone, came)
+
+
+def _is_within(token: Token, span: Sequence[Token]) -> bool:
+    return bool(span) and span[0].start <= token.start <= span[-1].start
+
+
+def _spanned(line: str, tokens: Sequence[Token]) -> str:
+    """Return the text from the first token to the last, with the brackets and quotes it opens."""
+    if not tokens:
+        return ""
+    start = tokens[0].start
+    end = tokens[-1].end
+    for quote in "\"'":
+        if line.count(quote, start, end) % 2 and line.count(quote, 0, start) % 2:
+            start = line.rfind(quote, 0, start)
+        if line.count(quote, start, end) % 2:
+            end = max(end, line.find(quote, end) + 1)
+    while line[end : end + 1] in (")", "]") and _is_open(line[start:end]):
+        end += 1
+    return line[start:end]
+
+
+def _is_open(text: str) -> bool:
+    return text.count("(") + text.count("[") > text.count(")") + text.count("]")
+
+
+def _changed_nearby(story: Story, asked: Line) -> list[str]:
+    """List the commits that changed the code beside a line of a function, since it was chosen.
+
+    A new condition around a line changes what it does, though the line itself stays as it was.
+    """
+    if story.symbol is None or family(story.symbol) != "callable":
+        return []
+    code = [
+        line for line in lines_of(story) if line.credits and not is_prose(line.text, story.docs)
+    ]
+    above = [line for line in code if line.number < asked.number][-_NEARBY_LINES:]
+    below = [line for line in code if line.number > asked.number][:_NEARBY_LINES]
+    editors = {
+        touch.commit for line in above + below for touch in line.touches if touch.kind in DECIDING
+    }
+    own = set(asked.commits)
+    newer = []
+    for change in story.own_changes:
+        if change.commit == asked.leader:
+            break
+        if change.commit in editors - own and not (change.cosmetic or change.is_origin):
+            newer.append(change.commit)
+    return newer

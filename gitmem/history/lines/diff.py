@@ -1,0 +1,99 @@
+"""Tell which lines of a file a commit left as they were. Lines count from 0."""
+
+from bisect import bisect
+from collections import Counter
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel, Postfix, Prefix
+
+from gitmem.history.alignment import Run, has_tokens
+
+
+class Hunk(NamedTuple):
+    """Lines of the old text, and those that stand in their place in the new."""
+
+    old: range
+    new: range
+
+
+class LineDiff:
+    """Two versions of a file, compared without regard to indentation or line ends.
+
+    Most commits change another part of the file than the one that is asked about. So only the
+    lines between the first difference and the last are compared, and only when one is needed.
+    """
+
+    def __init__(self, new_text: bytes, old_text: bytes) -> None:
+        self.new_text = new_text
+        self.old_text = old_text
+        prefix = new_text.rfind(b"\n", 0, Prefix.similarity(new_text, old_text)) + 1
+        suffix = Postfix.similarity(new_text[prefix:], old_text[prefix:])
+        self._start = new_text.count(b"\n", 0, prefix)
+        # The line in which the common end starts is not the same in both.
+        common_end = new_text.count(b"\n", len(new_text) - suffix)
+        self._new_end = new_text.count(b"\n") + 1 - common_end
+        self._old_end = old_text.count(b"\n") + 1 - common_end
+
+    @cached_property
+    def new_lines(self) -> list[str]:
+        return stripped_lines(self.new_text)
+
+    @cached_property
+    def old_lines(self) -> list[str]:
+        return stripped_lines(self.old_text)
+
+    def unchanged(self, line: int) -> int | None:
+        """Return where a line of the new text stood in the old, or None if it is in a hunk."""
+        if line < self._start:
+            return line
+        if line >= self._new_end:
+            return line - self._new_end + self._old_end
+        new_start, old_start, size = self._runs[max(bisect(self._runs, (line + 1,)) - 1, 0)]
+        if new_start <= line < new_start + size:
+            return line - new_start + old_start
+        return None
+
+    @cached_property
+    def hunks(self) -> list[Hunk]:
+        hunks = []
+        new_at = old_at = self._start
+        for run in self._runs:
+            hunk = Hunk(range(old_at, run.old_start), range(new_at, run.new_start))
+            if hunk.old or hunk.new:
+                hunks.append(hunk)
+            new_at = run.new_start + run.size
+            old_at = run.old_start + run.size
+        return hunks
+
+    def hunk_of_new(self, line: int) -> Hunk:
+        return self.hunks[bisect(self.hunks, line, key=lambda hunk: hunk.new.stop)]
+
+    def hunk_of_old(self, line: int) -> Hunk:
+        return self.hunks[bisect(self.hunks, line, key=lambda hunk: hunk.old.stop)]
+
+    @cached_property
+    def _runs(self) -> list[Run]:
+        """The runs of equal lines between the first difference and the last, and an empty one."""
+        new = self.new_lines[self._start : self._new_end]
+        old = self.old_lines[self._start : self._old_end]
+        counts = Counter(new + old)
+        runs = []
+        for block in Indel.opcodes(old, new).as_matching_blocks():
+            run = Run(self._start + block.b, self._start + block.a, block.size)
+            # A bracket, or one common line amid changes, may be equal by chance.
+            if run.size == 0 or _is_sure(new[block.b : block.b + block.size], counts):
+                runs.append(run)
+        return runs
+
+
+def _is_sure(run: list[str], counts: Counter[str]) -> bool:
+    telling = list(islice(filter(has_tokens, run), 2))
+    if len(telling) == 1:
+        return counts[telling[0]] == 2  # once in each text
+    return bool(telling)
+
+
+def stripped_lines(text: bytes) -> list[str]:
+    return list(map(str.strip, text.decode().split("\n")))

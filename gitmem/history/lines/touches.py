@@ -1,0 +1,177 @@
+"""Tell what one commit did to the lines of one file, as compared with one of its parents."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from gitmem.git.commits import FileChange, list_commits
+from gitmem.git.snapshot import Snapshot
+from gitmem.history.changes import UNCOMMITTED
+from gitmem.history.lines.diff import LineDiff
+from gitmem.history.lines.edits import compare_tokens
+from gitmem.history.lines.patches import FilePatch, Patch, ReadBlob
+from gitmem.history.lines.sources import Source, find_source
+from gitmem.history.lines.trail import FROM_NEIGHBOUR, WRITTEN, Touch
+from gitmem.history.messages import classify
+from gitmem.history.reader import HistoryReader
+from gitmem.history.renames import file_stem
+
+_SMALL_PATCH = 12
+_SWEEPING_FILES = 20
+# A file may be written in one commit, and the one that it replaces be deleted so many away.
+_PORT_REACH = 3
+_MAY_BE_PORT = re.compile(r"(?i)\b(?:port|convert|cop[yi]|mov|split|migrat|rewrit|translat)")
+
+
+class Place(NamedTuple):
+    """A line, counted from 0, in one version of a file."""
+
+    commit: str
+    path: str
+    line: int
+
+
+class Earlier(NamedTuple):
+    """Where a line was before a commit."""
+
+    place: Place
+    # None if the commit left the line as it was.
+    touch: Touch | None
+
+
+class FileVersion(NamedTuple):
+    commit: str
+    path: str
+    text: bytes
+
+
+class Comparison:
+    """One version of a file against one parent. `changes` are those of the whole commit."""
+
+    def __init__(
+        self,
+        history: HistoryReader,
+        version: FileVersion,
+        parent: str,
+        changes: list[FileChange],
+        read: ReadBlob,
+        tip: str,
+    ) -> None:
+        self._history = history
+        self._version = version
+        self._parent = parent
+        self._tip = tip
+        self._patch = Patch(parent, changes, version.path, read)
+        # Whether commits that are yet to come could change the answer.
+        self.is_provisional = False
+
+        old_text = history.objects.text(f"{parent}:{version.path}")
+        own = None
+        if old_text is None:
+            own = self._patch.from_former_file(version.text)
+        self._is_new_file = old_text is None and own is None
+        self._own = own or FilePatch(parent, version.path, LineDiff(version.text, old_text or b""))
+
+    def unchanged(self, line: int) -> Earlier | None:
+        old_line = self._own.diff.unchanged(line)
+        if old_line is None:
+            return None
+        return Earlier(Place(self._parent, self._own.old_path, old_line), None)
+
+    def earlier(self, line: int, *, is_ignored: bool) -> Earlier | None:
+        """Find where a changed line came from. `is_ignored` marks a commit for blame to ignore."""
+        source = find_source(self._own, line, self._patches())
+        if source is None and is_ignored:
+            source = self._line_in_its_place(line)
+        if source is None:
+            return None
+        place = Place(source.file.parent, source.file.old_path, source.line)
+        old_text = source.file.diff.old_lines[source.line]
+        is_same = self._own.diff.new_lines[line].split() == old_text.split()
+        if is_same and not source.is_moved:
+            return Earlier(place, None)
+
+        kind, origins, gone, dropped = compare_tokens(self._own, line, source)
+        if is_ignored and kind == "changed":
+            kind = "reformatted"
+            origins = [FROM_NEIGHBOUR if origin == WRITTEN else origin for origin in origins]
+        if kind == "reformatted" and source.is_moved:
+            kind = "moved"
+        touch = Touch(
+            commit=self._version.commit,
+            kind=kind,
+            path=self._version.path,
+            line=line + 1,
+            old_commit=place.commit,
+            old_path=place.path,
+            old_line=place.line + 1,
+            is_moved=source.is_moved,
+            origins=tuple(origins),
+            gone=tuple(gone),
+            dropped=dropped,
+            focus=self._focus,
+        )
+        return Earlier(place, touch)
+
+    def _line_in_its_place(self, line: int) -> Source | None:
+        """Take the old line that stands as far into the hunk, as `git blame --ignore-rev` does."""
+        old, new = self._own.diff.hunk_of_new(line)
+        candidates = [number for number in old if self._own.diff.old_lines[number]]
+        if not candidates:
+            return None
+        position = (line - new.start) * len(candidates) // len(new)
+        return Source(self._own, candidates[position], 0.0, 0.0, is_moved=False)
+
+    @cached_property
+    def _message(self) -> str:
+        if self._version.commit == UNCOMMITTED:
+            return ""
+        return self._history.objects.commit(self._version.commit).message
+
+    @cached_property
+    def _focus(self) -> float:
+        kind = classify(self._message)
+        focus = 1.0
+        if kind.is_chore:
+            focus = 0.4
+        elif kind.is_fix or kind.is_revert:
+            focus = 1.5
+        if len(self._patch.changes) > _SWEEPING_FILES:
+            focus *= 0.5
+        elif self._own.size <= _SMALL_PATCH:
+            focus *= 1.3
+        return round(focus, 2)
+
+    def _patches(self) -> Iterator[Patch]:
+        yield self._patch
+        if self._is_new_file and self._version.commit != UNCOMMITTED:
+            yield from self._other_halves
+
+    @cached_property
+    def _other_halves(self) -> list[Patch]:
+        """The commits just before and after, since a port or a split may take two of them."""
+        history = self._history
+        commits = [self._parent]
+        if self._may_be_port():
+            between = f"{self._version.commit}..{self._tip}"
+            later = list_commits(history.repository, "--ancestry-path", "--no-merges", between)
+            self.is_provisional = len(later) < _PORT_REACH
+            commits += reversed(later[-_PORT_REACH:])
+        patches = []
+        for commit in commits:
+            parents = history.objects.commit(commit).parents
+            if len(parents) == 1 and (changes := history.changes(parents[0], commit)):
+                patches.append(Patch(parents[0], changes, self._version.path, history.objects.text))
+        return patches
+
+    def _may_be_port(self) -> bool:
+        """Listing the later commits is slow, so it takes a hint: a word, or a file's name."""
+        if _MAY_BE_PORT.search(self._message.partition("\n")[0]):
+            return True
+        stem = file_stem(self._version.path)
+        name = self._version.path.rpartition("/")[2]
+        paths = Snapshot(self._history.repository, self._parent).committed
+        return any(
+            stem in path and file_stem(path) == stem and not path.endswith(name) for path in paths
+        )

@@ -1,0 +1,31 @@
+"""Ask git what the walks through history need, each thing once."""
+
+from gitmem.git.commits import FileChange, changed_files
+from gitmem.git.log import FileLog
+from gitmem.git.repository import Repository
+
+
+class HistoryReader:
+    """Walks through the same file share one. Close it after them, to stop git from reading on."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self.objects = repository.objects
+        self._logs: dict[tuple[str, str], FileLog] = {}
+        self._changes: dict[tuple[str, str], list[FileChange] | None] = {}
+
+    def close(self) -> None:
+        self._changes.clear()
+        while self._logs:
+            _, log = self._logs.popitem()
+            log.close()
+
+    def log(self, commit: str, path: str) -> FileLog:
+        if (commit, path) not in self._logs:
+            self._logs[commit, path] = FileLog(self.repository, commit, path)
+        return self._logs[commit, path]
+
+    def changes(self, parent: str, commit: str) -> list[FileChange] | None:
+        if (parent, commit) not in self._changes:
+            self._changes[parent, commit] = changed_files(self.repository, parent, commit)
+        return self._changes[parent, commit]
