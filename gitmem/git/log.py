@@ -169,15 +169,3 @@ def blame(
         for line in range(int(first), int(first) + int(count)):
             owners[line] = oid
     return owners
-
-
-def line_log(
-    repository: Repository, commit: str, path: str, first: int, last: int
-) -> list[str] | None:
-    """List the commits that changed some lines. Returns None if the clone lacks old versions."""
-    options = ["--no-patch", "--no-textconv", "--no-merges", "-M", "--format=%H"]
-    try:
-        output = repository.git.run("log", *options, f"-L{first},{last}:{path}", commit)
-    except GitFailed:
-        return None
-    return re.findall(r"^[0-9a-f]{40,64}$", decode(output), re.MULTILINE)

@@ -51,16 +51,11 @@ class Line(NamedTuple):
 
     @property
     def commits(self) -> list[str]:
-        """The leader, then those who changed it later, and then the rest, each newest first."""
-        commits = list(dict.fromkeys(touch.commit for touch in self.touches))
-        if self.leader is None:
-            return commits
-        if not commits:
-            return [self.leader]
-        later = commits[: commits.index(self.leader)]
-        deciding = {touch.commit for touch in self.touches if touch.kind in DECIDING}
-        changed_later = [commit for commit in later if commit in deciding]
-        return list(dict.fromkeys([self.leader, *changed_later, *commits]))
+        """Those who wrote it: the leader, and then the others, newest first."""
+        deciding = [touch.commit for touch in self.touches if touch.kind in DECIDING]
+        if self.leader:
+            deciding.insert(0, self.leader)
+        return list(dict.fromkeys(deciding))
 
     @property
     def is_uncommitted(self) -> bool:
@@ -82,9 +77,9 @@ def with_trails(repository: Repository, story: Story, by_number: Mapping[int, Tr
     for line in lines_of(story):
         # Mere touches are told of only for the lines that were asked about.
         is_asked = story.asked is not None and line.number in story.asked.numbers()
-        wanted = set(line.commits) if is_asked else set(dict(line.credits))
+        credited = dict(line.credits)
         for touch in line.touches:
-            if touch.commit in wanted and touch.commit not in known:
+            if (is_asked or touch.commit in credited) and touch.commit not in known:
                 touches.setdefault(touch.commit, []).append(touch)
     oids = newest_first(repository, touches) if len(touches) > 1 else list(touches)
     added = [_as_change(story, touches[oid]) for oid in oids]

@@ -193,7 +193,7 @@ def _changed_nearby(story: Story, asked: Line) -> list[str]:
     editors = {
         touch.commit for line in above + below for touch in line.touches if touch.kind in DECIDING
     }
-    own = set(asked.commits)
+    own = {touch.commit for touch in asked.touches}
     newer = []
     for change in story.own_changes:
         if change.commit == asked.leader:

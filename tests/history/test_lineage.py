@@ -189,7 +189,7 @@ def test_during_a_conflict_each_side_keeps_its_reason(repo, operation):
     assert commits(repo, "Box.neighbour") == [origin]
 
 
-def test_a_move_between_classes_is_on_the_screen_and_a_class_rename_is_folded(repo):
+def test_a_move_between_classes_and_a_class_rename_are_folded(repo):
     def source(base, *, lifted):
         moving = [function("score")]
         return {
@@ -201,7 +201,8 @@ def test_a_move_between_classes_is_on_the_screen_and_a_class_rename_is_folded(re
     repo.commit("Let every subclass weigh items", source("Base", lifted=True))
     repo.commit("Call it a parent", source("Parent", lifted=True))
     printed = screen(repo, "score")
-    assert "Let every subclass" in printed and "Call it a parent" not in printed
+    assert "created as Child.score" in printed and "Folded: 2 moves" in printed
+    assert "Let every subclass" not in printed and "Call it a parent" not in printed
 
 
 def test_ignored_revisions_are_cosmetic_and_own_no_line(repo):
@@ -279,12 +280,9 @@ def test_uncommitted_edits_renames_and_new_symbols(repo):
         report["line"]["uncommitted"],
     ) == (2, True, True)
     assert commits(repo, "mean") == [origin]
-    assert Gitmem(repo.path).why("b.py:3")["line"] == {
-        "line": 3,
-        "text": "total = 0",
-        "commits": [origin],
-        "uncommitted": False,
-    }
+    line = Gitmem(repo.path).why("b.py:3")["line"]
+    assert (line["line"], line["text"]) == (3, "total = 0")
+    assert (line["commits"], line["uncommitted"]) == ([origin], False)
     assert "no commit holds it yet" in screen(repo, "other")
 
 

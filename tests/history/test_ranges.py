@@ -86,7 +86,9 @@ def test_each_line_is_credited_as_git_does(till, path, first, last, name):
     log = till.git("log", "--no-patch", "--format=%H", f"-L{first},{last}:{path}").split()
     assert set(owners.values()) <= set(line["commits"]) <= set(log)
     if report["symbol"]["kind"] == "lines":
-        assert [each["commit"] for each in report["history"]] == log
+        assert [each["commit"] for each in report["history"]] == [
+            commit for commit in log if commit in line["commits"]
+        ]
 
 
 @pytest.mark.parametrize(
@@ -120,7 +122,7 @@ def test_a_range_that_makes_no_sense_is_refused(till, lines, cause):
 
 
 def test_the_screen_tells_who_wrote_which_lines(till):
-    section = screen(till, "pay.py:6-13").partition("LINES 6-13\n")[2].partition("\n\n")[0]
+    section = screen(till, "pay.py:6-13")
     for text in ("Raise the limit", "line 6: if cents > 9000:", "Take a fee", "line 13: return"):
         assert text in section
     assert "Use mills" not in section

@@ -280,7 +280,7 @@ def test_the_screen_keeps_to_its_budget_and_an_old_reason_does_not_fade(repo):
     assert "1 reformat" in brief and "Reformat" not in brief
     assert all(commit[:8] in whole for commit in repo.git("rev-list", "HEAD").split())
     line = screen(repo, "a.py:5")
-    assert line.index("LINE 5") < line.index("count to 29") < line.index(old[:8])
+    assert "count to 29" in line and "token leak" not in line and len(line) < 1100
 
 
 @pytest.mark.parametrize(

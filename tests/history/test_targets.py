@@ -150,7 +150,7 @@ def test_a_line_outside_any_symbol_has_a_reason_too(repo):
     raised = repo.commit("Wait for slow disks", {"app.toml": "name = 'x'\ntimeout = 50\n"})
     repo.write({"app.toml": "# new\nname = 'x'\ntimeout = 50\n"})
     assert history(repo, "app.toml:3") == [(raised, ["body"]), (added, ["introduced"])]
-    assert Gitmem(repo.path).why("app.toml:3")["line"]["commits"] == [raised]
+    assert Gitmem(repo.path).why("app.toml:3")["line"]["commits"] == [raised, added]
     assert "not yet committed" in screen(repo, "app.toml:1")
 
 

@@ -38,6 +38,7 @@ _TRIVIAL_NUMBERS = ("0", "1")
 _UNIT_NUMBERS = ("60", "1000", "1024", "1000000")
 # What all the words of one string weigh together.
 _STRING_WEIGHT = 4.0
+_OPTION_WEIGHT = 3.0
 
 
 class Token(NamedTuple):
@@ -107,6 +108,8 @@ def _word(match: re.Match[str]) -> Token:
         return _operator(_OPERATOR_WORDS[text], *match.span())
     if text in _KEYWORDS:
         return Token(text, "keyword", 0.2, *match.span())
+    if match.string.endswith((" -", " --"), 0, match.start()):  # a command's option, like -O2
+        return Token(text, "text", _OPTION_WEIGHT, *match.span())
     # In `conn.state.retries` the last name tells what is meant, and the others where it is kept.
     if len(text) < 3 or match.string.startswith((".", "->", "::"), match.end()):
         return Token(text, "name", 0.5, *match.span())

@@ -1,0 +1,185 @@
+"""A line is credited to the commit that chose what is distinctive in it."""
+
+import random
+
+import pytest
+
+from gitmem.api import Gitmem
+from tests.support import screen
+
+POOL = """\
+def open_pool(settings):
+    pool = Pool(settings.address)
+    pool.name = settings.label
+{}
+    pool.start(settings.workers)
+    return pool
+"""
+CLOSE = "def close_pool(pool):\n    pool.drain()\n    pool.stop()\n"
+
+
+def pool(*lines):
+    return POOL.format("\n".join(f"    {line}" for line in lines))
+
+
+def line_of(repo, path, text):
+    """Return the target of the last line that holds a text."""
+    lines = (repo.path / path).read_text().splitlines()
+    return f"{path}:{max(number for number, line in enumerate(lines, 1) if text in line)}"
+
+
+def asked(repo, path, text):
+    return Gitmem(repo.path).why(line_of(repo, path, text))["line"]
+
+
+def kinds(line):
+    return [touch["kind"] for touch in line["touches"]]
+
+
+def test_a_number_outlives_edits_of_the_rest_of_its_line_and_a_move(repo):
+    line = "wait = {} unless wait.is_a?({})"
+
+    def adapter(name, code):
+        return f"class {name}\n  def configure\n    wait = config[:wait]\n    {code}\n  end\nend\n"
+
+    repo.commit("Set a wait", {"one.rb": adapter("One", line.format(2592000, "Fixnum"))})
+    chose = repo.commit(
+        "The most on Windows is 2147483", {"one.rb": adapter("One", line.format(2147483, "Fixnum"))}
+    )
+    moved = repo.commit(
+        "Share the adapter",
+        {"one.rb": "class One\nend\n", "base.rb": adapter("Base", line.format(2147483, "Fixnum"))},
+    )
+    retyped = repo.commit(
+        "Use Integer", {"base.rb": adapter("Base", line.format(2147483, "Integer"))}
+    )
+    assert asked(repo, "base.rb", "unless")["commits"][:2] == [chose, retyped]
+    printed = screen(repo, "base.rb:4")
+    assert "2592000 -> 2147483  (in one.rb)" in printed and "Fixnum -> Integer" in printed
+    assert [printed.count(commit[:8]) for commit in (chose, moved)] == [1, 1]
+
+
+def test_naming_a_value_is_not_choosing_it(repo):
+    repo.commit("Add a pool", {"pool.py": pool("pool.linger = 0")})
+    chose = repo.commit("Linger for slow peers", {"pool.py": pool("pool.linger = 75")})
+    named = "LINGER = 75\n\n\n" + pool("pool.linger = LINGER")
+    repo.commit("Name the numbers", {"pool.py": named})
+    renamed = named.replace("LINGER", "LINGER_SECONDS")
+    repo.commit("Say the unit", {"pool.py": renamed})
+    line = asked(repo, "pool.py", "= 75")
+    assert line["commits"][0] == chose
+    assert kinds(line) == ["renamed", "hoisted", "changed", "created"]
+    printed = screen(repo, "LINGER_SECONDS")
+    assert printed.index("Linger for slow peers") < printed.index("Say the unit")
+
+
+def test_a_copy_belongs_to_the_commit_that_made_it(repo):
+    guard = 'response.vary.add("Cookie", merge=settings.merge_headers)'
+    wrote = repo.commit("Vary on the cookie", {"pool.py": pool(guard) + CLOSE})
+    copy = CLOSE.replace("    pool.stop()", f"    {guard}\n    pool.stop()")
+    copied = repo.commit("Vary when closing too", {"pool.py": pool(guard) + copy})
+    assert Gitmem(repo.path).why("pool.py:4")["line"]["commits"] == [wrote]
+    assert asked(repo, "pool.py", "vary")["commits"] == [copied]
+
+
+def test_of_a_line_that_was_moved_and_copied_one_heir_keeps_its_past(repo):
+    guard = 'response.vary.add("Cookie", merge=settings.merge_headers)'
+    wrote = repo.commit("Vary on the cookie", {"pool.py": pool(guard) + CLOSE})
+    twice = CLOSE.replace("    pool.drain()", f"    {guard}\n    pool.drain()\n    {guard}")
+    copied = repo.commit("Vary on each path", {"pool.py": pool("pool.check()") + twice})
+    leaders = [Gitmem(repo.path).why(f"pool.py:{n}")["line"]["commits"][0] for n in (8, 10)]
+    assert sorted(leaders) == sorted([wrote, copied])
+
+
+def test_a_later_change_of_behaviour_is_on_the_screen(repo):
+    chose = repo.commit("Cap the backlog", {"pool.py": pool("if pool.backlog > 4096: shed()")})
+    repo.commit("Spare busy pools", {"pool.py": pool("if pool.backlog > 4096 and idle: shed()")})
+    printed = screen(repo, "pool.py:4")
+    assert printed.index(chose[:8]) < printed.index("later: Spare busy pools")
+    assert "added and idle" in printed
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("Makefile", "CFLAGS = -O2 -Wall\nall: app\n", "CFLAGS = -O1 -Wall\nall: app\n"),
+        ("needs.txt", "parser>=2.1\nlexer\n", "parser>=2.1,!=2.4.0\nlexer\n"),
+        ("ci.yml", "timeout-minutes: 10\nshell: sh\n", "timeout-minutes: 45\nshell: sh\n"),
+    ],
+)
+def test_any_text_file_is_followed_through_a_rename(repo, path, before, after):
+    wrote = repo.commit("Start", {path: before})
+    chose = repo.commit("Work around a fault", {path: after})
+    repo.commit("Tidy", {path: None, f"build/{path}": after})
+    assert Gitmem(repo.path).why(f"build/{path}:1")["line"]["commits"] == [chose, wrote]
+
+
+def test_a_line_that_came_back_keeps_its_first_reason(repo):
+    guard = "pool.reject_overlong_headers(settings.header_limit)"
+    wrote = repo.commit("Reject long headers", {"pool.py": pool(guard)})
+    repo.commit("Trust the proxy", {"pool.py": pool("pass")})
+    repo.git("revert", "--no-edit", "HEAD")
+    line = asked(repo, "pool.py", "overlong")
+    assert (line["commits"][0], kinds(line)) == (wrote, ["restored", "removed", "created"])
+
+
+def test_the_screen_shows_the_comment_and_nothing_from_elsewhere_in_the_function(repo):
+    lines = ["# Peers drop us after a minute.", "pool.ping_every = 55"]
+    padding = [f"pool.step_{name}()" for name in "abcdef"]
+    repo.commit("Add a pool", {"pool.py": pool(*lines, *padding)})
+    repo.commit("Try compression", {"pool.py": pool(*lines, *padding, "pool.compress(9)")})
+    repo.git("revert", "--no-edit", "HEAD")
+    printed = screen(repo, "pool.py:5")
+    assert '"Peers drop us after a minute."' in printed
+    assert "compression" not in printed and "not looked up" not in printed
+    assert "compression" in screen(repo, "pool.py:5", everything=True)
+
+
+def test_a_reason_that_was_replaced_says_so(repo):
+    repo.commit("Add a pool", {"pool.py": pool("pass")})
+    old = repo.commit(
+        "Compare digests\n\nHashing first hides the length.",
+        {"pool.py": pool("same = equal(sha256(given), sha256(wanted))")},
+    )
+    new = repo.commit(
+        "Compare lengths first\n\nA digest costs too much.",
+        {"pool.py": pool("same = len(given) == 32 and equal(given, wanted)")},
+    )
+    changes = {change["commit"]: change for change in Gitmem(repo.path).why("open_pool")["history"]}
+    assert (changes[old]["replaced_by"], changes[new]["replaced_by"]) == (new, None)
+    assert "hides the length" not in screen(repo, "open_pool")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_value_leads_to_its_chooser_whatever_else_happens(repo, seed):
+    """Settings are retuned, shuffled, indented and moved between files at random."""
+    chance = random.Random(seed)
+    words = ["read", "write", "idle", "retry", "queue", "cache", "flush", "dial"]
+    values = iter(chance.sample(range(2000, 9000), 60))
+    homes = dict.fromkeys(words, "a.conf")
+    settings = {word: next(values) for word in words}
+    indent = ""
+
+    def commit(subject):
+        files = {"a.conf": "", "b.conf": ""}
+        for word in words:
+            files[homes[word]] += f"{indent}{word}_limit_for_{word}s = {settings[word]}\n"
+        return repo.commit(subject, files)
+
+    chooser = dict.fromkeys(words, commit("Start"))
+    for _ in range(14):
+        word = chance.choice(words)
+        step = chance.choice(["retune", "retune", "shuffle", "move", "indent"])
+        if step == "retune":
+            settings[word] = next(values)
+            chooser[word] = commit("Retune")
+            continue
+        if step == "shuffle":
+            chance.shuffle(words)
+        elif step == "move":
+            homes[word] = chance.choice(["a.conf", "b.conf"])
+        else:
+            indent += " "
+        commit("Rearrange")
+    leaders = {word: asked(repo, homes[word], f"{word}_limit")["commits"][0] for word in words}
+    assert leaders == chooser
