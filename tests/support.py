@@ -6,7 +6,7 @@ from pathlib import Path
 from fixtures.repos.builder import GitRepo
 from gitmem.api import Gitmem
 from gitmem.cards.terminal import render
-from gitmem.cards.why import why_card
+from gitmem.cards.why_asked import answer_card
 from gitmem.git.repository import Repository
 from gitmem.index.state import load_files
 from gitmem.store.cache import Cache
@@ -44,7 +44,7 @@ def history(repo, target, **options):
 
 def screen(repo, target, everything=False, **options):
     report = Gitmem(repo.path).why(target, everything=everything, **options)
-    return render(why_card(report, everything=everything))
+    return render(answer_card(report, everything=everything))
 
 
 def cache_of(repo):

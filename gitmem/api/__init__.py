@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from gitmem.api.memory import Memories
     from gitmem.api.next import NextSteps
     from gitmem.api.packs import Packs
+    from gitmem.asking.report import AskedReport
     from gitmem.graph.report import CalleesReport, CallersReport
-    from gitmem.history.report import WhyReport
     from gitmem.index.report import IndexReport
     from gitmem.memory.reports import Saved, ShareReport
     from gitmem.memory.writing import Details, Draft
@@ -199,40 +199,35 @@ class Gitmem:
         everything: bool = False,
         save: str | None = None,
         explain: bool = False,
-    ) -> WhyReport:
+    ) -> AskedReport:
         """Return a target's history, reasons and memories, as of the revision `at` if given.
 
+        The target may also be a link, a stack trace, a commit, "#123" or a question in words.
         With `everything`, tests and changelog lines are looked up for all changes and not only
         for the leading ones. `save` is a scope to keep the answer in. With `explain`, the user's
         language model adds a cited summary.
         """
-        from gitmem.api.why import gather_why
-        from gitmem.history.report import why_report
+        from gitmem.api.why import WhyParts, gather_why
 
-        parts = self._queries.run(
-            lambda workspace: gather_why(workspace, target, at, everything, self._progress),
-            needs_cache=False,
-            is_redacted=True,
-        )
-        saved = None
+        def run(workspace: Workspace) -> WhyParts:
+            def keywords() -> Keywords:
+                return self._synced_index(workspace)
+
+            return gather_why(workspace, target, at, everything, self._progress, keywords)
+
+        report, is_present = self._queries.run(run, needs_cache=False, is_redacted=True)
         if save:
             from gitmem.memory.saved_answers import draft_of_why
 
             root = self._repository.root
-            saved = self._save(draft_of_why(parts.history, root, save, is_present=at is None))
-        report = why_report(
-            parts.history,
-            called_by=parts.callers,
-            memories=parts.memories,
-            more_memories=parts.more_memories,
-            saved=saved,
-        )
+            report["saved"] = self._save(draft_of_why(report, root, save, is_present=is_present))
         if explain:
             from gitmem.history.model_summary import add_explanation
 
-            return self._queries.run(
+            explained = self._queries.run(
                 lambda workspace: add_explanation(workspace, report, self._progress)
             )
+            report["explanation"] = explained["explanation"]
         return report
 
     def why_diff(

@@ -114,7 +114,7 @@ def locate_target(gitmem: Gitmem, target: str) -> Place | None:
     return Place(question.path, question.name or str(question.lines or ""))
 
 
-def read_memory_text(stream: BinaryIO) -> str:
+def read_input_text(stream: BinaryIO) -> str:
     """Decode standard input, reading no further than a memory could need."""
     from callgraph.text import to_utf8
     from gitmem.memory.files.cleaning import MAX_INPUT_BYTES, UNREAD_MARK

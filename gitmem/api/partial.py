@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 from callgraph.languages import family_of, language_of
 from callgraph.text import split_lines
 from gitmem.api import SEARCH_KINDS
+from gitmem.asking.reading import Code, read_target
 from gitmem.errors import GitmemError
 from gitmem.git.commits import list_commits, read_commits
 from gitmem.git.repository import Repository
@@ -141,9 +142,12 @@ def _subject(place: Place) -> Subject:
 
 def _why(workspace: Workspace, target: str, at: str | None) -> PartialWhy:
     repository = workspace.repository
-    snapshot = workspace.at(at)
+    reading = read_target(workspace, workspace.at(at), target, at)
+    if not isinstance(reading, Code):
+        raise NotYet
+    snapshot = workspace.at(reading.at)
     finder = Finder(snapshot, workspace.facts, workspace.parsers)
-    place = finder.locate(parse_target(snapshot, target))
+    place = finder.locate(parse_target(snapshot, reading.target))
     if place is None:
         raise NotYet
     options = ["--no-merges", f"-{_MAX_COMMITS}", snapshot.commit]

@@ -1,42 +1,77 @@
-"""Put the answer to `why` together: history, then memories and callers."""
+"""Put the answer to `why` together: what is meant, its history, then memories and callers."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, cast
 
+from gitmem.asking.reading import Code, Commit, Number, Words, read_target
+from gitmem.asking.report import AskedReport
 from gitmem.errors import GitmemError
 from gitmem.git.repository import NO_COMMITS
 from gitmem.graph.called_by import called_by
 from gitmem.history.answer_cache import cached_answer
+from gitmem.history.report import why_report
 from gitmem.index.narrowing import narrow_searches
 from gitmem.memory.files.scopes import are_recalled
 
 if TYPE_CHECKING:
+    from gitmem.git.snapshot import Snapshot
     from gitmem.graph.report import Caller
     from gitmem.history.answer import Answer
-    from gitmem.history.report import HistoryReport
     from gitmem.progress import Progress
+    from gitmem.store.keywords import Keywords
     from gitmem.workspace import Workspace
 
 
 class WhyParts(NamedTuple):
     """Each part is redacted before it is cached, so a cached one costs no second look."""
 
-    history: HistoryReport
-    # None if finding them would take long, or could miss some.
-    callers: list[Caller] | None
-    memories: list[Any]
-    more_memories: int
+    report: AskedReport
+    # Whether it is about code as that stands now, which a saved answer can be anchored to.
+    is_present: bool
 
 
 def gather_why(
-    workspace: Workspace, target: str, at: str | None, everything: bool, progress: Progress
+    workspace: Workspace,
+    text: str,
+    at: str | None,
+    everything: bool,
+    progress: Progress,
+    keywords: Callable[[], Keywords],
 ) -> WhyParts:
+    """`keywords` brings the index up to date. Only a question in words needs it."""
+    snapshot = _snapshot_at(workspace, at)
+    reading = read_target(workspace, snapshot, text, at)
+    if isinstance(reading, Words):
+        from gitmem.asking.questions import choose
+
+        if at is not None:
+            raise GitmemError("a question is asked of today's code; name a target, or drop --at")
+        reading = choose(workspace, snapshot, keywords(), reading.question, progress)
+
+    if isinstance(reading, Code):
+        if reading.at != at:
+            snapshot = _snapshot_at(workspace, reading.at)
+        report = _why_code(workspace, snapshot, reading.target, everything, progress)
+    else:
+        report = _why_commits(workspace, snapshot, reading, everything)
+    if not isinstance(reading, Number) and reading.chosen:
+        report["chosen"] = workspace.redacted(reading.chosen)
+    return WhyParts(report, is_present=isinstance(reading, Code) and reading.at is None)
+
+
+def _snapshot_at(workspace: Workspace, at: str | None) -> Snapshot:
     snapshot = workspace.at(at)
     if snapshot.is_unborn:
         raise GitmemError(NO_COMMITS)
     narrow_searches(workspace, snapshot)
+    return snapshot
 
+
+def _why_code(
+    workspace: Workspace, snapshot: Snapshot, target: str, everything: bool, progress: Progress
+) -> AskedReport:
     def history() -> Answer:
         return cached_answer(workspace, snapshot, target, progress, everything)
 
@@ -53,4 +88,20 @@ def gather_why(
     callers: list[Caller] | None = []
     if not answer.target.is_deleted:
         callers = called_by(workspace, snapshot, answer.report["symbol"], progress)
-    return WhyParts(answer.report, callers, memories, left_out)
+    report = why_report(
+        answer.report, called_by=callers, memories=memories, more_memories=left_out, saved=None
+    )
+    return cast(AskedReport, report)
+
+
+def _why_commits(
+    workspace: Workspace, snapshot: Snapshot, reading: Commit | Number, everything: bool
+) -> AskedReport:
+    from gitmem.asking.commit_story import answer_for_commits
+
+    answer = answer_for_commits(workspace, snapshot, reading, everything)
+    common = why_report(answer.history, called_by=[], memories=[], more_memories=0, saved=None)
+    report = cast(AskedReport, common)
+    report["commits"] = answer.fates
+    report["more_commits"] = answer.left_out
+    return workspace.redacted(report)

@@ -43,6 +43,8 @@ def heading_spans(record: Located, memory: MemoryReport | None) -> list[Span]:
 def search_card(report: SearchReport) -> Iterator[Row]:
     if report["reading"]:
         yield from search_explain.reading_rows(report["reading"], report["mode"])
+    if report["lacks_phrase"] and report["results"]:
+        yield Row(Span("Nothing holds the quoted phrase. These only share its words.", "warning"))
     root = None
     for result in report["results"]:
         if result["root"] is not None and result["root"] != root:
@@ -51,7 +53,7 @@ def search_card(report: SearchReport) -> Iterator[Row]:
         yield from _result_rows(result)
     if not report["results"]:
         yield Row("Nothing matches.")
-    elif caution := _CAUTIONS.get(report["confidence"]):
+    elif not report["lacks_phrase"] and (caution := _CAUTIONS.get(report["confidence"])):
         yield Row(Span(caution, "warning"))
     if report["saved"]:
         yield Row()

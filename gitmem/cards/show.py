@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from gitmem.cards.card import Row, Span, home_relative, located, tag
+from gitmem.cards.card import Row, Span, Style, home_relative, located, tag
 from gitmem.cards.memories import (
     describe_lines,
     memory_row,
@@ -13,11 +13,12 @@ from gitmem.cards.memories import (
 )
 from gitmem.cards.search import MAX_TITLE, heading_spans
 from gitmem.memory.reports import AnchorReport, MemoryDetail
-from gitmem.search.results import Located, Shown
+from gitmem.search.results import FileAnchor, Located, Shown
 from gitmem.text import clip
 
 # An imported title is shown on its own unless it stands this near the start of the text.
 _OPENING_CHARACTERS = 300
+_DIFF_STYLES: dict[str, Style] = {"+": "added", "-": "removed", "@": "dim"}
 
 
 def show_card(records: Sequence[Shown]) -> Iterator[Row]:
@@ -56,7 +57,21 @@ def _content_rows(record: Shown, text: str) -> Iterator[Row]:
         spans = [Span(file["path"], "path")]
         if file["old_path"]:
             spans.append(Span(f" (was {file['old_path']})"))
+        if not file["diff"]:
+            spans.append(tag(file["left_out"]))
         yield Row(f"{file['status']} ", *spans, indent=4)
+    for file in record["files"]:
+        if file["diff"]:
+            yield from _diff_rows(file)
+
+
+def _diff_rows(file: FileAnchor) -> Iterator[Row]:
+    yield Row()
+    yield Row(Span(file["path"], "path"))
+    for line in file["diff"].split("\n"):
+        yield Row(Span(line, _DIFF_STYLES.get(line[:1], "")), wraps=False)
+    if file["left_out"]:
+        yield Row(Span(f"[{file['left_out']}; `git show` prints all]", "dim"))
 
 
 def _neighbour_rows(record: Shown) -> Iterator[Row]:

@@ -37,12 +37,17 @@ _MENTION_PRIORITIES = {"decision": 2.0, "changelog": 5.5}
 
 
 def why_card(report: WhyReport, *, everything: bool = False) -> list[Row]:
+    return framed(report, _fit_screen(report, everything))
+
+
+def framed(report: WhyReport, screen: Iterator[Row]) -> list[Row]:
+    """Put a model's explanation above a screen, and what was saved below it."""
     rows = []
     if explanation := report.get("explanation"):
         from gitmem.cards.why_explain import explanation_rows
 
         rows += [*explanation_rows(explanation), Row()]
-    rows += _fit_screen(report, everything)
+    rows += screen
     if report["saved"]:
         from gitmem.cards.remember import saved_card
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from gitmem.api import Gitmem
-from gitmem.api.command_line import NOTE_KINDS, read_memory_text
+from gitmem.api.command_line import NOTE_KINDS, read_input_text
 from gitmem.cards import remember as cards
 from gitmem.cli.command import Command, add_group, new_app
 from gitmem.cli.invocation import Invocation
@@ -131,7 +131,7 @@ def _text_or_input(text: str) -> str:
         return text
     if sys.stdin is None:
         raise GitmemError("standard input is closed; give the text as an argument")
-    return read_memory_text(sys.stdin.buffer)
+    return read_input_text(sys.stdin.buffer)
 
 
 @app.command(cls=Command)

@@ -30,7 +30,9 @@ class _SearchCommand(Command):
 @app.command(cls=_SearchCommand)
 def search(
     call: Invocation,
-    query: Annotated[tuple[str, ...], Argument(metavar="QUERY", help="any text")] = (),
+    query: Annotated[
+        tuple[str, ...], Argument(metavar="QUERY", help='any text; "in quotes" it is a phrase')
+    ] = (),
     kinds: Annotated[
         tuple[str, ...],
         Option("--kind", metavar="KIND", parser=OneOf(SEARCH_KINDS), help="only this kind"),
@@ -73,7 +75,7 @@ def search(
         call.fail("search needs a query")
     scope = scope_to_save_in(call, save, private)
     report = _open_for_search(call, all_repos).search(
-        " ".join(query),
+        _join_words(query),
         kinds=kinds,
         paths=paths,
         exclude=exclude,
@@ -86,6 +88,13 @@ def search(
         explain=explain,
     )
     call.emit(report, search_card)
+
+
+def _join_words(words: tuple[str, ...]) -> str:
+    """Put back the quotes that the shell took from a phrase among other words."""
+    if len(words) == 1:
+        return words[0]
+    return " ".join(f'"{word}"' if " " in word and '"' not in word else word for word in words)
 
 
 def _open_for_search(call: Invocation, all_repos: bool) -> Gitmem:

@@ -4,12 +4,17 @@ import sys
 from functools import partial
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from gitmem.cli.command import Command, new_app
 from gitmem.cli.invocation import Invocation
-from gitmem.cli.options import OptionalTarget, Save, SavePrivately, scope_to_save_in
+from gitmem.cli.options import TARGET_FORMS, Save, SavePrivately, complete_symbol, scope_to_save_in
 from gitmem.cli.output import print_json, print_notice, print_rows
+
+_FORMS = (
+    f"{TARGET_FORMS}; a link, a stack frame, a commit, '#123' or a question; - reads a trace from "
+    "standard input"
+)
 
 app = new_app()
 
@@ -17,7 +22,9 @@ app = new_app()
 @app.command(cls=Command)
 def why(
     call: Invocation,
-    target: OptionalTarget = None,
+    target: Annotated[
+        tuple[str, ...], Argument(metavar="TARGET", help=_FORMS, autocompletion=complete_symbol)
+    ] = (),
     at: Annotated[str | None, Option(metavar="REV", help="answer as of this revision")] = None,
     everything: Annotated[bool, Option("--all", help="show every change, uncut")] = False,
     explain: Annotated[
@@ -39,14 +46,14 @@ def why(
         bool, Option("--markdown", help="with --diff, print markdown for a pull request")
     ] = False,
 ) -> None:
-    """Tell why a symbol, line or file is the way it is.
+    """Tell why a symbol, line or file is the way it is, or why a commit was made.
 
     Examples:
         gitmem why src/cart.py:42
-        gitmem why --diff main...HEAD
+        gitmem why do we retry on EINTR
     """
     if diff is not None:
-        if target is not None:
+        if target:
             call.fail("give a TARGET or --diff, not both; a RANGE comes straight after --diff")
         for_a_target = {"--at": at, "--save": save, "--private": private, "--explain": explain}
         for name, value in for_a_target.items():
@@ -59,13 +66,18 @@ def why(
         call.fail("--staged goes with --diff")
     if markdown:
         call.fail("--markdown goes with --diff")
-    if target is None:
-        call.fail("why needs a TARGET, or --diff")
-    from gitmem.cards.why import why_card
+    if not target:
+        call.fail("why needs a TARGET, or --diff; a shell needs quotes around '#123'")
+    from gitmem.cards.why_asked import answer_card
 
+    text = " ".join(target)
+    if text == "-":
+        from gitmem.api.command_line import read_input_text
+
+        text = read_input_text(sys.stdin.buffer)
     scope = scope_to_save_in(call, save, private)
-    report = call.open().why(target, at=at, everything=everything, save=scope, explain=explain)
-    call.emit(report, partial(why_card, everything=everything))
+    report = call.open().why(text, at=at, everything=everything, save=scope, explain=explain)
+    call.emit(report, partial(answer_card, everything=everything))
 
 
 def _review(

@@ -151,12 +151,16 @@ def blame(
     path: str,
     ignored: Collection[str],
     lines: Collection[int] = (),
+    *,
+    across_files: bool = False,
 ) -> dict[int, str] | None:
     """Map each line, or each of `lines`, to the commit that wrote it.
 
     Returns None if the clone lacks old versions of the file.
     """
     options = ["--incremental", "-w", "-M", "--no-textconv", "--no-ignore-revs-file"]
+    if across_files:  # follow the lines that a commit moved here from another file
+        options.append("-C")
     options += [f"-L{line},{line}" for line in lines]
     options += [f"--ignore-rev={oid}" for oid in ignored if repository.objects.describe(oid)]
     try:

@@ -1,5 +1,7 @@
 """Answer for a target that names nothing now: with its story, or with a helpful error."""
 
+import re
+
 from callgraph.document import Reader
 from callgraph.languages import language_of
 from gitmem.errors import TargetError
@@ -9,9 +11,11 @@ from gitmem.git.spelling import spellings
 from gitmem.history.deleted import DeletedSymbols
 from gitmem.history.file_story import story_of_deleted_file
 from gitmem.history.finder import Finder, refuse_other_repositories, refuse_skipped
-from gitmem.history.lineage import Tracer
+from gitmem.history.lineage import Tracer, ignored_commits
 from gitmem.history.story import Story
-from gitmem.history.target import Question, folder_error
+from gitmem.history.target import Question, folder_error, parse_target
+from gitmem.progress import Progress
+from gitmem.workspace import Workspace
 
 # How long to search history for a deleted symbol: in one file, in all, or if it looks like a typo.
 _FILE_SECONDS = 120
@@ -42,6 +46,19 @@ def story_of_missing_target(
     return _story_of_deleted_symbol(snapshot, finder, reader, tracer, question)
 
 
+def is_worth_looking_for(workspace: Workspace, snapshot: Snapshot, words: str) -> bool:
+    """Tell whether some words are a path, or were the description of a test that is gone."""
+    question = parse_target(snapshot, words)
+    if question.path or re.search(r"\.\w+$|/", words):
+        path = question.path or snapshot.repository.from_root(words)
+        is_inside = not path.startswith("..")
+        if is_inside and list_commits(snapshot.repository, "-1", snapshot.commit, paths=[path]):
+            return True
+    tracer = Tracer(workspace, ignored_commits(snapshot), Progress())
+    deleted = DeletedSymbols(snapshot, Reader(workspace.parsers), question)
+    return bool(question.name and deleted.search(tracer, _TYPO_SECONDS))
+
+
 def _refuse_folder(snapshot: Snapshot, folder: str) -> None:
     inside = [path for path in snapshot.files if folder == "." or path.startswith(f"{folder}/")]
     if inside:
@@ -69,6 +86,8 @@ def _story_of_deleted_symbol(
     message = f"no symbol {question.name}"
     if question.path:
         message += f" in {question.path}"
+    elif re.fullmatch("[0-9a-f]{7,64}", question.name or ""):
+        message += ", and no such commit in this clone; try `git fetch`"
     if note := _note_on_hidden_history(snapshot):
         message += note
     elif deleted.unread:

@@ -1,4 +1,7 @@
-"""Work out what a TARGET names: `name`, `Class.method`, `path:name`, `path:60-70` or `path`."""
+"""Work out what a TARGET names: `name`, `Class.method`, `path:name`, `path:60-70` or `path`.
+
+Lines may also follow a path as they do in a link: `path#L60-L70`.
+"""
 
 import posixpath
 import re
@@ -17,6 +20,8 @@ from gitmem.history.line_ranges import LineRange, innermost_holder, members_with
 from gitmem.index.outlines import Outlined
 
 MAX_TARGET = 2000
+# As in a git pathspec, a path that starts so is from the root, wherever the user stands.
+_FROM_ROOT = ":/"
 
 
 class Question(NamedTuple):
@@ -53,7 +58,7 @@ def parse_target(snapshot: Snapshot, target: str) -> Question:
     if path := _existing_path(snapshot, target):
         return Question(path)
     splits = []
-    for colons in re.finditer(":+", target):
+    for colons in re.finditer(r"(?<=.):+|#(?=L\d)", target):
         head = target[: colons.start()]
         tail = target[colons.end() :]
         if path := _existing_path(snapshot, head):
@@ -61,9 +66,9 @@ def parse_target(snapshot: Snapshot, target: str) -> Question:
         splits.append((head, tail))
     # It may name a file that has been deleted.
     for head, tail in [*splits[:1], (target, "")]:
-        has_folder = "/" in head and " " not in head
+        has_folder = head.startswith(_FROM_ROOT) or ("/" in head and " " not in head)
         if has_folder or (tail and language_of(head)):
-            return _question_within(snapshot.repository.from_root(head), tail)
+            return _question_within(_from_root(snapshot, head), tail)
     return Question(name=target)
 
 
@@ -73,15 +78,21 @@ def _question_within(path: str, name_or_lines: str) -> Question:
     return Question(path, name_or_lines or None)
 
 
+def _from_root(snapshot: Snapshot, typed: str) -> str:
+    if typed.startswith(_FROM_ROOT):
+        return posixpath.normpath(typed.removeprefix(_FROM_ROOT))
+    return snapshot.repository.from_root(typed)
+
+
 def _existing_path(snapshot: Snapshot, typed: str) -> str | None:
     """Look for a file from where the user stands, else from the root, else by its path's end."""
-    for path in (snapshot.repository.from_root(typed), posixpath.normpath(typed)):
+    for path in (_from_root(snapshot, typed), posixpath.normpath(typed)):
         respelled = respell_path(path, snapshot.files)
         if respelled in snapshot.files:
             return respelled
     if "." not in typed.rpartition("/")[2]:
         return None
-    ending = to_nfc(f"/{typed}")
+    ending = to_nfc(f"/{typed.removeprefix('./')}")
     matches = [path for path in snapshot.files if to_nfc(path).endswith(ending)]
     if not matches:
         return None

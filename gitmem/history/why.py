@@ -22,6 +22,7 @@ from callgraph.document import Reader
 from callgraph.text import split_lines
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.answer import Answer
+from gitmem.history.fields import locate_or_field
 from gitmem.history.file_story import story_of_file
 from gitmem.history.finder import Finder
 from gitmem.history.line_credit import asked_lines
@@ -58,7 +59,7 @@ def why(
     tracer = Tracer(workspace, ignored_commits(snapshot), progress)
     reader = Reader(workspace.parsers)
     finder = Finder(snapshot, workspace.facts, workspace.parsers)
-    place = finder.locate(question)
+    place = locate_or_field(snapshot, finder, question)
     if place is None and (in_conflict := _find_in_conflict(workspace, snapshot, question)):
         snapshot, place = in_conflict
 

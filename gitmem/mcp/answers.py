@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from gitmem.api import Gitmem, GitmemError
 from gitmem.cards.card import Row, counted
 from gitmem.mcp.messages import Arguments, Call
-from gitmem.mcp.quoting import BUDGET_FOR_ALL, Answer
+from gitmem.mcp.quoting import BUDGET_FOR_ALL, Answer, rows_of_failure
+from gitmem.mcp.tools import targets_in
 from gitmem.text import clip
 
 if TYPE_CHECKING:
@@ -37,11 +38,34 @@ def _with_budget(parts: Sequence[Iterable[Row]], arguments: Arguments, command: 
 
 
 def _why(gitmem: Gitmem, arguments: Arguments) -> Answer:
-    from gitmem.cards.why import why_card
+    from gitmem.cards.why_asked import answer_card
 
     everything = arguments.get("all", False)
-    report = gitmem.why(arguments["target"], at=arguments.get("at"), everything=everything)
-    return _with_budget([why_card(report, everything=everything)], arguments, "why --all")
+    targets = targets_in(arguments)
+    parts = []
+    failures = 0
+    for target in targets:
+        try:
+            report = gitmem.why(target, at=arguments.get("at"), everything=everything)
+        except GitmemError as error:
+            if len(targets) == 1:
+                raise
+            failures += 1
+            rows = rows_of_failure(error)
+        else:
+            rows = answer_card(report, everything=everything)
+        parts.append([*heading_rows(target, targets), *rows])
+    answer = _with_budget(parts, arguments, "why --all")
+    if len(targets) > 1:
+        answer = answer._replace(remedy="ask for it alone", is_error=failures == len(targets))
+    return answer
+
+
+def heading_rows(target: str, targets: Sequence[str]) -> list[Row]:
+    """Say which of several targets an answer is for."""
+    if len(targets) == 1:
+        return []
+    return [Row(f"== {clip(target, _MAX_SNIPPET)}")]
 
 
 def _why_diff(gitmem: Gitmem, arguments: Arguments) -> Answer:

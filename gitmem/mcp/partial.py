@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from gitmem.api.partial import Coverage, NotYet, PartialAnswers, PartialCallers, Subject
 from gitmem.cards.card import Row, counted
+from gitmem.errors import GitmemError
 from gitmem.mcp import quoting
-from gitmem.mcp.answers import DEFAULT_RESULTS, ids_in, search_answer, show_answer
+from gitmem.mcp.answers import DEFAULT_RESULTS, heading_rows, ids_in, search_answer, show_answer
 from gitmem.mcp.messages import Arguments, Call, Reply
 from gitmem.mcp.quoting import Answer
+from gitmem.mcp.tools import targets_in
 from gitmem.progress import Progress
 from gitmem.text import clip
 
@@ -58,12 +60,21 @@ def _heading(subject: Subject) -> Row:
 def _why(answers: PartialAnswers, arguments: Arguments) -> _Partial:
     if "diff" in arguments:
         raise NotYet
-    report = answers.why(arguments["target"], arguments.get("at"))
-    rows = [_heading(report.subject)]
-    for commit in report.commits:
-        line = f"{commit.oid[:8]} {commit.date[:10]} {commit.subject}"
-        rows.append(Row(clip(line, _MAX_COMMIT_LINE), indent=2))
-    return _Partial(Answer([rows]), "These are only the latest commits to its file.")
+    targets = targets_in(arguments)
+    parts = []
+    for target in targets:
+        try:
+            report = answers.why(target, arguments.get("at"))
+        except GitmemError as error:
+            if len(targets) == 1:
+                raise
+            raise NotYet from error  # the whole answer has room for the others too
+        rows = [*heading_rows(target, targets), _heading(report.subject)]
+        for commit in report.commits:
+            line = f"{commit.oid[:8]} {commit.date[:10]} {commit.subject}"
+            rows.append(Row(clip(line, _MAX_COMMIT_LINE), indent=2))
+        parts.append(rows)
+    return _Partial(Answer(parts), "These are only the latest commits to its file.")
 
 
 def _search(answers: PartialAnswers, arguments: Arguments) -> _Partial:

@@ -33,6 +33,7 @@ class Answer(NamedTuple):
     budget: int = BUDGET
     # How to get what the budget left out.
     remedy: str = "all=true gives more"
+    is_error: bool = False
 
 
 def reply(answer: Answer, notes: Sequence[str] = ()) -> Reply:
@@ -41,19 +42,23 @@ def reply(answer: Answer, notes: Sequence[str] = ()) -> Reply:
     room = answer.budget - _FRAME_BYTES - bytes_of_lines([*note_lines, answer.closing])
     parts = share_budget([_lines(rows) for rows in answer.parts], room, answer.remedy)
     text = "\n\n".join("\n".join(lines) for lines in [*parts, note_lines] if lines)
-    return Reply(f"<gitmem-data>\n{text}\n</gitmem-data>\n{answer.closing}".rstrip())
+    quoted = f"<gitmem-data>\n{text}\n</gitmem-data>\n{answer.closing}"
+    return Reply(quoted.rstrip(), is_error=answer.is_error)
 
 
 def failure(error: GitmemError, notes: Sequence[str]) -> Reply:
     """Report an error. It is marked as data too: a cause may quote a path, a setting or git."""
-    cause = str(error)
-    parts: list[Iterable[Row]] = [[Row(clip(cause, _MAX_CAUSE))]]
+    other_notes = [note for note in notes if note not in str(error)]
+    return reply(Answer([rows_of_failure(error)], is_error=True), other_notes)
+
+
+def rows_of_failure(error: GitmemError) -> list[Row]:
+    rows = [Row(clip(str(error), _MAX_CAUSE))]
     if isinstance(error, TargetError) and error.candidates:
         from gitmem.cards.search import candidates_card
 
-        parts.append(candidates_card(error.candidates))
-    other_notes = [note for note in notes if note not in cause]
-    return Reply(reply(Answer(parts), other_notes).text, is_error=True)
+        rows += [Row(), *candidates_card(error.candidates)]
+    return rows
 
 
 def _note_lines(notes: Sequence[str]) -> list[str]:

@@ -14,7 +14,7 @@ def draft_of_why(report: HistoryReport, root: str, scope: str, *, is_present: bo
     symbol = report["symbol"]
     name = f"`{symbol['name']}`"
     target = f"{root}/{symbol['path']}"
-    if symbol["kind"] not in ("file", "lines"):
+    if symbol["kind"] not in ("file", "lines", "commits"):
         name += f" in {symbol['path']}"
         target += f":{symbol['start_line']}"
     return Draft(

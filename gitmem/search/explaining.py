@@ -1,6 +1,5 @@
 """Describe a result: where it comes from, why it ranks where it does, and its best line."""
 
-from bisect import bisect_right
 from typing import NamedTuple
 
 from gitmem.index.roles import is_secondary, is_test
@@ -101,7 +100,7 @@ def snippet_of(evidence: Evidence, record: Record) -> Snippet:
     if index is None:
         index = _best_line(evidence, record, lines, weights)
     text = _shorten(" ".join(lines[index].split()), weights)
-    return Snippet(text, _line_in_file(record, index))
+    return Snippet(text, record.line_at(index) if record.runs else None)
 
 
 def _cited_line(evidence: Evidence, record: Record) -> int | None:
@@ -174,12 +173,3 @@ def _shorten(text: str, weights: dict[str, float]) -> str:
         if space >= 0:
             end = space
     return opening + text[start:end] + closing
-
-
-def _line_in_file(record: Record, index: int) -> int | None:
-    """Turn the index of a line of the record's text into its number in the file."""
-    if not record.runs:
-        return None
-    run_starts = [start for start, _ in record.runs]
-    run_start, first_line = record.runs[bisect_right(run_starts, index) - 1]
-    return first_line + index - run_start

@@ -34,6 +34,7 @@ from gitmem.search.matching import (
     vocabulary_of,
 )
 from gitmem.search.pasted import Citation, cited_files
+from gitmem.search.phrases import holds_all
 from gitmem.search.query import Query
 from gitmem.store.keywords import Scope
 from gitmem.store.records import Record, RecordKind
@@ -54,6 +55,8 @@ _RERANKED = {CODE: 12, DOC: 3, COMMIT: 3, MEMORY: 6}
 _WITH_CONTEXT = 20
 _COMPARED_MEMORIES = 8
 _WITH_REVISIONS = 2
+_READ_FOR_PHRASES = 3000
+_WITH_PHRASES = 200
 
 
 class Aids:
@@ -201,6 +204,8 @@ class _Gatherer:
         lane = lane_of(scope)
         depth = min(self._limit + _DEPTH[lane], self._corpus.sizes[scope.kind])
         self._add(self._corpus.search(self._weights, scope, depth))
+        if self._query.phrases:
+            self._retrieve_phrases(scope)
         period = self._query.period
         if period and lane in (COMMIT, MEMORY):
             within = scope._replace(times=(int(period.start), int(period.end)))
@@ -214,6 +219,15 @@ class _Gatherer:
             self._add(self._corpus.search(self._weights, scope, depth, defining=names))
         if self._meaning:
             self._retrieve_nearest(self._meaning, scope)
+
+    def _retrieve_phrases(self, scope: Scope) -> None:
+        """Add records with the quoted phrases. The index knows their words, but not the order."""
+        phrases = self._query.phrases
+        stems = [stem for phrase in phrases for stem in phrase.stems][:_MAX_TERMS]
+        weights = dict.fromkeys(stems, 0.1) | self._weights
+        records = self._corpus.search(weights, scope._replace(stems=stems), _READ_FOR_PHRASES)
+        holders = [record for record in records if holds_all(record, phrases)]
+        self._add(holders[: self._limit + _WITH_PHRASES])
 
     def _retrieve_nearest(self, meaning: Meaning, scope: Scope) -> None:
         wanted = _NEAREST[lane_of(scope)]

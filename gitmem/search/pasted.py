@@ -127,7 +127,7 @@ def _best_matches(place: Place, by_last_part: dict[str, list[_Spelling]]) -> lis
     for wanted in readings:
         lengths: dict[str, int] = {}
         for spelling in by_last_part.get(wanted[-1], ()):
-            length = _common_ending(spelling.parts, wanted)
+            length = common_ending(spelling.parts, wanted)
             is_whole = length == min(len(spelling.parts), len(wanted))
             if length > 1 or (is_whole and not place.is_module):
                 lengths[spelling.path] = length
@@ -144,7 +144,7 @@ def _best_matches(place: Place, by_last_part: dict[str, list[_Spelling]]) -> lis
     return []
 
 
-def _common_ending(first: list[str], second: list[str]) -> int:
+def common_ending(first: list[str], second: list[str]) -> int:
     """Count the last parts that two paths share."""
     length = 0
     for own, other in zip(reversed(first), reversed(second), strict=False):

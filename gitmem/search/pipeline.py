@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 
 from gitmem.search.blending import rank
-from gitmem.search.confidence import STRONG, confidence
+from gitmem.search.confidence import STRONG, WEAK, confidence
 from gitmem.search.corpus import Corpus
 from gitmem.search.evidence import Candidate, Evidence, Ranked
 from gitmem.search.explaining import explanation_of, matched_by, snippet_of, source_of
 from gitmem.search.gathering import Aids, gather
+from gitmem.search.phrases import holds_all
 from gitmem.search.query import analyse
 from gitmem.search.results import Reading, Result, SearchReport, location_of
 from gitmem.store.keywords import Scope
@@ -33,7 +34,11 @@ def search(
         scopes = [Scope(kind, paths, labels) for kind in kinds]
     evidence = gather(corpus, query, scopes, limit, aids or Aids())
     ranked = rank(evidence)
-    verdict = confidence(evidence, ranked)
+    with_phrases = [hit for hit in ranked if holds_all(hit.record, query.phrases)]
+    # A quoted message may have had values filled in, so its words are better than nothing.
+    lacks_phrase = bool(query.phrases) and not with_phrases
+    ranked = with_phrases or ranked
+    verdict = WEAK if lacks_phrase else confidence(evidence, ranked)
     named = _record_with_id(corpus, text.strip())
     if named and named.kind in kinds and paths is None and not labels:
         ranked = _put_first(named, ranked)
@@ -41,6 +46,8 @@ def search(
     page = ranked[:limit]
     matches = sum(corpus.count_matches(list(evidence.rarity), scope) for scope in scopes)
     matches_shown = sum(1 for hit in page if hit.candidate.held)
+    if query.phrases and with_phrases:
+        matches, matches_shown = len(ranked), len(page)
     return SearchReport(
         confidence=verdict,
         results=[_result(evidence, hit, explain) for hit in page],
@@ -49,6 +56,7 @@ def search(
         mode="hybrid" if evidence.has_meaning else "keywords",
         reading=_reading(evidence) if explain else None,
         left_out=[],
+        lacks_phrase=lacks_phrase,
     )
 
 

@@ -1,15 +1,17 @@
-"""Read a query. Any text is one: nothing in it is an operator."""
+"""Read a query. Any text is one: but for quotes around a phrase, nothing in it is an operator."""
 
 import math
 import re
 import time
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
 from typing import Final, Literal, NamedTuple
 
 from gitmem.search.pasted import Place, places_in, without_noise
 from gitmem.search.periods import Period, period_in
+from gitmem.search.phrases import Phrase, phrases_in
 from gitmem.store.terms import is_cjk, stems, whole, words
 
 # What a query looks like. A report is a long paste, such as an issue or a traceback.
@@ -42,10 +44,10 @@ _PATH = (
     r"(?:\S*[/\\]\S*\w/?|[\w.@-]+\.(?:py|pyi|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|swift|[ch]|cc|"
     r"[ch]pp|sh|sql|md|rst|toml|ya?ml|ini|cfg))(?::\d+)*"
 )
-_ERROR = (
+_PASTED_ERROR = (
     r"\w(?:Error|Exception|Warning): \S|(?i:^(?:error|fatal|panic|warning)(?:\[\w+\])?: )"
-    r"|^\".+ .+\"$|^'.+ .+'$"
 )
+_ERROR = _PASTED_ERROR + r"|^\".+ .+\"$|^'.+ .+'$"
 _ABOUT_HISTORY = (
     r"(?i)\b(?:why|when (?:was|were|did)|who|commits?|revert\w*|history|introduced|regression"
     r"|how (?:was|were|did)|what changed|used to)\b|#\d+|\b[0-9a-f]{7,64}\b"
@@ -91,6 +93,8 @@ class Query(NamedTuple):
     is_personal: bool
     # What a model is given to read.
     gist: str
+    # What a result must hold. The quotes in a pasted error or report are not the user's own.
+    phrases: Sequence[Phrase] = ()
 
     @property
     def is_literal(self) -> bool:
@@ -126,6 +130,7 @@ def analyse(text: str) -> Query:
     if not places and form in (NAME, PATH):
         places = [Place(pasted, None, 1.0)]
     concepts = [concept for word in weights for concept in _concepts_of(word)]
+    is_pasted = form == REPORT or re.search(_PASTED_ERROR, text) or 'File "' in text
     return Query(
         form=form,
         intent=_intent_of(form, text),
@@ -138,6 +143,7 @@ def analyse(text: str) -> Query:
         period=period,
         is_personal=form == PROSE and not _PERSONAL.isdisjoint(words(text.lower())),
         gist=_gist_of(form, text),
+        phrases=[] if is_pasted else phrases_in(text),
     )
 
 

@@ -158,6 +158,9 @@ def search_everywhere(
 def _merge_reports(
     reports: list[SearchReport], limit: int, left_out: list[LeftOut]
 ) -> SearchReport:
+    with_phrase = [report for report in reports if not report["lacks_phrase"]]
+    lacks_phrase = bool(reports) and not with_phrase
+    reports = with_phrase or reports
     distinct: dict[tuple[str, str], Result] = {}
     for report in reports:
         for result in report["results"]:
@@ -173,6 +176,7 @@ def _merge_reports(
         mode="hybrid" if is_hybrid else "keywords",
         reading=reports[0]["reading"] if reports else None,
         left_out=left_out,
+        lacks_phrase=lacks_phrase,
     )
 
 

@@ -70,12 +70,18 @@ class SearchReport(TypedDict):
     reading: Reading | None
     # The repositories that a search of them all could not search.
     left_out: list[LeftOut]
+    # No record holds what the query quotes, so the results only share words with it.
+    lacks_phrase: bool
 
 
 class FileAnchor(TypedDict):
     status: str
     path: str
     old_path: str | None
+    # Its hunks, as `git show` prints them.
+    diff: str
+    # Why they are missing or cut short, if they are.
+    left_out: str | None
 
 
 class Shown(Located):

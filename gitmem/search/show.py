@@ -2,14 +2,17 @@
 
 import glob
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from callgraph.text import split_lines
 from gitmem.errors import GitmemError
 from gitmem.git.commits import Commit, list_commits, read_commits
 from gitmem.git.repository import Repository
+from gitmem.history.patches import Patch, changes_of, read_patches
 from gitmem.index.chunks import commit_record
 from gitmem.memory.files import scopes
 from gitmem.memory.reports import MemoryDetail
@@ -23,6 +26,10 @@ from gitmem.workspace import Workspace
 
 _HASH_LENGTH = 8
 _NEIGHBOURS_EACH_WAY = 3
+# In characters, for all of one commit's files.
+_DIFF_BUDGET = 20_000
+_MIN_SHARE = 300
+_MAX_DIFFS = 100
 
 
 class _Neighbours(NamedTuple):
@@ -132,9 +139,11 @@ def _show_record(
         oid = record.commit
     if oid:
         for commit in read_commits(repository, [oid]):
-            shown = _show_commit(workspace, commit)
+            shown = _describe(workspace, commit_record(commit), commit.message.strip())
             if neighbours:
                 _add_neighbours(shown, _neighbours_in_history(repository, commit.oid))
+            else:
+                shown["files"] = _show_files(workspace, commit)
             return shown
     if is_hash and _is_archived(repository, record_id):
         raise GitmemError(f"{record_id} is archived; `gitmem memory restore` brings it back")
@@ -153,12 +162,43 @@ def _show_lines(workspace: Workspace, record: Record, path: str) -> Shown:
     return shown
 
 
-def _show_commit(workspace: Workspace, commit: Commit) -> Shown:
-    shown = _describe(workspace, commit_record(commit), commit.message.strip())
-    for file in commit.files:
-        old_path = file.old_path if file.old_path != file.path else None
-        shown["files"].append(FileAnchor(status=file.status, path=file.path, old_path=old_path))
-    return shown
+def _show_files(workspace: Workspace, commit: Commit) -> list[FileAnchor]:
+    """List what a commit changed, with as much of the diff as the budget allows."""
+    changes = changes_of(workspace.repository, commit)
+    patterns = workspace.settings.redact_patterns
+    patches = read_patches(workspace.last_seen(), changes, patterns)
+    room = _DIFF_BUDGET
+    files = []
+    for number, change in enumerate(changes):
+        diff = ""
+        left_out: str | None = "no room"
+        if room > _MIN_SHARE and number < _MAX_DIFFS:
+            # One huge file must leave room for those after it.
+            is_last = number == len(changes) - 1
+            diff, left_out = _fit_diff(next(patches), room if is_last else room * 2 // 3)
+            room -= len(diff)
+        old_path = change.old_path if change.old_path != change.path else None
+        files.append(
+            FileAnchor(
+                status=change.status,
+                path=change.path,
+                old_path=old_path,
+                diff=diff,
+                left_out=left_out,
+            )
+        )
+    return files
+
+
+def _fit_diff(patch: Patch, budget: int) -> tuple[str, str | None]:
+    """Return the lines of a diff that fit, and what is left out."""
+    if patch.skipped:
+        return "", f"not read: {patch.skipped}"
+    lines = list(patch.unified())
+    fitting = bisect_right(list(accumulate(len(line) + 1 for line in lines)), budget)
+    if fitting == len(lines):
+        return "\n".join(lines), None
+    return "\n".join(lines[:fitting]), f"no room for {len(lines) - fitting:,} of its lines"
 
 
 def _is_archived(repository: Repository, memory_id: str) -> bool:

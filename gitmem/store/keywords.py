@@ -57,6 +57,8 @@ class Scope(NamedTuple):
     labels: Sequence[str] = ()
     # The first and last second in which a commit or memory may have been made.
     times: tuple[int, int] | None = None
+    # A record must hold all of these.
+    stems: Sequence[str] = ()
 
 
 class Hit(NamedTuple):
@@ -317,6 +319,7 @@ def _filters(scope: Scope) -> list[Query]:
     filters = [_has_term("kind", scope.kind)]
     for label in scope.labels:
         filters.append(_has_term("label", _path_key(label)))
+    filters += [_has_any_stem([stem]) for stem in scope.stems]
     if scope.times:
         first, last = scope.times
         filters.append(Query.range_query(_schema(), "time", tantivy.FieldType.Integer, first, last))

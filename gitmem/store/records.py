@@ -1,5 +1,6 @@
 """The one searchable form of code, docs, commits and memories."""
 
+from bisect import bisect_right
 from typing import Literal, NamedTuple
 
 RecordKind = Literal["code", "doc", "commit", "qa", "note"]
@@ -40,6 +41,12 @@ class Record(NamedTuple):
             if start <= index < end:
                 return index
         return None
+
+    def line_at(self, index: int) -> int:
+        """Turn the index of a line of `text` into its number in the file."""
+        run_starts = [start for start, _ in self.runs]
+        run_start, first_line = self.runs[bisect_right(run_starts, index) - 1]
+        return first_line + index - run_start
 
 
 def label(field: str, value: str) -> str:

@@ -18,7 +18,7 @@ def test_the_tools_are_few_annotated_and_briefly_described(project):
     assert len(json.dumps(listed.model_dump(by_alias=True, exclude_none=True))) < 4500
     schemas = {tool.name: tool.input_schema["properties"] for tool in listed.tools}
     assert {name: " ".join(schema) for name, schema in schemas.items()} == {
-        "why": "target at diff all worktree",
+        "why": "target targets at diff all worktree",
         "search": "query kinds paths limit worktree",
         "show": "ids neighbours have all worktree",
         "callers": "target mode to all worktree",
@@ -32,6 +32,19 @@ def test_the_tools_are_few_annotated_and_briefly_described(project):
     assert writers == {"remember": False, "forget": True}
     assert all(each.open_world_hint is False for each in hints.values())
     assert not (project.path / ".git/gitmem").exists()
+
+
+def test_why_takes_several_targets_of_any_form_and_one_bad_one_spoils_nothing(project):
+    targets = ["weigh_items", project.head()[:9], "no_such_name", "why weigh the items?"]
+    with serving(project) as server:
+        text = server.ask("why", targets=targets)
+    assert re.findall(r"(?m)^== (.*)", text) == targets
+    assert text.count("Light ones were overcharged") == 3
+    assert "no symbol no_such_name" in text
+    assert len(text.encode()) <= BUDGET
+    assert check_arguments("why", {"target": ["a", "b"]}) == {"targets": ["a", "b"]}
+    with pytest.raises(BadCall, match="at most 8 targets"):
+        check_arguments("why", {"targets": list("abcdefghi")})
 
 
 def test_each_question_gets_the_answer_of_its_command(project, cli):
@@ -110,7 +123,7 @@ def test_remember_correct_and_forget_after_the_older_handshake(project):
     ("tool", "arguments", "cause"),
     [
         ("blame", {}, "no tool 'blame'; choose from why, search"),
-        ("why", {"symbol": "f"}, "no argument 'symbol'; it takes target, at"),
+        ("why", {"symbol": "f"}, "no argument 'symbol'; it takes target, targets, at"),
         ("why", {"target": None}, "needs `target`"),
         ("why", {"target": 3}, "`target` takes text"),
         ("why", {"target": "f", "at": "\0"}, "NUL"),

@@ -215,7 +215,7 @@ def test_show_prints_a_whole_class_a_section_and_a_commit(project):
     assert code["text_line"] == 7
     assert doc["text"] == "Proxies\n-------\n\nTunnelling works."
     assert commit["text"] == "Add the client\n\nIt replaces the old socket wrapper."
-    assert {"status": "A", "path": "settings.toml", "old_path": None} in commit["files"]
+    assert ("A", "settings.toml") in [(file["status"], file["path"]) for file in commit["files"]]
     assert Gitmem(project.path).show(project.head()[:8]) == [commit]
     with pytest.raises(GitmemError, match="no result or commit has the id 'abc123abc123'"):
         Gitmem(project.path).show("abc123abc123")

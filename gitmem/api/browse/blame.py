@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from gitmem.api.browse.diffs import diff_lines
 from gitmem.api.browse.source import File, Source
+from gitmem.git.line_diff import diff_lines
 from gitmem.history.alignment import has_tokens, is_prose
 from gitmem.history.report import ChangeReport, WhyReport
 from gitmem.index.skips import Skipped

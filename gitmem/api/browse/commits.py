@@ -3,15 +3,14 @@
 import contextlib
 from typing import NamedTuple
 
-from callgraph.languages import language_of
 from gitmem.api.browse.diffs import Comparison, compare_files, not_shown
 from gitmem.api.browse.project import NotFound, Reader
-from gitmem.git.commits import Commit, FileChange, changed_files, list_commits, read_commits
+from gitmem.git.commits import Commit, FileChange, list_commits, read_commits
 from gitmem.git.snapshot import MEMORY_FOLDERS
+from gitmem.history.patches import changes_of
 from gitmem.history.pull_requests import PullRequests
 from gitmem.history.releases import Releases
 from gitmem.history.shipping import Shipping
-from gitmem.index.roles import is_secondary
 
 
 class ChangedFile(NamedTuple):
@@ -50,11 +49,8 @@ def commit_details(reader: Reader, oid: str, wanted_files: slice) -> CommitDetai
         raise NotFound(f"the commit {oid[:12]} is not in this branch's history")
 
     (commit,) = read_commits(repository, [oid], mailmap=True)
-    changes = commit.files
-    if len(commit.parents) > 1:
-        changes = changed_files(repository, commit.parents[0], oid, renames=True) or []
+    changes = changes_of(repository, commit)
     changes = [change for change in changes if not change.path.startswith(MEMORY_FOLDERS)]
-    changes.sort(key=_reading_order)
 
     commit = workspace.redacted(commit._replace(files=[]))
     with contextlib.closing(Releases(workspace, snapshot.commit)) as releases:
@@ -70,11 +66,6 @@ def commit_details(reader: Reader, oid: str, wanted_files: slice) -> CommitDetai
         files=_compare_all(reader, changes[wanted_files]),
         total_files=len(changes),
     )
-
-
-def _reading_order(change: FileChange) -> tuple[bool, bool]:
-    """Put the product's code first, then its tests and examples, then docs and all else."""
-    return not language_of(change.path), is_secondary(change.path)
 
 
 def _compare_all(reader: Reader, changes: list[FileChange]) -> list[ChangedFile]:

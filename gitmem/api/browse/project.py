@@ -3,15 +3,15 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from gitmem.api import Gitmem
 from gitmem.api.browse.removed_code import without_removed_code
 from gitmem.api.browse.source import Source
+from gitmem.asking.report import AskedReport
 from gitmem.errors import GitmemError
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import AsCommitted
-from gitmem.history.report import WhyReport
 from gitmem.index.skips import IGNORE_FILE
 from gitmem.index.sync import sync
 from gitmem.memory.model import SCOPES, SHARED
@@ -80,14 +80,14 @@ class Reader:
             if memory["scope"] in self.edition.scopes and memory["id"] not in self.hidden_ids
         ]
 
-    def why(self, target: str) -> WhyReport:
+    def why(self, target: str) -> AskedReport:
         """Ask `why`, and take out any removed code that this edition may not show."""
         report = self.api.why(target)
         if self.edition.shows_removed_code:
             return report
         if report["deleted"]:
             raise NotFound("this copy leaves out code that was removed")
-        return without_removed_code(report, self.source)
+        return cast(AskedReport, without_removed_code(report, self.source))
 
     @cached_property
     def _keywords(self) -> Keywords:

@@ -7,14 +7,14 @@ from callgraph.languages import LANGUAGES, language_of
 from callgraph.parser import ParseCrash
 from callgraph.symbols import VALUE_KINDS, Symbol, enclosing
 from callgraph.text import split_lines
-from gitmem.git.process import encode
-from gitmem.git.snapshot import MAX_FILE_BYTES, MEMORY_FOLDERS, Snapshot
+from gitmem.git.snapshot import Snapshot
 from gitmem.history.target import body_size
 from gitmem.index.chunks import file_records
 from gitmem.index.outlines import Outlined, outline_files
+from gitmem.index.past_files import read_version, withheld_paths
 from gitmem.index.roles import is_secondary
 from gitmem.index.sections import is_doc
-from gitmem.index.skips import NOT_IN_CLONE, Skipped, indexable_text, skipped_by_path
+from gitmem.index.skips import Skipped, indexable_text, skipped_by_path
 from gitmem.log import log_failure
 from gitmem.privacy.source import redact_source, redact_symbols
 from gitmem.store.records import Record
@@ -220,7 +220,7 @@ class Source:
         asked = set(paths)
         unknown = asked - self.snapshot.files.keys() - self._past_reasons.keys()
         if unknown:
-            reasons = self._reasons_of_past(sorted(unknown))
+            reasons = withheld_paths(self.snapshot, unknown)
             for path in unknown:
                 self._past_reasons[path] = reasons.get(path, "")
         withheld = {}
@@ -229,34 +229,16 @@ class Source:
                 withheld[path] = reason
         return withheld
 
-    def _reasons_of_past(self, paths: list[str]) -> dict[str, str]:
-        # What was committed by mistake and then ignored is no safer for being history.
-        listing = b"".join(b"./" + encode(path) + b"\0" for path in paths)
-        ignored = self.snapshot.repository.git.fields(
-            "check-ignore", "--no-index", "-z", "--stdin", stdin=listing, accept=(0, 1, 128)
-        )
-        return (
-            {path.removeprefix("./"): "ignored by git" for path in ignored}
-            | skipped_by_path(self.snapshot, paths)
-            | {path: "a memory" for path in paths if path.startswith(MEMORY_FOLDERS)}
-        )
-
     def _read_version(self, name: str, path: str) -> bytes:
         """Read a blob that stood at `path`, not yet redacted. Raises `Skipped`."""
-        objects = self.snapshot.repository.objects
         if reason := self.withheld([path]).get(path):
             raise Skipped(reason)
-        header = objects.describe(name)
         if not self._shows_removed_code:
+            header = self.snapshot.repository.objects.describe(name)
             committed = self.snapshot.committed.get(path)
             if not (header and committed and header.oid == committed.blob):
                 raise Skipped("this copy holds no earlier version of a file")
-        if header and header.size > MAX_FILE_BYTES:
-            raise Skipped("oversized")
-        blob = objects.read(name)
-        if blob is None or blob.kind != "blob":
-            raise Skipped(NOT_IN_CLONE)
-        return indexable_text(self.snapshot, path, blob.data, lenient=False)
+        return read_version(self.snapshot, name, path)
 
     def lines_of(self, name: str, path: str) -> list[str]:
         """Read the redacted lines of a blob that stood at `path`. An empty `name` has none."""

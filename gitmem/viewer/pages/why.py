@@ -62,6 +62,8 @@ def _look_up(context: PageContext, address: Address, target: str) -> Page | Redi
         report = context.reader.why(target)
     except TargetError as error:
         return _candidates_page(context, target, error)
+    if commits := report.get("commits"):
+        return Redirect(context.links.show(commits[0]["commit"]))
     path = report["symbol"]["path"]
     if reason := context.source.withheld([path]).get(path):
         raise _not_shown(path, reason)

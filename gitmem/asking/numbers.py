@@ -1,0 +1,76 @@
+"""Find the commits that a pull request, an issue or a merge stands for, from git alone."""
+
+from gitmem.asking.report import Tie
+from gitmem.errors import TargetError
+from gitmem.git.commits import Commit, list_commits, read_commits
+from gitmem.git.repository import Repository
+from gitmem.git.snapshot import Snapshot
+from gitmem.history import references
+from gitmem.history.pull_requests import PullRequests
+from gitmem.history.releases import Releases
+
+_ORDER: tuple[Tie, ...] = ("merged", "cites")
+
+
+def commits_of_number(snapshot: Snapshot, releases: Releases, label: str) -> dict[str, Tie]:
+    """Map the commits of a label such as "#12" to their ties: the closest, then oldest, first.
+
+    The ties are those that `why` shows on each commit.
+    """
+    repository = snapshot.repository
+    commits = _read(repository, _candidates(snapshot, label))
+    landings = releases.of(commits.keys())
+    merges = {oid for landing in landings.values() for oid, _ in landing.merges}
+    pull_requests = PullRequests(repository, releases, _read(repository, sorted(merges)))
+    ties: dict[str, Tie] = {}
+    for oid, commit in commits.items():
+        merge = pull_requests.merged_by(commit, landings[oid])
+        issues = pull_requests.issues_cited(commit, merge)
+        if merge and merge.label == label and not merge.is_ambiguous:
+            ties[oid] = "merged"
+        elif any(issue.label == label and not issue.is_ambiguous for issue in issues):
+            ties[oid] = "cites"
+    # A merge stands for itself only where its commits do not, as when it joins two trunks.
+    ties = {oid: tie for oid, tie in ties.items() if len(commits[oid].parents) < 2} or ties
+    if not ties:
+        where = "this shallow clone" if repository.shallow_commits() else "this branch's history"
+        raise TargetError(f"no commit in {where} cites {label}, or was merged as it")
+    return dict(sorted(ties.items(), key=lambda item: _ORDER.index(item[1])))
+
+
+def _candidates(snapshot: Snapshot, label: str) -> list[str]:
+    """List the commits whose messages have the label, and those that such a merge brought in."""
+    repository = snapshot.repository
+    forge = references.forge_of(repository.remote_urls())
+    holds_number = f"--grep=(^|[^0-9]){label.lstrip('#!')}([^0-9]|$)"
+    oids = list_commits(repository, "--reverse", "-E", holds_number, snapshot.commit)
+    candidates = []
+    for commit in _read(repository, oids).values():
+        labels = [cited.label for cited in references.cited_in(commit.message, forge)]
+        labels += references.in_branch(references.merged_branch(commit) or "", None)
+        if pull := references.pull_in(commit.message, forge):
+            labels.append(pull.label)
+        if label in labels:
+            candidates += [*_brought_by(repository, commit), commit.oid]
+    return list(dict.fromkeys(candidates))
+
+
+def commits_of_revision(repository: Repository, oid: str) -> dict[str, Tie]:
+    """Return a commit and, if it is a merge, the commits that it brought in."""
+    ties: dict[str, Tie] = {oid: "named"}
+    for brought in _brought_by(repository, _read(repository, [oid])[oid]):
+        ties[brought] = "merged"
+    return ties
+
+
+def _read(repository: Repository, oids: list[str]) -> dict[str, Commit]:
+    commits = read_commits(repository, oids, renames=False, blobs=False)
+    return {commit.oid: commit for commit in commits}
+
+
+def _brought_by(repository: Repository, commit: Commit) -> list[str]:
+    """Return the commits that a merge brought in, oldest first."""
+    if len(commit.parents) < 2:
+        return []
+    branch = f"{commit.parents[0]}..{commit.oid}"
+    return list_commits(repository, "--reverse", "--topo-order", "--no-merges", branch)

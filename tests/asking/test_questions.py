@@ -1,0 +1,93 @@
+"""A question in words, and a phrase in `search`."""
+
+import pytest
+
+from gitmem.api import Gitmem, GitmemError, TargetError
+from gitmem.asking.quantities import numbers_in, take_quantities
+from tests.support import found
+
+
+@pytest.mark.parametrize(
+    ("question", "target"),
+    [
+        ("why do we retry on EINTR", "src/shop/net.py:21"),
+        ("Why is the timeout only 3s?", "dial/dial.go:12"),
+        ("why read 64KB at a time", "src/shop/net.py:19"),
+        ("Why is SOURCE_DATE_EPOCH 1?", "Dockerfile:2"),
+        # Only the commit's message has these words.
+        ("why give up on a dead peer so soon", "dial/dial.go:12"),
+    ],
+)
+def test_a_question_is_answered_as_the_line_that_it_is_about(shop, question, target):
+    gitmem = Gitmem(shop.path / "web")
+    report = gitmem.why(question)
+    assert report.pop("chosen")["target"] == target
+    assert report == gitmem.why(target)
+
+
+def test_a_question_needs_no_quotes(shop, cli):
+    result = cli(shop, "why", "do", "we", "retry", "on", "EINTR")
+    assert result.stdout.startswith("Best match: src/shop/net.py:21\n")
+    assert "A resized terminal killed the download." in result.stdout
+
+
+def test_a_question_about_code_that_is_gone_is_answered_by_its_commit(shop):
+    report = Gitmem(shop.path).why("why were we chatty from the outset")
+    assert report["commits"][0]["commit"] == shop.commits["loud"]
+
+
+@pytest.mark.parametrize(
+    "question", ["why do we retry declined card payments", "why is the sky blue", "why is it so"]
+)
+def test_what_the_repository_does_not_know_is_not_answered(shop, question):
+    with pytest.raises(TargetError, match="nothing sure"):
+        Gitmem(shop.path).why(question)
+
+
+def test_names_are_not_taken_for_questions(shop, repo):
+    assert Gitmem(shop.path).why("is free when empty")["symbol"]["kind"] == "test"
+    with pytest.raises(TargetError, match="did you mean"):
+        Gitmem(shop.path).why("read_al")
+    with pytest.raises(GitmemError, match="drop --at"):
+        Gitmem(shop.path).why("why do we retry on EINTR", at="HEAD~1")
+    test = 'test("rounds half up", () => {\n  expect(round(1.5)).toBe(2);\n});\n'
+    repo.commit("Start", {"a.test.js": test, "old notes.txt": "One.\n"})
+    repo.commit("Clear out", {"a.test.js": "\n", "old notes.txt": None})
+    for gone in ("rounds half up", "old notes.txt"):
+        assert Gitmem(repo.path).why(gone)["deleted"]["change"]["subject"] == "Clear out"
+
+
+@pytest.mark.parametrize(
+    ("asked", "code"),
+    [
+        ("3s", "3000"),
+        ("5 minutes", "300"),
+        ("1MB", "1 << 20"),
+        ("64 KB", "65_536"),
+        ("2 MiB", "2 * 1024 * 1024"),
+        ("60%", "x * .6"),
+        ("255", "0xFF"),
+        ("three", "n > 3"),
+        ("-1", "size == -1"),
+        ("10,000", "1e4"),
+    ],
+)
+def test_a_quantity_is_found_as_code_writes_it(asked, code):
+    _, (quantity,) = take_quantities(f"why {asked}?")
+    assert quantity.values & numbers_in(code)
+    assert not quantity.values & numbers_in("sha256(utf8, 17)")
+
+
+def test_quoted_text_is_a_phrase(repo, cli):
+    files = {
+        f"noise{number}.py": "# reset the connection, then reset it\n" for number in range(120)
+    }
+    files["wrapped.py"] = "# We saw, among much else that went on, a Connection\n# reset by peer.\n"
+    files["plural.py"] = "# connection resets\n"
+    repo.commit("Start", files)
+    assert found(repo, '"connection reset"') == ["wrapped.py"]
+    assert found(repo, "peer \u201cconnection reset\u201d") == ["wrapped.py"]
+    assert "noise" not in cli(repo, "search", "saw", "connection reset").stdout
+    assert len(found(repo, 'OSError: "connection reset"')) == 10
+    report = Gitmem(repo.path).search('"peer connection"')
+    assert (report["lacks_phrase"], report["confidence"]) == (True, "weak")
