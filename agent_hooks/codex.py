@@ -1,8 +1,10 @@
 """Read Codex's hook payloads, and its transcripts, which it calls rollouts."""
 
+import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from agent_hooks import events
 from agent_hooks.events import Event, Touch, Turn
@@ -15,7 +17,7 @@ from agent_hooks.payloads import (
     text_at,
     touches_of,
 )
-from agent_hooks.transcripts import entries, home_of
+from agent_hooks.transcripts import answer_to, carrying_over, entries, home_of
 
 _KINDS: dict[str, events.EventKind] = {
     "SessionStart": events.START,
@@ -28,7 +30,9 @@ _KINDS: dict[str, events.EventKind] = {
 _LISTENING = ("SessionStart", "UserPromptSubmit", "PreToolUse")
 _TAIL_BYTES = 4_000_000
 # Only lines that hold one of these say anything about a turn.
-_TURN_LINES = (b'"event_msg"', b'"compacted"')
+_TURN_LINES = (b'"event_msg"', b'"compacted"', b"request_user_input", b'answers\\"')
+# What Codex sends in the user's name when they approve a plan.
+_APPROVAL = r"(?i)(?:go ahead and )?implement the plan\b"
 _USER_MESSAGES = ("UserMessage", "user_message")
 _AGENT_MESSAGES = ("AgentMessage", "agent_message")
 _SUMMARY_OPENING = r"\AAnother language model started[^\n]*\n"
@@ -123,36 +127,99 @@ def session(path: str) -> Payload:
 def turns(path: str, *, tail: int = 0) -> Iterator[Turn]:
     """Yield a rollout's turns in order. One that was interrupted has no answer."""
     about = session(path)
-    if about.get("parent_thread_id") or "subagent" in object_at(about, "source"):
-        return
-    turn: Turn | None = None
-    is_running = False
-    for entry in entries(path, holding=_TURN_LINES, tail=tail):
+    rollout = _Rollout(about)
+    if not (about.get("parent_thread_id") or "subagent" in object_at(about, "source")):
+        for entry in entries(path, holding=_TURN_LINES, tail=tail):
+            rollout.add(entry)
+    return carrying_over(rollout.turns())
+
+
+class _Rollout:
+    """Gathers a rollout's entries into turns."""
+
+    def __init__(self, about: Payload) -> None:
+        self._about = about
+        self._turns: list[Turn] = []
+        # The numbers of the turns that the user began and has not rewound.
+        self._standing: list[int] = []
+        self._is_running = False
+        self._proposed_plan = ""
+        # By the id of each call that asks the user something: its questions, by their ids.
+        self._questions: dict[str, dict[str, str]] = {}
+
+    def turns(self) -> list[Turn]:
+        if self._is_running and self._standing:
+            self._update(answer="")
+        return self._turns
+
+    def add(self, entry: Payload) -> None:
         payload = object_at(entry, "payload")
         item = object_at(payload, "item") or payload
-        words = _words_of(item)
+        kind, words = item.get("type"), _words_of(item)
         if entry.get("type") == "compacted" and words:
-            summary = re.sub(_SUMMARY_OPENING, "", words)
-            yield _new_turn(about, entry, "")._replace(answer=summary, is_summary=True)
-        if entry.get("type") != "event_msg":
-            continue
-        kind = item.get("type")
-        if kind in ("task_started", "task_complete"):
-            is_running = kind == "task_started"
+            summary = _new_turn(self._about, entry, "")._replace(is_summary=True)
+            self._turns.append(summary._replace(answer=re.sub(_SUMMARY_OPENING, "", words)))
+        elif entry.get("type") == "response_item":
+            self._add_asides(*self._answers(item))
+        elif entry.get("type") != "event_msg":
+            return
+        elif kind in ("task_started", "task_complete"):
+            self._is_running = kind == "task_started"
         elif kind in _USER_MESSAGES:
-            asked = _new_turn(about, entry, words.strip())
-            if turn and turn.key == asked.key:  # the user steers the running turn
-                turn = turn._replace(question=f"{turn.question}\n\n{asked.question}")
-                continue
-            if turn:
-                yield turn
-            turn = asked
-        elif turn:
-            turn = _with_item(turn, item, words)
-    if turn and is_running:
-        yield turn._replace(answer="")
-    elif turn:
-        yield turn
+            self._add_prompt(_new_turn(self._about, entry, words.strip()))
+        elif kind == "Plan":
+            self._proposed_plan = text_at(item, "text")
+        elif kind == "thread_rolled_back" and isinstance(count := item.get("num_turns"), int):
+            for _ in range(min(count, len(self._standing))):
+                self._update(is_rewound=True)
+                self._standing.pop()
+        elif self._standing:
+            self._turns[self._standing[-1]] = _with_item(self._current, item, words)
+
+    @property
+    def _current(self) -> Turn:
+        return self._turns[self._standing[-1]]
+
+    def _update(self, **fields: Any) -> None:
+        self._turns[self._standing[-1]] = self._current._replace(**fields)
+
+    def _add_asides(self, *asides: str) -> None:
+        if self._standing:
+            self._update(asides=(*self._current.asides, *asides))
+
+    def _add_prompt(self, turn: Turn) -> None:
+        if self._standing and self._current.key == turn.key:  # the user steers the running turn
+            self._add_asides(turn.question)
+            return
+        if re.match(_APPROVAL, turn.question):
+            turn = turn._replace(plan=self._proposed_plan)
+        self._proposed_plan = ""
+        self._standing.append(len(self._turns))
+        self._turns.append(turn)
+
+    def _answers(self, item: Payload) -> Iterator[str]:
+        """Note the questions of a call that asks the user, or yield the answers in its output."""
+        call = text_at(item, "call_id")
+        if text_at(item, "name") == "request_user_input":
+            asked = objects_at(_json_at(item, "arguments"), "questions")
+            self._questions[call] = {
+                text_at(each, "id"): text_at(each, "question") for each in asked
+            }
+            return
+        replies = object_at(_json_at(item, "output"), "answers")
+        for key, question in self._questions.pop(call, {}).items():
+            answers = object_at(replies, key).get("answers")
+            if answers and isinstance(answers, list):
+                said = (str(answer).removeprefix("user_note: ") for answer in answers)
+                yield answer_to(question, "; ".join(said))
+
+
+def _json_at(item: Payload, key: str) -> object:
+    """Parse the JSON in a text. A tool's output may be any text, which gives None."""
+    try:
+        return json.loads(text_at(item, key))
+    except (ValueError, RecursionError):
+        return None
 
 
 def _words_of(item: Payload) -> str:

@@ -76,6 +76,12 @@ class Turn(NamedTuple):
     answer: str = ""
     touches: tuple[Touch, ...] = ()
     is_summary: bool = False
+    # What the user said while it ran: typed ahead, on refusing a tool, or to the agent's question.
+    asides: tuple[str, ...] = ()
+    # A plan that the user approved.
+    plan: str = ""
+    # The user went back to before it, and carried on from there.
+    is_rewound: bool = False
 
 
 class PayloadError(ValueError):

@@ -2,7 +2,7 @@
 
 import importlib
 import json
-from collections.abc import Iterable
+import os
 from typing import IO, Any
 
 from agent_hooks.events import Event, PayloadError, Turn
@@ -12,7 +12,8 @@ from agent_hooks.hosts import SUBSCRIPTIONS
 MAX_CONTEXT_BYTES = 10_000
 MAX_PAYLOAD_BYTES = 100_000_000
 PROBE = "GitmemProbe"
-_TAIL_BYTES = 4_000_000
+# The second is for a turn so long that the first holds no prompt.
+_TAIL_BYTES = (4_000_000, 40_000_000)
 
 
 def _host_module(host: str) -> Any:
@@ -63,13 +64,13 @@ def reply(event: Event, context: str) -> str:
     return str(_host_module(event.host).reply(event, context))
 
 
-def turn_in_transcript(event: Event) -> Turn | None:
-    """Look an event's turn up in the transcript, for an answer whose prompt no hook saw."""
+def latest_turns(event: Event) -> list[Turn]:
+    """Read the last turns of an event's transcript, far enough back to take in its own."""
     module = _host_module(event.host)
-    if not (event.turn and hasattr(module, "turns")):
-        return None
-    turns: Iterable[Turn] = module.turns(event.transcript, tail=_TAIL_BYTES)
-    for turn in turns:
-        if turn.key == event.turn and not turn.is_summary:
-            return turn
-    return None
+    if not (event.turn and hasattr(module, "turns") and os.path.isfile(event.transcript)):
+        return []
+    for tail in _TAIL_BYTES:
+        turns = [turn for turn in module.turns(event.transcript, tail=tail) if not turn.is_summary]
+        if turns or os.path.getsize(event.transcript) <= tail:
+            break
+    return turns

@@ -2,9 +2,11 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
+
+from agent_hooks.events import Turn
 
 MAX_LINE_BYTES = 64_000_000
 _SNIFFED_LINES = 1000
@@ -33,6 +35,25 @@ def entries(
                 continue
             if isinstance(entry, dict):
                 yield entry
+
+
+def answer_to(question: str, answer: str) -> str:
+    """Word what the user answered to a question of the agent's."""
+    return f"“{' '.join(question.split())}”: {answer}"
+
+
+def carrying_over(turns: Iterable[Turn]) -> Iterator[Turn]:
+    """Hand the asides and the plan of an interrupted turn on to the next, which finishes it."""
+    unfinished = None
+    for turn in turns:
+        if turn.is_summary or turn.is_rewound:
+            yield turn
+            continue
+        if unfinished:
+            asides = (*unfinished.asides, *turn.asides)
+            turn = turn._replace(asides=asides, plan=turn.plan or unfinished.plan)
+        unfinished = None if turn.answer else turn
+        yield turn
 
 
 def count_long_lines(path: str) -> int:

@@ -3,16 +3,31 @@
 import re
 
 _HOSTS_OWN = (
-    "system-reminder|task-notification|ide_[a-z_]+|local-command-[a-z]+|command-message"
-    "|bash-(?:input|stdout|stderr)|user-prompt-submit-hook|persisted-output|environment_context"
-    "|user_instructions|subagent_notification|turn_aborted|hook_context|hook_prompt"
+    "system-reminder|(?:task|agent|bash)-notification|ide_[a-z_]+|local-command-[a-z]+"
+    "|command-message|bash-(?:input|stdout|stderr)|user-prompt-submit-hook|persisted-output"
+    "|environment_context|user_instructions|subagent_notification|turn_aborted|hook_context|hook_prompt"
     "|attached_files|additional_data|oai-mem-citation"
 )
 INJECTED_TAG = "gitmem-memory"
 # Gemini CLI turns < and > into entities, so it gets the tag in square brackets. A conversation
 # that is resumed may still hold the entities.
 _OTHER_BRACKETS = (("[", "]"), ("&lt;", "&gt;"))
+_NOTIFICATION = r"\s*<\w+-notification>"
+_AFTER_NOTIFICATION = r"(?m)^(?:Read the output file to retrieve|Full transcript available at).*"
 _IDE_REQUEST = "## My request for Codex:"
+# How each host starts a fresh conversation with a plan that was approved in the last.
+_BEFORE_PLAN = r"Implement the following plan:|A previous agent produced the plan below[^\n]*"
+_AFTER_PLAN = "If you need specific details from before exiting plan mode"
+
+
+def split_plan(prompt: str) -> tuple[str, str]:
+    """Take an approved plan out of a prompt. Returns a request that names it, and the plan."""
+    opening = re.match(_BEFORE_PLAN, prompt)
+    if not opening:
+        return prompt, ""
+    plan = prompt[opening.end() :].partition(_AFTER_PLAN)[0].strip()
+    heading = plan.partition("\n")[0].lstrip("# ").removeprefix("Plan: ")
+    return f"Implement the plan: {heading}", plan
 
 
 def without_tags(text: str, names: str, brackets: tuple[str, str] = ("<", ">")) -> str:
@@ -46,6 +61,8 @@ def strip_wrappers(text: str) -> str:
     """Return a message without the host's own tags and notices."""
     for brackets in _OTHER_BRACKETS:
         text = without_tags(text, INJECTED_TAG, brackets)
+    if re.match(_NOTIFICATION, text):
+        text = re.sub(_AFTER_NOTIFICATION, "", text)
     text = without_tags(text, _HOSTS_OWN).strip()
     if text.startswith("# Context from my IDE"):
         _, _, request = text.partition(_IDE_REQUEST)

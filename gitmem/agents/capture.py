@@ -6,28 +6,34 @@ from typing import NamedTuple
 
 from agent_hooks import protocol
 from agent_hooks.events import CHANGE, FAILURE, Turn
-from gitmem.agents.context import ANCHOR, HookContext
+from agent_hooks.wrappers import split_plan
+from gitmem.agents.context import ANCHOR, DROP, HookContext
 from gitmem.agents.journal import WRAPPER_TURN, Prompt
 from gitmem.agents.states import SAVED, Saved
 from gitmem.errors import CacheDamaged
 from gitmem.log import log_failure, tolerate
 from gitmem.memory.capture import (
     Work,
+    as_spoken,
     as_successor,
     commands_in,
+    is_chore,
     is_junk,
     is_small_talk,
     memory_of,
     noting_changes,
     own_words,
     question_for,
+    turn_id,
+    with_asides,
+    with_plan,
     without_confided,
     work_of,
 )
 from gitmem.memory.files import dates, markdown, scopes
 from gitmem.memory.files.cleaning import MAX_QUESTION, Cleaning
 from gitmem.memory.lifecycle.forgotten import forgotten_ids, record_forgotten
-from gitmem.memory.model import PRIVATE, QA, SHARED, Memory
+from gitmem.memory.model import APPROVED_PLAN, PRIVATE, QA, SHARED, Memory
 from gitmem.memory.query import Query
 from gitmem.store.digest import digest
 from gitmem.store.files import write_durably
@@ -45,6 +51,8 @@ class _LastTurn(NamedTuple):
 _LAST_TURN = Memo("last", _LastTurn._make)
 _LAST_STOP = Memo[str]("stop")
 _SUMMARY_HANDLE = Memo[str]("summary")
+# And this by the id of a rewound turn.
+_IS_DROPPED = Memo[bool]("dropped")
 
 
 def on_stop(hook: HookContext) -> None:
@@ -52,11 +60,34 @@ def on_stop(hook: HookContext) -> None:
         return
     if error := hook.event.transcript_error:
         log_failure("a turn is saved without its failed commands: its rollout is unreadable", error)
+    turns: list[Turn] = []
+    with tolerate("reading the transcript for what the user said in mid-turn", OSError):
+        turns = protocol.latest_turns(hook.event)
     with hook.journal.transaction():
-        _end_turn(hook)
+        _end_turn(hook, _own_turn(hook, turns))
+        _drop_rewound(hook, turns)
 
 
-def _end_turn(hook: HookContext) -> None:
+def _own_turn(hook: HookContext, turns: list[Turn]) -> Turn:
+    """Find the turn that has ended. It has all that the user said, of which hooks see only part."""
+    own = [as_spoken(turn) for turn in turns if turn.key == hook.event.turn]
+    if not own:
+        return _turn(hook, own_words(hook.event.question), "")
+    asides = dict.fromkeys(aside for part in own for aside in part.asides)
+    return own[0]._replace(asides=tuple(asides), plan=own[-1].plan or own[0].plan)
+
+
+def _drop_rewound(hook: HookContext, turns: list[Turn]) -> None:
+    """Have the worker archive the turns that were saved, and that the user has since rewound."""
+    # A notice of the host's has the key of the turn that it follows, and may be rewound alone.
+    standing = {turn.key for turn in turns if not turn.is_rewound}
+    for memory_id in {turn_id(turn) for turn in turns if turn.key not in standing}:
+        if not _IS_DROPPED.get(hook.journal, memory_id):
+            _IS_DROPPED.put(hook.journal, memory_id, value=True)
+            hook.queue_job(DROP, memory_id)
+
+
+def _end_turn(hook: HookContext, heard: Turn) -> None:
     event = hook.event
     journal = hook.journal
     conversation = hook.conversation
@@ -70,13 +101,18 @@ def _end_turn(hook: HookContext) -> None:
 
     last = _LAST_TURN.get(journal, conversation) or _LastTurn()
     is_continuation = not prompts and _continues_last_turn(hook, last)
-    unseen_prompt = ""
-    if not prompts and not is_continuation:
-        unseen_prompt = _unseen_prompt(hook)
-
-    cleaning = hook.learn_secrets(raw_answer, *commands_in(event.touches), prompt=unseen_prompt)
+    if is_continuation and waiting and not last.turn:  # a chore that ran in the background
+        prompts = waiting[-1:]
+        is_continuation = False
+    earlier = _read_memory(hook, last.handle)
+    if is_continuation and earlier and APPROVED_PLAN in earlier.text:
+        heard = heard._replace(plan="")
+    # No hook saw the prompt if hooks were installed in mid-turn, or were cut short.
+    unseen_prompt = "" if prompts or is_continuation else heard.question
+    texts = [raw_answer, heard.plan, *commands_in(event.touches)]
+    cleaning = hook.learn_secrets(*texts, prompt="\n\n".join([unseen_prompt, *heard.asides]))
     cleaning.changes.update(journal.changes(conversation))
-    answer = cleaning.fit(raw_answer)
+    answer = cleaning.fit(with_plan(raw_answer, heard.plan))
     confided = journal.confided(conversation)
     work = journal.work(conversation) + work_of(event.touches, event.folder, cleaning)
     work = without_confided(work, confided)
@@ -87,25 +123,32 @@ def _end_turn(hook: HookContext) -> None:
         last_prompt_time = prompts[-1].time
     journal.end_turn(conversation, last_prompt_time)
 
-    earlier = _read_memory(hook, last.handle)
     if is_continuation:
         if earlier and last.turn and not confided.is_in(answer):
-            _extend_turn(hook, earlier, answer, work, cleaning)
+            _extend_turn(hook, earlier, heard._replace(answer=answer), work, cleaning)
         return
 
     typed = "\n\n".join(prompt.text for prompt in prompts)
+    if heard.plan:  # the transcript has it whole, where the journal's prompt may be cut
+        typed, _ = split_plan(typed)
     typed = typed or cleaning.fit(unseen_prompt, MAX_QUESTION)
     subject = _earlier_subject(waiting, began, earlier)
-    question = question_for(typed, subject)
+    question = with_asides(question_for(typed, subject), heard.asides, cleaning)
+    said = with_asides(typed, heard.asides, cleaning)
     # A value in the prompt may have been recognised only since, in a command.
     cleaning.secrets.update(confided.secrets_in(question))
-    memory = memory_of(_turn(hook, question, answer), work, cleaning)
+    turn = _turn(hook, question, answer)
+    if prompts and event.turn:  # as on import, a late answer belongs to its prompt's turn
+        turn = turn._replace(key=prompts[0].turn)
+    memory = memory_of(turn, work, cleaning)
     if (
-        is_junk(typed, answer, work, subject)
+        is_junk(said, answer, work, subject)
         or confided.is_in(answer)
         or _is_repeat(hook, memory, answer, work)
     ):
         _LAST_TURN.put(journal, conversation, value=last._replace(turn=""))
+        if is_chore(said, answer, work):  # it waits, since "yes" or a second answer may follow
+            journal.keep_waiting(conversation, event.turn, typed)
     else:
         _save_turn(hook, memory, work, began)
 
@@ -148,15 +191,6 @@ def _turn(hook: HookContext, question: str, answer: str) -> Turn:
     )
 
 
-def _unseen_prompt(hook: HookContext) -> str:
-    """Find a prompt that no hook kept, as when hooks were installed in mid-turn or cut short."""
-    if hook.event.question:
-        return own_words(hook.event.question)
-    if turn := protocol.turn_in_transcript(hook.event):
-        return own_words(turn.question)
-    return ""
-
-
 def _read_memory(hook: HookContext, handle: str) -> Memory | None:
     """Read a memory from its file. Returns None once it has been forgotten."""
     folders = scopes.scope_folders(hook.repository)
@@ -179,14 +213,16 @@ def _locate(hook: HookContext, memory: Memory) -> tuple[str, str]:
 
 
 def _extend_turn(
-    hook: HookContext, earlier: Memory, answer: str, work: list[Work], cleaning: Cleaning
+    hook: HookContext, earlier: Memory, heard: Turn, work: list[Work], cleaning: Cleaning
 ) -> None:
     """Add a further answer to a saved turn, after a background task or another hook's objection."""
+    answer = heard.answer
     if not (answer and earlier.exchange):
         return
     question, earlier_answer = earlier.exchange
     if answer in earlier_answer:
         return
+    question = with_asides(question, heard.asides, cleaning)
     longer = memory_of(_turn(hook, question, f"{earlier_answer}\n\n{answer}"), work, cleaning)
     extra = noting_changes(earlier.extra, cleaning.changes)
     memory = earlier._replace(text=longer.text, extra=extra)
@@ -282,5 +318,5 @@ def after_compaction(hook: HookContext) -> None:
 def _opening_question(hook: HookContext) -> str:
     with tolerate("finding a title for the summary", CacheDamaged, OSError):
         if turns := _own_turns(hook, limit=200):
-            return turns[-1].title
+            return turns[-1].topic
     return ""

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 # The jobs that a hook can leave for the worker.
 ANCHOR: Final = "anchor"  # tie a saved turn to its code
+DROP: Final = "drop"  # archive a turn that the user rewound
 JUDGE: Final = "judge"  # find out whether a memory's code has changed
 CATCH_UP: Final = "catch up"  # index the memories
 TIDY: Final = "tidy"  # note the reverts in the history

@@ -111,6 +111,10 @@ class Journal(Database):
             if text:
                 self._add("prompts", conversation, turn, text)
 
+    def keep_waiting(self, conversation: str, turn: str, text: str) -> None:
+        """Put back the prompt of a turn that has ended. Call it inside a transaction."""
+        self._add("prompts", conversation, turn, text)
+
     def confided(self, conversation: str) -> Confided:
         return CONFIDED.get(self, conversation) or Confided()
 

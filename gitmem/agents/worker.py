@@ -6,7 +6,7 @@ from functools import partial
 
 from gitmem import jobs
 from gitmem.agents import reverts
-from gitmem.agents.context import ANCHOR, JUDGE, NEXT, TIDY
+from gitmem.agents.context import ANCHOR, DROP, JUDGE, NEXT, TIDY
 from gitmem.agents.journal import Journal
 from gitmem.agents.states import JUDGEMENT, Judgement, States
 from gitmem.api.memory import with_store
@@ -48,6 +48,8 @@ def _run_job(cache: Cache, journal: Journal, job: Job) -> None:
         with_store(runner, partial(_anchor, journal, job))
         # Any turn may be the last before the next conversation starts.
         jobs.Queue(cache, jobs.AGENTS).add(NEXT, job.root)
+    elif job.kind == DROP:
+        with_store(runner, partial(_drop, job.key))
     elif job.kind == NEXT:
         runner.run(_suggest)
 
@@ -74,6 +76,20 @@ def _judge(journal: Journal, memory_id: str, store: MemoryStore) -> None:
             state, _ = overall_state(verdicts, ())
             judged = Judgement(states.key(stored, paths), state, targets, paths)
             JUDGEMENT.put(journal, memory_id, value=judged)
+
+
+def _drop(memory_id: str, store: MemoryStore) -> None:
+    """Archive a turn that was rewound, unless the user has pinned or committed it."""
+    from gitmem.git.staging import git_holds
+    from gitmem.memory.lifecycle.archive import move_to_archive
+
+    with store.locked():
+        for stored in store.with_id(memory_id):
+            path = store.path_of(stored)
+            is_kept = stored.scope != PRIVATE and git_holds(store.workspace.repository, path)
+            if store.is_on_disk(stored) and not (is_kept or stored.memory.pinned):
+                move_to_archive(store, [stored])
+        store.catch_up()
 
 
 def _anchor(journal: Journal, job: Job, store: MemoryStore) -> None:

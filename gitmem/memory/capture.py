@@ -9,10 +9,20 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from agent_hooks.events import CHANGE, FAILURE, READ, Action, Touch, Turn
-from agent_hooks.wrappers import strip_wrappers, without_tags
+from agent_hooks.wrappers import split_plan, strip_wrappers, without_tags
+from gitmem.memory import decisions
 from gitmem.memory.confidential import Confided
 from gitmem.memory.files.cleaning import MAX_QUESTION, Cleaning
-from gitmem.memory.model import CAPTURE, FAILED_COMMANDS, FOLLOW_UP, QA, Anchor, Memory, log_text
+from gitmem.memory.model import (
+    APPROVED_PLAN,
+    CAPTURE,
+    FAILED_COMMANDS,
+    FOLLOW_UP,
+    QA,
+    Anchor,
+    Memory,
+    log_text,
+)
 from gitmem.memory.text.words import SMALL_TALK, STOP_WORDS
 from gitmem.store.digest import digest
 
@@ -64,6 +74,37 @@ def own_words(message: str) -> str:
     return strip_wrappers(without_tags(message, f"{INJECTED_TAG}|gitmem-data"))
 
 
+def as_spoken(turn: Turn) -> Turn:
+    """Leave of a transcript's turn only what the user and the model said, each part once."""
+    question, plan = split_plan(own_words(turn.question))
+    asides = dict.fromkeys(map(own_words, turn.asides))
+    return turn._replace(
+        question=question,
+        answer=own_words(turn.answer),
+        asides=tuple(aside for aside in asides if aside and not is_command(aside)),
+        plan=own_words(turn.plan) or plan,
+    )
+
+
+def with_asides(question: str, asides: Iterable[str], cleaning: Cleaning) -> str:
+    """Add to a question what the user said in mid-turn. If it is too long, its own end is cut."""
+    cleaned = (cleaning.fit(aside, MAX_QUESTION // 4) for aside in asides)
+    paragraphs = f"\n\n{question}\n\n"
+    added = "\n\n".join(
+        aside for aside in cleaned if aside and f"\n\n{aside}\n\n" not in paragraphs
+    )
+    if not added:
+        return question
+    room = max(MAX_QUESTION - len(added), MAX_QUESTION // 4)
+    return f"{cleaning.fit(question, room)}\n\n{added}".strip()
+
+
+def with_plan(answer: str, plan: str) -> str:
+    if not (answer and plan):
+        return answer
+    return f"{answer}{APPROVED_PLAN}{plan}"
+
+
 def is_command(prompt: str) -> bool:
     """Return whether a prompt is a command of the host or of gitmem.
 
@@ -97,13 +138,20 @@ def is_junk(prompt: str, answer: str, work: Sequence[Work], earlier: str) -> boo
     """Return whether a turn is not worth keeping. `earlier` is the conversation's last question."""
     if not prompt or not re.search(r"\w", answer) or is_command(prompt):
         return True
-    if len(answer) >= _SUBSTANTIAL_LENGTH:
+    if is_chore(prompt, answer, work):
+        return True
+    if len(answer) >= _SUBSTANTIAL_LENGTH or APPROVED_PLAN in answer:
         return False
     if re.match(_NO_ANSWER, answer):
         return True
     if any(step.action == CHANGE for step in work) or not is_small_talk(prompt):
         return False
     return not (earlier and _settles_a_choice(prompt, answer))
+
+
+def is_chore(prompt: str, answer: str, work: Sequence[Work]) -> bool:
+    has_edits = any(step.action == CHANGE for step in work)
+    return APPROVED_PLAN not in answer and decisions.is_chore(prompt, answer, has_edits=has_edits)
 
 
 def _settles_a_choice(prompt: str, answer: str) -> bool:

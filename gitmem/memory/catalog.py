@@ -32,13 +32,13 @@ from gitmem.store.digest import digest, to_json
 from gitmem.store.memo import Key, Memo, flat_key
 
 # Raise this when the same file would yield another row.
-CATALOG_VERSION = 3
+CATALOG_VERSION = 4
 _SCHEMA = """
 CREATE TABLE files (
     number INTEGER PRIMARY KEY AUTOINCREMENT, folder BLOB NOT NULL, base BLOB NOT NULL,
     stamp INTEGER, content TEXT, scope TEXT, id TEXT, kind TEXT, time REAL, expires REAL,
     agent TEXT, conversation TEXT, source TEXT, pinned INTEGER, wording TEXT, troubled INTEGER,
-    status TEXT, changed INTEGER, confirms TEXT);
+    status TEXT, changed INTEGER, confirms TEXT, is_chore INTEGER);
 CREATE TABLE texts (number INTEGER PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE anchors (number INTEGER NOT NULL, path BLOB, symbol BLOB, hash TEXT);
 CREATE TABLE tags (number INTEGER NOT NULL, tag TEXT, PRIMARY KEY (number, tag)) WITHOUT ROWID;
@@ -108,6 +108,7 @@ class CatalogEntry(NamedTuple):
     source: str
     # The digest of `Memory.wording`.
     wording: str
+    is_chore: bool
 
     @property
     def position(self) -> Position:
@@ -367,6 +368,7 @@ class Catalog(Database):
             LIVE,
             generation,
             confirmed_id(memory) or None,
+            memory.is_chore,
         )
         self.insert("files", [row])
         (number,) = self.column("SELECT last_insert_rowid()")

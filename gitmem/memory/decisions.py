@@ -24,6 +24,10 @@ _PROMPT_ENDS = 1500
 _ANSWER_ENDS = 4000
 # A sentence with fewer words of substance does not say what it is about.
 _MIN_WORDS = 2
+# A reason stands within so many sentences of its verdict.
+_REACH = 5
+# An order is short. A longer sentence with a "because" describes something, as a review does.
+_MAX_ORDER_WORDS = 14
 
 # The user's own word counts most, a cause outlasts a choice, and a bare change says least.
 _ORDERED = 4
@@ -60,10 +64,6 @@ class _Sentence(NamedTuple):
     @property
     def before_reason(self) -> str:
         return re.split(f"{phrases.REASON}|{phrases.CONSEQUENCE}", self.plain, maxsplit=1)[0]
-
-    @property
-    def is_rule(self) -> bool:
-        return self.has(phrases.STANDING) or self.has(phrases.FORBIDS)
 
     @property
     def is_firm(self) -> bool:
@@ -109,7 +109,7 @@ def decision_in_note(text: str) -> Decision | None:
 def is_rule(text: str) -> bool:
     """Tell whether a note lays down what to do from now on, rather than describe the code."""
     opening = _read(text, _PROMPT_ENDS)[:1]
-    return any(said.is_rule or said.has(r"\bmust\b") for said in opening)
+    return any(said.has(f"{phrases.STANDING}|{phrases.FORBIDS}") for said in opening)
 
 
 def undoes(prompt: str, answer: str) -> bool:
@@ -161,15 +161,18 @@ def _users_verdict(said: list[_Sentence], position: int, has_edits: bool) -> _Ve
     sentence = said[position]
     if not sentence.is_firm:
         return None
+    if sentence.text.startswith("“") and sentence.plain.startswith("_: "):  # the agent asked
+        return _Verdict(position, DECISION, _ORDERED)
     if sentence.has(phrases.STANDING):
         return _Verdict(position, LESSON, _ORDERED, needs_reason=False)
-    if sentence.has(phrases.FORBIDS) or sentence.has(r"\bmust\b"):
+    if sentence.has(phrases.FORBIDS):
         return _Verdict(position, LESSON, _ORDERED)
     if sentence.has(phrases.CHOICE) or sentence.has(phrases.RESOLVE):
         return _Verdict(position, DECISION, _ORDERED)
     # Any other order is a step of the task, unless it comes with a reason.
     is_heeded = has_edits or re.match(phrases.OBJECTS, said[0].plain)
-    if is_heeded and sentence.has(phrases.REASON) and not sentence.has(phrases.UNDOES):
+    is_order = 0 < len(sentence.before_reason.split()) <= _MAX_ORDER_WORDS
+    if is_heeded and is_order and sentence.has(phrases.REASON) and not sentence.has(phrases.UNDOES):
         return _Verdict(position, DECISION, _ORDERED)
     return None
 
@@ -179,6 +182,8 @@ def _agents_verdict(said: list[_Sentence], position: int, has_edits: bool) -> _V
     if not sentence.is_firm:
         return None
     is_announced = position > 0 and re.fullmatch(phrases.FOUND, said[position - 1].plain)
+    if re.fullmatch(phrases.FOUND, sentence.plain):
+        return None
     if is_announced or sentence.has(phrases.CAUSE):
         return _Verdict(position, LESSON, _LEARNT, needs_reason=False)
     if sentence.has(phrases.TRAP):
@@ -190,7 +195,9 @@ def _agents_verdict(said: list[_Sentence], position: int, has_edits: bool) -> _V
     is_contrast = is_own_work and re.search(phrases.CONTRAST, sentence.before_reason)
     if is_contrast or sentence.has(phrases.CHOICE) or sentence.has(phrases.REFUSAL):
         return _Verdict(position, DECISION, _CHOSEN)
-    if sentence.is_rule or (has_edits and sentence.has(phrases.CONSTRAINT)):
+    if re.match(phrases.AGENTS_RULE, sentence.plain):
+        return _Verdict(position, DECISION, _CHOSEN)
+    if has_edits and sentence.has(phrases.CONSTRAINT) and sentence.has(phrases.REASON):
         return _Verdict(position, DECISION, _CHOSEN)
     if position < 2 and sentence.has(phrases.OUTCOME):
         return _Verdict(position, DECISION, _CHANGED)
@@ -228,31 +235,47 @@ def _decide(
     """Take the weightiest verdict, and quote it with its best reasons."""
     if not verdicts:
         return None
-    main = max(verdicts, key=lambda verdict: verdict.weight)
+
+    def scores_for(verdict: _Verdict) -> dict[int, int]:
+        score = _plain_reason if verdict.kind == LESSON else score_reason
+        first = max(verdict.position - _REACH, 0)
+        nearby = enumerate(said[first : verdict.position + _REACH + 1], first)
+        return {at: score(sentence, at - verdict.position) for at, sentence in nearby}
+
+    def rank(verdict: _Verdict) -> tuple[int, bool]:
+        return verdict.weight, _is_lasting(verdict, scores_for(verdict))
+
+    main = max(verdicts, key=rank)
+    others = [each for each in verdicts if abs(each.position - main.position) <= _REACH]
     # An answer opens with what it did. A choice further down is a detail of that.
-    lead = next((each for each in verdicts if _stands_alone(said[each.position].text)), main)
+    lead = next((each for each in others if _stands_alone(said[each.position].text)), main)
     if LESSON in (lead.kind, main.kind) or lead.position > main.position:
         lead = main
-    if main.kind == LESSON:
-        score_reason = _plain_reason
-    scores = {at: score_reason(sentence, at - main.position) for at, sentence in enumerate(said)}
+    scores = scores_for(main)
     reasons = [at for at in scores if scores[at] >= _FAIR_REASON]
     reasons.sort(key=lambda at: (-scores[at], abs(at - main.position)))
     wanted = [lead.position, main.position, *reasons[:_MAX_REASONS]]
     # What was done about a cause, or the rule that an answer ends with.
-    wanted += [verdict.position for verdict in verdicts if verdict.kind != main.kind][:1]
-    wanted += [verdict.position for verdict in verdicts if verdict.weight > _CHANGED][-1:]
-    support = max(scores.values())
-    if main.weight > _CHANGED:  # a change has consequences whether or not anyone weighed it
-        support = sum(scores.values())
+    wanted += [verdict.position for verdict in others if verdict.kind != main.kind][:1]
+    wanted += [verdict.position for verdict in others if verdict.weight > _CHANGED][-1:]
     return Decision(
         kind=main.kind,
         statement=_quote(said, [lead.position]),
         text=_quote(said, wanted),
         weight=main.weight,
-        is_lasting=not main.needs_reason or support >= _GOOD_REASON,
+        is_lasting=_is_lasting(main, scores),
         is_advice=main.is_advice,
     )
+
+
+def _is_lasting(verdict: _Verdict, scores: dict[int, int]) -> bool:
+    if not verdict.needs_reason:
+        return True
+    if verdict.weight > _CHANGED:
+        return sum(scores.values()) >= _GOOD_REASON
+    # Any change has consequences. One that was weighed has a good reason right beside it.
+    beside = range(verdict.position - 1, verdict.position + 3)
+    return any(scores.get(at, 0) >= _GOOD_REASON for at in beside)
 
 
 def _quote(said: list[_Sentence], wanted: list[int]) -> str:

@@ -43,7 +43,7 @@ def cited_sources(store: MemoryStore, memory: Memory) -> list[Source]:
     sources = []
     for memory_id in sources_of(memory):
         if files := store.with_id(memory_id):
-            sources.append(Source(id=memory_id, title=files[0].memory.title, scope=files[0].scope))
+            sources.append(Source(id=memory_id, title=files[0].memory.topic, scope=files[0].scope))
         else:
             sources.append(Source(id=memory_id, title=None, scope=None))
     return sources

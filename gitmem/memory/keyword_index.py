@@ -50,8 +50,8 @@ def record_of(stored: StoredMemory, path: str) -> Record:
     return Record(
         id=memory.id,
         kind=memory.record_kind,
-        title=memory.title,
-        text=memory.prose or memory.title,
+        title=memory.topic,
+        text=memory.prose or memory.topic,
         path=path,
         symbol=symbols[0] if symbols else None,
         defines=tuple(symbols),

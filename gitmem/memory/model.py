@@ -34,6 +34,8 @@ RETRACTED: Final = "retracted"
 EXPIRED: Final = "expired"
 # A second file with the same id and words.
 COPY: Final = "copy"
+# A captured turn of routine work. Hooks save none, but one may be old, or imported.
+CHORE: Final = "chore"
 ARCHIVED: Final = "archived"
 # Its file is gone and no commit holds it, but gitmem can bring it back.
 VANISHED: Final = "vanished"
@@ -43,6 +45,7 @@ Status = Literal[
     "retracted",
     "expired",
     "copy",
+    "chore",
     "archived",
     "vanished",
     # These two are never recalled themselves.
@@ -65,8 +68,9 @@ SAVED_SOURCES = ("why", "search")
 FAILURES = ("any", "stale", "malformed", "never")
 
 # In a captured turn: what stands before a "yes" that is saved under the last question, and
-# before the list that ends its answer.
+# before each part that may follow its answer.
 FOLLOW_UP = "\n\nThen: "
+APPROVED_PLAN = "\n\nThe plan that was approved:\n\n"
 FAILED_COMMANDS = "\n\nCommands that failed on the way:\n"
 
 _TITLE_LENGTH = 100
@@ -180,7 +184,7 @@ class Memory(NamedTuple):
     @property
     def is_chore(self) -> bool:
         """Whether it is a captured turn of routine work, such as "run the tests"."""
-        if self.kind != QA or self.source != CAPTURE or self.pinned:
+        if self.kind != QA or self.source != CAPTURE or self.pinned or APPROVED_PLAN in self.text:
             return False
         return decisions.is_chore(*self.spoken, has_edits=self.has_edits)
 
@@ -205,6 +209,14 @@ class Memory(NamedTuple):
 
     @property
     def title(self) -> str:
+        """One line. For a captured turn it says what was decided, if anything was."""
+        is_turn = self.kind == QA and self.source == CAPTURE and not self.given_title
+        if is_turn and (decision := self.decision):
+            return _title_from(decision.statement)
+        return self.topic
+
+    @property
+    def topic(self) -> str:
         """One line: the title that it was given, or else the opening of its question or text."""
         if self.given_title:
             return _title_from(self.given_title)

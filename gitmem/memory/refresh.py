@@ -10,6 +10,7 @@ from gitmem.memory.files import confirmations, markdown
 from gitmem.memory.files.scopes import Listing, split_path
 from gitmem.memory.links import Links
 from gitmem.memory.model import (
+    CHORE,
     CONFIRMATION,
     COPY,
     EXPIRED,
@@ -141,4 +142,6 @@ def _status_of(
         return RETRACTION
     if 0 < entry.expires <= now:
         return EXPIRED
+    if entry.is_chore:
+        return CHORE
     return LIVE

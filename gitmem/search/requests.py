@@ -96,6 +96,8 @@ def search_here(
         for result in report["results"]:
             if lookup and result["kind"] in MEMORY_KINDS:
                 result["memory"] = lookup.report((result["id"], result["path"]))
+            if result["memory"]:  # a turn is indexed by its question, and shown by its decision
+                result["title"] = result["memory"]["title"]
         return report
 
 

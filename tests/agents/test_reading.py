@@ -53,6 +53,7 @@ def test_the_definition_around_a_line(source, expected):
         ("<command-name>/review</command-name>\n<command-args>12</command-args>", "/review 12"),
         ("# Context from my IDE setup:\n- a.py\n## My request for Codex:\nFix it", "Fix it"),
         ("[Request interrupted by user for tool use]", ""),
+        ("<task-notification>x</task-notification>\nRead the output file to retrieve it: /a", ""),
     ],
 )
 def test_wrappers(message, expected):

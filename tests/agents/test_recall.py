@@ -82,11 +82,12 @@ def test_a_damaged_cache_still_answers(project, damaged):
 
 
 def test_a_state_is_exact_or_says_that_it_is_unchecked(project):
-    remember(project, LESSON, kind="lesson", about=["weigh_items"])
+    claim = "Rounding inside the loop made the errors add up."
+    remember(project, claim, kind="lesson", about=["weigh_items"])
 
     def states():
         """At once, and after the worker has looked."""
-        told = (Chat(project).ask(LESSON) for _ in range(2))
+        told = (Chat(project).ask(claim) for _ in range(2))
         return [text.split("; shared; ")[1].split("\n")[0] for text in told]
 
     project.write({"scale.py": f"import os\n\n\n{SCALE}"})

@@ -94,7 +94,7 @@ def test_a_turn_about_standing_code_stays_unless_another_memory_covers_it(projec
     chatter = turn(project, "Is the build green?", **old)
     weighing = turn(project, "Why does weigh_items round?", "Invoices are in cents.", **old)
     parsing = turn(project, "Why does parse_header raise?", "Proxies send empty values.", **old)
-    turn(project, "Run the tests of weigh_items")
+    turn(project, "What are the tests of weigh_items?")
     assert pruned(project, dry_run=True) == {chatter}
     (project.path / ".git/gitmem/config.toml").write_text("prune.max_turns = 1\n")
     remember(project, "Empty values come from proxies.", kind="lesson", about="parse_header")

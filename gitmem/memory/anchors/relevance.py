@@ -97,6 +97,8 @@ def excerpt_of(memory: Memory) -> str:
     text = memory.text
     if exchange := memory.exchange:
         text = exchange.answer
+    if memory.title != memory.topic and (decision := memory.decision):
+        text = decision.text.replace(decision.statement, "", 1) or f"Asked: {memory.topic}"
     line = " ".join(text[: 2 * _EXCERPT_LENGTH].split())
     # A note's title is its own opening.
     return line.lstrip("# ").removeprefix(memory.title).strip()[:_EXCERPT_LENGTH]

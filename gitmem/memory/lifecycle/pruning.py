@@ -18,6 +18,7 @@ from gitmem.memory.lifecycle.duplicates import near_duplicates
 from gitmem.memory.lifecycle.proposals import Proposals
 from gitmem.memory.model import (
     CAPTURE,
+    CHORE,
     CURATE,
     EXPIRED,
     LIVE,
@@ -119,8 +120,10 @@ class _Planner:
         if older_than is not None:
             too_old = [stored for stored in limited if self._is_older(stored, older_than)]
             excess = dict.fromkeys(too_old, f"older than {older_than} days")
-        plan = self._expired() | self._duplicates(
-            [stored for stored in live if stored not in excess]
+        plan = (
+            self._expired()
+            | self._chores()
+            | self._duplicates([stored for stored in live if stored not in excess])
         )
         if keep is not None:
             rest = [stored for stored in limited if stored not in plan and stored not in excess]
@@ -133,6 +136,10 @@ class _Planner:
     def _expired(self) -> _Plan:
         expired = filter(self._has_expired, self._memories)
         return {stored: f"expired on {stored.memory.expires[:10]}" for stored in expired}
+
+    def _chores(self) -> _Plan:
+        chores = [stored for stored in self._memories if stored.status == CHORE]
+        return dict.fromkeys(filter(self._may_go, chores), "a chore")
 
     def _duplicates(self, newest_first: list[StoredMemory]) -> _Plan:
         plan = {}

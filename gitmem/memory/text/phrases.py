@@ -63,7 +63,7 @@ CONTRAST = _any_phrase(r"instead of|rather than|in favou?r of")
 # The agent tells what it did.
 CHANGE = _any_phrase(
     r"(?:^|(?<=\bi )|(?<=\bwe )|(?<=\bi've )|(?<=: ))"
-    r"(?!look|check|test|search|profil|measur|tried|consider|verif|review|trac|notic|confirm|need)"
+    r"(?!un|look|check|test|search|profil|measur|tried|consider|verif|review|trac|notic|confirm|need)"
     r"(?:\w{2,}ed|set|made|put|split|wrote|rewrote|built|took|gave|cut)(?= \S+ \S)",
     r"now|no longer|back (?:to|at)",
 )
@@ -75,16 +75,20 @@ RESOLVE = _any_phrase(
 
 # What was learnt
 
+_NO_CAUSE = r"(?:fixed|gone|resolved|solved|closed|clear|confirmed|valid|real|more \w+|simple)\b"
 CAUSE = _any_phrase(
     r"root cause|caused by|turn(?:s|ed) out|comes? down to",
     r"which is why (?:\S+ ){1,5}(?:never|only|fail|crash|break|broke|hang|leak|wasn't|didn't)\w*",
     r"the (?:real |actual |underlying )?(?:problem|issue|bug|cause|culprit) (?:here )?"
-    r"(?:is|was)(?! (?:now |already )?(?:fixed|gone|resolved|solved|closed))",
+    rf"(?:is|was)(?! (?:now |already )?{_NO_CAUSE})",
     r"(?:crash|fail|hang|leak|happen|occur|break|deadlock)\w* (?:\w+ ){0,3}(?:because|due to)",
     r"(?:broke|hung|threw|throws) because",
 )
 # The whole of a sentence that announces a cause in the next.
-FOUND = r"(?:i )?found (?:it|the (?:bug|cause|problem|issue|culprit))\W*"
+FOUND = (
+    r"(?:now )?(?:i )?(?:found|see) (?:it|the (?:root )?(?:bug|cause|problem|issue|culprit))\W*"
+    r"|root cause(?: found)?\W*"
+)
 TRAP = _any_phrase(
     r"gotcha|pitfall|footgun|trap|caveat|be careful|watch out|beware|easy to miss",
     r"the catch is|counter-?intuitive\w*",
@@ -105,7 +109,12 @@ STANDING = _any_phrase(
     r"(?:our|the) (?:convention|rule|policy)(?::| is)|(?:should|must) (?:never|always)",
 )
 FORBIDS = _any_phrase(
-    rf"{_COMMANDING}(?:don't|dont|do not|stop using|avoid)(?! worry| forget)|not allowed"
+    rf"{_COMMANDING}(?:don't|dont|do not|stop using|avoid)(?! worry| forget)|must|not allowed"
+)
+# At the start of the agent's sentence. Further in, these words tell what its code does.
+AGENTS_RULE = _any_phrase(
+    r"(?:please )?(?:don't|do not|never|always)(?! worry| forget| \w+(?:ed|[^s]s)\b)",
+    r"from now on|going forward|the rule(?::| is)",
 )
 OBJECTS = _any_phrase(r"no|nope|wrong|wait|actually|that's (?:not|wrong)|that is (?:not|wrong)")
 ASSENT = _any_phrase(
@@ -141,7 +150,7 @@ PASSING = _any_phrase(
     r"typos?|lint(?:er)? (?:job|error|step)|trailing comma|unused imports?|whitespace|formatting",
     r"(?:was|were) (?:quicker|easier|slow)|re-?ran|flaky runner|not installed|isn't installed",
     r"virtualenv|venv|had expired|sandbox|i (?:forgot|missed|mistyped)",
-    r"still (?:fail\w*|red|broken)",
+    r"(?:don't|do not) (?:commit|push)|still (?:fail\w*|red|broken)",
     r"(?:didn't|haven't|couldn't|did not|have not) run|my (?:mistake|earlier|previous|last)",
 )
 # A report on the work, or a courtesy.
@@ -167,11 +176,12 @@ _CHECK = (
     r"(?:tests?|specs?|suite|lint\w*|checks?|build|ci|pipeline|formatter|type ?check\w*|benchmarks?"
     r"|pytest|mypy|ruff|eslint|prettier|tsc|clippy|\w*fmt|rubocop|pre-commit)"
 )
-_GIT = r"(?:commit|push|pull|fetch|stage|stash|rebase|amend|squash|merge|checkout|check out|tag)"
+_GIT = r"(?:commit|(?:force.)?push|pull|fetch|stage|stash|rebase|amend|squash|merge|check ?out|tag)"
 # All that may follow the verb, so that "push notifications are late" is no chore.
 _GIT_OBJECT = (
     r"(?:it|this|that|these|them|all|everything|the|my|our|your|a|new|latest|current|staged|up|in"
     r"|to|on|onto|from|into|with|as|of|for|me|changes?|work|files?|fix(?:es)?|code|commits?|message"
+    r"|so far|we have|merge"
     r"|branch|main|master|develop|origin|upstream|remote|pr|_|#?\d+|\S+/\S+)"
 )
 _PAPERWORK = r"(?:pr|mr|(?:pull|merge) request|commit|branch|changelog|release notes)"

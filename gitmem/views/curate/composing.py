@@ -36,7 +36,7 @@ class Composer:
         if self._curator == RULES:
             footer = f"Quoted from {ids}"
             if _needs_its_question(finding.text, first_turn):
-                footer += f", in answer to “{first_turn.title[:_MAX_TOPIC]}”"
+                footer += f", in answer to “{first_turn.topic[:_MAX_TOPIC]}”"
         else:
             footer = f"Written by {self._curator} from {ids}"
         anchors = _relevant_anchors(finding, self._anchors_of(sources))

@@ -158,14 +158,16 @@ class _Importer:
         confided = Confided()
         secrets: dict[str, str] = {}
         for turn in _join_continuations(turns):
-            # A turn in another repository is not imported, but its secrets may come up again.
-            confided = confided.hearing(turn.question)
+            # A turn that was rewound, or in another repository, is not imported. Its secrets may
+            # come up again all the same.
+            confided = confided.hearing("\n\n".join([turn.question, *turn.asides]))
             local_cleaning = self._cleaning_in(turn.folder)
-            texts = [turn.question, turn.answer, *capture.commands_in(turn.touches)]
+            texts = [turn.question, turn.answer, turn.plan, *turn.asides]
+            texts += capture.commands_in(turn.touches)
             cleaning = (local_cleaning or self._store.cleaning).for_memory(*texts)
             secrets.update(cleaning.secrets)
             cleaning.secrets = secrets
-            if not local_cleaning:
+            if not local_cleaning or turn.is_rewound:
                 continue
 
             turn = turn._replace(time=date_or_nothing(turn.time))
@@ -173,12 +175,15 @@ class _Importer:
                 last_summary = turn, cleaning
                 continue
             prompt = cleaning.fit(turn.question, MAX_QUESTION)
-            answer = cleaning.fit(turn.answer)
+            answer = cleaning.fit(capture.with_plan(turn.answer, turn.plan))
             work = capture.work_of(turn.touches, turn.folder, cleaning)
             work = capture.without_confided(work, confided)
             question = capture.question_for(prompt, subject)
-            if not capture.is_junk(prompt, answer, work, subject) and not confided.is_in(answer):
-                memory = capture.memory_of(turn._replace(question=question), work, cleaning)
+            question = capture.with_asides(question, turn.asides, cleaning)
+            said = capture.with_asides(prompt, turn.asides, cleaning)
+            if not capture.is_junk(said, answer, work, subject) and not confided.is_in(answer):
+                turn = turn._replace(question=question, answer=answer)
+                memory = capture.memory_of(turn, work, cleaning)
                 self._pending.append(_PendingTurn(memory, cleaning))
                 first_question = first_question or question
             if not capture.is_command(prompt):
@@ -347,11 +352,8 @@ def _differs_from_neighbours(turn: Memory, answers: list[Memory]) -> bool:
 def _join_continuations(turns: Iterable[Turn]) -> Iterator[Turn]:
     """Join an answer to the host's own message onto the turn before it, as the hooks do."""
     current: Turn | None = None
-    for turn in turns:
-        turn = turn._replace(
-            question=capture.own_words(turn.question), answer=capture.own_words(turn.answer)
-        )
-        if turn.is_summary:
+    for turn in map(capture.as_spoken, turns):
+        if turn.is_summary or turn.is_rewound:
             yield turn
         elif current is None:
             current = turn
@@ -360,6 +362,8 @@ def _join_continuations(turns: Iterable[Turn]) -> Iterator[Turn]:
                 question=f"{current.question}\n\n{turn.question}".strip(),
                 answer=f"{current.answer}\n\n{turn.answer}".strip(),
                 touches=(*current.touches, *turn.touches),
+                asides=tuple(dict.fromkeys([*current.asides, *turn.asides])),
+                plan=turn.plan or current.plan,
             )
         else:
             yield current

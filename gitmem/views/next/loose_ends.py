@@ -136,7 +136,7 @@ def _candidate(work: Work, turn: _Turn, statement: _Statement, failed_check: str
         worth,
         title=title,
         reason=reason,
-        evidence=[Evidence(source="memory", id=turn.memory.id, text=turn.memory.title)],
+        evidence=[Evidence(source="memory", id=turn.memory.id, text=turn.memory.topic)],
         paths=work.visible(sorted(turn.changed_paths)),
     )
 
