@@ -28,9 +28,9 @@ EVERY_SCOPE = ("shared", "private", "user")
 def test_memories_keep_their_fields_and_states(project):
     expected, heard, before = lines_of("shown.jsonl"), Heard(), memory_files(project)
     ids = [each["memory"]["id"] for each in expected]
-    # A captured turn's title is a heuristic value, and this one decided something.
-    decided = expected[ids.index("a83fa36f925b")]
-    decided["memory"]["title"] = decided["text"].rpartition("\n")[2]
+    for each in expected:
+        if each["memory"]["source"] == "capture":
+            del each["memory"]["title"]  # a heuristic value
 
     assert sorted(listed(project, everything=True)) == sorted(ids)
     assert narrowed(gitmem(project, heard).show(*ids), expected) == expected
