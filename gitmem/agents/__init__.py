@@ -3,7 +3,8 @@
 `hook` reads the event, makes a `context.HookContext`, and calls one handler:
 
     briefing    a conversation starts, or is compacted; `next_steps` adds suggestions
-    prompts     a prompt arrives; `gate` picks the memories, and `pointers` the code
+    prompts     a prompt arrives; `recalling` runs the search, `threads` and `fate` add what became
+                of each find, `recalled` words them, and `pointers` adds the code
     tools       a tool is about to run, or has run
     capture     a turn ends, and is saved unless `echoes` finds it a repeat
 

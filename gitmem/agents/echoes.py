@@ -2,17 +2,24 @@
 
 from collections.abc import Sequence
 
-from gitmem.agents.gate import question_of
 from gitmem.memory.model import FAILED_COMMANDS, Memory
 from gitmem.memory.text import similarity
+from gitmem.store.terms import stems
+
+
+def _question_of(memory: Memory) -> tuple[str, ...]:
+    """Return the stems of a turn's question, so that case, punctuation and endings don't count."""
+    if not memory.exchange:
+        return ()
+    return tuple(stems(memory.exchange.question))
 
 
 def latest_answer(memory: Memory, others: Sequence[Memory]) -> Memory | None:
     """Find the newest of the others that has this memory's question."""
-    asked = question_of(memory)
+    asked = _question_of(memory)
     if not asked:
         return None
-    same = [other for other in others if question_of(other) == asked]
+    same = [other for other in others if _question_of(other) == asked]
     return max(same, key=lambda other: other.created, default=None)
 
 

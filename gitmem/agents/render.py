@@ -50,6 +50,8 @@ class Item(NamedTuple):
     key: str
     source: str
     quotes: Sequence[str] = ()
+    # What must never be left out if this is told, such as the turn that undid it.
+    companions: "Sequence[Item]" = ()
 
 
 class Section(NamedTuple):
@@ -96,6 +98,10 @@ class Injector:
         self._states = States(hook.repository.root, hook.journal)
         self._frame = _SQUARE_FRAME if hook.event.host == "gemini" else _ANGLE_FRAME
 
+    def is_current(self, stored: StoredMemory) -> bool:
+        state, _ = self._states.of(stored)
+        return state == CURRENT
+
     def item(self, stored: StoredMemory, length: int, passage: str = "") -> Item:
         """Quote `length` characters of a memory, or of its `passage`. With 0, only its title."""
         memory = stored.memory
@@ -133,23 +139,31 @@ class Injector:
 
     def _inject_section(self, section: Section, injected: set[str], room: int) -> list[str]:
         """Return the lines of the new items that fit, and add their keys to `injected`."""
-        rows: dict[str, Row] = {}
+        rows: dict[Row, list[str]] = {}
+        seen = set(injected)
         for item in section.items:
             # A title is no news after the memory itself.
-            keys = [item.key, item.key.removeprefix(_TITLE_KEY)]
-            if injected.isdisjoint(keys) and rows.keys().isdisjoint(keys):
-                rows[item.key] = self._row(item)
-        kept = fit([card.Section("", list(rows.values()))], room, byte_length)
+            new = [
+                member
+                for member in (item, *item.companions)
+                if seen.isdisjoint([member.key, member.key.removeprefix(_TITLE_KEY)])
+            ]
+            if new:
+                keys = [member.key for member in new]
+                rows[self._row(new)] = keys
+                seen.update(keys)
+        kept = fit([card.Section("", list(rows))], room, byte_length)
         lines = []
         more = section.more
-        for key, row in rows.items():
+        for row, keys in rows.items():
             if row not in kept:
                 more += 1
                 continue
             lines.append(row.text)
             lines += [quote.text for quote in row.companions]
-            injected.add(key)
-            self._hook.journal.mark_injected(self._hook.listener, key)
+            for key in keys:
+                injected.add(key)
+                self._hook.journal.mark_injected(self._hook.listener, key)
         if not lines:
             return []
         footer = ""
@@ -157,11 +171,14 @@ class Injector:
             footer = f"({more:,} more: `{for_model(section.command)[:150]}`)"
         return [section.heading, *lines, footer]
 
-    def _row(self, item: Item) -> Row:
-        row = Row(f"- {self._clean(item.source)}", priority=1)
-        row.companions = [
-            Row(f"{self._frame.quote} {self._clean(quote)}", indent=2) for quote in item.quotes
-        ]
+    def _row(self, items: Sequence[Item]) -> Row:
+        """Make one row of items, so that all of them fit or none does."""
+        lines = []
+        for item in items:
+            lines.append(Row(f"- {self._clean(item.source)}", priority=1))
+            for quote in item.quotes:
+                lines.append(Row(f"{self._frame.quote} {self._clean(quote)}", indent=2))
+        row, *row.companions = lines
         return row
 
     def _clean(self, text: str) -> str:

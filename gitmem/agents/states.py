@@ -100,19 +100,19 @@ class States:
         """Return whether an anchor's code is still there, letter for letter."""
         if anchor.path.endswith("/"):
             return os.path.isdir(os.path.join(self._root, anchor.path))
-        if not anchor.hash:
-            return False
-        data = self._file(anchor.path)
-        if data is None:
-            return False
-        # Each fingerprint is written `scheme:digits`.
-        wanted = {fingerprint.partition(":")[2] for fingerprint in anchor.hash.split()}
-        if anchor.symbol:
-            candidates = _text_fingerprints(lines_of(data), last_part(anchor.symbol))
-            return not wanted.isdisjoint(candidates)
-        blob = b"blob %d\0%b" % (len(data), data)
-        blob_ids = [hashlib.sha1(blob, usedforsecurity=False), hashlib.sha256(blob)]
-        return any(blob_id.hexdigest()[:_DIGITS] in wanted for blob_id in blob_ids)
+        data = self._file(anchor.path) if anchor.hash else None
+        return data is not None and has_verbatim(data, anchor)
+
+
+def has_verbatim(data: bytes, anchor: Anchor) -> bool:
+    """Return whether a version of an anchor's file has its code, letter for letter."""
+    # Each fingerprint is written `scheme:digits`.
+    wanted = {fingerprint.partition(":")[2] for fingerprint in anchor.hash.split()}
+    if anchor.symbol:
+        return not wanted.isdisjoint(text_fingerprints(lines_of(data), last_part(anchor.symbol)))
+    blob = b"blob %d\0%b" % (len(data), data)
+    blob_ids = [hashlib.sha1(blob, usedforsecurity=False), hashlib.sha256(blob)]
+    return any(blob_id.hexdigest()[:_DIGITS] in wanted for blob_id in blob_ids)
 
 
 def _deciding_anchors(stored: StoredMemory) -> list[Anchor]:
@@ -125,7 +125,7 @@ def _deciding_anchors(stored: StoredMemory) -> list[Anchor]:
     return list(anchors)
 
 
-def _text_fingerprints(lines: list[str], name: str) -> Iterator[str]:
+def text_fingerprints(lines: list[str], name: str) -> Iterator[str]:
     """Yield the `text1` fingerprint of each run of whole lines that could be this symbol."""
     budget = _MAX_HASHED_LINES
     for header in _possible_headers(lines, name):

@@ -6,7 +6,7 @@ from functools import partial
 
 from gitmem import jobs
 from gitmem.agents import reverts
-from gitmem.agents.context import ANCHOR, DROP, JUDGE, NEXT, TIDY
+from gitmem.agents.context import ANCHOR, CATCH_UP, DROP, JUDGE, NEXT, TIDY
 from gitmem.agents.journal import Journal
 from gitmem.agents.states import JUDGEMENT, Judgement, States
 from gitmem.api.memory import with_store
@@ -23,6 +23,7 @@ from gitmem.progress import Progress
 from gitmem.runner import Runner
 from gitmem.store.cache import Cache
 from gitmem.store.repositories import enlist
+from gitmem.vectors.models.prepared import ready_local_embedder
 from gitmem.workspace import Workspace
 
 _BUSY_SECONDS = 30
@@ -52,6 +53,16 @@ def _run_job(cache: Cache, journal: Journal, job: Job) -> None:
         with_store(runner, partial(_drop, job.key))
     elif job.kind == NEXT:
         runner.run(_suggest)
+    if job.kind in (ANCHOR, CATCH_UP, TIDY):
+        runner.run(_ask_for_vectors)
+
+
+def _ask_for_vectors(workspace: Workspace) -> None:
+    """Have new memories embedded, so that the next prompt finds them by meaning."""
+    if ready_local_embedder(workspace.settings):
+        from gitmem.vectors.filling import after_index
+
+        after_index(workspace, Progress(), wait=False, agreed=False)
 
 
 def _suggest(workspace: Workspace) -> None:

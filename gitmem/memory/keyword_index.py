@@ -11,6 +11,9 @@ from gitmem.progress import Progress
 from gitmem.store.keywords import Keywords, KeywordWriter
 from gitmem.store.records import Record, label
 
+# Worked out here, where there is time for it, and used by the hooks.
+UNDOING = label("role", "undoing")
+
 
 def is_current(keywords: Keywords, state: State) -> bool:
     return INDEXED_STATE.get(keywords) == IndexedState(state.epoch, state.generation)
@@ -71,5 +74,7 @@ def _labels(stored: StoredMemory) -> Iterator[str]:
             yield label(field, value)
     if memory.pinned:
         yield label("pinned", "true")
+    if memory.undoes:
+        yield UNDOING
     for tag in memory.tags:
         yield label("tag", tag)

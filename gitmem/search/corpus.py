@@ -18,7 +18,12 @@ _FIELD_WEIGHTS = {"text": 1.0, "name": 0.7, "path": 0.6}
 class Corpus:
     """Sends each question to the keyword index that holds that kind of record."""
 
-    def __init__(self, code: Keywords | None, memories: Keywords | None = None) -> None:
+    def __init__(
+        self, code: Keywords | None, memories: Keywords | None = None, *, padding: int = 0
+    ) -> None:
+        """`padding` is added to the size, as records that hold no word."""
+        self._padding = padding
+        self._frequencies: dict[str, int] = {}
         self._code = code
         self._memories = memories
         self._indexes = [index for index in (code, memories) if index]
@@ -54,14 +59,19 @@ class Corpus:
     @cached_property
     def size(self) -> int:
         """How many records there are, without saved answers."""
-        return sum(self.sizes.values()) - sum(self._saved_answers.values())
+        return sum(self.sizes.values()) - sum(self._saved_answers.values()) + self._padding
 
     def frequency(self, stem: str) -> int:
         """Count the records that hold a stem, without saved answers."""
-        count = sum(index.frequency(stem) for index in self._indexes)
-        for label in self._saved_answers:
-            count -= self.count_matches([stem], Scope(QA, None, [label]))
-        return count
+        if stem not in self._frequencies:
+            count = sum(index.frequency(stem) for index in self._indexes)
+            for label in self._saved_answers:
+                count -= self.count_matches([stem], Scope(QA, None, [label]))
+            self._frequencies[stem] = count
+        return self._frequencies[stem]
+
+    def memories_hold(self, stem: str) -> bool:
+        return self._memories is not None and self._memories.holders("text", stem) > 0
 
     def count_by_file(self, kind: RecordKind, stem: str | None = None) -> dict[str, int]:
         """Count each file's records of this kind, or only those that hold `stem`."""

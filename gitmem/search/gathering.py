@@ -57,6 +57,8 @@ _COMPARED_MEMORIES = 8
 _WITH_REVISIONS = 2
 _READ_FOR_PHRASES = 3000
 _WITH_PHRASES = 200
+# How many memories of each kind a hook has time for, by words and again by meaning.
+_QUICK_DEPTH = 8
 
 
 class Aids:
@@ -96,6 +98,13 @@ def gather(
     return _Gatherer(corpus, query, scopes, limit, aids).evidence()
 
 
+def gather_memories(
+    corpus: Corpus, query: Query, scopes: Sequence[Scope], aids: Aids, unindexed: Sequence[Record]
+) -> Evidence:
+    """Collect the evidence for the few best memories, quickly. `unindexed` are measured too."""
+    return _Gatherer(corpus, query, scopes, 0, aids).quick_evidence(unindexed)
+
+
 class _Gatherer:
     """Collects the candidates for one query. Each step may add some for the later ones to see."""
 
@@ -108,7 +117,6 @@ class _Gatherer:
         self._aids = aids
         self._scopes = {scope.kind: scope for scope in scopes if corpus.sizes[scope.kind]}
         self._memory_scopes = [scope for scope in self._scopes.values() if lane_of(scope) == MEMORY]
-        self._frequencies: dict[str, int] = {}
         self._weights = self._choose_terms()
         self._rarity = {stem: self._rarity_of(stem) for stem in self._weights}
         self._matcher = Matcher(query, self._rarity)
@@ -123,11 +131,27 @@ class _Gatherer:
         beside = self._gather_context()
         likeness = self._compare_memories()
         self._add_costly_measures()
+        return self._evidence(files, beside, likeness)
+
+    def quick_evidence(self, unindexed: Sequence[Record]) -> Evidence:
+        for scope in self._memory_scopes:
+            self._add(self._corpus.search(self._weights, scope, _QUICK_DEPTH))
+            if self._meaning:
+                self._retrieve_nearest(self._meaning, scope, _QUICK_DEPTH)
+        self._add(unindexed, if_matching=True)
+        return self._evidence(FileEvidence({}, {}, {}), {}, {})
+
+    def _evidence(
+        self,
+        files: FileEvidence,
+        beside: dict[Key, dict[int, Key]],
+        likeness: dict[frozenset[Key], MemorySimilarity],
+    ) -> Evidence:
         return Evidence(
             query=self._query,
             kinds=list(self._scopes),
             rarity=self._rarity,
-            absent=frozenset(stem for stem in self._weights if not self._frequencies[stem]),
+            absent=frozenset(stem for stem in self._weights if not self._corpus.frequency(stem)),
             candidates=list(self._candidates.values()),
             files=files,
             beside=beside,
@@ -136,13 +160,8 @@ class _Gatherer:
             now=time.time(),
         )
 
-    def _frequency(self, stem: str) -> int:
-        if stem not in self._frequencies:
-            self._frequencies[stem] = self._corpus.frequency(stem)
-        return self._frequencies[stem]
-
     def _rarity_of(self, stem: str) -> float:
-        return rarity_of(self._frequency(stem), self._corpus.size)
+        return rarity_of(self._corpus.frequency(stem), self._corpus.size)
 
     def _needs_models(self) -> bool:
         """Whether meaning could help. It cannot for a name or a path whose words all exist."""
@@ -150,15 +169,15 @@ class _Gatherer:
             return False
         if not self._query.is_literal:
             return True
-        return not all(self._frequencies.get(concept.stem) for concept in self._query.concepts)
+        return not all(self._corpus.frequency(concept.stem) for concept in self._query.concepts)
 
     def _choose_terms(self) -> dict[str, float]:
         """Map the stems to search for to their weights. A long query keeps its most telling."""
         terms = self._query.terms
         if len(terms) > _MAX_TERMS:
-            terms = [term for term in terms if self._frequency(term.stem)]
+            terms = [term for term in terms if self._corpus.frequency(term.stem)]
             terms.sort(key=lambda term: -term.weight * self._rarity_of(term.stem))
-        compounds = [term for term in self._query.compounds if self._frequency(term.stem)]
+        compounds = [term for term in self._query.compounds if self._corpus.frequency(term.stem)]
         return dict(compounds + terms[:_MAX_TERMS])
 
     def _add(self, records: Iterable[Record], *, if_matching: bool = False) -> None:
@@ -218,7 +237,7 @@ class _Gatherer:
             names = list(self._query.names)
             self._add(self._corpus.search(self._weights, scope, depth, defining=names))
         if self._meaning:
-            self._retrieve_nearest(self._meaning, scope)
+            self._retrieve_nearest(self._meaning, scope, _NEAREST[lane])
 
     def _retrieve_phrases(self, scope: Scope) -> None:
         """Add records with the quoted phrases. The index knows their words, but not the order."""
@@ -229,10 +248,9 @@ class _Gatherer:
         holders = [record for record in records if holds_all(record, phrases)]
         self._add(holders[: self._limit + _WITH_PHRASES])
 
-    def _retrieve_nearest(self, meaning: Meaning, scope: Scope) -> None:
-        wanted = _NEAREST[lane_of(scope)]
+    def _retrieve_nearest(self, meaning: Meaning, scope: Scope, wanted: int) -> None:
         asked = wanted
-        if scope.paths is not None or scope.labels:
+        if scope.paths is not None or scope.labels or scope.without:
             asked *= 8  # the nearest of all may lie outside the scope
         ids = [record_id for record_id, _ in meaning.nearest(scope.kind, asked)]
         records = self._corpus.with_ids(ids, scope)

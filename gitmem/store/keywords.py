@@ -59,6 +59,8 @@ class Scope(NamedTuple):
     times: tuple[int, int] | None = None
     # A record must hold all of these.
     stems: Sequence[str] = ()
+    # A record must bear none of these labels.
+    without: Sequence[str] = ()
 
 
 class Hit(NamedTuple):
@@ -316,7 +318,11 @@ class Keywords:
 
 def _filters(scope: Scope) -> list[Query]:
     """Return the queries that a record in this scope must all match."""
-    filters = [_has_term("kind", scope.kind)]
+    of_kind = _has_term("kind", scope.kind)
+    if scope.without:
+        unwanted = [(Occur.MustNot, _has_term("label", _path_key(name))) for name in scope.without]
+        of_kind = Query.boolean_query([(Occur.Must, of_kind), *unwanted])
+    filters = [of_kind]
     for label in scope.labels:
         filters.append(_has_term("label", _path_key(label)))
     filters += [_has_any_stem([stem]) for stem in scope.stems]

@@ -1,6 +1,7 @@
 """Measure what a model's cosines mean: some spread over 0 to 0.6, others over 0.7 to 0.9."""
 
 import contextlib
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitmem.log import tolerate
@@ -57,10 +58,22 @@ class Scale(NamedTuple):
 _SCALE = Memo("scale", Scale._make)
 
 
-def measure_scale(store: VectorStore, embedder: Embedder) -> Scale:
-    """Return a model's scale. It is measured once, and kept in the model's store."""
-    if scale := _SCALE.get(store.db):
-        return scale
+def measure_scale(stores: Sequence[VectorStore], embedder: Embedder) -> Scale:
+    """Return a model's scale. It is measured once, and kept in each store: a hook opens one."""
+    known = [_SCALE.get(store.db) for store in stores]
+    scale = next(filter(None, known), None) or _measure(embedder)
+    for store, own in zip(stores, known, strict=True):
+        if not own:
+            with (
+                tolerate("keeping a model's scale", OSError),
+                contextlib.suppress(Busy),
+                store.db.transaction(wait=False),
+            ):
+                _SCALE.put(store.db, value=scale)
+    return scale
+
+
+def _measure(embedder: Embedder) -> Scale:
     import numpy as np
 
     from gitmem.vectors.models.quantize import unit
@@ -72,11 +85,4 @@ def measure_scale(store: VectorStore, embedder: Embedder) -> Scale:
     is_own_answer = np.eye(len(_PROBES), dtype=bool)
     unrelated = float(cosines[~is_own_answer].mean())
     related = max(float(cosines.diagonal().mean()), unrelated + _MIN_SPREAD)
-    scale = Scale(round(unrelated, 4), round(related, 4))
-    with (
-        tolerate("keeping a model's scale", OSError),
-        contextlib.suppress(Busy),
-        store.db.transaction(wait=False),
-    ):
-        _SCALE.put(store.db, value=scale)
-    return scale
+    return Scale(round(unrelated, 4), round(related, 4))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from gitmem.errors import CacheDamaged
-from gitmem.log import tolerate
+from gitmem.log import log_failure, tolerate
 from gitmem.progress import Progress
 from gitmem.store.keywords import Keywords
 from gitmem.store.records import Record, RecordKind
@@ -18,6 +18,8 @@ from gitmem.vectors.models.choice import (
     chosen_embedder,
     require_readable_settings,
 )
+from gitmem.vectors.models.embedders import identity_of, is_ready, load_embedder
+from gitmem.vectors.models.prepared import ready_local_embedder
 from gitmem.vectors.models.requirements import check_usable
 from gitmem.workspace import Workspace
 
@@ -62,8 +64,34 @@ class Meaning:
         return []
 
     def similarities(self, records: Sequence[Record]) -> list[float | None]:
-        """Return each record's cosine with the query, or None if it has no vector."""
-        return [_cosine(vector, self._query) for vector in self._vectors_of(records)]
+        """Return each record's cosine with the query, or None if it has no vector.
+
+        If a sentence of a memory is nearer than its whole text, it is the mean of the two. The best
+        sentence alone may be an aside, such as "The tests pass".
+        """
+        best_sentences = self._best_sentences(records)
+        cosines = []
+        for record, vector in zip(records, self._vectors_of(records), strict=True):
+            cosine = _cosine(vector, self._query)
+            if cosine is not None:
+                cosine = max(cosine, (cosine + best_sentences.get(record.id, cosine)) / 2)
+            cosines.append(cosine)
+        return cosines
+
+    def _best_sentences(self, records: Sequence[Record]) -> dict[str, float]:
+        """Map the id of each record whose sentences have vectors to their highest cosine."""
+        from gitmem.vectors.models.quantize import unpack_vectors
+
+        best: dict[str, float] = {}
+        for collection in self._collections:
+            own = [record for record in records if record.kind in collection.kinds]
+            with self._reporting_unread():
+                if pairs := collection.sentence_vectors_of(own):
+                    ids, vectors = zip(*pairs, strict=True)
+                    cosines = (unpack_vectors(vectors) @ self._query).tolist()
+                    for record_id, cosine in zip(ids, cosines, strict=True):
+                        best[record_id] = max(best.get(record_id, cosine), cosine)
+        return best
 
     def between(self, first: Record, second: Record) -> float | None:
         """Return the cosine of two records, or None if either has no vector."""
@@ -123,7 +151,6 @@ def open_meaning(
     if choice is None or not query.strip() or not (code or memories):
         return None
     from gitmem.vectors.embedding import retry_after_damage
-    from gitmem.vectors.models.embedders import identity_of
     from gitmem.vectors.storage.collection import open_collections
     from gitmem.vectors.work import EmbeddingWork
 
@@ -146,6 +173,39 @@ def open_meaning(
     return None
 
 
+@contextlib.contextmanager
+def stored_meaning(
+    workspace: Workspace, memories: Keywords, query: str
+) -> Iterator[Meaning | None]:
+    """Compare a query with the memories' vectors as they stand, for a hook.
+
+    Gives None unless a local model is ready and has vectors. It embeds no memory, downloads
+    nothing, and sends nothing anywhere.
+    """
+    choice = ready_local_embedder(workspace.settings)
+    if choice is None:
+        yield None
+        return
+    from gitmem.vectors.storage.collection import has_vectors, open_collections
+
+    with contextlib.ExitStack() as stack:
+        meaning = None
+        # The next search or `doctor` meets the same fault, and has someone to tell.
+        with tolerate("comparing a prompt by meaning", ModelError, OSError, CacheDamaged):
+            identity = identity_of(choice) or ""
+            collections = open_collections(workspace, identity, None, memories, can_write=False)
+            for collection in collections:
+                stack.callback(collection.close)
+            if has_vectors(collections):
+                embedder = load_embedder(workspace, choice)
+                meaning = _meaning_of(query, choice, embedder, collections, _log_unread)
+        yield meaning
+
+
+def _log_unread(error: OSError | CacheDamaged) -> None:
+    log_failure("using the stored vectors", error)
+
+
 def _embed_query(
     workspace: Workspace,
     choice: Choice,
@@ -154,8 +214,6 @@ def _embed_query(
     query: str,
 ) -> Meaning | None:
     from gitmem.store.database import Busy
-    from gitmem.vectors.calibration import measure_scale
-    from gitmem.vectors.models.embedders import is_ready, load_embedder
     from gitmem.vectors.storage.collection import has_vectors
 
     work.catch_up_quickly(collections)
@@ -167,13 +225,28 @@ def _embed_query(
     if is_down or not is_ready(choice) or not (can_top_up or has_vectors(collections)):
         return None
     embedder = load_embedder(workspace, choice, is_patient=False)
-    from gitmem.vectors.models.quantize import unit
-
     if choice.is_local:
         with tolerate("embedding the newest records", OSError), contextlib.suppress(Busy):
             _top_up(collections, embedder)
     if not has_vectors(collections):
         return None
+    meaning = _meaning_of(query, choice, embedder, collections, work.note_unread)
+    had_failed = state.cause and not state.needs_agreement
+    if had_failed and all(collection.is_complete for collection in collections):
+        work.notices.clear_failure()
+    return meaning
+
+
+def _meaning_of(
+    query: str,
+    choice: Choice,
+    embedder: Embedder,
+    collections: Sequence[Collection],
+    on_unread: Callable[[OSError | CacheDamaged], None],
+) -> Meaning:
+    from gitmem.vectors.calibration import measure_scale
+    from gitmem.vectors.models.quantize import unit
+
     vector = unit(embedder.embed([query], as_queries=True))[0]
     for collection in collections:
         store = collection.store
@@ -182,11 +255,8 @@ def _embed_query(
                 f"{choice.model} gave {len(vector)} dimensions where its stored vectors have "
                 f"{store.width}; if the model has changed, delete {store.db.folder}"
             )
-    had_failed = state.cause and not state.needs_agreement
-    if had_failed and all(collection.is_complete for collection in collections):
-        work.notices.clear_failure()
-    scale = measure_scale(collections[-1].store, embedder)
-    return Meaning(collections, vector, scale, work.note_unread)
+    scale = measure_scale([collection.store for collection in collections], embedder)
+    return Meaning(collections, vector, scale, on_unread)
 
 
 def _top_up(collections: Sequence[Collection], embedder: Embedder) -> None:

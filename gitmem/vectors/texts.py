@@ -7,6 +7,7 @@ words rank as well as the code itself, in a third of the time.
 import re
 
 from gitmem.index.roles import is_secondary
+from gitmem.memory.text.sentences import sentences
 from gitmem.store.records import MEMORY_KINDS, Record
 from gitmem.store.terms import parts, words
 
@@ -14,6 +15,12 @@ from gitmem.store.terms import parts, words
 TEXT_VERSION = 2
 _LENGTH = {"code": 180, "doc": 240, "commit": 160}
 _MEMORY_LENGTH = 900
+# Raise this when `sentences_of` changes.
+SENTENCES_VERSION = 1
+# A long answer has its point at its start or its end.
+_SENTENCES_AT_EACH_END = 12
+_SENTENCE_LENGTH = 300
+_MIN_SENTENCE_WORDS = 4
 _READ = 2000
 _COMMENT_SHARE = 0.7
 _MIN_COMMIT_WORDS = 3
@@ -39,6 +46,20 @@ def text_of(record: Record) -> str | None:
     else:
         text = _gist_of_code(record)
     return text[: _LENGTH[record.kind]].strip() or None
+
+
+def sentences_of(memory: Record) -> list[str]:
+    """Return the sentences of a memory that get a vector each, beside the one of its whole text.
+
+    A turn is about several things, and a query about one of them is far from their mean.
+    """
+    telling = [
+        sentence[:_SENTENCE_LENGTH]
+        for sentence in dict.fromkeys(sentences(memory.text))
+        if len(words(sentence)) >= _MIN_SENTENCE_WORDS
+    ]
+    del telling[_SENTENCES_AT_EACH_END:-_SENTENCES_AT_EACH_END]
+    return telling
 
 
 def _one_line(text: str) -> str:

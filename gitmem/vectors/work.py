@@ -184,7 +184,7 @@ class EmbeddingWork:
             self._agree_on_cost(collections, agreed=agreed)
             for collection in collections:
                 if wanted := collection.record_map.missing(limit):
-                    measure_scale(collections[-1].store, load())
+                    measure_scale([each.store for each in collections], load())
                     if not self._fill(collection, wanted, load(), is_over):
                         return False
             return all(collection.is_complete for collection in collections)

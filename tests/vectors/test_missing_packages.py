@@ -150,7 +150,7 @@ def test_either_index_finds_the_true_nearest(tmp_path, spoil, has_faiss):
     vectors = pack_vectors(random.normal(size=(9000, 32)).astype(np.float32))
     keys = [random.bytes(16) for _ in vectors]
     query = unit(random.normal(size=(1, 32)).astype(np.float32))[0]
-    file = index_files.write_file(str(tmp_path), "code", keys, vectors)
+    file = index_files.write_file(str(tmp_path), "code", keys, vectors, by_numpy=False)
     found = index_files.search(index_files.open_file(str(tmp_path), file), query, 20)
     cosines = unpack_vectors(vectors) @ query
     best = np.argsort(-cosines)[:10]

@@ -16,6 +16,10 @@ STOP_WORDS = _word_set(
     we were what when whenever where whether which while who whose why will with without won would
     yet you your"""
 )
+# Stop words as people type them in a hurry.
+CONTRACTIONS = _word_set(
+    "arent cant didnt doesnt dont hasnt im isnt ive lets pls thats theres wasnt whats wont"
+)
 _ARTICLES = _word_set("a an the")
 # Only these can be left out of any sentence with no change to its meaning.
 FILLERS = _ARTICLES | _word_set("please really actually ok okay hi thanks")

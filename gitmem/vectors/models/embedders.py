@@ -48,6 +48,10 @@ def _local_identity(model: LocalModel) -> str:
     return f"local {model.checksums} {shape} {prefixes}"
 
 
+def is_local_identity(identity: str) -> bool:
+    return identity.startswith("local ")
+
+
 def is_ready(choice: Choice) -> bool:
     """Whether it can be used with no download or conversion."""
     return not choice.is_local or find_model(choice) is not None

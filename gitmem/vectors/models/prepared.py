@@ -5,10 +5,11 @@ import os
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
+from gitmem.settings import Settings
 from gitmem.store.digest import digest, to_json
 from gitmem.store.files import write_durably
 from gitmem.store.folders import _user_folder
-from gitmem.vectors.models.choice import DEFAULT_MODEL, Choice, Prefixes
+from gitmem.vectors.models.choice import DEFAULT_MODEL, Choice, Prefixes, chosen_embedder
 
 # Raise this when the same files would be described or converted otherwise.
 _VERSION = 1
@@ -73,6 +74,14 @@ def find_model(choice: Choice) -> LocalModel | None:
         return LocalModel(*fields).with_settings(choice)
     except (OSError, ValueError, TypeError):
         return None
+
+
+def ready_local_embedder(settings: Settings) -> Choice | None:
+    """Return the chosen embedder if it can run with no network, as an agent's hook needs."""
+    choice = chosen_embedder(settings)
+    if choice and choice.is_local and find_model(choice):
+        return choice
+    return None
 
 
 def save_model(choice: Choice, model: LocalModel, files: Iterable[str]) -> None:

@@ -24,7 +24,7 @@ from gitmem.store.memo import Memo
 from gitmem.store.records import Record, RecordKind
 from gitmem.vectors.database import EPOCH, VectorsDamaged
 from gitmem.vectors.models.choice import Choice
-from gitmem.vectors.models.embedders import identity_of
+from gitmem.vectors.models.embedders import identity_of, is_local_identity
 from gitmem.vectors.storage.exclusions import Exclusions
 from gitmem.vectors.storage.record_map import (
     IndexFile,
@@ -36,7 +36,7 @@ from gitmem.vectors.storage.record_map import (
 )
 from gitmem.vectors.storage.sources import CodeSource, IndexedCode, MemorySource, state_from_json
 from gitmem.vectors.storage.store import VectorStore, folder_for, text_key
-from gitmem.vectors.texts import TEXT_VERSION
+from gitmem.vectors.texts import SENTENCES_VERSION, TEXT_VERSION, sentences_of
 from gitmem.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -104,12 +104,17 @@ class Collection:
         store_folder: str,
         *,
         can_write: bool,
+        by_sentence: bool = False,
     ) -> None:
+        """With `by_sentence`, each sentence of a record gets a vector too."""
         self._workspace = workspace
         self._source = source
         self._folder = folder
         self.can_write = can_write
         self._rules = digest(TEXT_VERSION, workspace.settings.never_embed)
+        self._by_sentence = by_sentence
+        if by_sentence:
+            self._rules = digest(self._rules, SENTENCES_VERSION)
         self._indexes: dict[str, list[Index]] = {}
         self.kinds = source.kinds
         self.is_private = isinstance(source, MemorySource)
@@ -196,11 +201,11 @@ class Collection:
         exclusions = Exclusions(self._workspace)
         before = _SOURCE_STATE.get(db) if self._is_usable else None
         changes = self._source.changes(before)
-        self.record_map.apply(changes, exclusions, self.store)
+        self.record_map.apply(changes, exclusions, self.store, by_sentence=self._by_sentence)
         # A deepened clone, for one, gains commits though its head stays.
         if changes.gone is not None and not self._has_every_record():
             changes = self._source.changes(None)
-            self.record_map.apply(changes, exclusions, self.store)
+            self.record_map.apply(changes, exclusions, self.store, by_sentence=self._by_sentence)
         if changes.gone is None:
             _FILES.put(db, value={})
             _SEEN.put(db, value=newest)
@@ -237,7 +242,9 @@ class Collection:
             raise VectorsDamaged(self._folder, "it lists vectors that the store lacks")
         self.record_map.db.require_in_place()
         self.record_map.advance_to(kind, stage)
-        return write_file(self._folder, kind, list(vectors), list(vectors.values()))
+        # Memories are few, and a hook has no time to import faiss for them.
+        keys, rows = list(vectors), list(vectors.values())
+        return write_file(self._folder, kind, keys, rows, by_numpy=self.is_private)
 
     def _remove_files_but(self, names: set[str]) -> None:
         prefixes = tuple(f"{kind}-" for kind in self.kinds)
@@ -259,18 +266,34 @@ class Collection:
 
     def texts_to_embed(self, wanted: Sequence[RecordKey]) -> list[str]:
         """Return those of these records' texts that the store still lacks, each once."""
-        ids_by_key = {key: record_id for record_id, key in wanted}
+        ids_by_key = {record.key: record.record_id for record in wanted}
         stored = self.store.stored_among(list(ids_by_key))
         texts = []
         for key, record_id in ids_by_key.items():
             if key in stored:
                 continue
-            record = self._source.keywords.with_id(record_id)
-            if record and (text := usable_text(record)) and text_key(text) == key:
+            if text := self._texts_of(record_id).get(key):
                 texts.append(text)
             elif self.matches_records:  # else another process has a newer view of them
                 raise VectorsDamaged(self._folder, "it does not match the records")
         return texts
+
+    def _texts_of(self, record_id: str) -> dict[bytes, str]:
+        record = self._source.keywords.with_id(record_id)
+        if record is None:
+            return {}
+        texts = [usable_text(record)]
+        if self._by_sentence:
+            texts += sentences_of(record)
+        return {text_key(text): text for text in texts if text}
+
+    def sentence_vectors_of(self, records: Sequence[Record]) -> list[tuple[str, bytes]]:
+        """Pair these records' ids with the vector of each of their sentences that has one."""
+        if not (self._by_sentence and self._is_usable):
+            return []
+        keys = self.record_map.sentence_keys_of([record.id for record in records])
+        vectors = self.store.read([key for _, key in keys])
+        return [(record_id, vectors[key]) for record_id, key in keys if key in vectors]
 
     def vectors_of(self, records: Sequence[Record]) -> dict[str, bytes]:
         """Map the id of each of these records that has a vector to that vector."""
@@ -395,7 +418,18 @@ def open_collections(
         # Beside their keyword index, so that whatever wipes that wipes these.
         folder = folder_for(memory_cache, identity)
         store_folder = os.path.join(folder, "store")
-        collections.append(Collection(workspace, source, folder, store_folder, can_write=can_write))
+        # A hosted model would charge for each memory twice.
+        by_sentence = is_local_identity(identity)
+        collections.append(
+            Collection(
+                workspace,
+                source,
+                folder,
+                store_folder,
+                can_write=can_write,
+                by_sentence=by_sentence,
+            )
+        )
     if code:
         source = CodeSource(code, workspace.repository)
         folder = folder_for(cache.keywords, identity)

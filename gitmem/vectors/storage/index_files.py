@@ -67,12 +67,13 @@ def _best_format() -> type[Index]:
 
 
 def write_file(
-    folder: str, kind: str, keys: Sequence[bytes], vectors: Sequence[bytes]
+    folder: str, kind: str, keys: Sequence[bytes], vectors: Sequence[bytes], *, by_numpy: bool
 ) -> IndexFile:
     """Write an index file, under a new name each time: a reader may have the old one mapped."""
     ids = np.array([int.from_bytes(key[:_ID_BYTES]) for key in keys], np.int64)
-    data = _best_format().serialise(ids, vectors)
-    name = f"{kind}-{os.urandom(6).hex()}{_best_format().suffix}"
+    writer = NumpyIndex if by_numpy else _best_format()
+    data = writer.serialise(ids, vectors)
+    name = f"{kind}-{os.urandom(6).hex()}{writer.suffix}"
     write_atomically(os.path.join(folder, name), data)
     return IndexFile(name, len(keys), zlib.crc32(data))
 

@@ -13,7 +13,7 @@ from gitmem.vectors.database import VectorDatabase
 from gitmem.vectors.storage.exclusions import Exclusions
 from gitmem.vectors.storage.sources import Changes, owner_of
 from gitmem.vectors.storage.store import KEY_BYTES, VectorStore, text_key
-from gitmem.vectors.texts import text_of, urgency
+from gitmem.vectors.texts import sentences_of, text_of, urgency
 
 
 class Stage(IntEnum):
@@ -29,6 +29,9 @@ class Stage(IntEnum):
 # The urgency of what was just edited or committed, which is what the user will ask about.
 FRESH = -1
 _MAX_FRESH = 100
+# The kind of a row for one sentence of a memory. Its id is the memory's, a line break and a number.
+_SENTENCE = "sentence"
+_AFTER_WHOLE_MEMORIES = 1
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS records (
     id TEXT PRIMARY KEY, kind TEXT NOT NULL, owner TEXT NOT NULL, key BLOB, size INTEGER NOT NULL,
@@ -46,6 +49,11 @@ class RecordKey(NamedTuple):
 
     id: str
     key: bytes
+
+    @property
+    def record_id(self) -> str:
+        """The id of the record that has the text, which may be only a sentence of it."""
+        return self.id.partition("\n")[0]
 
 
 class ListedFile(NamedTuple):
@@ -99,14 +107,17 @@ class RecordMap:
         path = os.path.join(folder, "ledger.sqlite")
         self.db = VectorDatabase(path, _SCHEMA, can_write=can_write, has_write_stamp=True)
 
-    def apply(self, changes: Changes, exclusions: Exclusions, store: VectorStore) -> None:
+    def apply(
+        self, changes: Changes, exclusions: Exclusions, store: VectorStore, *, by_sentence: bool
+    ) -> None:
         """Take in changed records. Call it in a transaction.
 
         A record whose text is the same as a deleted one's takes over its standing.
         """
         deleted = self._delete(changes)
         texts = {}
-        for record in exclusions.allowed(changes.records):
+        allowed = exclusions.allowed(changes.records)
+        for record in allowed:
             if text := usable_text(record):
                 texts[record.id] = text
         keys = {record_id: text_key(text) for record_id, text in texts.items()}
@@ -132,6 +143,20 @@ class RecordMap:
                 standing = _Standing(urgency(record), record.time, stage)
             size = len(texts.get(record.id, "").encode(errors="replace"))
             rows.append((record.id, record.kind, owner_of(record), key, size, *standing))
+        self.db.write(_INSERT, rows)
+        if by_sentence:
+            for record in {record.id: record for record in allowed}.values():
+                self._add_sentences(record, store)
+
+    def _add_sentences(self, memory: Record, store: VectorStore) -> None:
+        texts = {text_key(text): text for text in sentences_of(memory)}
+        stored = store.stored_among(list(texts))
+        rows = []
+        for number, (key, text) in enumerate(texts.items()):
+            stage = Stage.STORED if key in stored else Stage.MISSING
+            standing = _Standing(_AFTER_WHOLE_MEMORIES, memory.time, stage)
+            size = len(text.encode(errors="replace"))
+            rows.append((f"{memory.id}\n{number}", _SENTENCE, memory.id, key, size, *standing))
         self.db.write(_INSERT, rows)
 
     def _delete(self, changes: Changes) -> dict[tuple[str, bytes | None], _Standing]:
@@ -205,6 +230,14 @@ class RecordMap:
 
     def keys_of(self, ids: Sequence[str]) -> dict[str, bytes]:
         return dict(self.db.among("SELECT id, key FROM records WHERE key NOT NULL AND id IN", ids))
+
+    def sentence_keys_of(self, ids: Sequence[str]) -> list[RecordKey]:
+        """Pair these memories' ids with the key of each of their sentences."""
+        query = (
+            "SELECT owner, key FROM records INDEXED BY by_owner "
+            f"WHERE kind = '{_SENTENCE}' AND owner IN"
+        )
+        return [RecordKey(*row) for row in self.db.among(query, ids)]
 
     def with_key_prefix(self, kind: RecordKind, prefix: bytes) -> list[RecordKey]:
         query = (
