@@ -1,7 +1,8 @@
 """How well the agent hooks recall, at a prompt and before an edit, with the default model and none.
 
 Each key is replayed and scored as `keys` describes. Its memories are then sent real prompts from
-another project, of which none should get anything. `--crowd` does the like among 2,000 memories.
+another project, of which none should get anything. `--real-turns` does the like among that
+project's own turns, and `--crowd` among 2,000 memories.
 """
 
 import contextlib
@@ -13,9 +14,8 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import GITMEM, Scratch, arguments, describe_machine, print_table
-from benchmarks.recall import crowd, keys
+from benchmarks.recall import crowd, entire, keys
 from benchmarks.recall.agent import FLOOR, NO_MODEL, Agent, new_turn
-from benchmarks.recall.real_prompts import real_prompts
 from fixtures.models import minilm_folder
 
 REAL = "Real prompts of another project that get a memory"
@@ -54,18 +54,20 @@ def score_key(options, scratch, key, signs, unrelated):
     print_scores(options, scratch, outcomes, [*keys.SCORES, REAL])
 
 
-def plant_crowd(half, agent):
-    rows = crowd.plant(agent.scratch, half)
+def plant_files(plant, agent):
+    rows = plant(agent.scratch)
     agent.prompt(rows[0].prompt)  # the hook finds files that no index has, and starts the worker
     agent.wait_for_background()
     return rows
 
 
-def score_crowd(options, scratch, rows):
+def score_rows(options, scratch, rows):
     def outcomes(agent):
         for row in rows:
             reply = agent.prompt(row.prompt)
-            counts = row.wanted in reply.text if row.wanted else has_memory(reply)
+            counts = has_memory(reply)
+            if row.wanted:
+                counts = any(memory_id in reply.text for memory_id in row.wanted)
             is_right = counts == bool(row.wanted)
             yield keys.Outcome(row.group, counts, "" if is_right else repr(row.prompt[:200]))
 
@@ -112,17 +114,28 @@ def print_times(agent, prompts, path):
     print_table(["Run", "Count", "Wall over the floor", "CPU over it", "Floor, CPU ms"], table)
 
 
+def measure_planted(options, folder, repository, commit, plant):
+    scratch, rows = prepare(options, folder, repository, commit, partial(plant_files, plant))
+    rows = [crowd.Row(*row) for row in rows]
+    print(f"\n{repository}, {folder.name}\n")
+    score_rows(options, scratch, rows)
+    if options.times:
+        prompts = [row.prompt for row in rows[:: max(len(rows) // TIMED, 1)]]
+        print_times(Agent(scratch, options.model), prompts, "README.md")
+
+
 def main():
     parser = arguments(__doc__)
     parser.add_argument("keys", nargs="*", type=Path, help="such as benchmarks/keys/recall-*.json")
     parser.add_argument("--crowd", choices=crowd.HALVES, help="also measure among 2,000 memories")
+    parser.add_argument("--real-turns", action="store_true", help="also among real conversations")
     parser.add_argument("--real", type=int, default=200, help="how many real prompts to send")
     parser.add_argument("--times", action="store_true", help="also time the hooks")
     parser.add_argument("--show", action="store_true", help="print each miss and false alarm")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the clones between runs")
     options = parser.parse_args()
     options.model = minilm_folder()
-    unrelated = real_prompts(options.repos, half=1)[: options.real] if options.real else []
+    unrelated = entire.real_prompts(options.repos, half=1)[: options.real] if options.real else []
     print(describe_machine())
     with contextlib.ExitStack() as stack:
         top = (options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))).resolve()
@@ -135,15 +148,12 @@ def main():
             if options.times:
                 prompts = [probe["prompt"] for probe in key["prompts"]] + unrelated[:TIMED]
                 print_times(Agent(scratch, options.model), prompts, key["edits"][0]["path"])
+        if options.real_turns:
+            plant = partial(entire.plant, options.repos)
+            measure_planted(options, top / "real", entire.REPOSITORY, entire.KEY["commit"], plant)
         if half := options.crowd:
-            plant = partial(plant_crowd, half)
-            scratch, rows = prepare(options, top / half, crowd.REPOSITORY, crowd.COMMIT, plant)
-            rows = [crowd.Row(*row) for row in rows]
-            print(f"\n{crowd.REPOSITORY}, {half}\n")
-            score_crowd(options, scratch, rows)
-            if options.times:
-                prompts = [row.prompt for row in rows[:: len(rows) // (2 * TIMED)]]
-                print_times(Agent(scratch, options.model), prompts, "sympy/core/basic.py")
+            plant = partial(crowd.plant, half=half)
+            measure_planted(options, top / half, crowd.REPOSITORY, crowd.COMMIT, plant)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ memories are sympy's commits, with the subject as the request and the body as th
 
 import random
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -29,8 +30,15 @@ SAMPLED = 100
 class Row(NamedTuple):
     group: str
     prompt: str
-    # The memory that it should recall, if any.
-    wanted: str = ""
+    # The ids of the memories of which it should recall one. With none, it should get nothing.
+    wanted: Sequence[str] = ()
+
+
+def save(scratch, memory):
+    folder = ".git/gitmem/private" if memory.source == CAPTURE else ".gitmem"
+    path = scratch.path / folder / markdown.file_name(memory)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(markdown.render(memory))
 
 
 def written(half):
@@ -82,11 +90,8 @@ def plant(scratch, half):
             conversation=f"talk-{number // 8}",
             source="" if is_note else CAPTURE,
         )
-        folder = ".gitmem" if is_note else ".git/gitmem/private"
-        path = scratch.path / folder / markdown.file_name(memory)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(markdown.render(memory))
-        return memory.id
+        save(scratch, memory)
+        return [memory.id]
 
     with Workspace(Repository(str(scratch.path))) as workspace:
         code = Code(workspace, workspace.present())
@@ -100,5 +105,6 @@ def plant(scratch, half):
             wanted = keep(
                 changed_places(scratch, code, oid), subject, body, is_note=number % 5 == 0
             )
-            rows += [Row("repeated commits", subject, wanted)] * (number < SAMPLED)
+            if number < SAMPLED:
+                rows.append(Row("repeated commits", subject, wanted))
     return rows
