@@ -19,7 +19,7 @@ from gitmem.cards.card import (
     short_id,
     tag,
 )
-from gitmem.cards.why_change import BRIEF, ROOMY, WHOLE, Limits, describe
+from gitmem.cards.why_change import BRIEF, ROOMY, WHOLE, Limits, describe, only_removes
 from gitmem.cards.why_entries import Entries, doc_summary
 from gitmem.cards.why_lines import asked_section, lines_screen
 from gitmem.history.changes import relocates
@@ -30,7 +30,7 @@ from gitmem.text import clip
 BUDGET = 2500
 _FOOTER_RESERVE = 190
 _MAX_CHANGES = 8
-_MAX_SUPERSEDED = 2
+_MAX_REMOVALS = 2
 _MAX_REVERTS = 2
 _MAX_LISTED = 3
 _MENTION_PRIORITIES = {"decision": 2.0, "changelog": 5.5}
@@ -170,7 +170,7 @@ class _Screen(Entries):
         lead = f"{verb} {why_reverts.describe_delay(attempt, revert)}: "
         # The revert says why, so it gets the first claim on a quote that cites both.
         revert_rows = self.change_rows(revert, priority, effect="", lead=lead)
-        effect = "" if attempt["excerpt"] or self.is_file else describe(attempt)
+        effect = "" if attempt["excerpt"] or self.is_file else describe(attempt, self.limits)
         attempt_rows = self.change_rows(attempt, priority, effect=effect, with_diff=True)
         revert_rows[0].parent = attempt_rows[0]
         return attempt_rows + revert_rows
@@ -179,15 +179,14 @@ class _Screen(Entries):
         changes = self._choose_leading_changes()
         rows = []
         for number, change in enumerate(changes):
-            is_current = change["replaced_by"] is None
-            rows += self.change_rows(change, 1.5 + number, with_reasons=is_current)
+            rows += self.change_rows(change, 1.5 + number)
         title = "WHAT SHAPED IT" if self.is_file else "WHY IT IS THIS WAY"
         if len(changes) > 1:
             title += ", MOST TELLING FIRST"
         return Section(title, rows)
 
     def _choose_leading_changes(self) -> list[ChangeReport]:
-        """Pick the best-ranked changes that no section has yet, and few whose lines are gone."""
+        """Pick the best-ranked changes that no section has yet, and few that only removed code."""
         ranked = [
             change
             for oid, change in self.changes.items()
@@ -200,14 +199,20 @@ class _Screen(Entries):
         ranked.sort(key=lambda change: change not in discussed)
 
         chosen = []
-        superseded = 0
+        removals = 0
         for change in filter(_may_be_a_reason, ranked):
-            if not (change["lines"] or _relocates(change) or self.is_file or change in discussed):
-                superseded += 1
-                if superseded > _MAX_SUPERSEDED:
-                    continue
-            chosen.append(change)
+            if change in discussed or self._still_shows(change):
+                chosen.append(change)
+            elif only_removes(change) and removals < _MAX_REMOVALS:
+                chosen.append(change)
+                removals += 1
         return chosen[:_MAX_CHANGES]
+
+    def _still_shows(self, change: ChangeReport) -> bool:
+        """Tell whether a change explains any of the code as it stands."""
+        if self.report["deleted"] or not self.is_symbol:
+            return True
+        return change["sample"] is not None or _relocates(change)
 
     def _every_change(self) -> Section:
         changes = self.history + self.report["inherited"]
@@ -256,7 +261,9 @@ class _Screen(Entries):
             text += f" as {origin['name']}"
         if origin["path"] != self.symbol["path"]:
             text += f" in {origin['path']}"
-        return _join("; ", text, describe(origin, is_file=self.is_file))
+        if not (origin["wrote_sample"] or self.everything):
+            origin = {**origin, "sample": None}
+        return _join("; ", text, describe(origin, self.limits, is_file=self.is_file))
 
     def _people(self) -> Section:
         rows = []
@@ -351,4 +358,6 @@ def _noun_for(change: ChangeReport) -> str:
         return "reformat"
     if change["changes"] == ["moved"] or change["only_moved"]:
         return "move"
+    if change["replaced_by"]:
+        return "replaced change"
     return "other change"

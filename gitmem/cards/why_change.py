@@ -19,7 +19,6 @@ _ORIGINS = {"copied": "copied from", "extracted": "split out of"}
 _LINKED_BY = {"branch": "in the branch name", "merge": "in the merge message"}
 _MAX_QUOTES = 2
 _MAX_RANGES = 4
-_REMOVED_CODE = "removed or shortened"
 
 
 class Limits(NamedTuple):
@@ -112,7 +111,6 @@ class Entry:
         *,
         priority: float,
         with_diff: bool = False,
-        with_sample: bool = True,
         is_explained: bool = False,
     ) -> list[Row]:
         """Return the headline and its rows. `priority` is its best quote's; the rest follow.
@@ -122,8 +120,7 @@ class Entry:
         change = self._change
         effect_rows = []
         if effect:
-            spans = self._effect_spans(effect, with_code=with_sample and not with_diff)
-            effect_rows.append(self._row(priority + 0.2, *spans))
+            effect_rows.append(self._row(priority + 0.2, Span(effect, "path")))
         quote_rows = self._quote_rows(priority)
         rows = [self._head, *effect_rows]
         if with_diff:
@@ -141,14 +138,6 @@ class Entry:
 
     def _row(self, priority: float, *spans: Span | str) -> Row:
         return Row(*spans, indent=4, priority=priority, parent=self._head)
-
-    def _effect_spans(self, effect: str, *, with_code: bool) -> list[Span]:
-        code = None if self._change["replaced_by"] else self._change["sample"]
-        if effect.endswith(_REMOVED_CODE):
-            code = self._change["excerpt"][0][len("- ") :]
-        if not (code and with_code):
-            return [Span(effect, "path")]
-        return [Span(f"{effect}: ", "path"), Span(clip(code, self._limits.code), "dim")]
 
     def _diff_rows(self, priority: float) -> Iterator[Row]:
         for line in self._change["excerpt"]:
@@ -228,18 +217,35 @@ def _merge_spans(merge: Merge) -> list[Span]:
     return spans
 
 
-def describe(change: ChangeReport, *, is_file: bool = False) -> str:
+def describe(change: ChangeReport, limits: Limits = WHOLE, *, is_file: bool = False) -> str:
     """Say what a change did, and which of today's lines are its own."""
     parts = [*_describe_detail(change), *_describe_move(change)]
     if change["replaced_by"]:
         parts.append(f"since replaced by {short_id(change['replaced_by'])}")
-    elif change["explains"] and change["changes"] != ["format"]:
+    elif change["sample"] and limits != WHOLE:
+        parts.append(_describe_sample(change, limits))
+    elif change["changes"] == ["format"] or (limits != WHOLE and not is_file):
+        pass
+    elif change["explains"]:
         parts.append(line_ranges(change["explains"]))
-    elif change["lines"] and change["changes"] != ["format"]:
+    elif change["lines"]:
         parts.append(f"part of {line_ranges(change['lines'])}")
-    elif not (parts or is_file or "introduced" in change["changes"]):
-        parts.append(_describe_superseded(change))
+    if not (parts or is_file or "introduced" in change["changes"]):
+        parts.append(_describe_superseded(change, limits))
     return "; ".join(parts)
+
+
+def _describe_sample(change: ChangeReport, limits: Limits) -> str:
+    place = f"line {change['sample_line']}"
+    if not change["wrote_sample"]:
+        place = f"part of {place}"
+    elif sum(last - first + 1 for first, last in change["explains"]) > 1:
+        place += " and others"
+    return f"{place}: {clip(change['sample'] or '', limits.code)}"
+
+
+def only_removes(change: ChangeReport) -> bool:
+    return {line[0] for line in change["excerpt"]} == {"-"}
 
 
 def _describe_detail(change: ChangeReport) -> Iterator[str]:
@@ -264,16 +270,16 @@ def _describe_move(change: ChangeReport) -> Iterator[str]:
         yield f"moved from {change['old_path']}"
 
 
-def _describe_superseded(change: ChangeReport) -> str:
+def _describe_superseded(change: ChangeReport, limits: Limits) -> str:
     """Say what a change did that wrote none of today's lines."""
     kinds = change["changes"]
     if change["cosmetic"]:
         return "edited the docs" if "docs" in kinds else "reformatted"
     if change["only_moved"]:
         return "moved or reworded lines"
-    signs = {line[0] for line in change["excerpt"]}
-    if signs == {"-"}:
-        return _REMOVED_CODE
+    if only_removes(change):
+        code = change["excerpt"][0].removeprefix("- ")
+        return f"removed or shortened: {clip(code, limits.code)}"
     return "changed the body" if "body" in kinds else "changed the signature"
 
 

@@ -63,7 +63,6 @@ class Entries:
         effect: str | None = None,
         lead: str = "",
         with_diff: bool = False,
-        with_sample: bool = True,
         with_reasons: bool = True,
     ) -> list[Row]:
         """Describe a change, with the memories that produced it. A second time, only name it."""
@@ -73,7 +72,7 @@ class Entries:
             return [head]
         self.heads[oid] = head
         if effect is None:
-            effect = describe(change, is_file=self.is_file)
+            effect = describe(change, self.limits, is_file=self.is_file)
         if not (with_reasons or self.everything):
             return [head, Row(Span(effect, "path"), indent=4, priority=priority, parent=head)]
         memories = [memory for memory in self.report["memories"] if memory["produced"] == oid]
@@ -81,7 +80,6 @@ class Entries:
             effect,
             priority=priority + 0.4,
             with_diff=with_diff,
-            with_sample=with_sample,
             is_explained=bool(memories),
         )
         for number, memory in enumerate(memories[: self.limit(_MAX_PRODUCERS)]):

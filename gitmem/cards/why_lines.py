@@ -29,6 +29,8 @@ _MAX_CODE = 200
 _MAX_COMMENT = 420
 # Later changes get a row each up to this number, and the others share one.
 _MAX_LATER = 3
+_MAX_EARLIER = 3
+_MIN_SHARE = 0.1
 _MAX_RANGE_CHANGES = 8
 _MAX_NEARBY = 3
 # The doc comment of a symbol this short is about each of its lines.
@@ -137,10 +139,30 @@ def _line_rows(entries: Entries, asked: LineReport) -> Iterator[Row]:
         yield from (head, *details)
     if others := [touch for touch in later if touch not in changes]:
         yield touch_list_row("since", others, entries)
+    if not entries.everything:
+        earlier = _sure_past(touches[position], earlier)
     if earlier:
         yield touch_list_row("before", earlier, entries)
     if nearby := asked["nearby"][:_MAX_NEARBY]:
         yield _nearby_row([entries.changes[oid] for oid in nearby])
+
+
+def _sure_past(leader: TouchReport, earlier: list[TouchReport]) -> list[TouchReport]:
+    """Keep the touches that wrote a part of today's line, and the values that it had before.
+
+    The rest were made to text that is gone, and was perhaps only much like this line.
+    """
+    kept = []
+    is_same_line = bool(leader["before"] and leader["after"])
+    for touch in earlier:
+        if touch["minor"]:
+            continue
+        is_replacement = bool(touch["before"] and touch["after"])
+        is_same_line = is_same_line and (is_replacement or touch["kind"] == "created")
+        is_told = touch["after"] or touch["kind"] == "created"
+        if is_same_line or (is_told and touch["share"] >= _MIN_SHARE):
+            kept.append(touch)
+    return kept[:_MAX_EARLIER]
 
 
 def _touch_rows(
@@ -153,7 +175,7 @@ def _touch_rows(
         if pair["revert"] == touch["commit"] and pair["declared"] and is_of_this_line:
             delay = why_reverts.describe_delay(entries.changes[pair["attempt"]], change)
             effect = f"reverted a change {delay}; {effect}"
-    rows = entries.change_rows(change, priority, effect=effect, lead=lead, with_sample=False)
+    rows = entries.change_rows(change, priority, effect=effect, lead=lead)
     if priority == ALWAYS:
         # Its first quote is the answer, so no budget cuts that.
         for row in rows:
@@ -182,7 +204,9 @@ def _range_rows(entries: Entries, asked: LineReport) -> list[Row]:
     telling = [change for change in changes if change["lines"]]
     shown = telling[: entries.limit(_MAX_RANGE_CHANGES)]
     for number, change in enumerate(shown):
-        head, *details = entries.change_rows(change, 0.3 * number, effect=describe(change))
+        head, *details = entries.change_rows(
+            change, 0.3 * number, effect=describe(change, entries.limits)
+        )
         head.priority = ALWAYS
         rows += [head, *details]
     if len(telling) > len(shown):
@@ -202,18 +226,15 @@ def _narrow_to_range(change: ChangeReport, asked: LineReport) -> ChangeReport:
                 break
         return line["commits"][:1] == [oid]
 
-    # Only the last to change a line left it saying what it says today.
-    texts = []
-    for line in asked["lines"]:
-        editors = [touch["commit"] for touch in line["touches"] if not touch["minor"]]
-        if editors[:1] == [oid]:
-            texts.append(line["text"].strip())
-    samples = [text for text in texts if not is_comment(text)] or texts
+    own = [line for line in asked["lines"] if _is_code(line) and is_changed(line)]
+    own.sort(key=lambda line: (is_comment(line["text"]), line["commits"] != [oid]))
     return {
         **change,
         "lines": _runs(asked, is_changed),
         "explains": _runs(asked, lambda line: line["commits"][:1] == [oid]),
-        "sample": samples[0] if samples else None,
+        "sample": own[0]["text"].strip() if own else None,
+        "sample_line": own[0]["line"] if own else None,
+        "wrote_sample": bool(own) and own[0]["commits"] == [oid],
         "replaced_by": None,
         # These tell of the whole symbol.
         "changes": ["body"],

@@ -20,7 +20,7 @@ _WORDS = {
     "removed": "removed",
     "restored": "put back",
     "renamed": "reworded",
-    "hoisted": "gave the value a name",
+    "hoisted": "moved the value here",
     "inlined": "put the value in place of its name",
     "reformatted": "layout or comment",
     "moved": "moved",

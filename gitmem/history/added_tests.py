@@ -29,8 +29,8 @@ _MAX_TEST_FILES = 6
 _MAX_TESTS = 6
 # A focused change with no more tests than this added them all for the same purpose.
 _FEW_TESTS = 3
-# A new test that shares this much of its words with one that is gone is that one, renamed.
-_SAME_BODY = 0.75
+# A new test with this share of its words in one that is gone is that one, renamed or split.
+_SAME_BODY = 0.6
 _RELEVANCE_NEEDED = {Breadth.FOCUSED: 1.5, Breadth.BROAD: 2.0, Breadth.SWEEPING: NAME_WORTH}
 
 
@@ -70,12 +70,21 @@ def _tests_in(text: str) -> dict[str, _Span]:
     return tests
 
 
-def _words_of_body(text: str, name: str, span: _Span) -> set[str]:
-    return set(re.findall(r"\w+", text[span.start + len(name) : span.end]))
+class _Words(NamedTuple):
+    """The words of a test's name, and of its body."""
 
+    name: set[str]
+    body: set[str]
 
-def _is_same_body(words: set[str], old_words: set[str]) -> bool:
-    return len(words & old_words) >= _SAME_BODY * len(words | old_words)
+    @classmethod
+    def of(cls, text: str, name: str, span: _Span) -> "_Words":
+        body = text[span.start + len(name) : span.end]
+        return cls(topic_words(name), set(re.findall(r"\w+", body)))
+
+    def is_made_from(self, old: "_Words") -> bool:
+        if len(old.name) > 1 and old.name <= self.name:
+            return True
+        return len(self.body & old.body) >= _SAME_BODY * len(self.body)
 
 
 def _naming_worth(name: str, code: str) -> float:
@@ -117,13 +126,16 @@ class TestFinder:
         if is_alone or (breadth == Breadth.FOCUSED and topic.score(subject) >= 1):
             subject_words = topic_words(subject)
 
+        # Another commit that changed code brought tests for its own change.
+        own, *others = commits
+        commits = [own, *(other for other in others if not source_files(other.files))]
         relevance = {}
         for name, path, code in self._new_tests(_test_files(files, own_path)):
             author = self._commit_that_added(name, path, commits)
             if author is None:
                 continue
             score = topic.score(name) + len(subject_words & topic_words(name))
-            score += max((_naming_worth(own, code) for own in self._names), default=0)
+            score += max((_naming_worth(symbol, code) for symbol in self._names), default=0)
             relevance[NewTest(name, path, author)] = score
         best = min(max(relevance.values(), default=0), 2 * NAME_WORTH)
         needed = max(_RELEVANCE_NEEDED[breadth], best / 2)
@@ -151,13 +163,13 @@ class TestFinder:
         """Yield the name, path and code of each test that is neither old nor an old one renamed."""
         names = {name for change in files for name in self._tests_of(change.new_blob)}
         old_texts = []
-        gone_bodies = []
+        gone = []
         for change in files:
             text = self._text(change.old_blob)
             old_texts.append(text)
             for name, span in self._tests_of(change.old_blob).items():
                 if name not in names:
-                    gone_bodies.append(_words_of_body(text, name, span))
+                    gone.append(_Words.of(text, name, span))
         old_names = {name for change in files for name in self._tests_of(change.old_blob)}
         old_text = "\n".join(old_texts)
 
@@ -168,8 +180,7 @@ class TestFinder:
                 as_declared = rf"""(?:['"`]|\b(?:fn|def|func|void) ){re.escape(name)}['"`(]"""
                 if name in old_names or (name in old_text and re.search(as_declared, old_text)):
                     continue
-                body = _words_of_body(text, name, span)
-                if not any(_is_same_body(body, gone) for gone in gone_bodies):
+                if not any(map(_Words.of(text, name, span).is_made_from, gone)):
                     yield name, change.path, text[span.start : span.end]
 
     def locate(self, tests: Collection[NewTest]) -> dict[NewTest, AddedTest]:

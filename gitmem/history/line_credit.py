@@ -10,12 +10,16 @@ from gitmem.git.repository import Repository
 from gitmem.history.alignment import has_tokens, is_prose
 from gitmem.history.changes import UNCOMMITTED, Change, Credits, Lineage
 from gitmem.history.line_ranges import LineRange
-from gitmem.history.lines.trail import DECIDING, Touch, TouchKind, Trail
+from gitmem.history.lines.trail import DECIDING, Touch, TouchKind, Trail, line_weight
 from gitmem.history.story import Story
 
 _COMMENT_WEIGHT = 0.3
-# A line no longer than this, such as `return x`, makes a poor sample.
-_SHORT_LINE = 12
+# A commit's part in a line is worth showing from this share, and this weight of tokens.
+_MIN_SHARE = 0.2
+_MIN_WEIGHT = 0.9
+_WHOLE = 0.95
+# Beyond this weight, a line is no better a sample than another.
+_AMPLE_WEIGHT = 4.0
 # The kind of change that each kind of touch is. A commit's first in this order stands for it.
 _CHANGE_KINDS: dict[TouchKind, ChangeKind] = {
     "changed": "body",
@@ -68,7 +72,10 @@ def _is_committed_work(touch: Touch) -> bool:
 
 def with_trails(repository: Repository, story: Story, by_number: Mapping[int, Trail]) -> Story:
     """Credit a story's lines, and add to its changes the commits that only their trails know."""
-    trails = [by_number.get(number, Trail([])) for number in story.numbers]
+    trails = [
+        by_number.get(number, Trail([])).trimmed(line)
+        for number, line in zip(story.numbers, story.lines, strict=True)
+    ]
     credits = [trail.credits(line) for trail, line in zip(trails, story.lines, strict=True)]
     story = story._replace(trails=trails, credits=credits)
 
@@ -154,40 +161,48 @@ def _ranges(story: Story, owners_of: Callable[[Line], Iterable[str]]) -> dict[st
 
 def mere_movers(story: Story) -> set[str]:
     """Return the commits that only moved, renamed or rewrapped the lines of code they touched."""
-    touched = set()
+    code = [line for line in lines_of(story) if not is_prose(line.text, story.docs)]
+    moved = set()
     decided = set()
+    for line in code:
+        # The line that names a symbol is new even where all that it holds is older.
+        is_header = len(code) > 1 and _is_header(story, line)
+        for touch in line.touches:
+            if touch.kind not in DECIDING:
+                moved.add(touch.commit)
+            elif not (is_header and touch.kind == "created"):
+                decided.add(touch.commit)
+    return moved - decided
+
+
+def _is_header(story: Story, line: Line) -> bool:
+    return story.symbol is not None and line.number == story.symbol.start_line
+
+
+class Sample(NamedTuple):
+    """One of today's lines, which shows a commit's work."""
+
+    number: int
+    text: str
+    # Whether the commit wrote all of it, as it stands.
+    is_whole: bool
+
+
+def sample_lines(story: Story) -> dict[str, Sample]:
+    """Choose a line of code for each commit that has more than a slight part in any."""
+    samples = {}
+    best: dict[str, tuple[bool, float]] = {}
     for line in lines_of(story):
         if is_prose(line.text, story.docs):
             continue
-        for touch in line.touches:
-            touched.add(touch.commit)
-            # The line that names a symbol is new even where all that it holds is older.
-            is_header = story.symbol and line.number == story.symbol.start_line
-            is_new_header = is_header and touch.kind == "created" and len(story.lines) > 1
-            if touch.kind in DECIDING and not is_new_header:
-                decided.add(touch.commit)
-    return touched - decided
-
-
-def sample_lines(story: Story) -> dict[str, str]:
-    """Map each commit to the line of code that shows its work best.
-
-    Only the last commit to change a line may show it, as only that one left it saying this.
-    """
-    samples = {}
-    best_worth: dict[str, float] = {}
-    for line in lines_of(story):
-        editors = [touch.commit for touch in line.trail.touches if touch.kind in DECIDING]
-        if not editors or is_prose(line.text, story.docs):
-            continue
-        last_editor = editors[0]
-        text = line.text.strip()
-        worth = round(dict(line.credits).get(last_editor, 0.0), 1)
-        if len(text) > _SHORT_LINE:
-            worth += 1
-        if worth > best_worth.get(last_editor, -1.0):
-            best_worth[last_editor] = worth
-            samples[last_editor] = text
+        weight = line_weight(line.text)
+        for commit, share in line.credits:
+            if share < _MIN_SHARE or share * weight < _MIN_WEIGHT:
+                continue
+            worth = not _is_header(story, line), round(share * min(weight, _AMPLE_WEIGHT), 1)
+            if commit not in best or worth > best[commit]:
+                best[commit] = worth
+                samples[commit] = Sample(line.number, line.text.strip(), share >= _WHOLE)
     return samples
 
 

@@ -9,7 +9,7 @@ from gitmem.git.snapshot import Snapshot
 from gitmem.history.alignment import is_prose
 from gitmem.history.comments import comment_on
 from gitmem.history.line_credit import Line, asked_lines, lines_of
-from gitmem.history.lines.tokens import Token, tokens_of
+from gitmem.history.lines.tokens import DECLARING, Token, tokens_of
 from gitmem.history.lines.trail import DECIDING, FROM_NEIGHBOUR, WRITTEN, Touch
 from gitmem.history.report import CreditedLine, LineReport, SourceLine, TouchReport
 from gitmem.history.story import Story
@@ -40,7 +40,7 @@ def line_report(
             commits=line.commits,
             uncommitted=line.is_uncommitted,
             touches=[
-                _touch_report(touch, old_lines if position < _MAX_COMPARED_LINES else None)
+                _touch_report(line, touch, old_lines if position < _MAX_COMPARED_LINES else None)
                 for touch in line.touches
             ],
         )
@@ -101,7 +101,7 @@ class _Difference(NamedTuple):
     after: str = ""
 
 
-def _touch_report(touch: Touch, old_lines: _OldLines | None) -> TouchReport:
+def _touch_report(line: Line, touch: Touch, old_lines: _OldLines | None) -> TouchReport:
     text = None
     difference = None
     if old_lines and touch.kind == "created":
@@ -118,6 +118,7 @@ def _touch_report(touch: Touch, old_lines: _OldLines | None) -> TouchReport:
         old_path=touch.old_path if touch.old_path not in ("", touch.path) else None,
         moved=touch.is_moved,
         minor=_is_minor(touch, difference),
+        share=dict(line.credits).get(touch.commit, 0.0),
         text=(text or "")[:_MAX_TEXT],
         before=difference.before[:_MAX_TEXT] if difference else "",
         after=difference.after[:_MAX_TEXT] if difference else "",
@@ -140,18 +141,21 @@ def _difference(touch: Touch, old: str, new: str) -> _Difference:
     came = [
         token
         for token, origin in zip(new_tokens, touch.origins, strict=False)
-        if origin == WRITTEN or origin in touch.gone
+        if origin == WRITTEN or origin in touch.gone or _is_new_declaration(token, origin)
     ]
     before = _spanned(old, gone)
     after = _spanned(new, came)
     # With those parts cut out the lines must be alike, or the parts would not tell all.
     old_rest = [token.text for token in old_tokens if not _is_within(token, gone)]
     new_rest = [token.text for token in new_tokens if not _is_within(token, came)]
-    is_wrapped = not touch.gone or FROM_NEIGHBOUR in touch.origins
     is_small = len(before) + len(after) < 0.8 * (len(old) + len(new))
-    if is_small and (old_rest == new_rest or (is_wrapped and set(new_rest) <= set(old_rest))):
+    if is_small and old_rest == new_rest:
         return _Difference(gone, came, before, after)
     return _Difference(gone, came)
+
+
+def _is_new_declaration(token: Token, origin: int) -> bool:
+    return origin == FROM_NEIGHBOUR and token.text in DECLARING
 
 
 def _is_within(token: Token, span: Sequence[Token]) -> bool:

@@ -146,6 +146,8 @@ class PullRequests:
     def _describe(self, commit: Commit, title: str, *, is_merge: bool) -> MergedBy:
         oid = commit.oid if is_merge else None
         branch = references.merged_branch(commit)
+        if branch and _letters(title) and _letters(branch).endswith(_letters(title)):
+            title = ""  # a forge's default title only spells out the branch
         pull = self._pull(commit)
         if pull is None:
             return MergedBy(oid, None, None, branch, title)
@@ -185,3 +187,7 @@ class PullRequests:
         if is_ours and self._numbering.is_forges(number, commit.time):
             return IssueReference(label, self.forge.link(label), source)
         return IssueReference(label, cited.url, source, self._numbering.has_reached(number))
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))

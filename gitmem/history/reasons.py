@@ -87,9 +87,9 @@ class Reasons:
         merge = self._pull_requests.merged_by(commit, landing)
         topic = self._topics.of(change)
         if merge and merge.commit and merge.title:
-            # Most of what is said of a large pull request is about its other commits.
+            # What is said of a pull request may be about any of its commits.
             breadth = Breadth.of(commit.files)
-            if self._is_large_pull(commit.oid, merge.commit):
+            if self._pull_size(commit.oid, merge.commit) > 1:
                 breadth = Breadth.SWEEPING
             body = self._merges[merge.commit].body
             merge = merge._replace(title=reason_in(body, commit.subject, topic, breadth))
@@ -197,9 +197,7 @@ class Reasons:
         quoted: list[Citation] = []
         for evidence in chosen:
             self._drop_older_citations(evidence)
-            if all(citation.kind == "doc" for citation in evidence.citations):
-                written = self._entries_written(evidence, files[evidence.commit.oid])
-                evidence.citations = written + evidence.citations
+            self._add_entries_written(evidence, files[evidence.commit.oid])
             quoted += evidence.citations
         places = {citation.place for citation in quoted}
         mentions = [mention for mention in self.mentions if mention.place not in places]
@@ -232,16 +230,22 @@ class Reasons:
             ]
         return siblings
 
-    def _entries_written(self, evidence: Evidence, files: list[FileChange]) -> list[Citation]:
-        """List the entries about this code that landed with a change, as they stand today."""
+    def _add_entries_written(self, evidence: Evidence, files: list[FileChange]) -> None:
+        """Add the entries about this code that landed with a change, as they stand today."""
         by_place = {}
         pull_size = self._pull_size(evidence.commit.oid, evidence.merge_commit)
-        if pull_size > SMALL_PULL:
-            pull_size = 1  # then `files` are the commit's own
-        for written in choose_entries(self._citations.written_by(files), evidence, pull_size):
+        own_size = 1 if pull_size > SMALL_PULL else pull_size  # then `files` are the commit's own
+        for written in choose_entries(self._citations.written_by(files), evidence, own_size):
             if today := self._citations.find_today(written, self._story.subject.path):
                 by_place[today.place] = shortened(today, evidence.topic)
-        return list(by_place.values())
+        citing = {citation.place: citation for citation in evidence.citations}
+        entries = list((by_place | citing).values())
+        # An entry that only cites the change's number may now turn out to be about another part.
+        if by_place.keys() - citing.keys() and any(
+            entry.kind != "doc" for entry in citing.values()
+        ):
+            entries = choose_entries(entries, evidence, pull_size)
+        evidence.citations = entries
 
     def _attach_tests(
         self, files: dict[str, list[FileChange]], siblings: dict[str, list[Commit]]

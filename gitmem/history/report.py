@@ -79,6 +79,9 @@ class ChangeReport(TypedDict):
     lines: list[list[int]]
     explains: list[list[int]]
     sample: str | None
+    sample_line: int | None
+    # It wrote all of that line, not just a part.
+    wrote_sample: bool
     replaced_by: str | None
     only_moved: bool
     rank: int | None
@@ -112,6 +115,8 @@ class TouchReport(TypedDict):
     moved: bool
     # It left what the line does as it was, or changed only names in passing.
     minor: bool
+    # Its share in what the line says today, from 0 to 1.
+    share: float
     # The line as the commit found it or, if it created the line, as it left it.
     text: str
     # The part that differs, as it was and as it became. Both are empty unless it is one part.

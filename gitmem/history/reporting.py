@@ -118,7 +118,10 @@ def _change_reports(story: Story, reasons: Reasons) -> dict[str, ChangeReport]:
         report = reports[oid] = change_report(evidence)
         report["lines"] = [list(span) for span in owned.get(oid, ())]
         report["explains"] = [list(span) for span in explained.get(oid, ())]
-        report["sample"] = samples.get(oid)
+        if sample := samples.get(oid):
+            report["sample"] = sample.text
+            report["sample_line"] = sample.number
+            report["wrote_sample"] = sample.is_whole
         report["only_moved"] = oid in movers
     return reports
 
@@ -149,6 +152,8 @@ def change_report(evidence: Evidence) -> ChangeReport:
         lines=[],
         explains=[],
         sample=None,
+        sample_line=None,
+        wrote_sample=False,
         replaced_by=evidence.replaced_by,
         only_moved=False,
         rank=evidence.rank,

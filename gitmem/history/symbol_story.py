@@ -26,6 +26,13 @@ def story_of_symbol(snapshot: Snapshot, reader: Reader, tracer: Tracer, place: P
         source = snapshot.repository.objects.text(f"{snapshot.incoming}:{path}")
         theirs = find_occurrence(source, path, version)
 
+    # Each side may have added a symbol of its own, which only looks like this one.
+    if ours and theirs and ours.version.symbol.name != theirs.version.symbol.name:
+        if _lines(ours.version) == _lines(version):
+            theirs = None
+        elif _lines(theirs.version) == _lines(version):
+            ours = None
+
     lineages = []
     for tip, committed in ((snapshot.commit, ours), (snapshot.incoming, theirs)):
         if tip and committed:

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from gitmem.git.repository import Tag
@@ -75,7 +76,8 @@ def is_named_for_project(series: str, project_names: Collection[str]) -> bool:
 def project_series(versions: Sequence[Version], project_names: Collection[str]) -> set[str]:
     """Find the series that are releases of the whole project, which may have changed its spelling.
 
-    They have no name, or the project's, or are all but alone in their time.
+    They have no name, or the project's, or are all but alone in their time, or carry on its
+    numbers for a while.
     """
     times: dict[str, list[int]] = {}
     for version in versions:
@@ -94,6 +96,22 @@ def project_series(versions: Sequence[Version], project_names: Collection[str]) 
     own = set(named)
     for series in times:
         is_stray = bool(named) and len(times[series]) < _DOMINANCE
-        if not (is_stray or "/" in series or has_rival(series)):
+        if is_stray or "/" in series:
+            continue
+        if not has_rival(series) or _fills_gap(series, named, versions):
             own.add(series)
     return own
+
+
+def _fills_gap(series: str, named: Collection[str], versions: Sequence[Version]) -> bool:
+    """Tell whether a series counts on while the named ones pause, as `parent-1.0` after `0.5`."""
+    finals = [version for version in versions if not version.is_prerelease]
+    merged = [version for version in finals if version.series in (series, *named)]
+    switches = [
+        (earlier, later)
+        for earlier, later in pairwise(merged)
+        if (earlier.series == series) != (later.series == series)
+    ]
+    if len(switches) != 2:
+        return False
+    return all(earlier.numbers < later.numbers for earlier, later in switches)

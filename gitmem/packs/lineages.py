@@ -83,7 +83,7 @@ class _PackedTouch(Array):
     old_path: Count
     old_line: Count
     is_moved: bool
-    origins: list[Annotated[int, msgspec.Meta(ge=FROM_NEIGHBOUR)]]
+    origins: list[Annotated[int, msgspec.Meta(ge=FROM_NEIGHBOUR, lt=1 << 31)]]
     gone: list[Count]
     dropped: _Weight
     focus: _Weight

@@ -183,3 +183,48 @@ def test_each_value_leads_to_its_chooser_whatever_else_happens(repo, seed):
         commit("Rearrange")
     leaders = {word: asked(repo, homes[word], f"{word}_limit")["commits"][0] for word in words}
     assert leaders == chooser
+
+
+def test_a_value_does_not_inherit_the_past_of_the_line_that_used_it(repo):
+    loop = "while chunk := source.read_chunk({}): store(chunk)"
+    repo.commit("Read in chunks", {"pool.py": pool(loop.format(""))})
+    chose = repo.commit("Read more at once", {"pool.py": pool(loop.format("65536"))})
+    repo.commit("Name it", {"pool.py": "SIZE = 65536\n" + pool(loop.format("SIZE"))})
+    line = asked(repo, "pool.py", "SIZE = ")
+    assert (line["commits"], kinds(line)) == ([chose], ["hoisted", "created"])
+
+
+def test_joining_a_wrapped_expression_writes_nothing(repo):
+    wrapped = ("pool.skip = (pool.cursor.position()", "- pool.marks.start_of(flag)", "+ 17)")
+    wrote = repo.commit("Skip the flags", {"pool.py": pool(*wrapped)})
+    repo.commit("Join", {"pool.py": pool(" ".join(wrapped))})
+    assert asked(repo, "pool.py", "skip")["commits"] == [wrote]
+
+
+def test_a_new_way_to_declare_a_constant_is_no_reason_for_it(repo):
+    repo.commit("Close idle links", {"a.go": "package a\n\nconst idleTimeout = 5 * time.Minute\n"})
+    grouped = "package a\n\nconst (\n\tidleTimeout = 5 * time.Minute\n\treadLimit = 9\n)\n"
+    repo.commit("Limit reads", {"a.go": grouped})
+    printed = screen(repo, "idleTimeout")
+    assert "Close idle links" in printed and "Limit reads" not in printed
+    assert "older code" not in printed
+
+
+def test_the_digits_of_a_name_are_not_a_number(repo):
+    repo.commit("Pick a platform", {"pool.py": pool("return Android24()")})
+    checked = repo.commit("Check the level", {"pool.py": pool("if SDK_LEVEL >= 24: return")})
+    assert kinds(asked(repo, "pool.py", "SDK")) == ["created"]
+    assert asked(repo, "pool.py", "SDK")["commits"] == [checked]
+
+
+def test_a_line_is_not_said_to_have_moved_when_its_neighbours_were_sorted(repo):
+    repo.commit("Start", {"needs.txt": "zlib_ng>=1.2\nmiddle_ware>=4.0\nacme_client>=2.5\n"})
+    repo.commit("Sort", {"needs.txt": "acme_client>=2.5\nmiddle_ware>=4.0\nzlib_ng>=1.2\n"})
+    for name in ("acme", "middle", "zlib"):
+        assert kinds(asked(repo, "needs.txt", name)) == ["created"]
+
+
+def test_a_symbols_screen_gives_each_sample_its_own_line_number(repo):
+    repo.commit("Add a pool", {"pool.py": pool("pool.check()")})
+    repo.commit("Shed load", {"pool.py": pool("pool.check()", "pool.shed_above(4096)")})
+    assert "line 5: pool.shed_above(4096)" in screen(repo, "open_pool")

@@ -248,3 +248,31 @@ def test_the_entry_of_a_pull_request_is_not_given_to_its_unrelated_commit(shop):
     shop.merge("till", "Merge pull request #7 from someone/till")
     shop.commit("Release", {"CHANGELOG.md": "- The till opens an hour sooner. (#7)\n"})
     assert cited(shop) == []
+
+
+def test_a_test_that_was_split_or_given_a_longer_name_is_not_new(shop):
+    light = "    assert postage_for(10) == letter_rate(4)\n"
+    heavy = "    assert postage_for(2000) == heavy_parcel_rate(5)\n"
+    zero = "def test_zero_grams():\n    assert postage_for(0)\n"
+    shop.commit("Test", {"tests/test_post.py": f"def test_all():\n{light}{heavy}{zero}"})
+    split = f"def test_letter():\n{light}def test_heavy_parcel():\n{heavy}"
+    longer = "def test_zero_grams_fail():\n    with raises(Error, match='x'): postage_for(0)\n"
+    shop.commit("Reprice", {**post(), "tests/test_post.py": split + longer})
+    assert newest(shop)["tests"] == []
+
+
+def test_a_pull_requests_title_and_tests_may_be_those_of_its_other_commit(shop):
+    shop.git("switch", "-c", "heavy")
+    shop.commit("Reprice", post())
+    test = "def test_heavy_parcel_invoice():\n    assert invoice(postage_for(2000))\n"
+    shop.commit("Widen the invoice", {"invoice.py": "w = 9\n", "tests/test_post.py": test})
+    shop.git("switch", "main")
+    shop.merge("heavy", "Merge pull request #7 from someone/heavy\n\nMake room for long names")
+    assert (newest(shop)["merge"]["title"], newest(shop)["tests"]) == ("", [])
+
+
+def test_an_entry_that_the_commit_wrote_can_outweigh_one_that_cites_it(shop):
+    own = "Double the `heavy_parcel_rate` in `postage_for`."
+    entries = f"# Changelog\n\n- {own}\n\n- Parcel labels print in one pass. (#9)\n"
+    shop.commit("Reprice parcels (#9)", {**post(), "CHANGELOG.md": entries})
+    assert cited(shop) == [("CHANGELOG.md", own)]

@@ -137,3 +137,11 @@ def test_a_series_that_is_all_but_alone_is_the_projects():
     names.insert(4, "tiny-curl-7_3_0")
     assert project_series(versions(*names), {"checkout"}) == {"curl"}
     assert project_series(versions("v1.0", "v1.1", "helper-0.4.1"), {"shop"}) == {""}
+
+
+def test_a_series_that_counts_on_between_the_projects_own_tags_is_the_projects():
+    def tags(*numbers):
+        return versions("0.4", "0.5", *(f"parent-{number}" for number in numbers), "2.8", "2.9")
+
+    assert project_series(tags("1.0", "1.1", "2.0", "2.7"), {"shop"}) == {"", "parent"}
+    assert project_series(tags("0.1", "0.2", "0.3", "0.4"), {"shop"}) == {""}

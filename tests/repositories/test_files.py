@@ -47,7 +47,7 @@ def test_every_answer_has_the_right_lines_however_a_source_was_saved(repo):
         best = gitmem.search(name)["results"][0]
         assert (best["path"], best["start_line"]) == (path, 9)
         credited = [gitmem.why(f"{path}:{line}")["line"]["commits"] for line in (5, 6)]
-        assert credited == [[second], [first]], way
+        assert credited == [[second, first], [first]], way
         assert gitmem.why(f"spill_{way}")["deleted"]["change"]["commit"] == second, way
     assert gitmem.why("utf16.py:spill_utf16")["deleted"]["change"]["commit"] == second
     edited = {f"{way}.py": save(source(way, 2).replace("* 2", "* 3")) for way, save in WAYS.items()}

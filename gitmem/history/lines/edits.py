@@ -1,7 +1,7 @@
 """Compare a line with its source, token by token: what was kept, renamed, dropped or written."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
@@ -11,7 +11,7 @@ from callgraph.text import split_lines
 from gitmem.history.alignment import is_comment
 from gitmem.history.lines.patches import FilePatch
 from gitmem.history.lines.sources import Source
-from gitmem.history.lines.tokens import Token, defined_name, parts_of, tokens_of
+from gitmem.history.lines.tokens import DECLARING, Token, defined_name, parts_of, tokens_of
 from gitmem.history.lines.trail import FROM_NEIGHBOUR, WRITTEN, TouchKind
 from gitmem.index.sections import is_doc
 
@@ -19,6 +19,8 @@ from gitmem.index.sections import is_doc
 _WRAP_REACH = 6
 # A line whose neighbours are this alike was moved as a part of a block.
 _WITH_NEIGHBOURS = 0.7
+_UNFINISHED = re.compile(r"(?:[(\\]|\s(?:[-+*/%|&=?]|&&|\|\||and|or))$")
+_CONTINUING = re.compile(r"\??\.\w|(?:[+/%|&?:]|&&|\|\||and|or)\s")
 
 
 class Edit(NamedTuple):
@@ -61,16 +63,16 @@ def compare_tokens(own: FilePatch, line: int, source: Source) -> Edit:
             origins[new_at] = old_at
             is_renamed = True
     for at, token in enumerate(new):
-        if origins[at] == WRITTEN and token.text in joined:
+        if origins[at] == WRITTEN and (token.text in joined or token.text in DECLARING):
             origins[at] = FROM_NEIGHBOUR
 
     kept = wrapped.union(token.text for token in new)
     gone = [at for at, token in enumerate(old) if token.text not in kept]
     replaced = {old[old_at].text for _, old_at in replacements}
-    dropped = [old[at].weight for at in gone if old[at].text not in replaced]
+    dropped = [old[at].weight for at in gone if old[at].text not in replaced | DECLARING]
     if WRITTEN in origins or dropped or (is_rearranged and not (joined or wrapped)):
         return Edit("changed", origins, gone, max(dropped, default=0.0))
-    return Edit("renamed" if is_renamed else "reformatted", origins, gone, 0.0)
+    return Edit("renamed" if is_renamed or gone else "reformatted", origins, gone, 0.0)
 
 
 def _match(new: Sequence[Token], old: Sequence[Token]) -> _Matching:
@@ -164,16 +166,19 @@ def _tokens_around(lines: list[str], line: int, hunk: range, other: Sequence[Tok
     above = range(line - 1, max(line - _WRAP_REACH, hunk.start) - 1, -1)
     below = range(line + 1, min(line + _WRAP_REACH + 1, hunk.stop))
     for side in (above, below):
-        found.update(_while_within(wanted, (lines[number] for number in side)))
+        nearest = line
+        for number in side:
+            texts = {token.text for token in tokens_of(lines[number])}
+            is_mostly_wanted = 2 * len(texts & wanted) >= len(texts)
+            first, second = sorted((nearest, number))
+            if not (is_mostly_wanted or _is_one_expression(lines[first], lines[second])):
+                break
+            found |= texts
+            nearest = number
     return found
 
 
-def _while_within(wanted: set[str], lines: Iterable[str]) -> set[str]:
-    """Collect the tokens of lines for as long as most of each is wanted."""
-    found: set[str] = set()
-    for line in lines:
-        texts = {token.text for token in tokens_of(line)}
-        if 2 * len(texts & wanted) < len(texts):
-            break
-        found |= texts
-    return found
+def _is_one_expression(line: str, next_line: str) -> bool:
+    if next_line.startswith("- ") and not (line.startswith("- ") or line.endswith(":")):
+        return True  # a subtraction, where it is not an item of a list
+    return bool(_UNFINISHED.search(line) or _CONTINUING.match(next_line))

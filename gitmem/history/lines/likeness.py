@@ -20,13 +20,18 @@ def words_in(tokens: Iterable[Token]) -> Words:
         if token.kind in ("keyword", "operator"):
             words[token.text] = 0.25
         elif token.is_odd_number:
-            words[token.text] = 2.0
+            words[number_word(token)] = 2.0
         elif token.kind in ("number", "constant"):
             words[token.text] = 0.5
         else:
             for part in parts_of(token.text) or [token.text]:
                 words[part] = 1.0 if len(part) > 2 else 0.5
     return words
+
+
+def number_word(token: Token) -> str:
+    """Spell a number so that it does not match the digits of a name, as in `sha256`."""
+    return f"={token.text}"
 
 
 @lru_cache(maxsize=50_000)

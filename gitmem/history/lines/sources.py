@@ -11,6 +11,7 @@ from gitmem.history.alignment import is_comment
 from gitmem.history.lines.likeness import (
     Words,
     context_overlap,
+    number_word,
     overlap,
     shared,
     weight_of,
@@ -139,7 +140,7 @@ def _compare(new_file: FilePatch, new: int, old_file: FilePatch, old: int) -> So
 
     if _names_value_of(new_text, old_text, _successors(old_file, old)):
         return Source(old_file, old, 0.9 + score / 2, context, not is_in_place, "hoisted")
-    numbers = {token.text for token in tokens_of(new_text) if token.is_odd_number}
+    numbers = {number_word(token) for token in tokens_of(new_text) if token.is_odd_number}
     keeps_number = not numbers.isdisjoint(common)
     if keeps_number and _names_value_of(old_text, new_text, _predecessors(new_file, new)):
         return Source(old_file, old, 1.4 + score / 2, context, not is_in_place, "inlined")
@@ -151,7 +152,8 @@ def _compare(new_file: FilePatch, new: int, old_file: FilePatch, old: int) -> So
     telling = weight_of(common)
     is_distinctive = likeness >= 0.8 and telling >= (2.5 if is_same_file else 4)
     is_in_moved_block = likeness >= 0.6 and likeness + context >= 1.25 and context >= 0.3
-    has_same_value = keeps_number and telling >= 3 and likeness + context >= 0.9
+    alike_enough = 0.7 if is_same_file else 0.9
+    has_same_value = keeps_number and telling >= 3 and likeness + context >= alike_enough
     if is_distinctive or is_in_moved_block or has_same_value:
         return Source(old_file, old, score, context, is_moved=not is_in_place)
     return None
@@ -160,9 +162,11 @@ def _compare(new_file: FilePatch, new: int, old_file: FilePatch, old: int) -> So
 def _likeness(new: Words, old: Words) -> float:
     """Compare two lines. One may be a part of the other, if lines were wrapped or joined."""
     telling = weight_of(shared(new, old))
-    if telling < 1:
+    part = telling / min(weight_of(new), weight_of(old))
+    # A short line is taken for a part of another only if nearly all of it is there.
+    if telling < 1 or (telling < 2 and part < 0.8):
         return overlap(new, old)
-    return max(overlap(new, old), 0.8 * telling / min(weight_of(new), weight_of(old)))
+    return max(overlap(new, old), 0.8 * part)
 
 
 def _have_same_subject(new_text: str, old_text: str) -> bool:

@@ -33,6 +33,10 @@ _KEYWORDS = frozenset(
     private protected pub public readonly return self static str string struct the then this u8
     u16 u32 u64 unsigned use usize val var void""".split()  # noqa: SIM905
 )
+# These say that something is declared, and little about what it does.
+DECLARING = frozenset(
+    {"const", "def", "final", "fn", "fun", "func", "function", "let", "val", "var"}
+)
 _TRIVIAL_NUMBERS = ("0", "1")
 # These mostly turn one unit into another.
 _UNIT_NUMBERS = ("60", "1000", "1024", "1000000")

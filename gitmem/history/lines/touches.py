@@ -17,6 +17,7 @@ from gitmem.history.messages import classify
 from gitmem.history.reader import HistoryReader
 from gitmem.history.renames import file_stem
 
+_SWAP_REACH = 4
 _SMALL_PATCH = 12
 _SWEEPING_FILES = 20
 # A file may be written in one commit, and the one that it replaces be deleted so many away.
@@ -89,7 +90,7 @@ class Comparison:
         place = Place(source.file.parent, source.file.old_path, source.line)
         old_text = source.file.diff.old_lines[source.line]
         is_same = self._own.diff.new_lines[line].split() == old_text.split()
-        if is_same and not source.is_moved:
+        if is_same and self._is_near(line, source):
             return Earlier(place, None)
 
         kind, origins, gone, dropped = compare_tokens(self._own, line, source)
@@ -113,6 +114,13 @@ class Comparison:
             focus=self._focus,
         )
         return Earlier(place, touch)
+
+    def _is_near(self, line: int, source: Source) -> bool:
+        """Tell whether a line stayed, or traded places with so few that either may have moved."""
+        if source.file is not self._own:
+            return False
+        old = self._own.diff.hunk_of_new(line).old
+        return old.start - _SWAP_REACH <= source.line < old.stop + _SWAP_REACH
 
     def _line_in_its_place(self, line: int) -> Source | None:
         """Take the old line that stands as far into the hunk, as `git blame --ignore-rev` does."""

@@ -75,6 +75,24 @@ class Trail(NamedTuple):
             touches.append(touch._replace(origins=tuple(touch.origins), gone=tuple(touch.gone)))
         return cls(touches, gap)
 
+    def trimmed(self, line: str) -> "Trail":
+        """End the trail where all that is left of the line was written into some other line.
+
+        That line's past says nothing about this one, unless a value took the place of a value.
+        """
+        written = self._tokens_by_touch(line)
+        telling = [number for number, tokens in written.items() if any(map(_is_telling, tokens))]
+        if not telling or None in telling:
+            return self
+        oldest = max(number for number in telling if number is not None)
+        touch = self.touches[oldest]
+        is_swap = len(touch.gone) == len(written[oldest]) == 1
+        is_new_value = touch.gone and any(token.is_literal for token in written[oldest])
+        if touch.kind != "changed" or is_swap or is_new_value:
+            return self
+        created = Touch(touch.commit, "created", touch.path, touch.line)
+        return Trail([*self.touches[:oldest], created])
+
     def credits(self, line: str) -> Credits:
         """Share a line out among the commits that chose its tokens. The one that leads is first."""
         written = self._tokens_by_touch(line)
@@ -107,6 +125,15 @@ class Trail(NamedTuple):
                 followed = [(index, token) for index, token in followed if index >= 0]
         written[None] = [token for _, token in followed]
         return written
+
+
+def line_weight(line: str) -> float:
+    """Tell how much was chosen in a line: about 1 for a bare name, and 8 or more with a number."""
+    return _combine([token.weight for token in tokens_of(line.strip())])
+
+
+def _is_telling(token: Token) -> bool:
+    return token.weight >= 1 and token.kind != "operator"
 
 
 def _worth(touch: Touch, written: list[Token]) -> float:

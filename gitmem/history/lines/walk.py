@@ -135,6 +135,8 @@ class LineWalk:
                 break
             read = self._objects.text
             comparisons.append(Comparison(self._history, version, parent, changes, read, self._tip))
+        if gap == GRAFT_GAP:
+            changed = self._create_at_graft(version, changed)
         if gap:
             self._stop(changed, gap)
             return
@@ -186,6 +188,19 @@ class LineWalk:
                 if is_own and blob.size > MAX_TEXT_BYTES:
                     return OVERSIZED_GAP
         return None
+
+    def _create_at_graft(self, version: FileVersion, changed: _Followed) -> _Followed:
+        """Credit a grafted commit with the lines that its hidden parents lack. Returns the rest."""
+        hidden = self._objects.hidden_parents(version.commit)
+        texts = [self._objects.text(f"{parent}:{version.path}") for parent in hidden]
+        if None in texts:
+            return changed
+        older = {line for text in texts for line in stripped_lines(text or b"")}
+        lines = stripped_lines(version.text)
+        for line, heirs in changed.items():
+            if lines[line] not in older:
+                self._note(heirs, Touch(version.commit, "created", version.path, line + 1))
+        return {line: heirs for line, heirs in changed.items() if lines[line] in older}
 
     def _create_or_restore(self, version: FileVersion, log: FileLog, new: _Followed) -> None:
         lines = stripped_lines(version.text)
