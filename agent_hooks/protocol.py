@@ -5,12 +5,13 @@ import json
 import os
 from typing import IO, Any
 
-from agent_hooks.events import Event, PayloadError, Turn
+from agent_hooks.events import PROMPT, START, Event, PayloadError, Turn
 from agent_hooks.hosts import SUBSCRIPTIONS
 
 # Claude Code takes 10,000 characters, and Codex 10,000 bytes.
 MAX_CONTEXT_BYTES = 10_000
 MAX_PAYLOAD_BYTES = 100_000_000
+_SHOWING_MESSAGES = ("claude", "codex", "gemini")
 PROBE = "GitmemProbe"
 # The second is for a turn so long that the first holds no prompt.
 _TAIL_BYTES = (4_000_000, 40_000_000)
@@ -55,13 +56,22 @@ def read_event(host: str, payload: dict[str, Any]) -> Event | None:
     return event
 
 
-def reply(event: Event, context: str) -> str:
-    """Return what to print so that the model reads `context`."""
+def reaches_user(event: Event) -> bool:
+    """Tell whether the reply to this event can carry a message to the person."""
+    is_opening = event.kind in (START, PROMPT) and not event.subagent
+    return is_opening and event.host in _SHOWING_MESSAGES
+
+
+def reply(event: Event, context: str, message: str = "") -> str:
+    """Return what to print so that the model reads `context`, and only the user `message`."""
     if len(context.encode()) > MAX_CONTEXT_BYTES:
         raise ValueError("the host would cut this context short")
-    if not (context and event.listens):
-        return ""
-    return str(_host_module(event.host).reply(event, context))
+    output = ""
+    if context and event.listens:
+        output = _host_module(event.host).reply(event, context)
+    if message:
+        return json.dumps(json.loads(output or "{}") | {"systemMessage": message})
+    return output
 
 
 def latest_turns(event: Event) -> list[Turn]:

@@ -25,6 +25,7 @@ class Settings(NamedTuple):
     capture: bool = True
     index_memories: bool = True
     share_captured: bool = False
+    remind_to_share: bool = True
     hooks_everywhere: bool = True
     prune_automatically: bool = True
     max_age_days: int = 180
@@ -142,6 +143,7 @@ _KEYS = {
     "memory.capture": _Key("capture", _switch, team_may_set=True),
     "memory.index": _Key("index_memories", _switch, team_may_set=True),
     "memory.share": _Key("share_captured", _switch),
+    "memory.remind": _Key("remind_to_share", _switch),
     "hooks.everywhere": _Key("hooks_everywhere", _switch),
     "prune.automatic": _Key("prune_automatically", _switch),
     "prune.max_age_days": _Key("max_age_days", _count),

@@ -14,7 +14,7 @@ _VARIABLE = "CLAUDE_CONFIG_DIR"
 
 def has_plugin(scope: Scope) -> bool:
     enabled: dict[str, object] = {}
-    for path in _settings(scope):
+    for path in settings_files(scope):
         if isinstance(plugins := peek(path, "enabledPlugins"), dict):
             enabled |= plugins
     return any(name.startswith(f"{NAME}@") and is_on for name, is_on in enabled.items())
@@ -38,7 +38,7 @@ def _files(scope: Scope) -> Files:
     )
 
 
-def _settings(scope: Scope) -> list[Path]:
+def settings_files(scope: Scope) -> list[Path]:
     """List the settings files in force, from the weakest to the strongest."""
     paths = [_files(USER).hooks]
     if scope.root:
@@ -57,7 +57,7 @@ def _next_step(scope: Scope) -> str:
 
 
 def _obstacles(scope: Scope) -> Iterator[str]:
-    paths = _settings(scope)
+    paths = settings_files(scope)
     user_file, *project_files = paths
     for path in project_files or [user_file]:
         yield from why_unreadable(path, _TITLE, takes_bom=True)

@@ -5,7 +5,7 @@ import time
 from functools import cached_property
 from typing import TYPE_CHECKING, Final, NamedTuple
 
-from agent_hooks import events
+from agent_hooks import events, protocol
 from agent_hooks.events import Event
 from gitmem import jobs
 from gitmem.agents.journal import Journal
@@ -113,6 +113,19 @@ class HookContext:
         """Leave a job for the worker, unless this hook keeps nothing."""
         if self.journal.path:
             self._has_queued |= self.queue.add(job, self.repository.root, key, details)
+
+    def take_reminder(self) -> str:
+        """Return, only once, that a commit's reason is still private.
+
+        It is for the user alone: an agent that read it might share a conversation unasked.
+        """
+        if not (protocol.reaches_user(self.event) and os.access(self.cache.reminders, os.W_OK)):
+            return ""
+        from gitmem.memory import reminders
+        from gitmem.text import for_terminal
+
+        lines = reminders.take(self.cache, self.memories).splitlines()
+        return "\n".join(f"gitmem: {for_terminal(line)}" for line in lines)
 
     def record_stats(self, context: str) -> None:
         """Count what this hook is about to inject."""

@@ -73,8 +73,7 @@ def respond(host: str, data: bytes, folder: str = ".") -> str:
             if not repository:
                 return ""
             log_to(repository)
-            context = _handle(event._replace(folder=folder), repository)
-            output = protocol.reply(event, context)
+            output = _handle(event._replace(folder=folder), repository)
         clear_failure(repository, AGENTS, activity, command)
         return output
     except (Exception, _Overdue) as error:
@@ -106,7 +105,7 @@ def _handle(event: Event, repository: Repository) -> str:
         try:
             context: str = handler(hook) or ""
             hook.record_stats(context)
-            return context
+            return protocol.reply(event, context, hook.take_reminder())
         finally:
             hook.start_worker_if_needed()
 

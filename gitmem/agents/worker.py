@@ -17,6 +17,7 @@ from gitmem.memory.capture import Work
 from gitmem.memory.describing import Describer
 from gitmem.memory.files import markdown, scopes
 from gitmem.memory.indexing import index_memories
+from gitmem.memory.lifecycle.unshared import leave_reminders
 from gitmem.memory.model import PRIVATE, StoredMemory
 from gitmem.memory.store import MemoryStore
 from gitmem.progress import Progress
@@ -43,10 +44,12 @@ def _run_job(cache: Cache, journal: Journal, job: Job) -> None:
         runner.run(lambda workspace: index_memories(workspace, runner.progress, full=False))
     if job.kind == TIDY:
         runner.run(reverts.survey)
+        runner.run(leave_reminders)  # with no git hooks, nothing else sees a commit
     elif job.kind == JUDGE and runner.repository.find_commit("HEAD"):
         with_store(runner, partial(_judge, journal, job.key))
     elif job.kind == ANCHOR:
         with_store(runner, partial(_anchor, journal, job))
+        runner.run(leave_reminders)  # the turn may have ended with a commit
         # Any turn may be the last before the next conversation starts.
         jobs.Queue(cache, jobs.AGENTS).add(NEXT, job.root)
     elif job.kind == DROP:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import sys
@@ -87,7 +88,47 @@ def sync_after_git_event(gitmem: Gitmem) -> None:
     from gitmem.index.background import request_and_serve
 
     log_to(gitmem._repository)
-    request_and_serve(gitmem._repository, lambda root: Gitmem(root).index())
+    request_and_serve(gitmem._repository, _sync)
+
+
+def _sync(root: str) -> None:
+    from gitmem.memory.lifecycle.unshared import leave_reminders
+
+    gitmem = Gitmem(root)
+    try:
+        gitmem._runner.run(leave_reminders)  # first, since indexing may take minutes
+    finally:
+        gitmem.index()
+
+
+def take_reminder(gitmem: Gitmem) -> str:
+    """Return, only once, that a commit's reason is still private. Otherwise returns ""."""
+    from gitmem.store.cache import Cache
+
+    repository = gitmem._repository
+    cache = Cache(repository)
+    if not os.access(cache.reminders, os.W_OK):
+        return ""
+    from gitmem.memory import reminders
+    from gitmem.memory.files.cleaning import Cleaning
+    from gitmem.memory.reader import MemoryReader
+    from gitmem.settings import load_settings
+
+    cleaning = Cleaning(repository.root, load_settings(repository).redact_patterns)
+    with contextlib.closing(MemoryReader(repository, cleaning)) as memories:
+        return reminders.take(cache, memories)
+
+
+def agents_to_offer(gitmem: Gitmem) -> dict[str, str]:
+    """Map the name of each agent that plain `init` should offer to connect to its title."""
+    from agent_hooks.settings import HOSTS
+    from gitmem.setup.offers import is_passed_over, unconnected_agents
+    from gitmem.setup.site import Site
+
+    if not gitmem._repository.has_worktree:
+        return {}
+    hosts = unconnected_agents(Site(gitmem._repository))
+    return {host: HOSTS[host].title for host in hosts if not is_passed_over(host)}
 
 
 def locate_target(gitmem: Gitmem, target: str) -> Place | None:

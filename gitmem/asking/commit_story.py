@@ -9,7 +9,7 @@ from gitmem.asking.numbers import commits_of_number, commits_of_revision
 from gitmem.asking.report import COMMITS, CommitFate, FileCount, Tie
 from gitmem.asking.surviving_lines import surviving_lines
 from gitmem.git.commits import Commit, list_commits, newest_first, read_commits
-from gitmem.git.snapshot import MEMORY_FOLDERS, Snapshot
+from gitmem.git.snapshot import MEMORY_PATHS, Snapshot
 from gitmem.history.answer import Subject
 from gitmem.history.changes import SHALLOW_GAP, Change, Gap
 from gitmem.history.finder import Finder
@@ -94,7 +94,7 @@ def _fate(
 ) -> CommitFate:
     repository = workspace.repository
     changes = changes_of(repository, commit)
-    changes = [change for change in changes if not change.path.startswith(MEMORY_FOLDERS)]
+    changes = [change for change in changes if not change.path.startswith(MEMORY_PATHS)]
     patches = list(read_patches(present, changes[:max_files], workspace.settings.redact_patterns))
     files = [_count_lines(patch) for patch in patches]
     files += [FileCount(path=rest.path, added=None, removed=None) for rest in changes[max_files:]]

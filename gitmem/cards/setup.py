@@ -109,6 +109,10 @@ def status_card(report: StatusReport, *, everything: bool) -> Iterator[Row]:
     if memories := [f"{count:,} {scope}" for scope, count in report["memories"].items() if count]:
         yield labelled_row("memories", ", ".join(memories))
     yield from _vanished_rows(report["vanished"], everything)
+    for unshared in report["unshared"]:
+        command = f"gitmem share {' '.join(unshared['memories'])}"
+        commit = Span(short_id(unshared["commit"]), "commit")
+        yield labelled_row("private", "the reason for ", commit, f"; `{command}` shares it")
     graph = report["graph"]
     if graph["state"] != "absent":
         calls = f"{graph['resolved']:,} resolved"
@@ -177,6 +181,8 @@ def _left_out_rows(report: StatusReport, everything: bool) -> Iterator[Row]:
 def doctor_card(report: DoctorReport) -> Iterator[Row]:
     for check in report["checks"]:
         verdict = Span("ok      ", "good") if check["ok"] else Span("problem ", "bad")
+        if check.get("optional"):
+            verdict = Span("missing ", "warning")
         first, *rest = check["detail"].split("\n")
         yield Row(verdict, Span(f"{check['name']:<11} ", "bold"), first)
         yield from (Row(line, indent=20, wraps=False) for line in rest)

@@ -176,7 +176,9 @@ class Command(Base, TyperCommand):
         from gitmem.cli.failures import run_reporting_failure
 
         assert isinstance(ctx, Invocation)
-        return run_reporting_failure(ctx, functools.partial(super().invoke, ctx))
+        code = run_reporting_failure(ctx, functools.partial(super().invoke, ctx))
+        ctx.remind()
+        return code
 
 
 class ProtocolCommand(Base, TyperCommand):

@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
+from gitmem.errors import GitmemError
+from gitmem.log import tolerate
+
 if TYPE_CHECKING:
     from gitmem.api import Gitmem
     from gitmem.cards.card import Row
@@ -21,6 +24,8 @@ class Invocation(typer.Context):
     # The values of -C at this level. The group above has its own.
     directories: tuple[str, ...] = ()
     as_json = False
+    # What `open` last returned.
+    opened: Gitmem | None = None
 
     @property
     def directory(self) -> str | None:
@@ -40,7 +45,19 @@ class Invocation(typer.Context):
         from gitmem.api import Gitmem
         from gitmem.cli.output import TerminalProgress
 
-        return Gitmem(self.directory, progress=TerminalProgress())
+        self.opened = Gitmem(self.directory, progress=TerminalProgress())
+        return self.opened
+
+    def remind(self) -> None:
+        """End a command for a person by saying, once, that a commit's reason is still private."""
+        if self.as_json or not self.opened:
+            return
+        from gitmem.api.command_line import take_reminder
+        from gitmem.cli.output import print_notice
+
+        with tolerate("telling of a private reason", GitmemError, OSError):
+            for line in take_reminder(self.opened).splitlines():
+                print_notice(line)
 
     def emit(self, report: Report, card: Callable[[Report], Iterable[Row]]) -> None:
         """Print the report as JSON, or else the card that is made of it."""

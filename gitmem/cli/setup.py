@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from gitmem.api import Gitmem
-from gitmem.api.command_line import AGENTS, init_for_user, remote_to_offer, uninstall_for_user
+from gitmem.api.command_line import (
+    AGENTS,
+    agents_to_offer,
+    init_for_user,
+    remote_to_offer,
+    take_reminder,
+    uninstall_for_user,
+)
 from gitmem.cards import setup as cards
 from gitmem.cli.command import Command, new_app
 from gitmem.cli.invocation import Invocation
@@ -65,6 +72,7 @@ def init(
         return _report_setup(call, init_for_user(agents, note=note, share=share, dry_run=dry_run))
     gitmem = call.open()
     if not dry_run:
+        agents = agents or _ask_about_agents(call, gitmem)
         if pack is None:
             pack = _ask_about_pack(call, gitmem)
         if pack:
@@ -72,19 +80,39 @@ def init(
     return _report_setup(call, gitmem.init(share=share, agents=agents, note=note, dry_run=dry_run))
 
 
-def _ask_about_pack(call: Invocation, gitmem: Gitmem) -> bool:
-    """Offer the remote's pack, if it has one and a person is there. Returns True if they agree."""
+def _can_ask(call: Invocation) -> bool:
     streams = (sys.stdin, sys.stdout, sys.stderr)
     is_interactive = all(stream and stream.isatty() for stream in streams)
-    if call.as_json or os.environ.get("CI") or not is_interactive:
-        return False
-    remote = remote_to_offer(gitmem)
+    return is_interactive and not (call.as_json or os.environ.get("CI"))
+
+
+def _agrees(question: str, *, by_default: bool) -> bool:
+    print(f"{question} {'[Y/n]' if by_default else '[y/N]'} ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline()
+    if answer and not answer.strip():
+        return by_default
+    return answer.strip().lower() in ("y", "yes")
+
+
+def _ask_about_agents(call: Invocation, gitmem: Gitmem) -> tuple[str, ...]:
+    """Offer the agents that the repository is set up for. Returns those that the user wants."""
+    if not _can_ask(call):
+        return ()
+    question = "Connect it, so that it recalls memories and records your conversations?"
+    return tuple(
+        name
+        for name, title in agents_to_offer(gitmem).items()
+        if _agrees(f"This repository is set up for {title}. {question}", by_default=False)
+    )
+
+
+def _ask_about_pack(call: Invocation, gitmem: Gitmem) -> bool:
+    """Offer the remote's pack, if it has one and a person is there. Returns True if they agree."""
+    remote = _can_ask(call) and remote_to_offer(gitmem)
     if not remote:
         return False
     offer = f"{for_terminal(remote)} has a pack, which spares most of the indexing."
-    print(f"{offer} Use it? [Y/n] ", end="", file=sys.stderr, flush=True)
-    answer = sys.stdin.readline()
-    return bool(answer) and answer.strip().lower() in ("", "y", "yes")
+    return _agrees(f"{offer} Use it?", by_default=True)
 
 
 def _pull_pack(gitmem: Gitmem) -> None:
@@ -161,7 +189,10 @@ def status(
     Examples:
         gitmem status
     """
-    call.emit(call.open().status(), partial(cards.status_card, everything=everything))
+    gitmem = call.open()
+    call.emit(gitmem.status(), partial(cards.status_card, everything=everything))
+    if not call.as_json:
+        take_reminder(gitmem)  # the card has said it
 
 
 @app.command(cls=Command)

@@ -8,7 +8,7 @@ from gitmem.errors import GitmemError
 from gitmem.git.commits import raw_diff
 from gitmem.git.process import Git
 from gitmem.git.repository import Repository, too_shallow
-from gitmem.git.snapshot import MEMORY_FOLDERS, Entry, Snapshot
+from gitmem.git.snapshot import MEMORY_PATHS, Entry, Snapshot
 
 
 class Staged(Snapshot):
@@ -19,7 +19,7 @@ class Staged(Snapshot):
         options = ["--cached", "--ita-invisible-in-index", "--diff-filter=u"]
         edits: dict[str, Entry | None] = {}
         for change in raw_diff(self._git(), "diff-index", *options, self.commit, "--"):
-            if change.path.startswith(MEMORY_FOLDERS):
+            if change.path.startswith(MEMORY_PATHS):
                 continue
             if change.status == "D":
                 edits[change.path] = None

@@ -22,7 +22,9 @@ from gitmem.git.repository import Repository
 MAX_FILE_BYTES = 1_000_000
 # Memories are no part of a snapshot: they have their own records, and there can be very many.
 MEMORY_FOLDERS = (".gitmem/notes/", ".gitmem/qa/")
-_NOT_MEMORIES = [f":(top,exclude){folder.rstrip('/')}" for folder in MEMORY_FOLDERS]
+# Nor is their README, which says nothing of the project.
+MEMORY_PATHS = (*MEMORY_FOLDERS, ".gitmem/README.md")
+_NOT_MEMORIES = [f":(top,exclude){path.rstrip('/')}" for path in MEMORY_PATHS]
 _STATUS = (
     "status",
     "--porcelain",
@@ -59,7 +61,7 @@ def _parse_tree(rows: Iterable[str]) -> dict[str, Entry]:
     for row in rows:
         description, _, path = row.partition("\t")
         mode, kind, blob = description.split()
-        if kind != "tree" and not path.startswith(MEMORY_FOLDERS):
+        if kind != "tree" and not path.startswith(MEMORY_PATHS):
             files[path] = make(Entry, (blob, _IRREGULAR_MODES.get(mode, "")))
     return files
 
@@ -219,7 +221,7 @@ class Snapshot:
             paths = self.repository.git.fields("diff-tree", *options, commit, self.commit, "--")
         except GitFailed:
             return None
-        changed.update(path for path in paths if not path.startswith(MEMORY_FOLDERS))
+        changed.update(path for path in paths if not path.startswith(MEMORY_PATHS))
         return changed
 
     def uncommitted_changes(self) -> list[FileChange]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from gitmem.git.commits import Commit, list_commits, read_commits
-from gitmem.git.snapshot import MEMORY_FOLDERS
+from gitmem.git.snapshot import MEMORY_PATHS
 from gitmem.history.renames import RenameMap, current_path_by_name, index_by_name
 from gitmem.store.digest import digest
 from gitmem.store.facts import Rename
@@ -162,7 +162,7 @@ def _read_recent_commits(workspace: Workspace, head: str) -> dict[str, _RecentCo
 def _summarise(commit: Commit) -> _RecentCommit:
     files = []
     for change in commit.files:
-        if change.path.startswith(MEMORY_FOLDERS):
+        if change.path.startswith(MEMORY_PATHS):
             continue
         if change.status == "R":
             files.append((change.path, change.old_path))

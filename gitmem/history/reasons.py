@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from gitmem.git.commits import Commit, FileChange, changed_files, list_commits, read_commits
-from gitmem.git.snapshot import MEMORY_FOLDERS, Snapshot
+from gitmem.git.snapshot import MEMORY_PATHS, Snapshot
 from gitmem.history import ranking
 from gitmem.history.added_tests import TestFinder
 from gitmem.history.changes import Change, relocates
@@ -75,7 +75,7 @@ class Reasons:
         by_oid = {}
         for commit in commits:
             # Memories do not make a commit a large one.
-            files = [file for file in commit.files if not file.path.startswith(MEMORY_FOLDERS)]
+            files = [file for file in commit.files if not file.path.startswith(MEMORY_PATHS)]
             message = redacted.get(commit.message, commit.message)
             by_oid[commit.oid] = commit._replace(message=message, files=files)
         return by_oid

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from gitmem.git.commits import BATCH, Commit, read_commits
-from gitmem.git.snapshot import MEMORY_FOLDERS
+from gitmem.git.snapshot import MEMORY_PATHS
 from gitmem.privacy.redact import redactions
 from gitmem.workspace import Workspace
 
@@ -65,7 +65,7 @@ class CommitReader:
 
 def _without_memories(commit: Commit) -> Commit:
     """Drop the files of memories, whose names hold words that must go when they are purged."""
-    files = [file for file in commit.files if not file.path.startswith(MEMORY_FOLDERS)]
+    files = [file for file in commit.files if not file.path.startswith(MEMORY_PATHS)]
     if len(files) == len(commit.files):
         return commit
     return commit._replace(files=files)

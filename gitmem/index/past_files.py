@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from gitmem.git.process import encode
-from gitmem.git.snapshot import MAX_FILE_BYTES, MEMORY_FOLDERS, Snapshot
+from gitmem.git.snapshot import MAX_FILE_BYTES, MEMORY_PATHS, Snapshot
 from gitmem.index.skips import NOT_IN_CLONE, Skipped, indexable_text, skipped_by_path
 
 
@@ -19,7 +19,7 @@ def withheld_paths(snapshot: Snapshot, paths: Collection[str]) -> dict[str, str]
     return (
         {path.removeprefix("./"): "ignored by git" for path in ignored}
         | skipped_by_path(snapshot, paths)
-        | {path: "a memory" for path in paths if path.startswith(MEMORY_FOLDERS)}
+        | {path: "a memory" for path in paths if path.startswith(MEMORY_PATHS)}
     )
 
 

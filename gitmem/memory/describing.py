@@ -23,6 +23,7 @@ def brief_report(store: MemoryStore, stored: StoredMemory) -> Named:
         id=memory.id,
         kind=memory.kind,
         title=memory.title,
+        topic=memory.topic,
         created=memory.created or None,
         scope=stored.scope,
         path=store.path_of(stored),

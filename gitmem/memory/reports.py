@@ -12,6 +12,8 @@ class Named(TypedDict):
     id: str
     kind: str
     title: str
+    # The title, except that a captured turn has the opening of its question here.
+    topic: str
     created: str | None
     scope: MemoryScope
     path: str

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 from gitmem.errors import CacheDamaged, GitmemError
 from gitmem.log import log_failure, tolerate
 from gitmem.memory.catalog import Catalog, CatalogEntry, CountedField, State, rules_digest
-from gitmem.memory.files import scopes
+from gitmem.memory.files import readme, scopes
 from gitmem.memory.files.cleaning import Cleaning
 from gitmem.memory.model import COPY, FORMAT, SHARED, Anchor, MemoryScope, StoredMemory
 from gitmem.memory.query import Order, Query
@@ -275,6 +275,10 @@ class MemoryStore:
             raise GitmemError("a bare repository has no .gitmem folder to write to; add --private")
         path = self.folders[scope].writable_path(name)
         write_durably(path, data, private=scope != SHARED, drafts=self.workspace.cache.run)
+        if scope == SHARED:
+            workspace = self.workspace
+            with tolerate("writing the README of the shared memories", OSError):
+                readme.add(workspace.repository, self.folders[SHARED], workspace.cache.run)
         if scope == SHARED and self._can_write:
             with self._tolerating_spare_failure():
                 self.spares.keep(name, data)

@@ -11,6 +11,7 @@ from agent_hooks.settings.program import PORTABLE, Program
 from gitmem.settings import Settings
 from gitmem.setup import probes
 from gitmem.setup.hook_states import INSTALL, lacks_some_hooks
+from gitmem.setup.offers import has_hooks, is_passed_over
 from gitmem.setup.site import Part, Site, sites_that_apply
 from gitmem.setup.variables import lost_variables, needed_variables
 from gitmem.workspace import Workspace
@@ -118,9 +119,7 @@ class _Examiner:
         if not programs:
             if refusal := _why_init_refuses(part):
                 return Finding(host, False, f"{refusal}, then {remedy}")
-            # A team may well commit the server and leave the hooks to each person.
-            was_removed = site.is_recorded(part)
-            return Finding(host, not was_removed, f"no {part.kind} in {part.path}; {remedy}")
+            return _judge_absent_part(site, part)
         if part.kind == "hooks" and lacks_some_hooks(host, programs):
             return Finding(host, False, f"some of the hooks in {part.path} are missing; {remedy}")
         return self._try_part(site, part, programs, text)
@@ -190,6 +189,22 @@ class _Examiner:
                 key = "env_vars" if part.host == "codex" else "env"
                 remedy = f"add that to the entry's `{key}` yourself"
         return f"{', '.join(lost)}, which {host.title} does not pass on; {remedy}"
+
+
+def _judge_absent_part(site: Site, part: Part) -> Finding:
+    """Judge a host that has gitmem's server and not its hooks, or the other way round."""
+    host = part.host
+    absence = f"no {part.kind} in {part.path}"
+    if site.is_recorded(part):
+        return Finding(host, False, f"{absence}; {site.remedy(host)}")
+    if part.kind != "hooks":
+        return Finding(host, True, f"{absence}; {site.remedy(host)}")
+    if has_hooks(site, host):
+        return Finding(host, True, "its hooks come from other settings")
+    if is_passed_over(host):
+        return Finding(host, True, f"not in use on this machine; if you start, {site.remedy(host)}")
+    loss = "so nothing is recalled or recorded"
+    return Finding(host, False, f"{absence}, {loss}; {site.remedy(host)}")
 
 
 def _why_init_refuses(part: Part) -> str:

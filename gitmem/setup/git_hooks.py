@@ -10,6 +10,7 @@ import githooks
 from githooks.model import Action, State
 from gitmem.errors import GitmemError
 from gitmem.index.report import IndexReport
+from gitmem.memory.files import readme
 from gitmem.memory.files.scopes import scope_folders
 from gitmem.settings import init_settings_file
 from gitmem.store.files import write_durably
@@ -71,6 +72,7 @@ def uninstall(workspace: Workspace, *, dry_run: bool) -> SetupReport:
         report["steps"].append(
             FileStep(action="remove", path=settings_file, detail="what init chose")
         )
+    _remove_readme(workspace, report)
     if os.path.isdir(private):
         report["notes"].append(f"Your private memories stay in {private}.")
     if not dry_run:
@@ -81,6 +83,15 @@ def uninstall(workspace: Workspace, *, dry_run: bool) -> SetupReport:
         delist(workspace.repository)
         cache.remove()
     return report
+
+
+def _remove_readme(workspace: Workspace, report: SetupReport) -> None:
+    shared = scope_folders(workspace.repository)["shared"]
+    if readme.is_ours(workspace.repository, shared):
+        path = shared.path(readme.NAME)
+        report["steps"].append(FileStep(action="remove", path=path, detail="written by gitmem"))
+        if not report["dry_run"]:
+            readme.remove(shared)
 
 
 def inspect_hooks(workspace: Workspace) -> list[HookReport]:

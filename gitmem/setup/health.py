@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterator
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from callgraph.parser import ParseCrash, Parser, WorkerError
 from gitmem.errors import CacheDamaged, GitmemError
@@ -13,6 +13,7 @@ from gitmem.index import graph, state
 from gitmem.jobs import AGENTS, SYNC, last_failure
 from gitmem.log import recent_failures
 from gitmem.memory.files.scopes import list_files, scope_folders
+from gitmem.memory.lifecycle.unshared import Unshared, unshared_reasons
 from gitmem.memory.lifecycle.vanishing import vanished_memories
 from gitmem.memory.model import SCOPES
 from gitmem.memory.reports import Named
@@ -58,6 +59,8 @@ class StatusReport(TypedDict):
     memories: dict[str, int]
     # Shared memories whose file went before any commit held it.
     vanished: list[Named]
+    # The user's last commits whose reason is only in a private turn.
+    unshared: list[Unshared]
     vectors: VectorStatus
     skipped: list[SkippedFile]
     indexed_as_text: list[str]
@@ -72,6 +75,8 @@ class Check(TypedDict):
     name: str
     ok: bool
     detail: str
+    # Something is missing that gitmem works without, so it does not fail the whole.
+    optional: NotRequired[bool]
 
 
 class DoctorReport(TypedDict):
@@ -100,6 +105,7 @@ def status(workspace: Workspace) -> StatusReport:
         graph=_graph_status(workspace, snapshot),
         memories=_memory_counts(workspace),
         vanished=vanished_memories(workspace),
+        unshared=unshared_reasons(workspace),
         vectors=vector_status(workspace),
         skipped=[
             SkippedFile(path=path, reason=file.skipped) for path, file in files if file.skipped
@@ -129,7 +135,8 @@ def doctor(workspace: Workspace) -> DoctorReport:
     checks.append(_check_background(workspace))
     checks.append(_check("log", lambda: _examine_log(workspace)))
     checks.append(_check_agent_failures(workspace))
-    return DoctorReport(ok=all(check["ok"] for check in checks), checks=checks)
+    is_sound = all(check["ok"] or check.get("optional") for check in checks)
+    return DoctorReport(ok=is_sound, checks=checks)
 
 
 def first_warning(workspace: Workspace) -> str | None:
@@ -150,7 +157,7 @@ def _check_hooks(hooks: list[HookReport]) -> Iterator[Check]:
     """Yield one check for each set of git events that are in the same state."""
     if all(hook["state"] == "absent" for hook in hooks):
         detail = "not installed, so each query catches up by itself; `gitmem init` installs them"
-        yield Check(name="hooks", ok=True, detail=detail)
+        yield Check(name="hooks", ok=False, detail=detail, optional=True)
         return
     events_by_state: dict[tuple[str, str], list[str]] = {}
     for hook in hooks:

@@ -17,6 +17,7 @@ from gitmem.setup.changes import Changes, group_by_file, missing_folders
 from gitmem.setup.checks import describe_repeated_hooks
 from gitmem.setup.git_hooks import SetupReport, empty_report, install, uninstall
 from gitmem.setup.notice import recording_notes
+from gitmem.setup.offers import offer_notes
 from gitmem.setup.site import Part, Site
 from gitmem.setup.texts import SKILLS
 from gitmem.workspace import Workspace
@@ -49,6 +50,8 @@ def set_up(workspace: Workspace | None, choices: Choices, *, share: bool) -> Set
     if choices.agents:
         report["notes"] += recording_notes(site, choices.agents, share=share)
         _connect(site, choices, report)
+    elif workspace and workspace.repository.has_worktree:
+        report["notes"] += offer_notes(site)
     return report
 
 

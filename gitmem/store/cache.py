@@ -43,6 +43,9 @@ class Cache:
         # Beside the cache, so that deleting the cache does not free a lock that is held.
         self.run = os.path.join(self.home, "run")
         self.log = os.path.join(self.run, "gitmem.log")
+        # What the user is yet to be told here of private reasons, and what they have been told.
+        self.reminders = os.path.join(self.run, f"reminders-{self.worktree_key}")
+        self.reminded = os.path.join(self.run, "reminded")
         self.repository = repository
 
     def is_writable(self) -> bool:

@@ -66,7 +66,7 @@ def test_confirmations_are_forgotten_restored_and_purged_with_their_memory(proje
     project.write({"scale.py": REWEIGHED})
     memory.confirm(note)
     memory.confirm(note)
-    assert len(list(project.path.glob(".gitmem/**/*.md"))) == 2
+    assert len(list(project.path.glob(".gitmem/notes/**/*.md"))) == 2
     memory.forget(note)
     assert not list(project.path.glob(".gitmem/notes/**/*.md"))
     assert listed(project, archived=True) == [note]

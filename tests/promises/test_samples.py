@@ -30,7 +30,7 @@ def test_memories_keep_their_fields_and_states(project):
     ids = [each["memory"]["id"] for each in expected]
     for each in expected:
         if each["memory"]["source"] == "capture":
-            del each["memory"]["title"]  # a heuristic value
+            each["memory"]["topic"] = each["memory"].pop("title")  # the title is now its decision
 
     assert sorted(listed(project, everything=True)) == sorted(ids)
     assert narrowed(gitmem(project, heard).show(*ids), expected) == expected

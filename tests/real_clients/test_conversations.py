@@ -8,7 +8,7 @@ import pytest
 from tests.real_clients.clients import SYSTEM_PATH
 from tests.real_clients.model import Call
 from tests.real_clients.project import REASON
-from tests.support import wait_until
+from tests.support import processes_in, wait_until
 
 QUESTION = "Why does retry_charge sleep longer after each failed attempt?"
 ANSWER = (
@@ -175,3 +175,23 @@ def test_one_variable_turns_the_hooks_off(project, connect, memories):
         client.environment["GITMEM_HOOKS"] = "off"
         client.ask(project.path, QUESTION, ANSWER)
     assert memories() == []
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_the_user_and_not_the_model_hears_of_a_private_reason(project, connect, memories, name):
+    client = connect(name)
+    advice = "I recommend two attempts in `retry_charge`, because a third would outlast the lock."
+    client.ask(project.path, "How often should we retry?", advice)
+    wait_until(lambda: memories() and not processes_in(project.path), 60)
+    source = (project.path / "billing/retry.py").read_text()
+    project.commit("Retry even less", {"billing/retry.py": source.replace("=3", "=2")})
+    wait_until(lambda: list(project.path.glob(".git/gitmem/run/reminders-*/*")), 60)
+    client.model.requests = []
+    if name == "codex":
+        shown = client.hook_messages(project.path, "Say hello.", "Hello.")
+    else:
+        options = ["--output-format", "stream-json", "--verbose"]
+        client.ask(project.path, "Say hello.", "Hello.", options=options)
+        shown = client.output
+    assert "is still private" in shown
+    assert not any("still private" in request.text for request in client.model.requests)

@@ -75,7 +75,9 @@ def test_committing_a_memory_leaves_a_clean_status_and_pushes_nothing(project, t
     Gitmem(project.path).init(share=True)
     Gitmem(project.path).add_qa("Why two decimals?", "Invoices are in cents.", captured=True)
     project.commit("Keep the conversation")
-    assert project.git("show", "--name-only", "--format=").startswith(".gitmem/qa/")
+    assert project.git("show", "--name-only", "--format=").startswith(
+        ".gitmem/README.md\n.gitmem/qa/"
+    )
     wait_until(lambda: not processes_in(project.path))
     assert Gitmem(project.path).status()["state"] == "current"
     assert project.git("status", "--porcelain", "--ignored") == ""

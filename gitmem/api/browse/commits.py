@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitmem.api.browse.diffs import Comparison, compare_files, not_shown
 from gitmem.api.browse.project import NotFound, Reader
 from gitmem.git.commits import Commit, FileChange, list_commits, read_commits
-from gitmem.git.snapshot import MEMORY_FOLDERS
+from gitmem.git.snapshot import MEMORY_PATHS
 from gitmem.history.patches import changes_of
 from gitmem.history.pull_requests import PullRequests
 from gitmem.history.releases import Releases
@@ -50,7 +50,7 @@ def commit_details(reader: Reader, oid: str, wanted_files: slice) -> CommitDetai
 
     (commit,) = read_commits(repository, [oid], mailmap=True)
     changes = changes_of(repository, commit)
-    changes = [change for change in changes if not change.path.startswith(MEMORY_FOLDERS)]
+    changes = [change for change in changes if not change.path.startswith(MEMORY_PATHS)]
 
     commit = workspace.redacted(commit._replace(files=[]))
     with contextlib.closing(Releases(workspace, snapshot.commit)) as releases:

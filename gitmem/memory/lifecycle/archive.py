@@ -11,7 +11,7 @@ from gitmem.errors import GitmemError
 from gitmem.git.holding import blob_id, uncommitted_paths
 from gitmem.git.process import literal
 from gitmem.memory.describing import affected_report
-from gitmem.memory.files import confirmations, dates, markdown, scopes
+from gitmem.memory.files import confirmations, dates, markdown, readme, scopes
 from gitmem.memory.lifecycle.forgotten import record_forgotten
 from gitmem.memory.lifecycle.vanishing import Vanished, find_vanished
 from gitmem.memory.model import ARCHIVED, COPY, LIVE, SHARED, MemoryScope, StoredMemory
@@ -118,6 +118,7 @@ def move_to_archive(store: MemoryStore, chosen: Iterable[StoredMemory]) -> None:
             shared_names.add(stored.name)
     if shared_names:
         _remove_spares(store, shared_names)
+        readme.remove_if_alone(store.workspace.repository, store.folders[SHARED])
 
 
 def _remove_spares(store: MemoryStore, names: set[str]) -> None:

@@ -12,7 +12,7 @@ from gitmem.git.holding import other_worktrees
 from gitmem.git.repository import Repository
 from gitmem.git.staging import git_holds
 from gitmem.memory.describing import affected_report
-from gitmem.memory.files import scopes
+from gitmem.memory.files import readme, scopes
 from gitmem.memory.files.provenance import sources_of
 from gitmem.memory.lifecycle import archive
 from gitmem.memory.lifecycle.forgotten import record_forgotten
@@ -109,6 +109,7 @@ class _Purge:
                 self._store.spares.remove([spare])
         for path, file in self._files.items():
             remove_with_empty_folders(path, file.top)
+        readme.remove_if_alone(self._repository, self._store.folders[SHARED])
         self._store.catch_up()
 
     def _wipe_indexes(self) -> None:

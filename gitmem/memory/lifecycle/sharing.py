@@ -28,7 +28,7 @@ from gitmem.memory.store import MemoryStore, problems_of
 from gitmem.store.files import remove_with_empty_folders
 
 
-class _Choice(NamedTuple):
+class Choice(NamedTuple):
     stored: StoredMemory
     # The target of the anchor that ties it to a commit or to the staged change.
     reason: str | None = None
@@ -46,16 +46,16 @@ def share(
     """Share memories by id, those behind the staged change or a commit, or all private ones."""
     chosen, notes = _choose_by_id(store, ids)
     if everything or staged or commit:
-        private = store.select(Query(status=LIVE, scopes=[PRIVATE]), Order.OLDEST_FIRST)
+        private = Query(status=LIVE, scopes=[PRIVATE])
         if everything:
-            chosen += map(_Choice, private)
+            chosen += map(Choice, store.select(private, Order.OLDEST_FIRST))
         else:
-            chosen += _choose_by_change(store, private, commit)
+            chosen += behind_change(store, private, commit)
     chosen = list({choice.stored.name: choice for choice in chosen}.values())
     notes += private_link_notes(store, [choice.stored for choice in chosen])
     if chosen and not dry_run:
         store.require_patterns()
-        chosen = [_Choice(move_to_shared(store, stored), reason) for stored, reason in chosen]
+        chosen = [Choice(move_to_shared(store, stored), reason) for stored, reason in chosen]
         store.catch_up()
     memories = [
         Preview(**affected_report(store, stored, reason), text=stored.memory.text)
@@ -78,7 +78,7 @@ def private_link_notes(store: MemoryStore, shared: Sequence[StoredMemory]) -> li
     return notes
 
 
-def _choose_by_id(store: MemoryStore, ids: Sequence[str]) -> tuple[list[_Choice], list[str]]:
+def _choose_by_id(store: MemoryStore, ids: Sequence[str]) -> tuple[list[Choice], list[str]]:
     """Find the private files of these ids. Also returns a note on each that is shared already."""
     chosen = []
     notes = []
@@ -89,14 +89,14 @@ def _choose_by_id(store: MemoryStore, ids: Sequence[str]) -> tuple[list[_Choice]
                 f"{typed} is for all your repositories; `remember` it here to share it"
             )
         if stored.scope == PRIVATE:
-            chosen.append(_Choice(stored))
+            chosen.append(Choice(stored))
             continue
         # A copy is what a share that was cut short leaves behind.
         query = Query(ids=[stored.memory.id], scopes=[PRIVATE], status=COPY)
         copies = store.select(query, Order.AS_CATALOGUED)
         if not copies:
             notes.append(f"{stored.memory.id} is shared already")
-        chosen += map(_Choice, copies)
+        chosen += map(Choice, copies)
     return chosen, notes
 
 
@@ -133,19 +133,17 @@ def move_to_shared(store: MemoryStore, stored: StoredMemory) -> StoredMemory:
     return stored._replace(memory=signed, scope=SHARED, name=name)
 
 
-def _choose_by_change(
-    store: MemoryStore, private: list[StoredMemory], revision: str | None
-) -> list[_Choice]:
+def behind_change(store: MemoryStore, among: Query, revision: str | None) -> list[Choice]:
     """Choose the memories that led to a commit, or with no revision to the staged change."""
     base, changes = _read_change(store.workspace.repository, revision)
     by_path = {change.path: change for change in changes}
     chosen = []
     with Describer(store) as describer:
-        for stored in private:
+        for stored in store.select(among._replace(anchor_paths=list(by_path)), Order.OLDEST_FIRST):
             for anchor in stored.memory.anchors:
                 change = by_path.get(anchor.path)
                 if change and _led_to_change(describer, anchor, change, base):
-                    chosen.append(_Choice(stored, anchor.target))
+                    chosen.append(Choice(stored, anchor.target))
                     break
     return chosen
 
