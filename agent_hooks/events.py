@@ -35,6 +35,15 @@ class Touch(NamedTuple):
     # The text that an edit replaces, the pattern of a search, or the command that failed.
     text: str = ""
     new_text: str = ""
+    # What an edit's `new_text` replaces: `text` once, `text` everywhere, or the whole file.
+    replaces: Literal["once", "all", "file"] = "once"
+    # Some text above the edit, which tells it from a place that looks the same.
+    after: str = ""
+
+    @property
+    def is_spelled_out(self) -> bool:
+        """Whether it says what the file will hold, as a shell command does not."""
+        return bool(self.text or self.new_text) or self.replaces == "file"
 
 
 class Event(NamedTuple):

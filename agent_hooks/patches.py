@@ -9,7 +9,7 @@ from agent_hooks.events import CHANGE, Touch
 BEGIN = "*** Begin Patch"
 _FILE_HEADER = r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)\n"
 _MOVE = r"\*\*\* Move to: (.+)\n"
-_HUNK_HEADER = r"(?m)^@@.*\n"
+_HUNK_HEADER = r"(?m)^@@(.*)\n"
 
 
 def touches_of_patch(patch: str, folder: str = "") -> Iterator[Touch]:
@@ -23,17 +23,22 @@ def touches_of_patch(patch: str, folder: str = "") -> Iterator[Touch]:
         path = os.path.join(folder, name.strip())
         if verb == "Update" and (edits := _edits_in(body, path)):
             yield from edits
-        else:
+        elif verb == "Update":
             yield Touch(CHANGE, path)
+        else:
+            yield Touch(CHANGE, path, new_text=_side_of(body, "+"), replaces="file")
 
 
 def _edits_in(body: str, path: str) -> list[Touch]:
     edits = []
-    for hunk in re.split(_HUNK_HEADER, body):
+    # Each hunk follows the text of its header. The first needs none.
+    pieces = ["", *re.split(_HUNK_HEADER, body)]
+    for header, hunk in zip(pieces[::2], pieces[1::2], strict=True):
         old_text = _side_of(hunk, "-")
         new_text = _side_of(hunk, "+")
         if old_text or new_text:
-            edits.append(Touch(CHANGE, path, text=old_text, new_text=new_text))
+            edit = Touch(CHANGE, path, text=old_text, new_text=new_text, after=header.strip())
+            edits.append(edit)
     return edits
 
 

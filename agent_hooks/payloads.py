@@ -83,11 +83,16 @@ def touches_of(tool: ToolKind, arguments: Payload, *, failed: bool = False) -> I
         yield Touch(SEARCH, path, text=text_at(arguments, "pattern", "query"))
     elif tool == READ and path:
         yield Touch(READ, path, _lines_read(arguments))
+    elif path and isinstance(arguments.get("content"), str):
+        yield Touch(CHANGE, path, new_text=arguments["content"], replaces="file")
     elif path:
         for edit in objects_at(arguments, "edits") or [dict(arguments)]:
             old_text = text_at(edit, "old_string")
             new_text = text_at(edit, "new_string")
-            yield Touch(CHANGE, path, text=old_text, new_text=new_text)
+            touch = Touch(CHANGE, path, text=old_text, new_text=new_text)
+            if edit.get("replace_all") or edit.get("allow_multiple"):
+                touch = touch._replace(replaces="all")
+            yield touch
 
 
 def _lines_read(arguments: Payload) -> tuple[int, int] | None:

@@ -74,7 +74,7 @@ AGENTS = Lane(
 VECTORS = Lane("vectors", niceness=19, lock_seconds=0.2, is_idle=True)
 
 
-AgentJobKind = Literal["anchor", "drop", "judge", "catch up", "tidy", "suggest"]
+AgentJobKind = Literal["anchor", "drop", "judge", "catch up", "tidy", "trace", "suggest"]
 JobKind = Literal["sync", "embed"] | AgentJobKind
 
 

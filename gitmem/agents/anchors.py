@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from agent_hooks.events import CHANGE
 from callgraph.symbols import enclosing
-from gitmem.agents.outline import hunk_spans, is_within
+from gitmem.agents.outline import REMOVAL, hunk_spans, is_within, line_digest, lines_of
 from gitmem.errors import GitmemError
 from gitmem.git.process import literal
 from gitmem.history.target import Place
@@ -50,13 +50,34 @@ def anchors_of(code: Code, memory: Memory, work: Sequence[Work], began: float) -
 
 
 def _anchors_of_change(code: Code, path: str, work: Sequence[Work], base: str) -> Iterator[Anchor]:
-    names = [step.name for step in work if step.subject == path and step.action == CHANGE]
-    lines = list(_changed_lines(code, path, base))
+    steps = [step for step in work if step.subject == path and step.action == CHANGE]
+    names = [step.name for step in steps]
+    lines = _own_lines(code, path, base, steps)
     for place in _changed_places(code, path, names, lines):
         anchor = anchor_at(code, place)
         if _has_changed(code, place, base):
             anchor = narrowed(anchor, place, set(lines))._replace(edited=True, commit=base)
         yield anchor
+
+
+def _own_lines(code: Code, path: str, base: str, steps: Sequence[Work]) -> list[int]:
+    """List the lines that differ from `base`, less those that were edited before the turn."""
+    changed = list(_changed_lines(code, path, base))
+    file = code.file(path)
+    if not (file and all(step.lines for step in steps)):
+        return changed
+    written = {digest for step in steps for digest in step.lines.split()}
+    lines = lines_of(file.source)
+    # A deletion is marked by the line above it, which is as it was.
+    as_before = set()
+    if REMOVAL in written:
+        as_before = set(lines_of(code.repository.objects.text(f"{base}:{path}")))
+    own = []
+    for number in changed:
+        line = "".join(lines[number - 1 : number])
+        if line_digest(line) in written or line in as_before:
+            own.append(number)
+    return own or changed
 
 
 def _head_at(code: Code, moment: float) -> str:

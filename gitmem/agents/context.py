@@ -27,6 +27,7 @@ DROP: Final = "drop"  # archive a turn that the user rewound
 JUDGE: Final = "judge"  # find out whether a memory's code has changed
 CATCH_UP: Final = "catch up"  # index the memories
 TIDY: Final = "tidy"  # note the reverts in the history
+TRACE: Final = "trace"  # read the history of an edited file
 NEXT: Final = "suggest"  # prepare `gitmem next`
 # A mark on a conversation whose first prompt is to bring the suggestions.
 AWAITS_NEXT = Memo[bool]("awaits next")

@@ -3,12 +3,12 @@
 import contextlib
 import importlib
 import os
-import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from agent_hooks import events, protocol
 from agent_hooks.events import Event
+from gitmem.agents.deadline import Overdue, deadline
 from gitmem.clone_log import log_to
 from gitmem.errors import GitmemError
 from gitmem.git.repository import Repository
@@ -29,10 +29,6 @@ _OFF = ("off", "0", "false", "no")
 # A second short of the hosts' timeouts, which they would report to the user.
 _TOOL_SECONDS = 4
 _OTHER_SECONDS = 9
-
-
-class _Overdue(BaseException):
-    """The hook is out of time. It is no `Exception`, so that no handler of errors swallows it."""
 
 
 def run(arguments: Sequence[str], folder: str) -> None:
@@ -68,7 +64,7 @@ def respond(host: str, data: bytes, folder: str = ".") -> str:
             return ""
         activity = f"{command} on {event.name}"
         folder = event.folder or folder
-        with _deadline(_TOOL_SECONDS if is_tool else _OTHER_SECONDS):
+        with deadline(_TOOL_SECONDS if is_tool else _OTHER_SECONDS):
             repository = _open_worktree(folder)
             if not repository:
                 return ""
@@ -76,7 +72,7 @@ def respond(host: str, data: bytes, folder: str = ".") -> str:
             output = _handle(event._replace(folder=folder), repository)
         clear_failure(repository, AGENTS, activity, command)
         return output
-    except (Exception, _Overdue) as error:
+    except (Exception, Overdue) as error:
         if repository := _open_worktree(folder):
             log_to(repository)
             note_failure(repository, AGENTS, activity, error)
@@ -124,28 +120,3 @@ def _trial_briefing(host: str, folder: str) -> str:
         if not hook.is_enabled():
             return ""
         return on_start(hook)
-
-
-@contextlib.contextmanager
-def _deadline(seconds: int) -> Iterator[None]:
-    """Raise `_Overdue` in the block after so many seconds. It holds only in the main thread."""
-
-    def give_up(*_: object) -> None:
-        raise _Overdue(f"it took over {seconds} seconds")
-
-    with contextlib.ExitStack() as stack:
-        with contextlib.suppress(ValueError):  # not the main thread
-            number = signal.SIGTERM if sys.platform == "win32" else signal.SIGALRM
-            earlier_handler = signal.signal(number, give_up)
-            stack.callback(signal.signal, number, earlier_handler)
-            if sys.platform == "win32":  # it has no alarm
-                import _thread
-                import threading
-
-                timer = threading.Timer(seconds, _thread.interrupt_main, [number])
-                stack.callback(timer.cancel)
-                timer.start()
-            else:
-                stack.callback(signal.alarm, 0)
-                signal.alarm(seconds)
-        yield

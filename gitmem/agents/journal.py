@@ -18,12 +18,13 @@ from gitmem.store.memo import Key, Memo, flat_key
 # Every table's first column is the time of the row.
 _TABLES = {
     "prompts": "conversation, turn, text, UNIQUE (conversation, turn, text)",
-    "work": "conversation, action, subject, name, UNIQUE (conversation, action, subject, name)",
+    "steps": "conversation, action, subject, name, lines, "
+    "UNIQUE (conversation, action, subject, name, lines)",
     "told": "listener, key, UNIQUE (listener, key)",
     "marks": "owner, name, value, UNIQUE (owner, name)",
 }
 _DAY_SECONDS = 86_400
-_KEPT_DAYS = {"prompts": 2, "work": 2, "told": 30, "marks": 30}
+_KEPT_DAYS = {"prompts": 2, "steps": 2, "told": 30, "marks": 30}
 # Two hooks for one event start together, so a repeat after this long is a new event.
 _SAME_EVENT_SECONDS = 10
 # These are kept by conversation. When its first prompt came:
@@ -40,6 +41,20 @@ class Prompt(NamedTuple):
     time: float
     turn: str
     text: str
+
+
+class LateEdit(NamedTuple):
+    """An edit whose history the hook had no time for."""
+
+    path: str
+    # HEAD at the time.
+    base: str
+    # The worker has been asked to read it.
+    is_queued: bool = False
+
+
+# These are kept by listener.
+LATE_EDITS = Memo("late edits", lambda rows: list(map(LateEdit._make, rows)))
 
 
 class JournalDamaged(GitmemError):
@@ -141,17 +156,19 @@ class Journal(Database):
     def add_work(self, conversation: str, work: Iterable[Work]) -> None:
         with self.transaction():
             for step in work:
-                self._add("work", conversation, *step)
+                self._add("steps", conversation, *step)
 
     def work(self, conversation: str) -> list[Work]:
-        query = "SELECT action, subject, name FROM work WHERE conversation = ? ORDER BY rowid"
+        query = (
+            "SELECT action, subject, name, lines FROM steps WHERE conversation = ? ORDER BY rowid"
+        )
         return list(map(Work._make, self.rows(query, conversation)))
 
     def end_turn(self, conversation: str, last_prompt: float) -> None:
         """Drop what was kept of a turn. A prompt that came later waits for its own answer."""
         query = "DELETE FROM prompts WHERE conversation = ? AND time <= ?"
         self.rows(query, conversation, last_prompt)
-        self.rows("DELETE FROM work WHERE conversation = ?", conversation)
+        self.rows("DELETE FROM steps WHERE conversation = ?", conversation)
         self.rows("DELETE FROM marks WHERE owner = ? AND name = 'changes'", conversation)
 
     def injected(self, listener: str) -> set[str]:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import zlib
 from collections.abc import Iterable, Sequence
 
 from agent_hooks.events import Touch
@@ -23,6 +24,8 @@ _STATEMENT = r"(?:assert|await|case|catch|elif|else|except|for|foreach|from|if|l
 _HEADER_ENDS = (")", "]", "{")
 # A line that starts so opens no definition, however little it is indented.
 _ASIDES = (*_HEADER_ENDS, "}", "#", "//", "*", "/*", "@", '"', "'")
+# Among the digests of an edit's lines: it also took some out.
+REMOVAL = "-"
 _MAX_LINE = 200
 _MAX_MATCHES = 10
 
@@ -100,20 +103,35 @@ def names_at(lines: Sequence[str], first: int, last: int) -> list[str]:
     return [name for name in dict.fromkeys(names) if name]
 
 
-def names_touched(lines: Sequence[str], touch: Touch, *, is_done: bool) -> list[str] | None:
-    """List the names that a tool reads or edits. None stands for the whole file, or not known."""
-    if touch.lines:
-        spans = [touch.lines]
-    elif is_done:
-        spans = _edited_spans(lines, touch.new_text, touch.text)
-    else:
-        spans = _edited_spans(lines, touch.text, touch.new_text)
-    if not spans:
-        return None
+def names_edited(lines: Sequence[str], touch: Touch) -> list[str]:
+    """List the names that an edit has changed. It is empty where that is not known."""
     names = []
-    for first, last in spans:
+    for first, last in _spans_written(lines, touch):
         names += names_at(lines, first, last)
     return names
+
+
+def digests_written(lines: Sequence[str], touch: Touch) -> str:
+    """Digest each line that an edit has written. It is empty where that is not known."""
+    digests: list[str] = []
+    for first, last in _spans_written(lines, touch):
+        digests += map(line_digest, lines[first - 1 : last])
+    # A removal leaves no line of its own.
+    if touch.text.count("\n") > touch.new_text.count("\n") or (touch.text and not touch.new_text):
+        digests.append(REMOVAL)
+    return " ".join(dict.fromkeys(digests))
+
+
+def line_digest(line: str) -> str:
+    """Digest a line's words, which a formatter leaves alone."""
+    words = " ".join(re.findall(r"\w+", line))
+    return f"{zlib.crc32(words.encode(errors='replace')) & 0xFFFFFF:x}"
+
+
+def _spans_written(lines: Sequence[str], touch: Touch) -> list[tuple[int, int]]:
+    if touch.replaces == "file":
+        return []
+    return _edited_spans(lines, touch.new_text, touch.text)
 
 
 def _edited_spans(lines: Sequence[str], present: str, other: str) -> list[tuple[int, int]]:

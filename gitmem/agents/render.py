@@ -52,6 +52,8 @@ class Item(NamedTuple):
     quotes: Sequence[str] = ()
     # What must never be left out if this is told, such as the turn that undid it.
     companions: "Sequence[Item]" = ()
+    # Other keys that count as injected with it.
+    aliases: Sequence[str] = ()
 
 
 class Section(NamedTuple):
@@ -102,8 +104,11 @@ class Injector:
         state, _ = self._states.of(stored)
         return state == CURRENT
 
-    def item(self, stored: StoredMemory, length: int, passage: str = "") -> Item:
-        """Quote `length` characters of a memory, or of its `passage`. With 0, only its title."""
+    def item(self, stored: StoredMemory, length: int, passage: str = "", tie: str = "") -> Item:
+        """Quote `length` characters of a memory, or of its `passage`. With 0, only its title.
+
+        `tie` says what it has to do with the code, in place of the list of its targets.
+        """
         memory = stored.memory
         state, targets = self._states.of(stored)
         if state == UNCHECKED:
@@ -114,7 +119,9 @@ class Injector:
         about = ", ".join(targets[:_MAX_TARGETS])
         if len(targets) > _MAX_TARGETS:
             about += " and more"
-        if about:
+        if tie:
+            source += f"; {tie}"
+        elif about:
             source += f"; on {about[:300]}"
         return Item(memory.id, source, _quotes_of(memory, length, passage))
 
@@ -149,7 +156,7 @@ class Injector:
                 if seen.isdisjoint([member.key, member.key.removeprefix(_TITLE_KEY)])
             ]
             if new:
-                keys = [member.key for member in new]
+                keys = [key for member in new for key in (member.key, *member.aliases)]
                 rows[self._row(new)] = keys
                 seen.update(keys)
         kept = fit([card.Section("", list(rows))], room, byte_length)

@@ -7,9 +7,10 @@ from gitmem.agents.recalling import Recaller
 from gitmem.memory.capture import is_sequel
 from gitmem.memory.files import dates
 from gitmem.memory.keyword_index import UNDOING, record_of
-from gitmem.memory.model import CAPTURE, FOLLOW_UP, QA, Memory, StoredMemory
+from gitmem.memory.model import CAPTURE, QA, Memory, StoredMemory
 from gitmem.memory.query import Earliest, Query
 from gitmem.memory.reader import MemoryReader
+from gitmem.memory.sequels import opening_turn, question_of
 from gitmem.search.evidence import is_saved_answer
 from gitmem.search.matching import rarity_of
 from gitmem.search.prompts import is_filler, telling_stems
@@ -49,33 +50,15 @@ def thread_of(reader: MemoryReader, recaller: Recaller, stored: StoredMemory) ->
     turns = [stored]
     following: list[StoredMemory] = []
     if stored.memory.source == CAPTURE and stored.memory.kind == QA and stored.memory.conversation:
-        opening = _opening_turn(reader, stored)
+        opening = opening_turn(reader.select, stored)
         following = _turns_after(reader, opening.memory)
         sequels = []
-        while following and is_sequel(_question(following[0])):
+        while following and is_sequel(question_of(following[0])):
             sequels.append(following.pop(0))
         turns = list(dict.fromkeys([opening, *sequels[-_MAX_SEQUELS:]]))
         if stored not in turns:
             turns.insert(1, stored)
     return Thread(turns, _revisions(reader, recaller, turns, following[:1]))
-
-
-def _question(stored: StoredMemory) -> str:
-    question, _ = stored.memory.exchange or ("", "")
-    return question
-
-
-def _opening_turn(reader: MemoryReader, stored: StoredMemory) -> StoredMemory:
-    """Go back from "yes, do it" to the turn that it answers, which has the reason."""
-    memory = stored.memory
-    subject, is_reply, _ = _question(stored).partition(FOLLOW_UP)
-    if is_reply:
-        until = dates.seconds(memory.created)
-        before = Query(kinds=[QA], conversation=memory.conversation, until=until)
-        for turn in reader.select(before, limit=_NEIGHBOURS):
-            if _question(turn) == subject:
-                return turn
-    return stored
 
 
 def _turns_after(reader: MemoryReader, memory: Memory) -> list[StoredMemory]:

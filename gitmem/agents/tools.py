@@ -1,4 +1,7 @@
-"""Warn of the lessons and reverts on the code that a tool touches, and record what it did."""
+"""Tell of the lessons and reverts on the code that a tool reads, and record what it did.
+
+What an edit would overwrite is the job of `edits`.
+"""
 
 import os
 import re
@@ -7,8 +10,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from agent_hooks.events import CHANGE, FAILURE, SEARCH, Touch
+from agent_hooks.hosts import WARNED_BEFORE
 from gitmem.agents import outline
 from gitmem.agents.context import HookContext
+from gitmem.agents.journal import LATE_EDITS
 from gitmem.agents.known_reverts import Revert, reverts_in_file, reverts_of_name
 from gitmem.memory.capture import Work, commands_in, path_in, without_confided, work_of
 from gitmem.memory.files.cleaning import Cleaning
@@ -17,7 +22,7 @@ from gitmem.memory.query import Query
 from gitmem.store.digest import digest
 
 if TYPE_CHECKING:
-    from gitmem.agents.render import Item
+    from gitmem.agents.render import Item, Section
 
 _BUDGET = 1800
 _MAX_TOUCHES = 30
@@ -72,7 +77,9 @@ def _work_with_names(
         for work in work_of([touch], hook.event.folder, cleaning):
             names = None
             if work.action == CHANGE:
-                names = outline.names_touched(_read_lines(hook, work.subject), touch, is_done=True)
+                lines = _read_lines(hook, work.subject)
+                names = outline.names_edited(lines, touch)
+                work = work._replace(lines=outline.digests_written(lines, touch))
             if not names:
                 yield work
                 continue
@@ -88,11 +95,12 @@ def _read_lines(hook: HookContext, path: str) -> list[str]:
 
 
 def _warn(hook: HookContext, *, is_done: bool) -> str:
-    warnings = _find_warnings(hook, is_done)
+    warnings = _find_warnings(hook)
+    sections = _edit_sections(hook, is_done)
     prompt = ""
     if is_done and hook.event.host == "cursor":
         prompt = _take_new_prompt(hook)
-    if not (warnings.notes or warnings.reverts or prompt):
+    if not (warnings.notes or warnings.reverts or sections or prompt):
         return ""
     from gitmem.agents.render import Injector, Section
 
@@ -107,7 +115,7 @@ def _warn(hook: HookContext, *, is_done: bool) -> str:
     reverts = list(warnings.reverts.values())
     revert_items = [_revert_item(revert) for revert in reverts[:_MAX_REVERTS]]
     more_reverts = len(reverts) - len(revert_items)
-    sections = [
+    sections += [
         Section("Recorded on this code:", note_items, more_notes, _MORE_COMMAND),
         Section("Tried here and reverted:", revert_items, more_reverts, _MORE_COMMAND),
     ]
@@ -117,6 +125,24 @@ def _warn(hook: HookContext, *, is_done: bool) -> str:
 
     sections += prompts.recall(hook, prompt)
     return injector.inject(sections, _BUDGET + prompts.BUDGET)
+
+
+def _edit_sections(hook: HookContext, is_done: bool) -> "list[Section]":
+    """Warn of what this call's edits overwrite, or an earlier call's that took too long."""
+    event = hook.event
+    changes: dict[str, list[Touch]] = {}
+    for touch in event.touches[:_MAX_TOUCHES]:
+        # What a shell command changes can be seen only once it has run.
+        is_seen_before = touch.is_spelled_out and event.host in WARNED_BEFORE
+        if touch.action != CHANGE or is_seen_before == is_done:
+            continue
+        if path := path_in(hook.repository.root, event.folder, touch.path):
+            changes.setdefault(path, []).append(touch)
+    if not (changes or LATE_EDITS.get(hook.journal, hook.listener)):
+        return []
+    from gitmem.agents.edits import warn_of_edits
+
+    return warn_of_edits(hook, changes, is_done=is_done)
 
 
 def _revert_item(revert: Revert) -> "Item":
@@ -142,16 +168,16 @@ def _take_new_prompt(hook: HookContext) -> str:
     return latest.text
 
 
-def _find_warnings(hook: HookContext, is_done: bool) -> _Warnings:
+def _find_warnings(hook: HookContext) -> _Warnings:
     warnings = _Warnings()
     for touch in hook.event.touches[:_MAX_TOUCHES]:
         path = path_in(hook.repository.root, hook.event.folder, touch.path)
-        if path is None or touch.action == FAILURE:
+        if path is None or touch.action in (CHANGE, FAILURE):
             continue
         if touch.action == SEARCH:
             _add_for_search(warnings, hook, path, touch.text)
         else:
-            _add_for_file(warnings, hook, path, touch, is_done)
+            _add_for_file(warnings, hook, path, touch)
     return warnings
 
 
@@ -163,17 +189,14 @@ def _select_notes(hook: HookContext, query: Query) -> list[StoredMemory]:
     return sorted(notes, key=lambda note: (not note.memory.pinned, note.memory.kind != "lesson"))
 
 
-def _add_for_file(
-    warnings: _Warnings, hook: HookContext, path: str, touch: Touch, is_done: bool
-) -> None:
-    """Add what is on the part of a file that is read or changed."""
-    folders = [path[: slash.end()] for slash in re.finditer("/", path)]
-    notes = _select_notes(hook, Query(anchor_paths=[path, *folders, ""]))
+def _add_for_file(warnings: _Warnings, hook: HookContext, path: str, touch: Touch) -> None:
+    """Add what is on the part of a file that is read."""
+    notes = _select_notes(hook, Query(anchor_paths=[path, ""]))
     reverts = reverts_in_file(hook.cache, path)
     if not (notes or reverts):
         return
     lines = _read_lines(hook, path)
-    names = outline.names_touched(lines, touch, is_done=is_done)
+    names = outline.names_at(lines, *touch.lines) if touch.lines else None
 
     def is_touched(symbol: str) -> bool:
         return names is None or any(outline.is_within(name, symbol) for name in names)
@@ -185,7 +208,7 @@ def _add_for_file(
             return is_here and is_touched(anchor.symbol)
         if anchor.symbol:
             return anchor.path == path and is_touched(anchor.symbol)
-        return anchor.path == path or (anchor.path in folders and touch.action == CHANGE)
+        return anchor.path == path
 
     for stored in notes:
         if any(map(applies, stored.memory.anchors)):

@@ -6,7 +6,7 @@ from functools import partial
 
 from gitmem import jobs
 from gitmem.agents import reverts
-from gitmem.agents.context import ANCHOR, CATCH_UP, DROP, JUDGE, NEXT, TIDY
+from gitmem.agents.context import ANCHOR, CATCH_UP, DROP, JUDGE, NEXT, TIDY, TRACE
 from gitmem.agents.journal import Journal
 from gitmem.agents.states import JUDGEMENT, Judgement, States
 from gitmem.api.memory import with_store
@@ -54,6 +54,10 @@ def _run_job(cache: Cache, journal: Journal, job: Job) -> None:
         jobs.Queue(cache, jobs.AGENTS).add(NEXT, job.root)
     elif job.kind == DROP:
         with_store(runner, partial(_drop, job.key))
+    elif job.kind == TRACE:
+        from gitmem.agents.edits import read_history
+
+        read_history(runner.repository, job.details, job.key)
     elif job.kind == NEXT:
         runner.run(_suggest)
     if job.kind in (ANCHOR, CATCH_UP, TIDY):

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from gitmem.review.report import (
         AffectedTest,
         Breakage,
+        Decided,
         DiffReport,
         Missing,
         Overwritten,
@@ -46,6 +47,12 @@ _MARKDOWN_BUDGET = 4000
 _MAX_MARKDOWN = 60_000
 _MAX_NAME = 70
 _MAX_PATH = 200
+_MAX_DECISION = 450
+_TIES = {
+    "about": "this changes what it is about, at ",
+    "wrote": "wrote ",
+    "removed": "removed what this puts back after ",
+}
 # How many names or places one finding lists.
 _FEW = 3
 _MANY = 20
@@ -75,7 +82,8 @@ def review_markdown(report: DiffReport, *, everything: bool = False) -> str:
     Others will read it, so only shared memories are in it.
     """
     shared = [memory for memory in report["memories"] if memory["scope"] == "shared"]
-    card = _Card({**report, "memories": shared}, everything)
+    decisions = [each for each in report["decisions"] if each["memory"]["scope"] == "shared"]
+    card = _Card({**report, "memories": shared, "decisions": decisions}, everything)
     warnings = [f"Warning: {warning}." for warning in report["warnings"]]
     budget = _MAX_MARKDOWN if everything else _MARKDOWN_BUDGET
     text = markdown.render(*card.fit(budget, warnings))
@@ -151,6 +159,18 @@ def _tests_by_file(tests: Sequence[AffectedTest]) -> list[list[AffectedTest]]:
     return sorted(by_file.values(), key=lambda group: (group[0]["distance"], -len(group)))
 
 
+def _warned_and_stale(report: DiffReport) -> tuple[list[Decided], list[MemoryReport]]:
+    """Give each memory one section. A change may outdate a description, but it breaks a rule."""
+    stale_ids = {memory["id"] for memory in report["memories"]}
+    warned = [
+        decided
+        for decided in report["decisions"]
+        if decided["binding"] or decided["memory"]["id"] not in stale_ids
+    ]
+    warned_ids = {decided["memory"]["id"] for decided in warned}
+    return warned, [memory for memory in report["memories"] if memory["id"] not in warned_ids]
+
+
 class _Card:
     def __init__(self, report: DiffReport, everything: bool) -> None:
         self._report = report
@@ -163,11 +183,13 @@ class _Card:
         reapplied = [reversal for reversal in reversals if reversal["kind"] == "reapplies"]
         undone = [reversal for reversal in reversals if reversal["kind"] != "reapplies"]
         tests = _tests_by_file(report["tests"])
+        decisions, stale = _warned_and_stale(report)
         add = self._add_section
         add("LEFT BEHIND", report["broken"], self._broken_rows, priority=1, most=5)
+        add("DECIDED ON THESE LINES", decisions, self._decision_rows, priority=1, most=4)
         add("TRIED AND REVERTED BEFORE", reapplied, self._reapplied_rows, priority=1, most=3)
         add("UNDOES AN EARLIER CHANGE", undone, self._undone_rows, priority=2, most=3)
-        add("MEMORIES MADE STALE", report["memories"], self._memory_rows, priority=2, most=6)
+        add("MEMORIES MADE STALE", stale, self._memory_rows, priority=2, most=6)
         add(
             "REASONS OVERWRITTEN", report["overwritten"], self._overwritten_rows, priority=3, most=4
         )
@@ -230,7 +252,7 @@ class _Card:
         if left_out["files"]:
             parts.append(counted(left_out["files"], "changed file"))
         if left_out["histories"]:
-            parts.append(f"the history of {counted(left_out['histories'], 'symbol')}")
+            parts.append(f"the history of {counted(left_out['histories'], 'file')}")
         if left_out["callers"]:
             parts.append(f"the callers of {counted(left_out['callers'], 'symbol')}")
         if not parts:
@@ -311,16 +333,38 @@ class _Card:
         code = Span(f"- {clip(finding['code'], self._limits.code)}", "removed")
         yield _row(code, priority=priority + 0.5, under=head)
 
-    def _memory_rows(self, memory: MemoryReport, priority: float) -> Iterator[Row]:
+    def _decision_rows(self, decided: Decided, priority: float) -> Iterator[Row]:
+        memory = decided["memory"]
+        label = "turn" if memory["kind"] == "qa" else clip(memory["kind"], 20)
+        head = self._memory_head(memory, label, priority)
+        yield head
+        # A note's title is its own opening.
+        if quote := decided["quote"].removeprefix(memory["title"]).strip():
+            yield _detail(head, f'"{clip(quote, _MAX_DECISION)}"')
+        spans = [Span(_TIES[decided["tie"]])]
+        if decided["lines"]:
+            spans.append(Span(f"{line_ranges(decided['lines'])} of "))
+        spans.append(_path(decided["path"]))
+        if decided["symbol"]:
+            spans += [Span(" in "), _name(decided["symbol"])]
+        yield _detail(head, *spans)
+        if decided["code"]:
+            code = Span(f"- {clip(decided['code'], self._limits.code)}", "removed")
+            yield _row(code, priority=priority + 0.5, under=head)
+
+    def _memory_head(self, memory: MemoryReport, label: str, priority: float) -> Row:
         spans = [
-            _dim("memory "),
+            _dim(f"{label} "),
             Span(memory["id"], "commit"),
             Span("  "),
             Span(clip(memory["title"], self._limits.subject), "bold"),
         ]
         if memory["scope"] != "shared":
             spans.append(tag(memory["scope"]))
-        head = _row(*spans, priority=priority)
+        return _row(*spans, priority=priority)
+
+    def _memory_rows(self, memory: MemoryReport, priority: float) -> Iterator[Row]:
+        head = self._memory_head(memory, "memory", priority)
         yield head
         if anchor := memory["stale"]:
             yield _detail(

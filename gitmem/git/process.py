@@ -265,6 +265,9 @@ class Git:
             except subprocess.TimeoutExpired:
                 process.kill()
                 raise GitInterrupted(arguments[0]) from None
+            except BaseException:  # such as a hook's deadline, which must not wait for git
+                process.kill()
+                raise
         if process.returncode < 0:
             raise GitInterrupted(arguments[0], f"signal {-process.returncode} ended it")
         if process.returncode not in accept:

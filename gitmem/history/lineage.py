@@ -80,15 +80,21 @@ class Tracer:
             _LINEAGE.put(self._facts, newest, self._rules, path, identity(version), value=lineage)
         return lineage
 
-    def trails(self, commit: str, path: str, numbers: Collection[int]) -> dict[int, Trail]:
-        """Return the trails of some lines of a file at a commit, by their numbers."""
+    def trails(
+        self, commit: str, path: str, numbers: Collection[int], since: int = 0
+    ) -> dict[int, Trail]:
+        """Return the trails of some lines of a file at a commit, by their numbers.
+
+        With `since`, a time in seconds, a trail may lack the touches that are older.
+        """
         newest = self._last_change(commit, path)
         trails = self._recall_trails(newest, path)
         if unknown := [number - 1 for number in numbers if number - 1 not in trails]:
             walk = LineWalk(self.history, commit, self.ignored, self._recall_trails)
             walk.start(commit, path, unknown)
             for _ in self._progress.track("versions", iter(walk.advance, False)):
-                pass
+                if since and walk.stop_before(since):
+                    break
             trails |= walk.trails
             lacks_objects = any(trail.gap == MISSING_GAP for trail in walk.trails.values())
             if not (lacks_objects or walk.is_provisional):

@@ -57,6 +57,8 @@ class Work(NamedTuple):
     subject: str
     # For a change, the name of the definition that it lies in, where that is known.
     name: str = ""
+    # For a change, the digests of the lines that it wrote, where that is known.
+    lines: str = ""
 
 
 def without_confided(work: Iterable[Work], confided: Confided) -> list[Work]:

@@ -1,24 +1,19 @@
 """`why --diff`, from top to bottom: find the two sides, compare them, and ask each source."""
 
-import contextlib
-
 from gitmem.errors import GitmemError
 from gitmem.git.comparison import Staged, merge_base, sides
 from gitmem.git.repository import FETCH_HISTORY, Repository
 from gitmem.git.snapshot import Snapshot
 from gitmem.graph.on_demand import OnDemandGraph
 from gitmem.graph.unread import describe_unread
-from gitmem.history.releases import Releases
 from gitmem.memory.files.scopes import are_recalled
 from gitmem.progress import Progress
 from gitmem.review.affected import find_affected
 from gitmem.review.diff import Diff, Edit
 from gitmem.review.effort import QUICK, THOROUGH, Effort
-from gitmem.review.histories import Histories
 from gitmem.review.missing_files import find_missing_files
-from gitmem.review.overwritten import find_claims, report_overwritten
+from gitmem.review.reasons import add_commits, open_finder
 from gitmem.review.report import DiffReport, LeftOut, Touched
-from gitmem.review.reversals import ReversalFinder, report_reversals
 from gitmem.runner import Runner
 from gitmem.workspace import Workspace
 
@@ -59,6 +54,7 @@ def _review(
         symbols=[_describe_edit(edit) for edit in diff.edits],
         reversals=[],
         overwritten=[],
+        decisions=[],
         memories=[],
         broken=[],
         callers=[],
@@ -75,16 +71,13 @@ def _review(
         report["warnings"].append(_SHALLOW)
     if base != after.commit and merge_base(repository, base, after.commit) not in ("", base):
         report["warnings"].append(_DIVERGED)
+    _add_warnings(report, workspace, diff, effort, progress)
     if diff.files:
-        _add_history(report, workspace, diff, effort, progress)
+        report["missing"] = find_missing_files(workspace, diff)
         _add_callers(report, workspace, diff, effort)
     if diff.unparsed:
         names = ", ".join(sorted(diff.unparsed))
         report["warnings"].append(f"parsing {names} failed, so changes there may be missed")
-    if are_recalled(workspace):
-        from gitmem.review.memories import made_stale
-
-        report["memories"] = made_stale(workspace, diff, progress)
     return report
 
 
@@ -106,27 +99,17 @@ def _sides(
     return before, after, after.commit
 
 
-def _add_history(
+def _add_warnings(
     report: DiffReport, workspace: Workspace, diff: Diff, effort: Effort, progress: Progress
 ) -> None:
-    with contextlib.closing(Releases(workspace, diff.before.commit)) as releases:
-        histories = Histories(workspace, diff, releases, effort, progress)
-        reversals = ReversalFinder(workspace, diff, histories).find()
-        claims = find_claims(histories)
-        reversed_changes = []
-        for reversal in reversals:
-            reversed_changes.append(reversal.change)
-            if reversal.attempt:
-                reversed_changes.append(reversal.attempt)
-        reports = histories.describe([claim.change for claim in claims] + reversed_changes)
-    report["reversals"] = report_reversals(reversals, reports)
-    # A commit that is shown as a reversal is not shown again.
-    shown = {change.commit for change in reversed_changes}
-    claims = [claim for claim in claims if claim.change.commit not in shown]
-    report["overwritten"] = report_overwritten(diff, claims, reports)
-    report["missing"] = find_missing_files(workspace, diff)
-    report["left_out"]["histories"] = histories.left_out
-    if histories.lacks_objects and _PARTIAL not in report["warnings"]:
+    with open_finder(workspace, diff) as finder:
+        add_commits(report, diff, finder, effort.histories, progress)
+        if are_recalled(workspace):
+            from gitmem.review.memories import add_memories
+
+            add_memories(report, diff, finder, progress)
+    report["left_out"]["histories"] = finder.left_out
+    if finder.lacks_objects and _PARTIAL not in report["warnings"]:
         report["warnings"].append(_PARTIAL)
 
 

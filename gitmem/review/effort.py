@@ -3,15 +3,14 @@
 from typing import NamedTuple
 
 from gitmem.graph.on_demand import Limits
+from gitmem.review.warnings import finder
 
 
 class Effort(NamedTuple):
     # How many changed files are read.
     files: int
-    # How many symbols' histories are traced.
-    histories: int
-    # After this long no further history is begun. Each is kept, so the next run gets further.
-    seconds: float
+    # Each history is kept, so the next run gets further.
+    histories: finder.Limits
     # How many symbols' callers are looked for.
     symbols: int
     graph_limits: Limits
@@ -19,15 +18,13 @@ class Effort(NamedTuple):
 
 QUICK = Effort(
     files=150,
-    histories=30,
-    seconds=8,
+    histories=finder.Limits(files=30, seconds=8, traces_all=True),
     symbols=60,
     graph_limits=Limits(changed_files=60, files_per_symbol=60, files=120, parsed_bytes=6_000_000),
 )
 THOROUGH = Effort(
     files=750,
-    histories=150,
-    seconds=180,
+    histories=finder.Limits(files=150, seconds=180, traces_all=True),
     symbols=300,
     graph_limits=Limits(
         changed_files=60, files_per_symbol=600, files=1200, parsed_bytes=60_000_000

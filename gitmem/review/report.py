@@ -1,16 +1,12 @@
 """The answer to `why --diff`, as JSON has it. docs/reference/review.md describes each field."""
 
-from typing import Final, Literal, TypedDict
+from typing import Literal, TypedDict
 
 from callgraph.resolution import Certainty
 from gitmem.graph.report import Caller, Place
 from gitmem.history.report import ChangeReport
 from gitmem.memory.reports import MemoryReport
-
-# A change brings back what a revert had removed, or takes back a fix.
-ReversalKind = Literal["reapplies", "undoes"]
-REAPPLIES: Final = "reapplies"
-UNDOES: Final = "undoes"
+from gitmem.review.warnings.model import Tie
 
 
 class Touched(Place):
@@ -21,7 +17,8 @@ class Touched(Place):
 
 
 class Reversal(TypedDict):
-    kind: ReversalKind
+    # The change brings back what a revert had removed, or takes back a fix.
+    kind: Literal["reapplies", "undoes"]
     path: str
     # How much of what `change` did to that file is taken back, from 0 to 1.
     share: float
@@ -39,6 +36,25 @@ class Overwritten(TypedDict):
     # The commit did not write the lines, but moved or repeated them.
     placed: bool
     change: ChangeReport
+
+
+class Decided(TypedDict):
+    """A note or a turn on lines that the change alters."""
+
+    # As it stood before the change.
+    memory: MemoryReport
+    # It is about the lines, wrote them, or removed what the change puts back.
+    tie: Tie
+    # It is a rule, a decision or a lesson, which the change may break but does not outdate.
+    binding: bool
+    quote: str
+    # Its own id, or that of an earlier turn if this one only said "yes, do it".
+    quoted_from: str
+    # As in `Overwritten`. For added lines, `lines` has the one above and `code` is empty.
+    symbol: str | None
+    path: str
+    lines: list[list[int]]
+    code: str
 
 
 class Use(Place):
@@ -91,6 +107,7 @@ class DiffReport(TypedDict):
     symbols: list[Touched]
     reversals: list[Reversal]
     overwritten: list[Overwritten]
+    decisions: list[Decided]
     memories: list[MemoryReport]
     broken: list[Breakage]
     callers: list[Reach]

@@ -164,13 +164,14 @@ def test_a_usual_companion_is_missed_through_renames_and_despite_bulk_commits(re
 
 
 def test_a_large_change_is_bounded_and_says_what_it_left_out(repo, monkeypatch):
-    monkeypatch.setattr(api, "QUICK", api.QUICK._replace(files=4, histories=3))
+    histories = api.QUICK.histories._replace(files=3)
+    monkeypatch.setattr(api, "QUICK", api.QUICK._replace(files=4, histories=histories))
     names = [f"module{number}.py" for number in range(6)]
     repo.commit("Add modules", dict.fromkeys(names, FIRST))
     report = reviewed(repo, dict.fromkeys(names, FIXED))
     assert (report["files"], len(report["symbols"])) == (6, 4)
     assert screen(report) == (
-        "Not looked at, to save time: 2 changed files, the history of 1 symbol (--all).\n"
+        "Not looked at, to save time: 2 changed files, the history of 1 file (--all).\n"
     )
     assert reviewed(repo, thorough=True)["left_out"] == {"files": 0, "histories": 0, "callers": 0}
 
@@ -212,7 +213,7 @@ def test_code_that_is_simply_dropped_shows_what_it_was_for(repo):
     )
     added = repo.commit("Add a Vary header when the session is used", {"net.py": varying})
     repo.commit("Log failures", {"net.py": varying.replace("    raise", "    log(url)\n    raise")})
-    dropped = FIRST.replace("    raise", "    log(url)\n    raise")
+    dropped = FIRST.replace("    raise", "    log(url)\n    raise").replace("200", "OK")
     assert reasons(reviewed(repo, {"net.py": dropped})) == [added]
 
 

@@ -78,6 +78,13 @@ class LineWalk:
             self._follow_changed(version, log, changed)
         return True
 
+    def stop_before(self, time: int) -> bool:
+        """Tell whether the versions that are left are all older than this. If so, give them up."""
+        if self._queue and -self._queue[0][0] < time:
+            self._queue.clear()
+            self.is_provisional = True
+        return not self._queue
+
     def _read(self, commit: str, path: str) -> bytes | None:
         """Read a version. It is mostly the one that was last read, as the older of two."""
         name = f"{commit}:{path}"

@@ -7,6 +7,7 @@ moved or rewrapped. These are committed, so the rules here may never change. It 
 
 import hashlib
 import re
+from bisect import bisect
 from collections.abc import Collection, Iterable, Iterator
 
 # In code of up to this many lines, any edit may bear on a memory.
@@ -48,9 +49,17 @@ class Lines:
             return ""
         return " ".join(dict.fromkeys(map(self._unique_print, runs)))
 
-    def find(self, prints: str) -> list[int]:
-        """List the numbers of the lines that still have one of these fingerprints."""
-        runs = [run for one in prints.split() for run in self._matches(one)]
+    def find(self, prints: str, near: Collection[int] | None = None) -> list[int]:
+        """List the numbers of the lines that still have one of these fingerprints.
+
+        With `near`, runs that are far from those lines may be left out, which saves time.
+        """
+        firsts = None
+        if near is not None:
+            ends = {bisect(self._numbers, number) for number in near}
+            reach = MAX_SMALL + 2 * _MAX_CONTEXT
+            firsts = {first for end in ends for first in range(max(end - reach, 0), end)}
+        runs = [run for one in prints.split() for run in self._matches(one, firsts)]
         return sorted({self._numbers[at] for run in runs for at in run})
 
     def holds(self, prints: str) -> bool:
@@ -69,10 +78,10 @@ class Lines:
         tokens = self._stream[self._starts[run.start] : self._starts[run.stop]]
         return f"{len(tokens)}:{hashlib.sha256(' '.join(tokens).encode()).hexdigest()[:_DIGITS]}"
 
-    def _matches(self, wanted: str) -> Iterator[range]:
+    def _matches(self, wanted: str, firsts: Iterable[int] | None = None) -> Iterator[range]:
         count = int(wanted.partition(":")[0])
-        for first, start in enumerate(self._starts):
-            stop = self._line_at.get(start + count)
+        for first in range(len(self._starts)) if firsts is None else firsts:
+            stop = self._line_at.get(self._starts[first] + count)
             if stop is not None and self._print(range(first, stop)) == wanted:
                 yield range(first, stop)
 

@@ -1,0 +1,261 @@
+"""Tell an agent what its edit would overwrite. `review.warnings` finds that out.
+
+Memories are always looked at. History gets a moment; what takes longer is left to the worker, and
+told with a later tool.
+"""
+
+import contextlib
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeVar
+
+from agent_hooks.events import Touch
+from callgraph.text import to_utf8
+from gitmem.agents.context import TRACE, HookContext
+from gitmem.agents.deadline import Overdue, deadline
+from gitmem.agents.edit_texts import texts_around
+from gitmem.agents.journal import BEGAN, COMPACTED, LATE_EDITS, LateEdit
+from gitmem.agents.outline import read_file
+from gitmem.agents.render import Injector, Item, Section
+from gitmem.git.repository import Repository
+from gitmem.git.snapshot import Snapshot
+from gitmem.index.skips import IGNORE_FILE, skipped_by_path
+from gitmem.memory.model import QA, Memory
+from gitmem.progress import Progress
+from gitmem.review.warnings.edits import FileEdit
+from gitmem.review.warnings.finder import Limits, WarningFinder
+from gitmem.review.warnings.model import (
+    ABOUT,
+    OVERWRITES,
+    REAPPLIES,
+    REMOVED,
+    UNDOES,
+    WROTE,
+    CommitWarning,
+    MemoryWarning,
+    runs_of,
+)
+from gitmem.runner import Runner
+from gitmem.text import clip
+from gitmem.workspace import Workspace
+
+_Answer = TypeVar("_Answer")
+
+HISTORY_SECONDS = 2.0
+_QUICK = Limits(files=10, seconds=math.inf, traces_all=False)
+_MAX_TOLD = 3
+_MAX_RUNS = 3
+_SUBJECT_LENGTH = 150
+_QUOTE_LENGTH = 300
+_SETTINGS_FILES = (IGNORE_FILE, ".git-blame-ignore-revs", ".gitattributes")
+_HEADING = "This edit changes code that has a recorded reason. Check that it still holds:"
+_LATE_HEADING = (
+    "An earlier edit changed code that has a recorded reason. Check that it still holds:"
+)
+_TIES = {ABOUT: "is about", WROTE: "wrote", REMOVED: "removed what this puts back after"}
+_KINDS = {
+    REAPPLIES: "undid what this brings back in",
+    UNDOES: "is taken back by this in",
+    OVERWRITES: "wrote",
+}
+
+
+def warn_of_edits(
+    hook: HookContext, changes: Mapping[str, Sequence[Touch]], *, is_done: bool
+) -> list[Section]:
+    """Warn of one call's changes, which are given by path, and of those left over from earlier."""
+    repository = hook.repository
+    with contextlib.closing(repository.reopened()) as opened:
+        base = opened.find_commit("HEAD") or opened.empty_tree()
+        edits = list(_edits_of(opened, base, changes, is_done))
+    late = LATE_EDITS.get(hook.journal, hook.listener) or []
+    sections = []
+    if edits:
+        memories, commits = _find(hook, base, edits)
+        if commits is None:
+            known = {edit.path for edit in late}
+            late += [LateEdit(edit.path, base) for edit in edits if edit.path not in known]
+        sections.append(_section(hook, _HEADING, memories, commits or []))
+    # Until the tool has run, the worker would find the file as it was.
+    if late and (is_done or not edits):
+        late, commits = _catch_up(hook, late)
+        sections.append(_section(hook, _LATE_HEADING, [], commits))
+    LATE_EDITS.put(hook.journal, hook.listener, value=late)
+    return [section for section in sections if section.items]
+
+
+def _edits_of(
+    repository: Repository, base: str, changes: Mapping[str, Sequence[Touch]], is_done: bool
+) -> Iterator[FileEdit]:
+    for path, touches in changes.items():
+        texts = texts_around(_text_on_disk(repository, path), touches, is_done=is_done)
+        if texts:
+            yield _file_edit(path, *texts)
+        elif is_done and (edit := _edit_since(repository, base, path)):
+            yield edit
+
+
+def _text_on_disk(repository: Repository, path: str) -> str:
+    text = to_utf8(read_file(repository.root, path) or b"") or b""
+    return text.decode().replace("\r\n", "\n")
+
+
+def _edit_since(repository: Repository, base: str, path: str) -> FileEdit | None:
+    """Compare a file with a commit's, where the tool does not say what was there before."""
+    committed = repository.objects.text(f"{base}:{path}") or b""
+    old = committed.decode().replace("\r\n", "\n")
+    new = _text_on_disk(repository, path)
+    return _file_edit(path, old, new) if old != new else None
+
+
+def _file_edit(path: str, old: str, new: str) -> FileEdit:
+    return FileEdit(path if old else "", old, path if new or not old else "", new)
+
+
+def _with_finder(
+    repository: Repository,
+    base: str,
+    edits: Sequence[FileEdit],
+    ask: Callable[[WarningFinder], _Answer],
+) -> _Answer:
+    def action(workspace: Workspace) -> _Answer:
+        workspace.repository.find_commit(base)  # so that what is cached of it can be scrubbed
+        paths = [edit.path for edit in edits]
+        snapshot = Snapshot(workspace.repository, base).among([*paths, *_SETTINGS_FILES])
+        skipped = skipped_by_path(snapshot, paths)
+        with contextlib.closing(WarningFinder(workspace, snapshot, edits, skipped)) as finder:
+            return ask(finder)
+
+    return Runner(repository, Progress()).run(action, needs_cache=False, is_redacted=True)
+
+
+def _find(
+    hook: HookContext, base: str, edits: Sequence[FileEdit]
+) -> tuple[list[MemoryWarning], list[CommitWarning] | None]:
+    """Return the warnings on some edits. The commits are None if time ran out."""
+
+    def ask(finder: WarningFinder) -> tuple[list[MemoryWarning], list[CommitWarning] | None]:
+        memories = []
+        if hook.settings.index_memories:
+            memories = finder.memories(hook.memories.select)
+        return memories, _commits_in_time(finder)
+
+    return _with_finder(hook.repository, base, edits, ask)
+
+
+def _commits_in_time(finder: WarningFinder) -> list[CommitWarning] | None:
+    try:
+        with deadline(HISTORY_SECONDS):
+            return finder.commits(_QUICK, Progress())
+    except Overdue:
+        return None
+
+
+def _catch_up(
+    hook: HookContext, late: Sequence[LateEdit]
+) -> tuple[list[LateEdit], list[CommitWarning]]:
+    """Hand late edits to the worker. Returns those that it has yet to do, and one's warnings."""
+    busy = {job.key for job in hook.queue.jobs() if job.kind == TRACE}
+    waiting = []
+    done = None
+    for edit in late:
+        if not edit.is_queued:
+            hook.queue_job(TRACE, edit.path, edit.base)
+            waiting.append(edit._replace(is_queued=True))
+        elif done or edit.path in busy:
+            waiting.append(edit)
+        else:
+            done = edit
+    if done is None:
+        return waiting, []
+    return waiting, _ask_of_late(hook.repository, done.base, done.path, _commits_in_time) or []
+
+
+def _ask_of_late(
+    repository: Repository, base: str, path: str, ask: Callable[[WarningFinder], _Answer]
+) -> _Answer | None:
+    with contextlib.closing(repository.reopened()) as opened:
+        edit = _edit_since(opened, base, path) if opened.objects.describe(base) else None
+    return _with_finder(repository, base, [edit], ask) if edit else None
+
+
+def read_history(repository: Repository, base: str, path: str) -> None:
+    """Fill the cache with all that the hook will ask of an edited file. The worker calls this."""
+    limits = _QUICK._replace(traces_all=True)
+    _ask_of_late(repository, base, path, lambda finder: finder.commits(limits, Progress()))
+
+
+def _section(
+    hook: HookContext,
+    heading: str,
+    memories: Sequence[MemoryWarning],
+    commits: Sequence[CommitWarning],
+) -> Section:
+    """List what is news to the listener."""
+    injected = hook.journal.injected(hook.listener)
+    items = []
+    for warning in memories:
+        if not _is_own_turn(hook, warning.stored.memory):
+            items.append(_memory_item(hook, warning, injected))
+    # A turn that wrote the lines says more than the message of the commit that holds them.
+    explained = {
+        (each.edit.path, line) for each in memories if each.tie != ABOUT for line in each.lines
+    }
+    for each in commits:
+        places = {(each.edit.path, line) for line in each.lines}
+        is_explained = bool(places) and places <= explained and not each.quote
+        if not (is_explained or _is_own_commit(hook, each)):
+            items.append(_commit_item(hook, each, injected))
+    items = [item for item in items if item.key not in injected]
+    return Section(heading, items[:_MAX_TOLD], len(items[_MAX_TOLD:]), "gitmem why --diff")
+
+
+def _is_own_turn(hook: HookContext, memory: Memory) -> bool:
+    """Tell whether the listener took part in a turn, and no compaction has come between."""
+    if memory.kind != QA or memory.conversation != hook.conversation or hook.event.subagent:
+        return False
+    return memory.created > (COMPACTED.get(hook.journal, hook.conversation) or "")
+
+
+def _is_own_commit(hook: HookContext, warning: CommitWarning) -> bool:
+    """Tell whether an edit merely goes on with work that was committed in this conversation."""
+    began = BEGAN.get(hook.journal, hook.conversation)
+    is_plain = warning.kind == OVERWRITES and warning.attempt is None
+    return bool(began and is_plain and began < warning.commit.time <= time.time())
+
+
+def _place(warning: MemoryWarning | CommitWarning) -> str:
+    runs = runs_of([line for line in warning.lines if line])[:_MAX_RUNS]
+    spans = ",".join(str(first) if first == last else f"{first}-{last}" for first, last in runs)
+    return ":".join(filter(None, (warning.edit.path, spans)))
+
+
+def _once(item: Item, injected: set[str]) -> Item:
+    """Turn an item that was told on another occasion into a reminder of one line."""
+    reminder = f"edit {item.key}"
+    if item.key in injected or reminder in injected:
+        return Item(reminder, f"{item.source}; quoted earlier")
+    return item._replace(aliases=[reminder])
+
+
+def _memory_item(hook: HookContext, warning: MemoryWarning, injected: set[str]) -> Item:
+    tie = f"{_TIES[warning.tie]} {_place(warning)}"
+    if warning.quoted != warning.stored:
+        tie = f"led to {warning.stored.memory.id}, which {tie}"
+    item = Injector(hook).item(warning.quoted, len(warning.quote), warning.quote, tie)
+    return _once(item, injected)
+
+
+def _commit_item(hook: HookContext, warning: CommitWarning, injected: set[str]) -> Item:
+    from gitmem.privacy.redact import redact
+
+    commit = warning.commit
+    source = (
+        f"commit {commit.oid[:12]}; {commit.date[:10]}; {_KINDS[warning.kind]} {_place(warning)}"
+    )
+    subject = clip(redact(commit.subject, hook.settings.redact_patterns), _SUBJECT_LENGTH)
+    quotes = [subject, clip(warning.quote, _QUOTE_LENGTH)]
+    if warning.attempt:
+        source += f"; the attempt was {warning.attempt.oid[:12]}"
+    return _once(Item(commit.oid, source, [quote for quote in quotes if quote]), injected)

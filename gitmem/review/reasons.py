@@ -1,0 +1,105 @@
+"""Report the warnings on a diff, each commit with all that `why` knows of it."""
+
+import contextlib
+from collections.abc import Iterable, Sequence
+
+from gitmem.history.changes import Change
+from gitmem.history.reasons import Reasons
+from gitmem.history.report import ChangeReport
+from gitmem.history.reporting import change_report
+from gitmem.history.story import Story
+from gitmem.progress import Progress
+from gitmem.review.diff import Diff
+from gitmem.review.report import DiffReport, Overwritten, Reversal
+from gitmem.review.warnings.edits import FileEdit
+from gitmem.review.warnings.finder import Limits, WarningFinder
+from gitmem.review.warnings.model import OVERWRITES, CommitWarning, runs_of
+from gitmem.workspace import Workspace
+
+_MAX_REVERSALS = 5
+_MAX_OVERWRITTEN = 12
+_MAX_EXCERPT = 6
+# A line no longer than this, such as `return None`, makes a poor quotation.
+_SHORT_LINE = 12
+
+
+def open_finder(workspace: Workspace, diff: Diff) -> "contextlib.closing[WarningFinder]":
+    edits = [
+        FileEdit(file.old.path, file.old.source.decode(), file.new.path, file.new.source.decode())
+        for file in diff.files
+    ]
+    return contextlib.closing(WarningFinder(workspace, diff.before, edits))
+
+
+def add_commits(
+    report: DiffReport, diff: Diff, finder: WarningFinder, limits: Limits, progress: Progress
+) -> None:
+    """Fill in a report's `reversals` and `overwritten`."""
+    warnings = finder.commits(limits, progress)
+    reversals = [each for each in warnings if each.kind != OVERWRITES][:_MAX_REVERSALS]
+    overwritten = [each for each in warnings if each.kind == OVERWRITES][:_MAX_OVERWRITTEN]
+    changes = _describe(diff, finder, reversals + overwritten)
+    for warning in reversals:
+        assert warning.kind != OVERWRITES
+        reversal = Reversal(
+            kind=warning.kind,
+            path=warning.edit.path,
+            share=warning.share,
+            change=changes[warning.commit.oid],
+            attempt=changes.get(warning.attempt.oid) if warning.attempt else None,
+        )
+        report["reversals"].append(reversal)
+
+    by_pull_request: dict[str, Overwritten] = {}
+    for warning in overwritten:
+        change = changes[warning.commit.oid]
+        finding = Overwritten(
+            symbol=finder.syntax(warning.edit).name_at(warning.lines[0]),
+            path=warning.edit.old_path,
+            lines=runs_of(warning.lines),
+            placed=warning.placed,
+            code=quote_line(diff, warning.edit, warning.lines),
+            change=change,
+        )
+        label = change["merge"]["label"] if change["merge"] else None
+        by_pull_request.setdefault(label or change["commit"], finding)
+    report["overwritten"] = list(by_pull_request.values())
+
+
+def quote_line(diff: Diff, edit: FileEdit, lines: Iterable[int]) -> str:
+    """Quote the most telling of those lines that the edit changes, or nothing if it only adds."""
+
+    def quotability(line: int) -> tuple[bool, float]:
+        return len(edit.old_lines[line - 1].strip()) > _SHORT_LINE, edit.changed[line].lost
+
+    changed = [line for line in lines if line in edit.changed]
+    if not changed:
+        return ""
+    return diff.quote(diff.before, edit.old_path, max(changed, key=quotability))
+
+
+def _describe(
+    diff: Diff, finder: WarningFinder, warnings: Sequence[CommitWarning]
+) -> dict[str, ChangeReport]:
+    """Look up what was recorded about each commit, all together."""
+    changes: dict[str, Change] = {}
+    for warning in warnings:
+        edit = warning.edit
+        name = ""
+        if warning.lines:
+            name = finder.syntax(edit).name_at(warning.lines[0]) or ""
+        lines = warning.lines[:_MAX_EXCERPT] if warning.kind == OVERWRITES else []
+        excerpt = tuple(f"+ {diff.quote(diff.before, edit.old_path, line)}" for line in lines)
+        change = Change(warning.commit.oid, warning.path, name, ["body"], excerpt=excerpt)
+        changes.setdefault(change.commit, change)
+        if warning.attempt and warning.kind != OVERWRITES:
+            attempt = Change(warning.attempt.oid, warning.path, name, ["body"])
+            changes.setdefault(attempt.commit, attempt)
+    if not changes:
+        return {}
+    history = finder.history
+    patterns = history.workspace.settings.redact_patterns
+    story = Story.of_changes(list(changes.values()))
+    reasons = Reasons(diff.before, story, history.releases, patterns)
+    reasons.look_further(changes)
+    return {oid: change_report(evidence) for oid, evidence in reasons.evidence.items()}

@@ -1,0 +1,260 @@
+"""Tell which lines an edit really changes, unlike those that it only moves, rewraps or comments.
+
+It compares words, and needs no parser. Lines count from 1, in the old text unless said otherwise.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel, Levenshtein
+
+from callgraph.languages import language_of
+from callgraph.text import split_lines
+from gitmem.history.alignment import is_comment
+from gitmem.history.lines.tokens import tokens_of
+from gitmem.history.overlap import Effect, Phrase
+from gitmem.index.roles import is_secondary
+from gitmem.index.sections import is_doc
+from gitmem.memory.anchors.lines import Lines
+
+# A shorter line may turn up elsewhere by chance.
+_MIN_MOVED_WORDS = 4
+_MOSTLY = 0.5
+# Comparing words takes the product of the two sides. A larger hunk is a rewrite anyway.
+_MAX_WORD_PAIRS = 200_000_000
+_DEFINING = frozenset({"class", "def", "fn", "for", "func", "function", "let", "var"})
+# A string of several plain words, such as an error's message.
+_SENTENCE = re.compile(r"""(["'])(?=(?:[^"'\s]*+\s){3})[^"']*+\1""")
+_PLAIN_WORD = re.compile(r"[A-Z]?[a-z]+")
+
+
+class Word(NamedTuple):
+    text: str
+    line: int
+
+
+class Hunk(NamedTuple):
+    """A stretch of the old text, and what stands in its place in the new."""
+
+    # The line above it, which is 0 at the top.
+    above: int
+    old: list[Word]
+    new: list[Word]
+
+
+class LineChange(NamedTuple):
+    """What an edit does to one line."""
+
+    # The share of its words that go, from 0 to 1. It is 0 for a line that only gains some.
+    lost: float
+    # Nothing takes the place of what goes.
+    is_dropped: bool
+    # Only the wording of a message in it changes.
+    is_reworded: bool
+
+
+class FileEdit:
+    """One file's text before an edit and after it. A side that has no file has an empty path."""
+
+    def __init__(self, old_path: str, old_text: str, new_path: str, new_text: str) -> None:
+        self.old_path = old_path
+        self.old_text = old_text
+        self.new_path = new_path
+        self.new_text = new_text
+        self.path = new_path or old_path
+        self.language = language_of(self.path, (old_text or new_text).encode(errors="replace"))
+        self.old_lines = split_lines(old_text)
+        self.new_lines = split_lines(new_text)
+        # `compare_edits` fills these in, since code may move from one file to another.
+        self.changed: dict[int, LineChange] = {}
+        # The words of the new lines that follow each of these lines.
+        self.inserted: dict[int, list[Word]] = {}
+
+    @cached_property
+    def old_code(self) -> Lines:
+        return Lines(self.old_text.encode(errors="replace"))
+
+    @cached_property
+    def new_code(self) -> Lines:
+        return Lines(self.new_text.encode(errors="replace"))
+
+    @cached_property
+    def effect(self) -> Effect:
+        return Effect.of(self.old_text, self.new_text, is_code=bool(self.language))
+
+    @property
+    def is_harmless(self) -> bool:
+        return not (self.changed or self.inserted)
+
+    @cached_property
+    def hunks(self) -> list[Hunk]:
+        """The stretches whose words differ."""
+        old = [line.strip() for line in self.old_lines]
+        new = [line.strip() for line in self.new_lines]
+        hunks = []
+        old_at = new_at = 0
+        # The last block is an empty one at the end of both texts.
+        for block in Indel.opcodes(old, new).as_matching_blocks():
+            if block.size and not any(
+                re.search(r"\w", line) for line in old[block.a :][: block.size]
+            ):
+                continue  # a bracket or a blank line does not part two hunks
+            if block.a > old_at or block.b > new_at:
+                old_words = self._words(self.old_code, old, range(old_at, block.a))
+                new_words = self._words(self.new_code, new, range(new_at, block.b))
+                if _texts(old_words) != _texts(new_words):
+                    hunks.append(Hunk(old_at, old_words, new_words))
+            old_at = block.a + block.size
+            new_at = block.b + block.size
+        return hunks
+
+    def _words(self, code: Lines, lines: list[str], indexes: range) -> list[Word]:
+        words = []
+        for index in indexes:
+            line = lines[index]
+            if is_doc(self.path):
+                texts = line.split()
+            elif is_comment(line) or index + 1 not in code.tokens:
+                continue
+            else:
+                # A string of mere signs, such as a separator, has no words but is a value.
+                signs = [token.text for token in tokens_of(line) if token.text.startswith('"')]
+                texts = code.tokens[index + 1] + signs
+            words += [Word(text, index + 1) for text in texts]
+        return words
+
+    def text_near(self, numbers: Sequence[int]) -> str:
+        """Return some lines with all that the edit writes in their place, or just after them."""
+        new_numbers: set[int] = set()
+        for hunk in self.hunks:
+            if hunk.above in numbers or any(word.line in numbers for word in hunk.old):
+                new_numbers.update(word.line for word in hunk.new)
+        lines = [self.old_lines[number - 1] for number in numbers if number in self.changed]
+        lines += [self.new_lines[number - 1] for number in sorted(new_numbers)]
+        return "\n".join(lines)
+
+
+def compare_edits(edits: Sequence[FileEdit]) -> None:
+    """Fill in the lines that each edit changes. The edits are those of one change."""
+    renames = _find_renames(edits)
+    written: set[Phrase] = set()
+    for edit in edits:
+        # A test that repeats a line does not keep it in the product.
+        if not is_secondary(edit.path):
+            written.update(_phrases_written(edit))
+    for edit in edits:
+        arrived = written.union(_phrases_written(edit))
+        for hunk in edit.hunks:
+            old = [Word(renames.get(text, text), line) for text, line in hunk.old]
+            _compare_hunk(edit, hunk._replace(old=old), arrived)
+
+
+def _compare_hunk(edit: FileEdit, hunk: Hunk, arrived: set[Phrase]) -> None:
+    kept = _align(hunk)
+    old_by_line = _by_line(hunk.old)
+    gone: dict[int, list[str]] = {}
+    for at, word in enumerate(hunk.old):
+        if at not in kept:
+            gone.setdefault(word.line, []).append(word.text)
+
+    # A new word belongs to the old line of a kept word on its own line, or else to a new line.
+    old_line_of = {hunk.new[new_at].line: hunk.old[at].line for at, new_at in kept.items()}
+    old_at_of = {new_at: at for at, new_at in kept.items()}
+    gained: dict[int, list[str]] = {}
+    last_line = hunk.above
+    for new_at, word in enumerate(hunk.new):
+        if new_at in old_at_of:
+            last_line = hunk.old[old_at_of[new_at]].line
+        elif word.line in old_line_of:
+            gained.setdefault(old_line_of[word.line], []).append(word.text)
+        else:
+            edit.inserted.setdefault(last_line, []).append(word)
+
+    only_removes = len(kept) == len(hunk.new)
+    for number, words in old_by_line.items():
+        lost = gone.get(number, [])
+        if not (lost or number in gained):
+            continue
+        is_reworded = _only_rewords(edit.old_lines[number - 1], lost, gained.get(number, []))
+        change = LineChange(len(lost) / len(words), only_removes, is_reworded)
+        moved = _share_moved(words, arrived) if lost else 0
+        if moved >= _MOSTLY:
+            change = change._replace(lost=min(change.lost, 1 - moved), is_dropped=False)
+        if moved < 1:
+            edit.changed[number] = change
+
+
+def _align(hunk: Hunk) -> dict[int, int]:
+    """Map the position of each old word that stays to its new one."""
+    if len(hunk.old) * len(hunk.new) > _MAX_WORD_PAIRS:
+        return {}
+    kept = {}
+    for block in Indel.opcodes(_texts(hunk.old), _texts(hunk.new)).as_matching_blocks():
+        for offset in range(block.size):
+            kept[block.a + offset] = block.b + offset
+    return kept
+
+
+def _share_moved(words: list[str], arrived: set[Phrase]) -> float:
+    """Measure how much of a line turns up among what the change writes, here or elsewhere."""
+    # An expression that is extracted loses its `return`.
+    if words[0] == "return":
+        words = words[1:]
+    if len(words) < _MIN_MOVED_WORDS:
+        return 0
+    return sum(phrase in arrived for phrase in pairwise(words)) / (len(words) - 1)
+
+
+def _only_rewords(line: str, lost: list[str], gained: list[str]) -> bool:
+    sentences = " ".join(match[0] for match in _SENTENCE.finditer(line))
+    if not (sentences and lost) or not all(map(_PLAIN_WORD.fullmatch, lost + gained)):
+        return False
+    return set(lost).issubset(re.findall(r"\w+", sentences))
+
+
+def _phrases_written(edit: FileEdit) -> Iterator[Phrase]:
+    for hunk in edit.hunks:
+        yield from pairwise(_texts(hunk.new))
+
+
+def _find_renames(edits: Sequence[FileEdit]) -> dict[str, str]:
+    """Find the names that are defined in the changed lines, and replaced throughout by a new one.
+
+    A name that is replaced only once does not count, since that may be a real change.
+    """
+    replacements: Counter[tuple[str, str]] = Counter()
+    old_counts: Counter[str] = Counter()
+    defined = set()
+    for hunk in (hunk for edit in edits for hunk in edit.hunks):
+        old, new = _texts(hunk.old), _texts(hunk.new)
+        old_counts.update(old)
+        for word, following in pairwise(old):
+            if word in _DEFINING:
+                defined.add(following)
+            elif following in ("=", "in"):
+                defined.add(word)
+        if len(old) * len(new) <= _MAX_WORD_PAIRS:
+            for step in Levenshtein.editops(old, new):
+                if step.tag == "replace":
+                    replacements[old[step.src_pos], new[step.dest_pos]] += 1
+    renames = {}
+    for (old_name, new_name), count in replacements.items():
+        is_everywhere = count == old_counts[old_name] > 1 and new_name not in old_counts
+        if is_everywhere and old_name in defined and new_name.isidentifier():
+            renames[old_name] = new_name
+    return renames
+
+
+def _texts(words: Sequence[Word]) -> list[str]:
+    return [word.text for word in words]
+
+
+def _by_line(words: Sequence[Word]) -> Mapping[int, list[str]]:
+    lines: dict[int, list[str]] = {}
+    for text, number in words:
+        lines.setdefault(number, []).append(text)
+    return lines

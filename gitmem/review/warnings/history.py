@@ -1,0 +1,87 @@
+"""Read the history behind one change, each thing once. It is that of the change's base."""
+
+import contextlib
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gitmem.git.commits import Commit, read_commits
+from gitmem.git.snapshot import MEMORY_FOLDERS, Snapshot
+from gitmem.history.overlap import Effect
+from gitmem.index.roles import is_secondary
+from gitmem.index.sections import is_doc
+from gitmem.progress import Progress
+from gitmem.review.warnings.edits import FileEdit
+from gitmem.review.warnings.past import FilePast
+from gitmem.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gitmem.history.lineage import Tracer
+    from gitmem.history.releases import Releases
+
+
+class History:
+    """Close it after use. What is slow to import is imported only once a warning is likely."""
+
+    def __init__(self, workspace: Workspace, base: Snapshot) -> None:
+        self.workspace = workspace
+        self.repository = workspace.repository
+        self.base = base
+        self._stack = contextlib.ExitStack()
+        self._pasts: dict[str, FilePast] = {}
+        self._commits: dict[str, Commit] = {}
+        self._effects: dict[tuple[str, str], Effect] = {}
+
+    def close(self) -> None:
+        self._stack.close()
+
+    @cached_property
+    def tracer(self) -> "Tracer":
+        from gitmem.history.lineage import Tracer, ignored_commits
+
+        tracer = Tracer(self.workspace, ignored_commits(self.base), Progress())
+        return self._stack.enter_context(contextlib.closing(tracer))
+
+    @cached_property
+    def releases(self) -> "Releases":
+        from gitmem.history.releases import Releases
+
+        releases = Releases(self.workspace, self.base.commit)
+        return self._stack.enter_context(contextlib.closing(releases))
+
+    def past(self, edit: FileEdit) -> FilePast:
+        path = edit.old_path or edit.path
+        if path not in self._pasts:
+            self._pasts[path] = FilePast(self.workspace, self.base.commit, path)
+        return self._pasts[path]
+
+    def commits(self, oids: Iterable[str]) -> list[Commit]:
+        """Read commits with the names of their files. Memories do not count among those."""
+        wanted = list(dict.fromkeys(oids))
+        unread = [oid for oid in wanted if oid not in self._commits]
+        for commit in read_commits(self.repository, unread, renames=False, blobs=False):
+            files = [file for file in commit.files if not file.path.startswith(MEMORY_FOLDERS)]
+            self._commits[commit.oid] = commit._replace(files=files)
+        return [self._commits[oid] for oid in wanted if oid in self._commits]
+
+    def effect(self, oid: str, path: str, *, is_code: bool, old_path: str = "") -> Effect:
+        """Work out what a commit did to a file."""
+        if (oid, path) not in self._effects:
+            old = self.repository.objects.text(f"{oid}^:{old_path or path}") or b""
+            new = self.repository.objects.text(f"{oid}:{path}") or b""
+            self._effects[oid, path] = Effect.of(old.decode(), new.decode(), is_code=is_code)
+        return self._effects[oid, path]
+
+    def quote(self, commit: Commit, code: Sequence[str]) -> str:
+        """Quote what a message says about some lines. It is redacted before it is cut."""
+        from gitmem.history.quotes import reason_in
+        from gitmem.history.topic import Breadth, Topic
+
+        clean = commit._replace(message=self.workspace.redacted(commit.message))
+        topic = Topic("\n".join(code))
+        return reason_in(clean.body, clean.subject, topic, Breadth.of(commit.files))
+
+
+def breadth_of(commit: Commit) -> int:
+    """Count the product's own files that a commit changed."""
+    return sum(not (is_secondary(file.path) or is_doc(file.path)) for file in commit.files)

@@ -1,0 +1,239 @@
+"""Find the commits that wrote the lines which an edit removes or alters, and that say why."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+from gitmem.git.commits import Commit
+from gitmem.history.changes import MISSING_GAP
+from gitmem.history.lines.diff import LineDiff
+from gitmem.history.lines.trail import Touch, Trail
+from gitmem.history.messages import classify, explains, mentions_fix, says_something
+from gitmem.history.overlap import Phrase, is_import, words_of
+from gitmem.index.roles import is_secondary
+from gitmem.review.warnings.edits import FileEdit
+from gitmem.review.warnings.history import History
+from gitmem.review.warnings.model import OVERWRITES, CommitWarning
+from gitmem.review.warnings.past import hashed, names_fault
+from gitmem.review.warnings.reversals import attempt_behind, landed_together
+
+_CONDITION = re.compile(r"\s*(?:\}? ?else if|if|elif|while|unless|except|and|or|&&|\|\|)\W")
+# Every release overwrites the version, and a bare keyword has no reason of its own.
+_SAYS_NOTHING = re.compile(
+    r"""["'_]*version["'_]*\s*[:=]\s*["']v?\d+\.\d+.*|\W*(?:else|try|finally|end)\W*""", re.I
+)
+# A condition that only gains a clause still says what it said, for fewer or more cases.
+_NARROWED = 0.4
+_MAX_LINES = 120
+_MAX_CANDIDATES = 12
+# A commit that wrote less of a line than this may have had nothing to do with the part that goes.
+_MIN_CREDIT = 0.1
+_MAX_FILES = 25
+_FOCUSED_FILES = 6
+_TELLING_SHARE = 0.25
+_MIN_WORTH = 1.0
+
+
+class _Claim(NamedTuple):
+    """One commit's part in the lost lines."""
+
+    touch: Touch
+    # By line: how much of the commit's work on it goes.
+    lines: dict[int, float]
+
+    @property
+    def weight(self) -> float:
+        return sum(self.lines.values())
+
+    @property
+    def is_placed(self) -> bool:
+        return self.touch.kind == "moved"
+
+
+class Overwritten(NamedTuple):
+    worth: float
+    # The phrases that the commit brought and that now go.
+    phrases: frozenset[Phrase]
+    warning: CommitWarning
+
+
+def lost_lines(edit: FileEdit) -> dict[int, float]:
+    """Tell how much of each line goes, for the lines that may have a reason of their own."""
+    lost = {}
+    for number, change in edit.changed.items():
+        line = edit.old_lines[number - 1]
+        if change.is_reworded or _SAYS_NOTHING.fullmatch(line.strip()):
+            continue
+        if edit.language and is_import(line) and not change.is_dropped:
+            continue
+        # Tests and examples are edited along with the code. Only dropping one loses something.
+        if is_secondary(edit.path) and not (change.is_dropped and change.lost == 1):
+            continue
+        if change.lost:
+            lost[number] = change.lost
+        elif _CONDITION.match(line):
+            lost[number] = _NARROWED
+    return dict(sorted(lost.items())[:_MAX_LINES])
+
+
+class Tracing(NamedTuple):
+    """Which lost lines to follow back, and to what time. 0 is all the way."""
+
+    lines: Mapping[int, float]
+    since: int = 0
+
+
+def worth_tracing(history: History, edit: FileEdit, lost: Mapping[int, float]) -> Tracing:
+    """Keep only the lines that the file's own past suggests a reason for. Most have none."""
+    past = history.past(edit)
+    going = hashed(edit.effect.lost)
+    phrases = {number: hashed(_phrases_at(edit, number)) & going for number in lost}
+    lines = {}
+    times = []
+    for step in past.steps:
+        own = [number for number in lost if not step.gained.isdisjoint(phrases[number])]
+        if own and (step.may_explain or step.may_move or past.attempt_behind(step)):
+            lines.update({number: lost[number] for number in own})
+            times.append(0 if step.may_move else step.time)
+    return Tracing(lines, min(times, default=0))
+
+
+def trace(history: History, edit: FileEdit, tracing: Tracing) -> dict[int, Trail]:
+    """Follow lines back from the base. One that is not committed as it stands has no trail."""
+    committed = history.repository.objects.text(f"{history.base.commit}:{edit.old_path}")
+    if not (committed and tracing.lines):
+        return {}
+    diff = LineDiff(edit.old_text.encode(errors="replace"), committed)
+    numbers = {}
+    for number in tracing.lines:
+        index = diff.unchanged(number - 1)
+        if index is not None:
+            numbers[number] = index + 1
+    tracer = history.tracer
+    try:
+        trails = tracer.trails(history.base.commit, edit.old_path, numbers.values(), tracing.since)
+    finally:
+        tracer.close()
+    return {number: trails[in_base] for number, in_base in numbers.items()}
+
+
+def lacks_objects(trails: Mapping[int, Trail]) -> bool:
+    return any(trail.gap == MISSING_GAP for trail in trails.values())
+
+
+def find_overwritten(
+    history: History, edit: FileEdit, lost: Mapping[int, float], trails: Mapping[int, Trail]
+) -> Iterator[Overwritten]:
+    """Yield the commits behind the lost lines whose reasons are worth reading."""
+    claims = _claims(edit, lost, trails)
+
+    def likelihood(oid: str) -> float:
+        subject = history.repository.objects.commit(oid).message.partition("\n")[0]
+        return math.sqrt(claims[oid].weight) * (3 if names_fault(subject) else 1)
+
+    likeliest = sorted(claims, key=likelihood, reverse=True)[:_MAX_CANDIDATES]
+    for commit in history.commits(likeliest):
+        if found := _judge(history, edit, commit, claims[commit.oid]):
+            yield found
+
+
+def _claims(
+    edit: FileEdit, lost: Mapping[int, float], trails: Mapping[int, Trail]
+) -> dict[str, _Claim]:
+    claims: dict[str, _Claim] = {}
+    for number, trail in trails.items():
+        credits = dict(trail.credits(edit.old_lines[number - 1]))
+        for touch in trail.touches:
+            share = credits.get(touch.commit, 0)
+            # It only moved the line within its file, yet that place may be its fix.
+            if touch.kind == "moved" and touch.old_path == touch.path:
+                share = float(edit.changed[number].is_dropped)
+            if share >= _MIN_CREDIT:
+                claim = claims.setdefault(touch.commit, _Claim(touch, {}))
+                claim.lines[number] = math.sqrt(lost[number] * share)
+    return claims
+
+
+def _judge(history: History, edit: FileEdit, commit: Commit, claim: _Claim) -> Overwritten | None:
+    kind = classify(commit.message)
+    if len(commit.files) > _MAX_FILES or kind.is_routine or (kind.is_chore and not kind.is_revert):
+        return None
+    # Only the lines that lose phrases which this very commit brought count.
+    touch = claim.touch
+    brought = history.effect(commit.oid, touch.path, is_code=bool(edit.language)).gained
+    going = brought & edit.effect.lost
+    phrases = {number: going & _phrases_at(edit, number, claim.is_placed) for number in claim.lines}
+    claim = claim._replace(lines={n: weight for n, weight in claim.lines.items() if phrases[n]})
+    if not claim.lines:
+        return None
+
+    attempt = attempt_behind(history, edit, commit)
+    if attempt and landed_together(history, attempt, commit):
+        return None
+    warning = CommitWarning(
+        kind=OVERWRITES,
+        commit=commit,
+        path=touch.path,
+        edit=edit,
+        lines=sorted(claim.lines),
+        share=round(len(going) / len(brought), 2),
+        quote=history.quote(commit, [edit.old_lines[number - 1] for number in claim.lines]),
+        attempt=attempt,
+        placed=claim.is_placed,
+    )
+    worth = _worth(warning, claim.weight, len(going) / len(brought))
+    if worth < _MIN_WORTH:
+        return None
+    return Overwritten(worth, frozenset().union(*phrases.values()), warning)
+
+
+def _phrases_at(edit: FileEdit, number: int, with_previous: bool = False) -> set[Phrase]:
+    """Return a line's phrases, with those that join it to the next word and maybe the previous."""
+    lines = edit.old_lines
+    index = number - 1
+    words = words_of(lines[index])
+    words += words_of(" ".join(lines[index + 1 : index + 3]))[:1]
+    if with_previous:
+        words = words_of(" ".join(lines[max(index - 2, 0) : index]))[-1:] + words
+    return set(pairwise(words))
+
+
+def _worth(warning: CommitWarning, weight: float, share: float) -> float:
+    """Score how much whoever makes the edit would gain from reading this commit's reason."""
+    score = _reason_score(warning)
+    if is_secondary(warning.path):
+        if not names_fault(warning.commit.subject):
+            return 0
+        score *= 0.6
+    # The more of a commit's work goes, the likelier that its message is about that.
+    score *= math.pow(min(share / _TELLING_SHARE, 2), 0.35)
+    score *= math.pow(min(weight, 4), 0.3)
+    spread = max(len(warning.commit.files), _FOCUSED_FILES) / _FOCUSED_FILES
+    return score / math.sqrt(spread)
+
+
+def _reason_score(warning: CommitWarning) -> float:
+    """Score how well a commit says what went wrong without its lines. "Add X" mostly does not."""
+    subject = warning.commit.subject
+    reason = warning.quote
+    if not (reason or warning.attempt or says_something(subject)):
+        return 0
+    score = 0.3
+    if names_fault(subject) or warning.attempt:
+        score += 1
+    if reason:
+        score += 0.15
+    if re.search(r"#\d", warning.commit.message):
+        score += 0.15
+    if mentions_fix(reason) and not classify(subject).is_feature:
+        score += 0.3
+    if explains(f"{subject} {reason}"):
+        score += 0.7
+    # Where code is simply dropped, what it was for is the reason.
+    if all(warning.edit.changed[number].is_dropped for number in warning.lines):
+        score += 0.8
+    if warning.placed:
+        score += 0.4
+    return score
