@@ -26,11 +26,11 @@ _SPELLED = {
 }  # fmt: skip
 _DIGITS = r"0x[0-9a-f_]{1,20}|\d{1,3}(?:,\d{3})+|\d[\d_]{0,20}(?:\.\d{1,9})?"
 _ASKED = re.compile(
-    rf"(?i)(?<![\w.#])(?<!\w-)(?P<number>-?(?:{_DIGITS})|{'|'.join(_SPELLED)})(?:\.\d+)*"
+    rf"(?i)(?<![\w.#])(?<!\w-)(?<![a-z]/)(?P<number>-?(?:{_DIGITS})|{'|'.join(_SPELLED)})(?:\.\d+)*"
     rf"(?:[ -]?(?P<unit>{'|'.join(_UNITS)}))?(?!\w)"
 )
 _LITERAL = r"(?:0x[0-9a-f_]{1,20}|(?:\d[\d_]{0,20}(?:\.\d{1,9})?|\.\d{1,9})(?:e-?\d{1,2})?)"
-_IN_CODE = re.compile(rf"(?i)(?<![\w.])-?{_LITERAL}(?:[ul]*\s*(?:\*|<<)[\s(]*{_LITERAL}){{0,4}}")
+_IN_CODE = re.compile(rf"(?i)(?<![\w.#])-?{_LITERAL}(?:[ul]*\s*(?:\*|<<)[\s(]*{_LITERAL}){{0,4}}")
 _MAX_SHIFT = 64
 
 
@@ -59,7 +59,8 @@ def take_quantities(question: str) -> tuple[str, list[Quantity]]:
 def numbers_in(text: str) -> set[float]:
     """Return each number in a text, and the value of each product such as `64 * 1024`."""
     numbers = set()
-    for expression in _IN_CODE.findall(text):
+    # In a shell's `${NAME:-1}`, the dash is no sign.
+    for expression in _IN_CODE.findall(re.sub(r"(\$\{\w+):-", r"\1 ", text)):
         factors = []
         for shift, literal in re.findall(rf"(?i)(<<[\s(]*)?(-?{_LITERAL})", expression):
             value = _value_of(literal.lower())

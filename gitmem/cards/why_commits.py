@@ -130,7 +130,7 @@ class _Screen:
             among = f" (in {len(read)} of its {len(fate['files'])} files)"
         if fate["today"]:
             return f"its lines{among} at {at}:"
-        return f"its lines{among} have all been edited, moved or removed since"
+        return f"git blame credits it with no line there{among} at {at}"
 
 
 def _describe_file(file: FileCount) -> str:
