@@ -35,9 +35,12 @@ class LineMatch(NamedTuple):
     passage: LineRange
     # The share of the question, by weight, that it and its surroundings hold.
     coverage: float
+    # The same, with each term counted whole or not at all, and the words that are not there.
     presence: float
-    # The share that the line holds alone.
+    missing: list[str]
+    # The share that the line holds alone, and that its symbol's name, docs and path do.
     own: float
+    by_symbol: float
     holds_number: bool
 
 
@@ -62,10 +65,13 @@ def match_lines(
     own = [terms.shares_in(statement.text) for statement in statements]
     comments = [terms.shares_in(statement.comment) for statement in statements]
     said = [best_of((1.0, code), (1.0, note)) for code, note in zip(own, comments, strict=True)]
-    background = best_of(
+    of_symbol = best_of(
         (_IN_ITS_SYMBOL_NAME, terms.shares_in(record.symbol or "")),
         (_IN_ITS_SYMBOL_DOC, terms.shares_in(doc)),
         (_IN_ITS_PATH, terms.shares_in(record.path or "")),
+    )
+    background = best_of(
+        (1.0, of_symbol),
         (_ELSEWHERE_IN_FILE, in_file),
         *((_ELSEWHERE_IN_RECORD, shares) for shares in said),
     )
@@ -95,7 +101,9 @@ def match_lines(
             passage=LineRange(min(passage), max(passage)),
             coverage=terms.coverage(shares),
             presence=terms.presence(shares),
+            missing=terms.missing(shares),
             own=terms.coverage(own[index]),
+            by_symbol=terms.coverage(of_symbol),
             holds_number=terms.holds_number(own[index]),
         )
 

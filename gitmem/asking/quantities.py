@@ -17,33 +17,39 @@ _UNITS = {
     r"k|ki?b|kilobytes?": (1e3, 2**10),
     r"m|mi?b|megabytes?": (1e6, 2**10, 2**20),
     r"gi?b|gigabytes?": (1e9, 2**10, 2**20, 2**30),
+    r"thousand": (1e3,),
+    r"million": (1e6,),
     r"%|percent": (0.01,),
     r"x|bytes?|times": (),
 }
 _SPELLED = {
     "zero": 0, "two": 2, "twice": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7,
-    "eight": 8, "nine": 9, "ten": 10,
+    "eight": 8, "nine": 9, "ten": 10, "hundred": 100, "thousand": 1000, "million": 1_000_000,
 }  # fmt: skip
 _DIGITS = r"0x[0-9a-f_]{1,20}|\d{1,3}(?:,\d{3})+|\d[\d_]{0,20}(?:\.\d{1,9})?"
 _ASKED = re.compile(
-    rf"(?i)(?<![\w.#])(?<!\w-)(?<![a-z]/)(?P<number>-?(?:{_DIGITS})|{'|'.join(_SPELLED)})(?:\.\d+)*"
+    rf"(?i)(?<![\w.#])(?<!\w-)(?<![a-z]/)(?P<number>-?(?:{_DIGITS})|{'|'.join(_SPELLED)})(?!\.\d)"
     rf"(?:[ -]?(?P<unit>{'|'.join(_UNITS)}))?(?!\w)"
 )
 _LITERAL = r"(?:0x[0-9a-f_]{1,20}|(?:\d[\d_]{0,20}(?:\.\d{1,9})?|\.\d{1,9})(?:e-?\d{1,2})?)"
 _IN_CODE = re.compile(rf"(?i)(?<![\w.#])-?{_LITERAL}(?:[ul]*\s*(?:\*|<<)[\s(]*{_LITERAL}){{0,4}}")
+_VERSION = re.compile(r"(?<![\d.])\d{1,9}(?:\.\d{1,9}){2,3}")
 _MAX_SHIFT = 64
 
 
 class Quantity(NamedTuple):
     # Its digits, as a word of the index.
     digits: str
-    # The numbers that it may be written as.
-    values: frozenset[float]
+    # The numbers that it may be written as. A version, such as 1.0.1, is text.
+    values: frozenset[float | str]
 
 
 def take_quantities(question: str) -> tuple[str, list[Quantity]]:
     """Return the question without its quantities, and those."""
-    quantities = []
+    quantities = [
+        Quantity(version, frozenset([version])) for version in _VERSION.findall(question)
+    ]
+    question = _VERSION.sub(" ", question)
     for match in _ASKED.finditer(question):
         typed = match["number"].lower().replace(",", "")
         value = _SPELLED[typed] if typed in _SPELLED else _value_of(typed)
@@ -56,9 +62,9 @@ def take_quantities(question: str) -> tuple[str, list[Quantity]]:
     return _ASKED.sub(" ", question), quantities
 
 
-def numbers_in(text: str) -> set[float]:
-    """Return each number in a text, and the value of each product such as `64 * 1024`."""
-    numbers = set()
+def numbers_in(text: str) -> set[float | str]:
+    """Return each number and version in a text, and the value of each product such as `64 * 1024`."""
+    numbers: set[float | str] = set(_VERSION.findall(text))
     # In a shell's `${NAME:-1}`, the dash is no sign.
     for expression in _IN_CODE.findall(re.sub(r"(\$\{\w+):-", r"\1 ", text)):
         factors = []

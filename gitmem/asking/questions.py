@@ -1,99 +1,49 @@
-"""Choose the line, or else the commit, that a question in words is about.
-
-`search` ranks the code and the commits. The line is then chosen inside its best results.
-"""
-
-import re
-from collections.abc import Iterator, Sequence
-from itertools import combinations
-from typing import NamedTuple
+"""Choose the lines, the function or the commit that a question in words is about, if it is sure."""
 
 from callgraph.symbols import CALLABLE_KINDS
-from gitmem.asking.line_matching import LineMatch, match_lines
+from gitmem.asking.line_ranking import (
+    RECORDS,
+    Message,
+    RankedLine,
+    Written,
+    lines_written,
+    match_message,
+    rank_lines,
+)
 from gitmem.asking.quantities import take_quantities
 from gitmem.asking.reading import Code, Commit, exactly
 from gitmem.asking.report import Alternative, Chosen
-from gitmem.asking.terms import Shares, Terms
+from gitmem.asking.terms import Terms
 from gitmem.errors import GitmemError, TargetError
-from gitmem.git.commits import read_commits
 from gitmem.git.snapshot import Snapshot
-from gitmem.history.patches import read_patches
-from gitmem.history.renames import IndexedRenames
 from gitmem.history.target import MAX_TARGET
-from gitmem.index.roles import is_secondary
 from gitmem.progress import Progress
 from gitmem.search.aids import RepositoryAids
 from gitmem.search.blending import rank
 from gitmem.search.corpus import Corpus
-from gitmem.search.evidence import CODE, COMMIT, Evidence, Ranked, is_side_code
+from gitmem.search.evidence import CODE, COMMIT
 from gitmem.search.gathering import gather
 from gitmem.search.query import analyse
 from gitmem.store.keywords import Keywords, Scope
-from gitmem.store.records import Record
 from gitmem.workspace import Workspace
 
-# How many of the search's results are read.
-_RECORDS = 60
 _COMMITS = 8
-# And how many of the records that hold each of the heaviest terms, and each two of them.
-_TERMS_LOOKED_UP = 3
-_HOLDERS = 15
-# A wider commit's message is about few of its lines.
-_MAX_COMMIT_FILES = 12
-_MAX_PARAGRAPHS = 50
-# A line's score is its coverage, and these.
-_BY_RANK = 0.2
-_BY_OWN_WORDS = 0.1
-_BY_NUMBER = 0.15
-_BY_NAME = 0.2
-_BY_PRESENCE = 0.3
-_BY_DECIDING = 0.05
-_SIDE_CODE = 0.65
-# A line or a commit that holds less of the question is no sure answer.
-_SURE_LINE = 0.6
+# A line is sure if it holds so much of the question.
+_SURE_COVERAGE = 0.6
 _SURE_PRESENCE = 0.64
+# Less will do if its score leads those of all other files, and it holds a part of that itself.
+_CLEAR_LEAD = 0.28
+_NEARLY_HALF = 0.42
+_OWN_PART = 0.25
+# A commit is sure if its message holds so much, and so much more than a sure line elsewhere.
 _SURE_COMMIT = 0.8
 _COMMIT_LEAD = 0.3
-_WORTH_LISTING = 0.35
+# A line that adds less to its function's name and docs is no better than the function's others.
+_BEYOND_SYMBOL = 0.12
+_LINE_WORTH_LISTING = 0.35
+_COMMIT_WORTH_LISTING = 0.6
 _OTHER_LINES = 3
 _OTHER_COMMITS = 1
-# People ask about a condition or a value, and seldom about an import or a log message.
-_DECIDES = re.compile(r"\b(?:if|elif|elsif|unless|while|case|when)\b|[=:]\s*[-\d\"'\[(]|\b\d\d")
-_IMPORTS = re.compile(r"(?:import|use|require|from \S+ import|#include)\b")
-
-# By today's path, and then by a line's text: the shares of the best message that added it.
-_Written = dict[str, dict[str, Shares]]
-
-
-class _Line(NamedTuple):
-    score: float
-    record: Record
-    match: LineMatch
-    # It is in a test or an example, and the question asks for neither.
-    is_aside: bool
-
-    @property
-    def is_sure(self) -> bool:
-        coverage = self.match.coverage
-        if self.is_aside:
-            coverage *= _SIDE_CODE
-        return coverage >= _SURE_LINE and self.match.presence >= _SURE_PRESENCE
-
-    @property
-    def target(self) -> str:
-        return f"{self.record.path}:{self.match.passage}"
-
-    @property
-    def is_function(self) -> bool:
-        """Whether only a function's name or docs match, so that all of it is meant."""
-        is_head = self.match.passage.first == self.record.start_line and not self.match.holds_number
-        return is_head and self.record.symbol_kind in CALLABLE_KINDS and bool(self.record.defines)
-
-
-class _Message(NamedTuple):
-    record: Record
-    shares: Shares
-    coverage: float
 
 
 def choose(
@@ -106,141 +56,37 @@ def choose(
     query = analyse(" ".join([words, *(quantity.digits for quantity in quantities)]))
     corpus = Corpus(keywords)
     aids = RepositoryAids(workspace, (keywords, None), None, progress)
-    evidence = gather(corpus, query, [Scope(CODE), Scope(COMMIT)], _RECORDS, aids)
-    ranked = rank(evidence, without=["same file"])
+    evidence = gather(corpus, query, [Scope(CODE), Scope(COMMIT)], RECORDS, aids)
     terms = Terms(words, evidence, quantities)
     if not terms.have_subject:
         raise TargetError("found nothing sure: say what the question is about, or name a line")
 
-    commits = [hit for hit in ranked if hit.record.kind == COMMIT][:_COMMITS]
-    messages = [_match_message(terms, hit.record) for hit in commits]
-    written = _lines_written(workspace, snapshot, messages)
-    code = [hit for hit in ranked if hit.record.kind == CODE]
-    records = _records_to_read(terms, corpus, evidence, code, written)
-    lines = list(_best_lines(terms, corpus, records, code, written))
-    lines.sort(key=lambda line: -line.score)
+    ranked = rank(evidence, without=["same file"])
+    commits = [hit.record for hit in ranked if hit.record.kind == COMMIT][:_COMMITS]
+    messages = [match_message(terms, commit) for commit in commits]
+    written = lines_written(workspace, snapshot, messages)
+    lines = rank_lines(terms, corpus, [hit for hit in ranked if hit.record.kind == CODE], written)
     return _decide(lines, messages, written, corpus)
 
 
-def _match_message(terms: Terms, record: Record) -> _Message:
-    """Take the subject with one paragraph. A long message holds most words somewhere."""
-    paragraphs = re.split(r"\n\s*\n", record.text)[:_MAX_PARAGRAPHS]
-    shares = max(
-        (terms.shares_in(f"{record.title}\n{paragraph}") for paragraph in paragraphs),
-        key=terms.coverage,
-    )
-    return _Message(record, shares, terms.coverage(shares))
-
-
-def _lines_written(
-    workspace: Workspace, snapshot: Snapshot, messages: Sequence[_Message]
-) -> _Written:
-    """Collect the lines that the matching commits added."""
-    by_oid = {message.record.commit or "": message for message in messages}
-    renames = IndexedRenames(workspace.facts)
-    written: _Written = {}
-    for commit in read_commits(workspace.repository, list(by_oid)):
-        changes = [change for change in commit.files if not is_secondary(change.path)]
-        if len(changes) > _MAX_COMMIT_FILES:
-            continue
-        for patch in read_patches(snapshot, changes, workspace.settings.redact_patterns):
-            path = renames.current_path(patch.change.path, commit.time, snapshot.files)
-            for text in patch.added:
-                written.setdefault(path, {}).setdefault(text.strip(), by_oid[commit.oid].shares)
-    return written
-
-
-def _records_to_read(
-    terms: Terms,
-    corpus: Corpus,
-    evidence: Evidence,
-    code: list[Ranked],
-    written: _Written,
-) -> list[Record]:
-    """List the leading code, what matching commits wrote in, and what holds the heaviest terms.
-
-    One line counts for little in the rank of a long function.
-    """
-    records = [hit.record for hit in code[:_RECORDS]]
-    for path, texts in written.items():
-        for record in corpus.in_file(path):
-            lines = map(str.strip, record.text.split("\n"))
-            if record.kind == CODE and any(len(line) > 12 and line in texts for line in lines):
-                records.append(record)
-    weights = dict.fromkeys(evidence.rarity, 1.0)
-    heaviest = terms.heaviest_stems(_TERMS_LOOKED_UP)
-    for stems in [*combinations(heaviest, 1), *combinations(heaviest, 2)]:
-        records += corpus.search(weights, Scope(CODE, stems=stems), _HOLDERS)
-    return list({record.id: record for record in records}.values())
-
-
-def _best_lines(
-    terms: Terms,
-    corpus: Corpus,
-    records: list[Record],
-    code: list[Ranked],
-    written: _Written,
-) -> Iterator[_Line]:
-    """Yield the best line of each record."""
-    standing = {hit.record.id: hit.score / code[0].score for hit in code}
-    # A test that the question asks for is not marked down.
-    not_marked_down = {hit.record.id for hit in code if "test or example" not in hit.factors}
-    files_with = {stem: corpus.count_by_file(CODE, stem) for stem in terms.stems}
-
-    for record in records:
-        path = record.path or ""
-        in_file = terms.shares_of_stems({stem for stem in files_with if path in files_with[stem]})
-        is_aside = is_side_code(record) and record.id not in not_marked_down
-        scored = []
-        for match in match_lines(terms, record, in_file, written.get(path, {})):
-            if _IMPORTS.match(match.text):
-                continue
-            score = match.coverage + _BY_PRESENCE * match.presence + _BY_OWN_WORDS * match.own
-            score += _BY_RANK * standing.get(record.id, 0.0)
-            if _DECIDES.search(match.text):
-                score += _BY_DECIDING
-            if record.symbol_kind in CALLABLE_KINDS and terms.names(record.symbol or ""):
-                score += _BY_NAME
-            if match.holds_number:
-                score += _BY_NUMBER
-            if is_aside:
-                score *= _SIDE_CODE
-            scored.append(_Line(score, record, match, is_aside))
-        if scored:
-            yield max(scored, key=lambda line: line.score)
-
-
 def _decide(
-    lines: list[_Line], messages: list[_Message], written: _Written, corpus: Corpus
+    lines: list[RankedLine], messages: list[Message], written: Written, corpus: Corpus
 ) -> Code | Commit:
-    other_lines = [
-        Alternative(target=line.target, text=line.match.text)
-        for line in lines
-        if line.match.coverage >= _WORTH_LISTING
-    ]
-    other_commits = [
-        Alternative(target=(message.record.commit or "")[:8], text=message.record.title)
-        for message in messages
-        if message.coverage >= _SURE_LINE
-    ]
-
-    def chosen(target: str) -> Chosen:
-        alternatives = [other for other in other_lines if other["target"] != target][:_OTHER_LINES]
-        alternatives += [other for other in other_commits if other["target"] != target][
-            :_OTHER_COMMITS
-        ]
-        return Chosen(form="question", target=target, note=None, alternatives=alternatives)
-
-    best = lines[0] if lines and lines[0].is_sure else None
-    if messages and _is_better(messages[0], best, written):
+    line = _sure_line(lines)
+    if messages and _is_better(messages[0], line, written):
         oid = messages[0].record.commit or ""
-        return Commit(oid, chosen(oid[:8]))
-    if best:
-        choice = chosen(best.target)
-        if best.is_function and _is_named_once(corpus, best.record):
-            choice["target"] = f"{best.record.path}:{best.record.symbol}"
-        return exactly(choice["target"], None, choice)
-    nearest = chosen("")["alternatives"]
+        others = _alternatives(lines, messages[1:])
+        return Commit(oid, Chosen(form="question", target=oid[:8], note=None, alternatives=others))
+    if line:
+        target = _function_meant(line, corpus) or line.target
+        note = None
+        if line.match.missing:
+            note = f"nothing near it says: {', '.join(line.match.missing)}"
+        others = _alternatives(lines[1:], messages)
+        chosen = Chosen(form="question", target=target, note=note, alternatives=others)
+        return exactly(target, None, chosen)
+
+    nearest = _alternatives(lines, messages)
     message = "found nothing sure for that question; `search` also reads docs and memories"
     if nearest:
         message += "; the nearest are"
@@ -249,7 +95,23 @@ def _decide(
     )
 
 
-def _is_better(message: _Message, line: _Line | None, written: _Written) -> bool:
+def _sure_line(lines: list[RankedLine]) -> RankedLine | None:
+    """Return the best line if it holds most of the question, or half and far more than others."""
+    if not lines:
+        return None
+    best = lines[0]
+    coverage = best.prior * best.match.coverage
+    if coverage >= _SURE_COVERAGE and best.match.presence >= _SURE_PRESENCE:
+        return best
+    rivals = [line.score for line in lines if line.record.path != best.record.path]
+    stands_out = best.score - max(rivals, default=0.0) >= _CLEAR_LEAD
+    holds_half = min(coverage, best.match.presence) >= _NEARLY_HALF
+    if stands_out and holds_half and best.match.own >= _OWN_PART:
+        return best
+    return None
+
+
+def _is_better(message: Message, line: RankedLine | None, written: Written) -> bool:
     """Tell whether a commit is the answer, as it is when its code is gone."""
     if message.coverage < _SURE_COMMIT:
         return False
@@ -259,7 +121,30 @@ def _is_better(message: _Message, line: _Line | None, written: _Written) -> bool
     return is_elsewhere and message.coverage >= line.match.coverage + _COMMIT_LEAD
 
 
-def _is_named_once(corpus: Corpus, record: Record) -> bool:
-    """Tell whether `path:name` is unambiguous, as it is not for an overload."""
+def _function_meant(line: RankedLine, corpus: Corpus) -> str | None:
+    """Name the line's function, if it is that function's name and docs that match."""
+    record, match = line.record, line.match
+    if record.symbol_kind not in CALLABLE_KINDS or not record.defines or match.holds_number:
+        return None
+    is_head = match.passage.first == record.start_line
+    if not is_head and match.coverage - match.by_symbol >= _BEYOND_SYMBOL:
+        return None
     in_file = corpus.in_file(record.path or "")
-    return sum(other.symbol == record.symbol and bool(other.defines) for other in in_file) == 1
+    overloads = [other for other in in_file if other.symbol == record.symbol and other.defines]
+    if len(overloads) > 1:
+        return None
+    return f"{record.path}:{record.symbol}"
+
+
+def _alternatives(lines: list[RankedLine], messages: list[Message]) -> list[Alternative]:
+    other_lines = [
+        Alternative(target=line.target, text=line.match.text)
+        for line in lines
+        if line.match.coverage >= _LINE_WORTH_LISTING
+    ]
+    other_commits = [
+        Alternative(target=(message.record.commit or "")[:8], text=message.record.title)
+        for message in messages
+        if message.coverage >= _COMMIT_WORTH_LISTING
+    ]
+    return other_lines[:_OTHER_LINES] + other_commits[:_OTHER_COMMITS]

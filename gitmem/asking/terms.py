@@ -19,6 +19,7 @@ _MIN_ABBREVIATION = 3
 # A word that counts for less is too far away to be about the same thing.
 _PRESENT = 0.4
 _CODE_WORD = re.compile(r"[A-Za-z\d][A-Z]|_")
+_CODE_PIECE = re.compile(r"\w(?:\.|::|->)\w|[^\w\s]{2}")
 
 # How fully some text holds each of the question's terms, from 0 to 1.
 Shares = Sequence[float]
@@ -39,8 +40,10 @@ class Terms:
         self._quantities = quantities
         self._likeness: dict[str, Shares] = {}
 
-        code_words = filter(_CODE_WORD.search, words(question))
-        as_code = {stem for word in code_words for stem in stems(word)[:1]}
+        pieces = [piece.strip('`"').rstrip("?,.") for piece in question.split()]
+        self._pieces = [piece for piece in pieces if _CODE_PIECE.search(piece)]
+        self._typed = {stem: word for word in words(question) for stem in stems(word)[:1]}
+        as_code = {stem for stem, word in self._typed.items() if _CODE_WORD.search(word)}
         self._identifiers = [index for index, stem in enumerate(concepts) if stem in as_code]
         self._weights = [evidence.rarity[stem] * _emphasis(stem, as_code) for stem in concepts]
         # Even a common number tells which of several lines is meant.
@@ -87,6 +90,10 @@ class Terms:
         own_name = stems(symbol.rpartition(".")[2])[:1]
         return any([self.stems[index]] == own_name for index in self._identifiers)
 
+    def is_quoted(self, line: str) -> bool:
+        """Tell whether the question has a piece of the line, such as `sys.path` or `//`."""
+        return any(piece in line for piece in self._pieces)
+
     def holds_number(self, shares: Shares) -> bool:
         return any(shares[len(self._concepts) :])
 
@@ -101,6 +108,14 @@ class Terms:
         if self._identifiers and not any(present[index] for index in self._identifiers):
             return 0.0
         return self.coverage(present)
+
+    def missing(self, shares: Shares) -> list[str]:
+        """List the words that are not there, as they were typed, but for the asker's own."""
+        return [
+            self._typed.get(stem, stem)
+            for stem, share in zip(self.stems, shares, strict=False)
+            if share < _PRESENT and stem not in FILLER and stem not in SYNONYMS
+        ]
 
     def coverage(self, shares: Shares) -> float:
         covered = sum(weight * share for weight, share in zip(self._weights, shares, strict=True))
