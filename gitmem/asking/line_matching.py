@@ -37,6 +37,7 @@ class LineMatch(NamedTuple):
     coverage: float
     # The same, with each term counted whole or not at all, and the words that are not there.
     presence: float
+    present_count: int
     missing: list[str]
     # The share that the line holds alone, and that its symbol's name, docs and path do.
     own: float
@@ -101,6 +102,7 @@ def match_lines(
             passage=LineRange(min(passage), max(passage)),
             coverage=terms.coverage(shares),
             presence=terms.presence(shares),
+            present_count=terms.count_present(shares),
             missing=terms.missing(shares),
             own=terms.coverage(own[index]),
             by_symbol=terms.coverage(of_symbol),

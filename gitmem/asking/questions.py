@@ -35,6 +35,7 @@ _SURE_PRESENCE = 0.64
 _CLEAR_LEAD = 0.28
 _NEARLY_HALF = 0.42
 _OWN_PART = 0.25
+_ENOUGH_TERMS = 3
 # A commit is sure if its message holds so much, and so much more than a sure line elsewhere.
 _SURE_COMMIT = 0.8
 _COMMIT_LEAD = 0.3
@@ -106,7 +107,8 @@ def _sure_line(lines: list[RankedLine]) -> RankedLine | None:
     rivals = [line.score for line in lines if line.record.path != best.record.path]
     stands_out = best.score - max(rivals, default=0.0) >= _CLEAR_LEAD
     holds_half = min(coverage, best.match.presence) >= _NEARLY_HALF
-    if stands_out and holds_half and best.match.own >= _OWN_PART:
+    lacks_one = len(best.match.missing) <= 1 and best.match.present_count >= _ENOUGH_TERMS
+    if (stands_out or lacks_one) and holds_half and best.match.own >= _OWN_PART:
         return best
     return None
 

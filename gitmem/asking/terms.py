@@ -19,7 +19,7 @@ _MIN_ABBREVIATION = 3
 # A word that counts for less is too far away to be about the same thing.
 _PRESENT = 0.4
 _CODE_WORD = re.compile(r"[A-Za-z\d][A-Z]|_")
-_CODE_PIECE = re.compile(r"\w(?:\.|::|->)\w|[^\w\s]{2}")
+_CODE_PIECE = re.compile(r"\w(?:\.|::|->|_)\w|[a-z][A-Z]|[^\w\s]{2}")
 
 # How fully some text holds each of the question's terms, from 0 to 1.
 Shares = Sequence[float]
@@ -91,7 +91,7 @@ class Terms:
         return any([self.stems[index]] == own_name for index in self._identifiers)
 
     def is_quoted(self, line: str) -> bool:
-        """Tell whether the question has a piece of the line, such as `sys.path` or `//`."""
+        """Tell whether the question has a piece of the line, such as `cleanPath` or `//`."""
         return any(piece in line for piece in self._pieces)
 
     def holds_number(self, shares: Shares) -> bool:
@@ -108,6 +108,14 @@ class Terms:
         if self._identifiers and not any(present[index] for index in self._identifiers):
             return 0.0
         return self.coverage(present)
+
+    def count_present(self, shares: Shares) -> int:
+        """Count the numbers and words that are there, but for filler."""
+        is_filler = [stem in FILLER for stem in self.stems] + [False] * len(self._quantities)
+        return sum(
+            share >= _PRESENT and not filler
+            for share, filler in zip(shares, is_filler, strict=True)
+        )
 
     def missing(self, shares: Shares) -> list[str]:
         """List the words that are not there, as they were typed, but for the asker's own."""
