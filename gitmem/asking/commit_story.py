@@ -12,10 +12,10 @@ from gitmem.git.commits import Commit, list_commits, newest_first, read_commits
 from gitmem.git.snapshot import MEMORY_PATHS, Snapshot
 from gitmem.history.answer import Subject
 from gitmem.history.changes import SHALLOW_GAP, Change, Gap
+from gitmem.history.commit_diffs import FileDiff, changes_of, read_diffs
 from gitmem.history.finder import Finder
 from gitmem.history.lineage import ignored_commits
 from gitmem.history.messages import MAYBE_REVERTS
-from gitmem.history.patches import Patch, changes_of, read_patches
 from gitmem.history.reasons import Reasons
 from gitmem.history.releases import Releases
 from gitmem.history.report import HistoryReport
@@ -95,7 +95,7 @@ def _fate(
     repository = workspace.repository
     changes = changes_of(repository, commit)
     changes = [change for change in changes if not change.path.startswith(MEMORY_PATHS)]
-    patches = list(read_patches(present, changes[:max_files], workspace.settings.redact_patterns))
+    patches = list(read_diffs(present, changes[:max_files], workspace.settings.redact_patterns))
     files = [_count_lines(patch) for patch in patches]
     files += [FileCount(path=rest.path, added=None, removed=None) for rest in changes[max_files:]]
 
@@ -114,7 +114,7 @@ def _fate(
     )
 
 
-def _count_lines(patch: Patch) -> FileCount:
+def _count_lines(patch: FileDiff) -> FileCount:
     if patch.skipped:
         return FileCount(path=patch.change.path, added=None, removed=None)
     return FileCount(path=patch.change.path, added=len(patch.added), removed=len(patch.removed))

@@ -25,6 +25,8 @@ _NEARBY_LINES = 6
 _JOINING_LINES = 2
 _WORTH_JOINING = 0.15
 _MAX_LINE = 400
+# The space tells it from a glob such as `src/*`.
+_BLOCK_START = re.compile(r"(?:^|\s)/\*+(?:\s|$)")
 _DOCSTRING_MARK = re.compile(r"\"\"\"|'''")
 
 
@@ -120,14 +122,14 @@ def _read(record: Record) -> tuple[list[_Statement], str]:
     doc: list[str] = []
     comment: list[str] = []
     heading = ""
-    in_docstring = False
+    in_docstring = in_block = False
     for index, raw in enumerate(record.text.split("\n")):
         text = raw.strip()[:_MAX_LINE]
         if in_docstring or _DOCSTRING_MARK.match(text.removeprefix("r")):
             doc.append(text)
             if len(_DOCSTRING_MARK.findall(text)) == 1:
                 in_docstring = not in_docstring
-        elif is_comment(text):
+        elif in_block or is_comment(text):
             comment.append(text)
         elif not text:
             heading = ""
@@ -137,4 +139,8 @@ def _read(record: Record) -> tuple[list[_Statement], str]:
             heading = " ".join(comment) or heading
             statements.append(_Statement(record.line_at(index), text, " ".join(comment), heading))
             comment = []
+        if not in_docstring and _BLOCK_START.search(text):
+            in_block = True
+        if "*/" in text.rpartition("/*")[2]:
+            in_block = False
     return statements, " ".join(doc)

@@ -10,7 +10,7 @@ from gitmem.asking.line_matching import LineMatch, match_lines
 from gitmem.asking.terms import Shares, Terms
 from gitmem.git.commits import read_commits
 from gitmem.git.snapshot import Snapshot
-from gitmem.history.patches import read_patches
+from gitmem.history.commit_diffs import read_diffs
 from gitmem.history.renames import IndexedRenames
 from gitmem.index.roles import is_secondary
 from gitmem.search.corpus import Corpus
@@ -85,7 +85,7 @@ def lines_written(workspace: Workspace, snapshot: Snapshot, messages: Sequence[M
         changes = [change for change in commit.files if not is_secondary(change.path)]
         if len(changes) > _MAX_COMMIT_FILES:
             continue
-        for patch in read_patches(snapshot, changes, workspace.settings.redact_patterns):
+        for patch in read_diffs(snapshot, changes, workspace.settings.redact_patterns):
             path = renames.current_path(patch.change.path, commit.time, snapshot.files)
             for text in patch.added:
                 written.setdefault(path, {}).setdefault(text.strip(), by_oid[commit.oid].shares)
@@ -129,7 +129,8 @@ def _records_to_read(
     for path, texts in written.items():
         telling = {text for text in texts if len(text) >= _TELLING_LENGTH}
         for record in corpus.in_file(path):
-            if record.kind == CODE and telling.intersection(map(str.strip, record.text.split("\n"))):
+            lines = map(str.strip, record.text.split("\n"))
+            if record.kind == CODE and telling.intersection(lines):
                 yield record
     heaviest = terms.heaviest_stems(_TERMS_LOOKED_UP)
     weights = dict.fromkeys([*terms.stems, *heaviest], 1.0)

@@ -46,9 +46,7 @@ class Quantity(NamedTuple):
 
 def take_quantities(question: str) -> tuple[str, list[Quantity]]:
     """Return the question without its quantities, and those."""
-    quantities = [
-        Quantity(version, frozenset([version])) for version in _VERSION.findall(question)
-    ]
+    quantities = [Quantity(version, frozenset([version])) for version in _VERSION.findall(question)]
     question = _VERSION.sub(" ", question)
     for match in _ASKED.finditer(question):
         typed = match["number"].lower().replace(",", "")
@@ -63,7 +61,7 @@ def take_quantities(question: str) -> tuple[str, list[Quantity]]:
 
 
 def numbers_in(text: str) -> set[float | str]:
-    """Return each number and version in a text, and the value of each product such as `64 * 1024`."""
+    """Return a text's numbers and versions, and the value of each product such as `64 * 1024`."""
     numbers: set[float | str] = set(_VERSION.findall(text))
     # In a shell's `${NAME:-1}`, the dash is no sign.
     for expression in _IN_CODE.findall(re.sub(r"(\$\{\w+):-", r"\1 ", text)):

@@ -31,7 +31,8 @@ _COMMITS = 8
 # A line is sure if it holds so much of the question.
 _SURE_COVERAGE = 0.6
 _SURE_PRESENCE = 0.64
-# Less will do if its score leads those of all other files, and it holds a part of that itself.
+# Nearly half will do, with a part on the line itself, if its score leads those of all other
+# files, or if it lacks only one word of several. That is often the asker's verb.
 _CLEAR_LEAD = 0.28
 _NEARLY_HALF = 0.42
 _OWN_PART = 0.25
@@ -97,7 +98,7 @@ def _decide(
 
 
 def _sure_line(lines: list[RankedLine]) -> RankedLine | None:
-    """Return the best line if it holds most of the question, or half and far more than others."""
+    """Return the best line if it holds most of the question, or stands out with half."""
     if not lines:
         return None
     best = lines[0]

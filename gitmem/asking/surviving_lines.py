@@ -11,8 +11,8 @@ from gitmem.git.commits import Commit
 from gitmem.git.log import blame
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.alignment import has_tokens
+from gitmem.history.commit_diffs import FileDiff
 from gitmem.history.finder import Finder
-from gitmem.history.patches import Patch
 from gitmem.history.renames import renames_between
 from gitmem.index.outlines import Outlined
 
@@ -26,7 +26,7 @@ def surviving_lines(
     snapshot: Snapshot,
     finder: Finder,
     commit: Commit,
-    patches: Sequence[Patch],
+    patches: Sequence[FileDiff],
     ignored: Collection[str],
 ) -> list[Surviving] | None:
     """List the lines that git still credits to a commit. Returns None if it cannot tell.
@@ -65,7 +65,9 @@ def _paths_today(snapshot: Snapshot, commit: Commit, paths: list[str]) -> list[s
     return [path for path in today if path in snapshot.files]
 
 
-def _holders_of_lines(snapshot: Snapshot, patches: list[Patch], own_paths: list[str]) -> list[str]:
+def _holders_of_lines(
+    snapshot: Snapshot, patches: list[FileDiff], own_paths: list[str]
+) -> list[str]:
     """Find the other files that hold lines which have left the commit's own."""
     still_there = {line.strip() for path in own_paths for line in snapshot.text(path).split("\n")}
     wanted: set[str] = set()

@@ -12,7 +12,7 @@ from callgraph.text import split_lines
 from gitmem.errors import GitmemError
 from gitmem.git.commits import Commit, list_commits, read_commits
 from gitmem.git.repository import Repository
-from gitmem.history.patches import Patch, changes_of, read_patches
+from gitmem.history.commit_diffs import FileDiff, changes_of, read_diffs
 from gitmem.index.chunks import commit_record
 from gitmem.memory.files import scopes
 from gitmem.memory.reports import MemoryDetail
@@ -166,7 +166,7 @@ def _show_files(workspace: Workspace, commit: Commit) -> list[FileAnchor]:
     """List what a commit changed, with as much of the diff as the budget allows."""
     changes = changes_of(workspace.repository, commit)
     patterns = workspace.settings.redact_patterns
-    patches = read_patches(workspace.last_seen(), changes, patterns)
+    patches = read_diffs(workspace.last_seen(), changes, patterns)
     room = _DIFF_BUDGET
     files = []
     for number, change in enumerate(changes):
@@ -190,7 +190,7 @@ def _show_files(workspace: Workspace, commit: Commit) -> list[FileAnchor]:
     return files
 
 
-def _fit_diff(patch: Patch, budget: int) -> tuple[str, str | None]:
+def _fit_diff(patch: FileDiff, budget: int) -> tuple[str, str | None]:
     """Return the lines of a diff that fit, and what is left out."""
     if patch.skipped:
         return "", f"not read: {patch.skipped}"

@@ -25,6 +25,68 @@ def test_a_question_is_answered_as_the_line_that_it_is_about(shop, question, tar
     assert report == gitmem.why(target)
 
 
+POOL = """/* Workers are started lazily.
+   A stubborn zombie is reaped here. */
+int reap(struct pool *pool) {
+  pool->dead++;
+  return wait_for(pool);
+}
+
+void tune(struct pool *pool) {
+  pool->backlog = 511;
+  pool->spare = 0;
+  if (pool->kind == PIPE)
+    flush_quietly(pool);
+}
+"""
+CONFIG = '''def load(source):
+    """Nested keys are separated by a double underscore."""
+    for key in source:
+        store(key)
+    return keys
+
+
+def scrub(headers):
+    headers.pop("Cookie")
+'''
+
+
+@pytest.fixture
+def pool(repo):
+    files = {"pool.c": POOL, "config.py": CONFIG, "jar.py": 'jar = headers["Cookie"]\n'}
+    files["deps.txt"] = "left!=1.0.1\nleft-pad!=1.0.2\n"
+    files["tests/test_pool.py"] = "def test_it():\n    assert pool.backlog == 511\n"
+    repo.commit("Start", files)
+    return Gitmem(repo.path)
+
+
+@pytest.mark.parametrize(
+    ("question", "target"),
+    [
+        ("why on earth is the backlog still 511", "pool.c:9"),
+        ("why do we drop the Cookie header", "config.py:9"),
+        ("why is left 1.0.2 excluded", "deps.txt:2"),
+        ("why flush a pipe", "pool.c:11-12"),
+        # Only the function's docs say so. The second line of that comment is no code.
+        ("why is a stubborn zombie reaped", "pool.c:reap"),
+        ("why do nested keys need a double underscore", "config.py:load"),
+    ],
+)
+def test_the_choice_is_a_line_some_lines_or_a_function(pool, question, target):
+    assert pool.why(question)["chosen"]["target"] == target
+
+
+def test_a_number_or_an_identifier_must_be_there(pool):
+    for question in ("why is the pool's backlog 4096", "why is the pool's backlog SOMAXCONN"):
+        with pytest.raises(TargetError, match="nothing sure"):
+            pool.why(question)
+
+
+def test_the_answer_names_the_words_that_its_line_lacks(pool):
+    chosen = pool.why("why is the pool backlog 511 on solaris")["chosen"]
+    assert (chosen["target"], chosen["note"]) == ("pool.c:9", "nothing near it says: solaris")
+
+
 def test_a_question_needs_no_quotes(shop, cli):
     result = cli(shop, "why", "do", "we", "retry", "on", "EINTR")
     assert result.stdout.startswith("Best match: src/shop/net.py:21\n")
@@ -37,7 +99,8 @@ def test_a_question_about_code_that_is_gone_is_answered_by_its_commit(shop):
 
 
 @pytest.mark.parametrize(
-    "question", ["why do we retry declined card payments", "why is the sky blue", "why is it so"]
+    "question",
+    ["why do we retry declined card payments", "why is the sky blue", "why do we need it"],
 )
 def test_what_the_repository_does_not_know_is_not_answered(shop, question):
     with pytest.raises(TargetError, match="nothing sure"):
@@ -70,6 +133,8 @@ def test_names_are_not_taken_for_questions(shop, repo):
         ("three", "n > 3"),
         ("-1", "size == -1"),
         ("10,000", "1e4"),
+        ("a million", "1_000_000"),
+        ("1", "${EPOCH:-1}"),
     ],
 )
 def test_a_quantity_is_found_as_code_writes_it(asked, code):

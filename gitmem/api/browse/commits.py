@@ -7,7 +7,7 @@ from gitmem.api.browse.diffs import Comparison, compare_files, not_shown
 from gitmem.api.browse.project import NotFound, Reader
 from gitmem.git.commits import Commit, FileChange, list_commits, read_commits
 from gitmem.git.snapshot import MEMORY_PATHS
-from gitmem.history.patches import changes_of
+from gitmem.history.commit_diffs import changes_of
 from gitmem.history.pull_requests import PullRequests
 from gitmem.history.releases import Releases
 from gitmem.history.shipping import Shipping

@@ -17,7 +17,7 @@ from gitmem.privacy.source import redact_source
 _CONTEXT_LINES = 3
 
 
-class Patch(NamedTuple):
+class FileDiff(NamedTuple):
     change: FileChange
     old: Sequence[str] = ()
     new: Sequence[str] = ()
@@ -66,9 +66,9 @@ def changes_of(repository: Repository, commit: Commit) -> list[FileChange]:
     return sorted(changes, key=lambda file: (not language_of(file.path), is_secondary(file.path)))
 
 
-def read_patches(
+def read_diffs(
     snapshot: Snapshot, changes: Sequence[FileChange], patterns: Sequence[str]
-) -> Iterator[Patch]:
+) -> Iterator[FileDiff]:
     """Compare each change's sides, as it is asked for. The snapshot says what may be read."""
     paths = {path for change in changes for path in (change.path, change.old_path)}
     withheld = withheld_paths(snapshot, paths)
@@ -85,6 +85,6 @@ def read_patches(
             old = lines_of(change.old_blob, change.old_path)
             new = lines_of(change.new_blob, change.path)
         except Skipped as reason:
-            yield Patch(change, skipped=str(reason))
+            yield FileDiff(change, skipped=str(reason))
         else:
-            yield Patch(change, old, new, diff_lines(old, new, _CONTEXT_LINES))
+            yield FileDiff(change, old, new, diff_lines(old, new, _CONTEXT_LINES))
