@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from gitmem.asking.quantities import Quantity, numbers_in
 from gitmem.asking.vocabulary import FILLER, SYNONYMS
 from gitmem.search.evidence import Evidence
-from gitmem.search.query import STOP_WORDS, Concept
+from gitmem.search.query import Concept
 from gitmem.store.terms import stems, words
 
 # A word weighs its rarity, times one of these.
@@ -149,7 +149,7 @@ def _likeness(found: str, concept: Concept) -> float:
     if found in SYNONYMS.get(asked, ()):
         return _ALIKE
     # "for" is no short form of "force".
-    if found in STOP_WORDS or found in FILLER or asked in FILLER:
+    if found in FILLER or asked in FILLER:
         return 0.0
     if len(found) >= max(_MIN_ABBREVIATION, len(asked) / 2) and asked.startswith(found):
         return _ALIKE

@@ -3,6 +3,7 @@
 Rarity alone misjudges them: "again" and "swallow" are rare in code, yet name no part of it.
 """
 
+from gitmem.search.query import STOP_WORDS
 from gitmem.store.terms import stems
 
 # They shape an English sentence, whatever it is about.
@@ -39,7 +40,7 @@ _SYNONYMS = """
     default fallback
 """
 
-FILLER = frozenset(stems(_FILLER))
+FILLER = frozenset(stems(" ".join([_FILLER, *STOP_WORDS])))
 
 
 def _by_stem(rows: str) -> dict[str, frozenset[str]]:

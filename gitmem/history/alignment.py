@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 # Brackets, commas and quotes come and go with the layout.
 _TOKEN = re.compile(r"""\w+|[^\w\s(){}\[\],;:'"`\\]+""")
 _COMMENT = re.compile(
-    r"""#(?!\[|define|if|\w+(?:[(<]| =))|//|/\*|\*(?:\s|/|$)|--\s|<!--|r?\"\"\"|'''"""
+    r"#(?!\[|define|if|(?:else|elif|endif|include|undef|pragma)\b|\w+(?:[(<]| =))"
+    r"""|//|/\*|\*(?:\s|/|$)|--\s|<!--|r?\"\"\"|'''"""
 )
 _MAX_COMPARISONS = 250_000
 # A line that kept less than this is a new line that happens to share some words.

@@ -1,5 +1,6 @@
 """Answer for a target that names nothing now: with its story, or with a helpful error."""
 
+import contextlib
 import re
 
 from callgraph.document import Reader
@@ -54,9 +55,9 @@ def is_worth_looking_for(workspace: Workspace, snapshot: Snapshot, words: str) -
         is_inside = not path.startswith("..")
         if is_inside and list_commits(snapshot.repository, "-1", snapshot.commit, paths=[path]):
             return True
-    tracer = Tracer(workspace, ignored_commits(snapshot), Progress())
     deleted = DeletedSymbols(snapshot, Reader(workspace.parsers), question)
-    return bool(question.name and deleted.search(tracer, _TYPO_SECONDS))
+    with contextlib.closing(Tracer(workspace, ignored_commits(snapshot), Progress())) as tracer:
+        return bool(question.name and deleted.search(tracer, _TYPO_SECONDS))
 
 
 def _refuse_folder(snapshot: Snapshot, folder: str) -> None:

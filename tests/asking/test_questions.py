@@ -76,6 +76,17 @@ def test_the_choice_is_a_line_some_lines_or_a_function(pool, question, target):
     assert pool.why(question)["chosen"]["target"] == target
 
 
+def test_a_directive_is_not_quoted_as_a_comment(repo):
+    repo.commit("Start", {"a.h": "#ifdef A\nint a;\n#endif\nint limit = 30;\n"})
+    assert Gitmem(repo.path).why("why is the limit 30")["line"]["comment"] is None
+
+
+def test_a_question_about_nothing_is_not_matched_by_its_own_words(repo):
+    repo.commit("Start", {"a.py": "# This is why it is so.\nLIMIT = 3\n"})
+    with pytest.raises(TargetError, match="say what the question is about"):
+        Gitmem(repo.path).why("why is this so")
+
+
 def test_a_number_or_an_identifier_must_be_there(pool):
     for question in ("why is the pool's backlog 4096", "why is the pool's backlog SOMAXCONN"):
         with pytest.raises(TargetError, match="nothing sure"):
@@ -100,7 +111,12 @@ def test_a_question_about_code_that_is_gone_is_answered_by_its_commit(shop):
 
 @pytest.mark.parametrize(
     "question",
-    ["why do we retry declined card payments", "why is the sky blue", "why do we need it"],
+    [
+        "why do we retry declined card payments",
+        "why is the sky blue",
+        "why do we need it",
+        "why is this",
+    ],
 )
 def test_what_the_repository_does_not_know_is_not_answered(shop, question):
     with pytest.raises(TargetError, match="nothing sure"):
