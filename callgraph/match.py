@@ -226,11 +226,10 @@ def _needed_if_name_kept(
     same_scope = new.symbol.scope == old.symbol.scope
     if same_file and (same_scope or _scope_was_renamed(new, old)):
         return 0.35
-    if same_scope and same_header:
-        if new.symbol.scope:
-            return 0.35
-        if len(_name_words(new.symbol.name)) > 2:
-            return 0.25  # so long a name and the same signature do not recur by chance
+    if same_scope and same_header and new.symbol.scope:
+        return 0.35
+    if same_scope and not new.symbol.scope and len(_name_words(new.symbol.name)) > 2:
+        return 0.25  # so long a name does not leave one file and enter another by chance
     if size >= _SHORT_BODY:
         return 0.5
     return 0.6

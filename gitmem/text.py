@@ -55,7 +55,7 @@ _CODE_SPAN_OR_WORD = (
 )
 _WORD_IN_PUNCTUATION = r"""(?P<before>["(]*)(?P<code>.+?\(.*\)|.+?)(?P<after>[".,;:?…)]*)"""
 
-SENTENCE_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?](?= [^a-z])|。"
+SENTENCE_END = r"(?<!\b[a-z]\.[a-z])(?<!\betc)(?<!\bvs)[.!?](?= [^a-z])|。"
 
 
 def for_terminal(text: str) -> str:

@@ -121,9 +121,8 @@ class _Screen(Entries):
         elif self.report["uncommitted"]:
             when += " with uncommitted edits"
         rows = [Row(*spans, tag(when))]
-        if doc := symbol["doc"]:
-            if not self.everything:
-                doc = doc_summary(doc)
+        doc = symbol["doc"] if self.everything else doc_summary(symbol["doc"])
+        if doc:
             rows.append(Row(f'"{clip(doc, self.limits.doc)}"', indent=2, priority=2))
         return Section("", rows)
 
@@ -261,7 +260,8 @@ class _Screen(Entries):
             text += f" as {origin['name']}"
         if origin["path"] != self.symbol["path"]:
             text += f" in {origin['path']}"
-        if not (origin["wrote_sample"] or self.everything):
+        is_header = origin["sample_line"] == self.symbol["start_line"]
+        if not self.everything and (is_header or not origin["wrote_sample"]):
             origin = {**origin, "sample": None}
         return _join("; ", text, describe(origin, self.limits, is_file=self.is_file))
 

@@ -28,7 +28,7 @@ _DOC_DETAILS = re.compile(
 
 def doc_summary(doc: str) -> str:
     """Cut a doc comment before its list of parameters or its first example."""
-    summary = _DOC_DETAILS.split(doc, maxsplit=1)[0].strip() or doc
+    summary = _DOC_DETAILS.split(doc, maxsplit=1)[0].strip()
     return re.sub(r"</?(?:p|summary|remarks)>", "", summary)
 
 

@@ -30,7 +30,7 @@ _MAX_COMMENT = 420
 # Later changes get a row each up to this number, and the others share one.
 _MAX_LATER = 3
 _MAX_EARLIER = 3
-_MIN_SHARE = 0.1
+_MIN_SHARE = 0.2
 _MAX_RANGE_CHANGES = 8
 _MAX_NEARBY = 3
 # The doc comment of a symbol this short is about each of its lines.
@@ -92,7 +92,7 @@ def _code_rows(entries: Entries, asked: LineReport) -> Iterator[Row]:
     if comment := asked["comment"]:
         text = clip(comment["text"], entries.limit(_MAX_COMMENT))
         yield Row(f'"{text}"', tag(f"comment, line {comment['line']}"), indent=2)
-    elif symbol["doc"] and not entries.everything:
+    elif doc_summary(symbol["doc"]) and not entries.everything:
         is_first_line = asked["line"] == symbol["start_line"]
         is_short = symbol["end_line"] - symbol["start_line"] < _SHORT_SYMBOL
         if is_first_line or is_short:

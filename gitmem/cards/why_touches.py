@@ -9,10 +9,10 @@ from gitmem.history.report import TouchReport
 from gitmem.text import clip
 
 _MAX_LINE = 110
-_MAX_FRAGMENT = 60
-_SHORT_FRAGMENT = 30
+_MAX_FRAGMENT = 80
+_SHORT_FRAGMENT = 36
 # Of a longer list only this many touches are described. The others are just named.
-_MAX_DESCRIBED = 4
+_MAX_DESCRIBED = 3
 _MAX_NAMED = 6
 _WORDS = {
     "created": "wrote the line",
@@ -30,7 +30,8 @@ _WORDS = {
 def describe_touch(touch: TouchReport, path: str, today: str) -> str:
     """`path` and `today` are the line's file and text as they stand."""
     text = _describe_edit(touch, _MAX_FRAGMENT)
-    if touch["text"] and not (touch["before"] or touch["after"]):
+    difference = max(len(touch["before"]), len(touch["after"]))
+    if touch["text"] and not 0 < difference <= _MAX_FRAGMENT:
         code = clip(touch["text"], _MAX_LINE)
         if touch["kind"] != "created":
             text = "moved it here" if touch["text"] == today else f"{text} it from: {code}"
@@ -46,9 +47,11 @@ def _texts(line: str) -> list[str]:
 
 
 def _describe_edit(touch: TouchReport, limit: int) -> str:
-    before = clip(touch["before"], limit)
-    after = clip(touch["after"], limit)
-    if before and after:
+    before = touch["before"]
+    after = touch["after"]
+    if max(len(before), len(after)) > limit:
+        text = _WORDS[touch["kind"]]  # a part of the difference would mislead
+    elif before and after:
         text = f"{before} -> {after}"
     elif after:
         text = f"added {after}"
@@ -71,7 +74,7 @@ def touch_list_row(title: str, touches: Sequence[TouchReport], entries: Entries)
         if touch in described:
             words = _describe_edit(touch, _SHORT_FRAGMENT)
             if touch["kind"] == "created":
-                words = f"written in {entries.changes[touch['commit']]['date'][:4]}"
+                words = f"set in {entries.changes[touch['commit']]['date'][:4]}"
             spans += [Span(f"{words} (", "dim"), Span(short_id(touch["commit"]), "commit")]
             spans.append(Span("); ", "dim"))
     others = [short_id(touch["commit"]) for touch in by_weight[len(described) :]]

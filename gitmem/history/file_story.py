@@ -20,6 +20,8 @@ from gitmem.history.uncommitted import trails_today
 from gitmem.index.sections import is_doc
 
 _PARAGRAPH_REACH = 10
+# Following every line of a file through more changes than this takes several seconds.
+_MAX_TRACED_CHANGES = 150
 
 
 def story_of_file(snapshot: Snapshot, tracer: Tracer, place: Place) -> Story:
@@ -38,7 +40,8 @@ def story_of_file(snapshot: Snapshot, tracer: Tracer, place: Place) -> Story:
         ]
         story = Story(Subject.of_file(path, len(lines)), lines, 1, join_sides(sides))
     story = story._replace(asked=place.lines, uncommitted=path in snapshot.edits)
-    trails = trails_today(snapshot, tracer, path, place.file.source, story.numbers)
+    is_long = len(story.lineage.changes) > _MAX_TRACED_CHANGES
+    trails = trails_today(snapshot, tracer, path, place.file.source, story.numbers, roughly=is_long)
     return with_trails(snapshot.repository, story, trails)
 
 

@@ -10,16 +10,20 @@ from gitmem.git.repository import Repository
 from gitmem.history.alignment import has_tokens, is_prose
 from gitmem.history.changes import UNCOMMITTED, Change, Credits, Lineage
 from gitmem.history.line_ranges import LineRange
-from gitmem.history.lines.trail import DECIDING, Touch, TouchKind, Trail, line_weight
+from gitmem.history.lines.likeness import words_of
+from gitmem.history.lines.tokens import tokens_of
+from gitmem.history.lines.trail import DECIDING, Touch, TouchKind, Trail
 from gitmem.history.story import Story
 
 _COMMENT_WEIGHT = 0.3
-# A commit's part in a line is worth showing from this share, and this weight of tokens.
+# A commit's part in a line counts from this share.
 _MIN_SHARE = 0.2
-_MIN_WEIGHT = 0.9
 _WHOLE = 0.95
-# Beyond this weight, a line is no better a sample than another.
-_AMPLE_WEIGHT = 4.0
+# What the words that a commit wrote must weigh together: as much as `if not host: return False`.
+_MIN_WORDS = 2.2
+# Beyond this weight of words, a line is no better a sample than another.
+_AMPLE_WORDS = 5.0
+_PLAIN_TOKENS = ("keyword", "operator", "constant")
 # The kind of change that each kind of touch is. A commit's first in this order stands for it.
 _CHANGE_KINDS: dict[TouchKind, ChangeKind] = {
     "changed": "body",
@@ -189,21 +193,30 @@ class Sample(NamedTuple):
 
 
 def sample_lines(story: Story) -> dict[str, Sample]:
-    """Choose a line of code for each commit that has more than a slight part in any."""
-    samples = {}
-    best: dict[str, tuple[bool, float]] = {}
+    """Choose a line of code for each commit that has more than a slight part in the story's."""
+    parts: dict[str, list[tuple[float, Sample]]] = defaultdict(list)
+    totals: dict[str, float] = defaultdict(float)
     for line in lines_of(story):
         if is_prose(line.text, story.docs):
             continue
-        weight = line_weight(line.text)
+        text = line.text.strip()
+        weight = words_of(text).total
+        # A line such as `return true` may come from anywhere.
+        is_plain = all(token.kind in _PLAIN_TOKENS for token in tokens_of(text))
         for commit, share in line.credits:
-            if share < _MIN_SHARE or share * weight < _MIN_WEIGHT:
+            if share < _MIN_SHARE:
                 continue
-            worth = not _is_header(story, line), round(share * min(weight, _AMPLE_WEIGHT), 1)
-            if commit not in best or worth > best[commit]:
-                best[commit] = worth
-                samples[commit] = Sample(line.number, line.text.strip(), share >= _WHOLE)
-    return samples
+            totals[commit] += share * weight
+            if not is_plain:
+                worth = round(share * min(weight, _AMPLE_WORDS), 1)
+                if _is_header(story, line):
+                    worth /= 2
+                parts[commit].append((worth, Sample(line.number, text, share >= _WHOLE)))
+    return {
+        commit: max(candidates, key=lambda candidate: candidate[0])[1]
+        for commit, candidates in parts.items()
+        if totals[commit] >= _MIN_WORDS
+    }
 
 
 def asked_lines(story: Story) -> list[Line]:

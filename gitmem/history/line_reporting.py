@@ -16,8 +16,9 @@ from gitmem.history.story import Story
 from gitmem.index.skips import CREDENTIAL, IGNORE_FILE, skipped_by_path
 from gitmem.privacy.source import redact_source
 
-# The lines of code on each side that count as beside a line.
+# The lines of code on each side that count as beside a line, and how far away they may be.
 _NEARBY_LINES = 4
+_NEARBY_REACH = 8
 # So many lines on each side are read to tell whether an old line is part of a secret.
 _SECRET_REACH = 60
 # Reading the old text of a touch takes a blob, so a long range gets it for its first lines only.
@@ -159,14 +160,14 @@ def _is_new_declaration(token: Token, origin: int) -> bool:
 
 
 def _is_within(token: Token, span: Sequence[Token]) -> bool:
-    return bool(span) and span[0].start <= token.start <= span[-1].start
+    return bool(span) and min(each.start for each in span) <= token.start < span[-1].end
 
 
 def _spanned(line: str, tokens: Sequence[Token]) -> str:
     """Return the text from the first token to the last, with the brackets and quotes it opens."""
     if not tokens:
         return ""
-    start = tokens[0].start
+    start = min(token.start for token in tokens)
     end = tokens[-1].end
     for quote in "\"'":
         if line.count(quote, start, end) % 2 and line.count(quote, 0, start) % 2:
@@ -189,9 +190,8 @@ def _changed_nearby(story: Story, asked: Line) -> list[str]:
     """
     if story.symbol is None or family(story.symbol) != "callable":
         return []
-    code = [
-        line for line in lines_of(story) if line.credits and not is_prose(line.text, story.docs)
-    ]
+    near = [line for line in lines_of(story) if abs(line.number - asked.number) <= _NEARBY_REACH]
+    code = [line for line in near if line.credits and not is_prose(line.text, story.docs)]
     above = [line for line in code if line.number < asked.number][-_NEARBY_LINES:]
     below = [line for line in code if line.number > asked.number][:_NEARBY_LINES]
     editors = {
@@ -202,6 +202,6 @@ def _changed_nearby(story: Story, asked: Line) -> list[str]:
     for change in story.own_changes:
         if change.commit == asked.leader:
             break
-        if change.commit in editors - own and not (change.cosmetic or change.is_origin):
+        if change.commit in editors - own and not change.cosmetic:
             newer.append(change.commit)
     return newer

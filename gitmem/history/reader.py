@@ -1,6 +1,6 @@
 """Ask git what the walks through history need, each thing once."""
 
-from gitmem.git.commits import FileChange, changed_files
+from gitmem.git.commits import FileChange, TreeDiffs
 from gitmem.git.log import FileLog
 from gitmem.git.repository import Repository
 
@@ -11,11 +11,13 @@ class HistoryReader:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.objects = repository.objects
+        self._diffs = TreeDiffs(repository)
         self._logs: dict[tuple[str, str], FileLog] = {}
         self._changes: dict[tuple[str, str], list[FileChange] | None] = {}
 
     def close(self) -> None:
         self._changes.clear()
+        self._diffs.close()
         while self._logs:
             _, log = self._logs.popitem()
             log.close()
@@ -25,7 +27,14 @@ class HistoryReader:
             self._logs[commit, path] = FileLog(self.repository, commit, path)
         return self._logs[commit, path]
 
+    def log_with(self, commit: str, path: str) -> FileLog | None:
+        """Return a log of the path that is open already and lists this commit, if there is one."""
+        for (_, own_path), log in self._logs.items():
+            if own_path == path and log.earlier(commit) is not None:
+                return log
+        return None
+
     def changes(self, parent: str, commit: str) -> list[FileChange] | None:
         if (parent, commit) not in self._changes:
-            self._changes[parent, commit] = changed_files(self.repository, parent, commit)
+            self._changes[parent, commit] = self._diffs.between(parent, commit)
         return self._changes[parent, commit]

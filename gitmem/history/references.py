@@ -30,7 +30,7 @@ _TRACKER_KEY = re.compile(
 )
 _NOT_A_TRACKER = re.compile(
     r"(?:GH|UTF|UCS|SHA|ISO|RFC|PEP|JSR|JEP|AES|RSA|IEEE|CP|ECMA|ES|HTTP|TLS|MD|CRC|GPL|LGPL|BSD|X|"
-    r"JDK|LATIN|WINDOWS|KOI8|UTC|GMT|PKCS|PR)-"
+    r"JDK|LATIN|WINDOWS|KOI8|UTC|GMT|PKCS|PR|PSR|SSL|IPV|FIPS|ASN|BASE|EUC)-"
 )
 _BRANCH_NUMBER = re.compile(
     r"(?:^|/)#?(\d{2,6})(?=[-_][A-Za-z]|$)|(?:issues?|bug|fix|bugfix|gh|ticket)[-_/#]?(\d{2,6})(?![\d.])",

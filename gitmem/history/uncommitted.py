@@ -13,13 +13,20 @@ from gitmem.history.lines.walk import earlier_place
 
 
 def trails_today(
-    snapshot: Snapshot, tracer: Tracer, path: str, source: bytes, numbers: Iterable[int]
+    snapshot: Snapshot,
+    tracer: Tracer,
+    path: str,
+    source: bytes,
+    numbers: Iterable[int],
+    *,
+    roughly: bool = False,
 ) -> dict[int, Trail]:
     """Return the trails of some lines of a file as it stands. Those without words have none."""
+    follow = tracer.blame if roughly else tracer.trails
     lines = split_lines(source.decode())
     wanted = [number for number in numbers if has_tokens(lines[number - 1])]
     if path not in snapshot.edits:
-        return tracer.trails(snapshot.commit, path, wanted)
+        return follow(snapshot.commit, path, wanted)
 
     version = FileVersion(UNCOMMITTED, path, source)
     parents = {snapshot.commit: snapshot.uncommitted_changes()}
@@ -39,7 +46,7 @@ def trails_today(
 
     for (commit, old_path), found in by_file.items():
         old_numbers = {place.line + 1 for place, _ in found.values()}
-        committed = tracer.trails(commit, old_path, old_numbers)
+        committed = follow(commit, old_path, old_numbers)
         for number, (place, touch) in found.items():
             touches, gap = committed[place.line + 1]
             trails[number] = Trail([touch, *touches] if touch else touches, gap)

@@ -228,3 +228,48 @@ def test_a_symbols_screen_gives_each_sample_its_own_line_number(repo):
     repo.commit("Add a pool", {"pool.py": pool("pool.check()")})
     repo.commit("Shed load", {"pool.py": pool("pool.check()", "pool.shed_above(4096)")})
     assert "line 5: pool.shed_above(4096)" in screen(repo, "open_pool")
+
+
+def test_a_value_is_followed_into_a_variable_of_a_makefile(repo):
+    repo.commit("Test", {"Makefile": "test:\n\tgo test -timeout 10m\n"})
+    chose = repo.commit("Wait for slow disks", {"Makefile": "test:\n\tgo test -timeout 30m\n"})
+    repo.commit("Let it be set", {"Makefile": "WAIT=30m\n\ntest:\n\tgo test -timeout ${WAIT}\n"})
+    assert asked(repo, "Makefile", "WAIT=")["commits"][0] == chose
+
+
+def test_a_dependency_that_became_optional_belongs_to_the_commit_that_made_it_so(repo):
+    text = "[needs]\nparser = 2\n{}lexer = 3\nwriter = 4\nreader = 5\nzip = 6\n\n[optional]\n{}"
+    repo.commit("Start", {"app.toml": text.format("brotli_codec = 7\n", "")})
+    moved = repo.commit("Do without it", {"app.toml": text.format("", "brotli_codec = 7\n")})
+    assert asked(repo, "app.toml", "brotli")["commits"][0] == moved
+    assert "moved it here" in screen(repo, line_of(repo, "app.toml", "brotli"))
+
+
+def test_a_librarys_name_for_a_number_leaves_the_choice_with_the_number(repo):
+    chose = repo.commit("Keep the method", {"pool.py": pool("pool.redirect_code = 307")})
+    named = repo.commit("Use names", {"pool.py": pool("pool.redirect_code = http.TEMPORARY")})
+    assert asked(repo, "pool.py", "redirect")["commits"] == [chose, named]
+
+
+def test_the_signs_in_a_string_are_not_layout(repo):
+    repo.commit("Wrap", {"pool.py": pool("pool.prefix = 'typeof '")})
+    repo.commit("Guard against Flash", {"pool.py": pool("pool.prefix = '/**/ typeof '")})
+    assert kinds(asked(repo, "pool.py", "prefix")) == ["changed", "created"]
+
+
+def test_a_common_line_does_not_bring_a_strangers_commit_to_a_symbols_screen(repo):
+    other = "def contains(a, b):\n    found = scan(a, b)\n    jv_free(a)\n    return found\n"
+    repo.commit("Add contains", {"ops.py": other})
+    modulo = "def modulo(a, b):\n    rest = divide(a, b)\n    jv_free(a)\n    return rest\n"
+    repo.commit("Add modulo", {"ops.py": other.replace("    jv_free(a)\n", "") + "\n" + modulo})
+    assert "Add contains" not in screen(repo, "modulo")
+
+
+def test_a_file_with_a_long_history_is_credited_by_git(repo, monkeypatch):
+    monkeypatch.setattr("gitmem.history.file_story._MAX_TRACED_CHANGES", 1)
+    first = repo.commit("Start", {"a.conf": "read_limit = 4096\nname = pool\n"})
+    second = repo.commit("Rename", {"a.conf": "READ_LIMIT = 4096\nname = pool\n"})
+    repo.write({"a.conf": "# new\nREAD_LIMIT = 4096\nname = pool\n"})
+    explained = {c["commit"]: c["explains"] for c in Gitmem(repo.path).why("a.conf")["history"]}
+    assert explained == {second: [[2, 2]], first: [[3, 3]]}
+    assert Gitmem(repo.path).why("a.conf:2")["line"]["commits"] == [first]

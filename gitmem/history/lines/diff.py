@@ -1,14 +1,16 @@
 """Tell which lines of a file a commit left as they were. Lines count from 0."""
 
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections import Counter
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from gitmem.history.alignment import Run, has_tokens
+
+T = TypeVar("T")
 
 
 class Hunk(NamedTuple):
@@ -55,6 +57,24 @@ class LineDiff:
             return line - new_start + old_start
         return None
 
+    def carry_back(self, by_line: dict[int, T]) -> tuple[dict[int, T], dict[int, T]]:
+        """Return the items of unchanged lines by their old positions, and the others by their new.
+
+        This is `unchanged` for many lines at once, most of which are before or after all changes.
+        """
+        start = self._start
+        end = self._new_end
+        shift = self._old_end - end
+        kept = {line: item for line, item in by_line.items() if line < start}
+        kept |= {line + shift: item for line, item in by_line.items() if line >= end}
+        changed = {line: item for line, item in by_line.items() if start <= line < end}
+        lines = sorted(changed)
+        for new_start, old_start, size in self._runs if lines else ():
+            first = bisect_left(lines, new_start)
+            for line in lines[first : bisect_left(lines, new_start + size)]:
+                kept[line - new_start + old_start] = changed.pop(line)
+        return kept, changed
+
     @cached_property
     def hunks(self) -> list[Hunk]:
         hunks = []
@@ -82,18 +102,16 @@ class LineDiff:
         runs = []
         for block in Indel.opcodes(old, new).as_matching_blocks():
             run = Run(self._start + block.b, self._start + block.a, block.size)
+            lines = map(new.__getitem__, range(block.b, block.b + block.size))
+            telling = list(islice(filter(has_tokens, lines), 2))
             # A bracket, or one common line amid changes, may be equal by chance.
-            if run.size == 0 or _is_sure(new[block.b : block.b + block.size], counts):
+            is_unique = len(telling) == 1 and counts[telling[0]] == 2  # once in each text
+            if run.size == 0 or len(telling) > 1 or is_unique:
                 runs.append(run)
         return runs
 
 
-def _is_sure(run: list[str], counts: Counter[str]) -> bool:
-    telling = list(islice(filter(has_tokens, run), 2))
-    if len(telling) == 1:
-        return counts[telling[0]] == 2  # once in each text
-    return bool(telling)
-
-
+# Each version is the old side of one diff, and then the new side of the next.
+@lru_cache(maxsize=8)
 def stripped_lines(text: bytes) -> list[str]:
     return list(map(str.strip, text.decode().split("\n")))

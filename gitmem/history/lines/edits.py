@@ -57,11 +57,16 @@ def compare_tokens(own: FilePatch, line: int, source: Source) -> Edit:
     joined = _tokens_around(source.file.diff.old_lines, source.line, old_hunk, new)
     wrapped = _tokens_around(own.diff.new_lines, line, own.diff.hunk_of_new(line).new, old)
     is_renamed = False
+    may_differ = is_rearranged and not (joined or wrapped)
     for new_at, old_at in replacements:
         is_defined = new[new_at] == defined_name(new_text) and old[old_at] == defined_name(old_text)
         if is_defined or _is_rename(new[new_at], old[old_at], own, source.file):
             origins[new_at] = old_at
             is_renamed = True
+        elif old[old_at].is_odd_number and _looks_constant(new[new_at]):
+            # It is likely the same value, under a name that is defined elsewhere.
+            origins[new_at] = old_at
+            may_differ = True
     for at, token in enumerate(new):
         if origins[at] == WRITTEN and (token.text in joined or token.text in DECLARING):
             origins[at] = FROM_NEIGHBOUR
@@ -70,7 +75,7 @@ def compare_tokens(own: FilePatch, line: int, source: Source) -> Edit:
     gone = [at for at, token in enumerate(old) if token.text not in kept]
     replaced = {old[old_at].text for _, old_at in replacements}
     dropped = [old[at].weight for at in gone if old[at].text not in replaced | DECLARING]
-    if WRITTEN in origins or dropped or (is_rearranged and not (joined or wrapped)):
+    if WRITTEN in origins or dropped or may_differ:
         return Edit("changed", origins, gone, max(dropped, default=0.0))
     return Edit("renamed" if is_renamed or gone else "reformatted", origins, gone, 0.0)
 
@@ -111,7 +116,7 @@ def _is_regrouped(own: FilePatch, line: int, source: Source) -> bool:
     """
     if not source.is_moved or source.file is not own or source.context >= _WITH_NEIGHBOURS:
         return False
-    if language_of(own.old_path) or is_doc(own.old_path):
+    if source.as_value or language_of(own.old_path) or is_doc(own.old_path):
         return False
     new_section = _section_of(split_lines(own.diff.new_text.decode()), line)
     old_section = _section_of(split_lines(own.diff.old_text.decode()), source.line)
@@ -144,6 +149,10 @@ def _is_rename(new: Token, old: Token, new_file: FilePatch, old_file: FilePatch)
     lost = _count(old, old_file.diff.old_text) - _count(old, old_file.diff.new_text)
     gained = _count(new, new_file.diff.new_text) - _count(new, new_file.diff.old_text)
     return lost > 1 and gained > 1
+
+
+def _looks_constant(token: Token) -> bool:
+    return token.kind == "name" and token.text[0].isupper()
 
 
 def _defines(line: str, name: Token, value: Token) -> bool:

@@ -2,12 +2,27 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from gitmem.history.lines.tokens import Token, parts_of, tokens_of
 
-# The words of some text, each with how much sharing it tells.
-Words = dict[str, float]
 
+class Words:
+    """The words of some text, each with how much sharing it tells."""
+
+    __slots__ = ("all", "total", "weights")
+
+    def __init__(self, weights: dict[str, float]) -> None:
+        self.weights = weights
+        self.all = frozenset(weights)
+        self.total = sum(weights.values())
+
+    def weigh(self, words: Iterable[str]) -> float:
+        return sum(map(self.weights.__getitem__, words))
+
+
+# It keeps a number apart from the digits of a name, as in `sha256`.
+_NUMBER_MARK = " "
 _CONTEXT_LINES = 3
 # Blank lines and brackets are passed over, but not endlessly.
 _CONTEXT_REACH = 8
@@ -20,18 +35,17 @@ def words_in(tokens: Iterable[Token]) -> Words:
         if token.kind in ("keyword", "operator"):
             words[token.text] = 0.25
         elif token.is_odd_number:
-            words[number_word(token)] = 2.0
+            words[_NUMBER_MARK + token.text] = 2.0
         elif token.kind in ("number", "constant"):
             words[token.text] = 0.5
         else:
             for part in parts_of(token.text) or [token.text]:
                 words[part] = 1.0 if len(part) > 2 else 0.5
-    return words
+    return Words(words)
 
 
-def number_word(token: Token) -> str:
-    """Spell a number so that it does not match the digits of a name, as in `sha256`."""
-    return f"={token.text}"
+def is_number_word(word: str) -> bool:
+    return word.startswith(_NUMBER_MARK)
 
 
 @lru_cache(maxsize=50_000)
@@ -39,20 +53,12 @@ def words_of(line: str) -> Words:
     return words_in(tokens_of(line))
 
 
-def shared(first: Words, second: Words) -> Words:
-    return {word: weight for word, weight in first.items() if word in second}
-
-
-def weight_of(words: Words) -> float:
-    return sum(words.values())
-
-
 def overlap(first: Words, second: Words) -> float:
     """Return Dice's coefficient: 1 if the words are the same, and 0 if none is."""
-    total = weight_of(first) + weight_of(second)
+    total = first.total + second.total
     if not total:
         return 0.0
-    return 2 * weight_of(shared(first, second)) / total
+    return 2 * first.weigh(first.all & second.all) / total
 
 
 class Neighbours:
@@ -71,11 +77,11 @@ class Neighbours:
 
 
 def _nearest_words(nearest_first: Iterable[str]) -> Words:
-    words: Words = {}
-    lines = [own for own in map(words_of, nearest_first) if own]
-    for own in lines[:_CONTEXT_LINES]:
-        words.update(own)
-    return words
+    telling = (words for words in map(words_of, nearest_first) if words.all)
+    weights: dict[str, float] = {}
+    for words in islice(telling, _CONTEXT_LINES):
+        weights.update(words.weights)
+    return Words(weights)
 
 
 def context_overlap(first: tuple[Words, Words], second: tuple[Words, Words]) -> float:

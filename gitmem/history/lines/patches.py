@@ -6,7 +6,7 @@ from functools import cached_property
 
 from gitmem.git.commits import FileChange
 from gitmem.history.lines.diff import LineDiff
-from gitmem.history.lines.likeness import Neighbours, Words, words_of
+from gitmem.history.lines.likeness import Neighbours, words_of
 from gitmem.history.renames import distinct_lines, file_stem, former_file, nearness
 from gitmem.index.sections import is_doc
 
@@ -27,11 +27,11 @@ class _Index:
         self._by_word: dict[str, list[int]] = {}
         for number in numbers:
             self._by_text.setdefault(lines[number], []).append(number)
-            for word in words_of(lines[number]):
+            for word in words_of(lines[number]).weights:
                 self._by_word.setdefault(word, []).append(number)
 
     def like(self, line: str) -> set[int]:
-        words: Words = words_of(line)
+        words = words_of(line).weights
         lists = [self._by_word[word] for word in words if word in self._by_word]
         lists.sort(key=len)
         found = set(self._by_text.get(line, [])[: 4 * _MAX_FOUND])
@@ -85,11 +85,12 @@ class Patch:
         return FilePatch(self._parent, self._former.path, LineDiff(text, old_text))
 
     def losing(self, clues: Collection[str]) -> Iterator[FilePatch]:
-        """Yield the other files that lost a line with one of these texts, the nearest first."""
+        """Yield the other files that lost some of these texts, by how many and then by nearness."""
         wanted = [clue.encode() for clue in clues]
-        for change, lost in self._losses:
-            if not any(clue in lost for clue in wanted):
-                continue
+        found = [(sum(clue in lost for clue in wanted), change) for change, lost in self._losses]
+        for count, change in sorted(found, key=lambda each: -each[0]):
+            if not count:
+                break
             if change.path not in self._files:
                 diff = LineDiff(*self._texts(change))
                 self._files[change.path] = FilePatch(self._parent, change.path, diff)

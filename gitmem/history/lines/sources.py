@@ -5,20 +5,13 @@ none, and belongs to the commit that made it.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from gitmem.history.alignment import is_comment
-from gitmem.history.lines.likeness import (
-    Words,
-    context_overlap,
-    number_word,
-    overlap,
-    shared,
-    weight_of,
-    words_of,
-)
+from gitmem.history.lines.likeness import Words, context_overlap, is_number_word, overlap, words_of
 from gitmem.history.lines.patches import FilePatch, Patch
-from gitmem.history.lines.tokens import defined_name, tokens_of
+from gitmem.history.lines.tokens import Token, defined_name, tokens_of
 
 # In a long hunk, so many lines on each side of a line's own position are compared with it.
 _NEARBY = 4
@@ -32,6 +25,9 @@ _TYPE_AND_UNIT = 2
 # What it adds to a score that both lines are in one hunk, and that they set the same thing.
 _IN_PLACE = 0.2
 _SAME_SUBJECT = 0.3
+# A line that only passed on its value still beats most that merely look alike.
+_VALUE_SCORES = {"hoisted": 0.9, "inlined": 1.4}
+_MIN_MOVED_LIKENESS = 0.6
 
 
 class Source(NamedTuple):
@@ -102,13 +98,14 @@ def _best_unclaimed(own: FilePatch, line: int, sources: Iterable[Source]) -> Sou
 def _has_better_claimant(own: FilePatch, line: int, source: Source) -> bool:
     """Tell whether the source became another line. One that was split has several heirs."""
     old_text = source.file.diff.old_lines[source.line]
-    taken = shared(words_of(own.diff.new_lines[line]), words_of(old_text))
+    words = words_of(own.diff.new_lines[line])
+    taken = words.all & words_of(old_text).all
     for file in dict.fromkeys([own, source.file]):
         for rival in file.added.like(old_text):
             if file is own and rival == line:
                 continue
-            also_taken = shared(taken, words_of(file.diff.new_lines[rival]))
-            if weight_of(also_taken) < _RIVAL_SHARE * weight_of(taken):
+            also_taken = taken & words_of(file.diff.new_lines[rival]).all
+            if words.weigh(also_taken) < _RIVAL_SHARE * words.weigh(taken):
                 continue
             claim = _compare(file, rival, source.file, source.line)
             # Of two equal claims, the first in the file wins.
@@ -127,31 +124,43 @@ def _compare(new_file: FilePatch, new: int, old_file: FilePatch, old: int) -> So
     old_text = old_file.diff.old_lines[old]
     new_words = words_of(new_text)
     old_words = words_of(old_text)
-    common = shared(new_words, old_words)
-    if not common or is_comment(new_text) != is_comment(old_text):
+    common = new_words.all & old_words.all
+    if not common:
         return None
     likeness = _likeness(new_words, old_words)
-    context = context_overlap(new_file.new_neighbours.of(new), old_file.old_neighbours.of(old))
-    score = likeness + context / 2
     is_same_file = new_file is old_file
     is_in_place = is_same_file and old in new_file.diff.hunk_of_new(new).old
+    keeps_number = any(map(is_number_word, common))
+    as_value: Literal["hoisted", "inlined"] | None = None
+    if _names_value_of(new_text, old_text, _successors(old_file, old)):
+        as_value = "hoisted"
+    elif keeps_number and _names_value_of(old_text, new_text, _predecessors(new_file, new)):
+        as_value = "inlined"
+    # Most lines end here, before their neighbours are read.
+    if not (as_value or is_in_place or keeps_number or likeness >= _MIN_MOVED_LIKENESS):
+        return None
+    if is_comment(new_text) != is_comment(old_text):
+        return None
+
+    context = context_overlap(new_file.new_neighbours.of(new), old_file.old_neighbours.of(old))
+    score = likeness + context / 2
     if is_in_place:
         score += _IN_PLACE
-
-    if _names_value_of(new_text, old_text, _successors(old_file, old)):
-        return Source(old_file, old, 0.9 + score / 2, context, not is_in_place, "hoisted")
-    numbers = {number_word(token) for token in tokens_of(new_text) if token.is_odd_number}
-    keeps_number = not numbers.isdisjoint(common)
-    if keeps_number and _names_value_of(old_text, new_text, _predecessors(new_file, new)):
-        return Source(old_file, old, 1.4 + score / 2, context, not is_in_place, "inlined")
-
+    if as_value:
+        score = _VALUE_SCORES[as_value] + score / 2
+        return Source(old_file, old, score, context, not is_in_place, as_value)
     if is_in_place:
         bonus = _SAME_SUBJECT if _have_same_subject(new_text, old_text) else 0.0
-        if likeness + bonus + context / 5 >= 0.6:
+        hunk = new_file.diff.hunk_of_new(new)
+        needed = 0.5 if len(hunk.old) == len(hunk.new) == 1 else 0.6
+        if likeness + bonus + context / 5 >= needed:
             return Source(old_file, old, score + bonus, context, is_moved=False)
-    telling = weight_of(common)
+
+    telling = new_words.weigh(common)
     is_distinctive = likeness >= 0.8 and telling >= (2.5 if is_same_file else 4)
-    is_in_moved_block = likeness >= 0.6 and likeness + context >= 1.25 and context >= 0.3
+    is_in_moved_block = (
+        likeness >= _MIN_MOVED_LIKENESS and likeness + context >= 1.25 and context >= 0.3
+    )
     alike_enough = 0.7 if is_same_file else 0.9
     has_same_value = keeps_number and telling >= 3 and likeness + context >= alike_enough
     if is_distinctive or is_in_moved_block or has_same_value:
@@ -161,8 +170,8 @@ def _compare(new_file: FilePatch, new: int, old_file: FilePatch, old: int) -> So
 
 def _likeness(new: Words, old: Words) -> float:
     """Compare two lines. One may be a part of the other, if lines were wrapped or joined."""
-    telling = weight_of(shared(new, old))
-    part = telling / min(weight_of(new), weight_of(old))
+    telling = new.weigh(new.all & old.all)
+    part = telling / min(new.total, old.total)
     # A short line is taken for a part of another only if nearly all of it is there.
     if telling < 1 or (telling < 2 and part < 0.8):
         return overlap(new, old)
@@ -181,8 +190,21 @@ def _have_same_subject(new_text: str, old_text: str) -> bool:
 def _names_value_of(definition: str, use: str, other_uses: Iterable[str]) -> bool:
     """Tell whether `definition` names a value that `use` spells out and `other_uses` do not."""
     name = defined_name(definition)
-    if name is None or _has_token(use, name.text):
+    if name is None:
         return False
+    value = _value_of(definition, name)
+    if not value or not value <= _texts_of(use) or name.text in _texts_of(use):
+        return False
+    words = words_of(use).all
+    return any(
+        line != definition and name.text in _texts_of(line) and words & words_of(line).all
+        for line in other_uses
+    )
+
+
+@lru_cache(maxsize=10_000)
+def _value_of(definition: str, name: Token) -> frozenset[str]:
+    """Return the tokens by which a defined value can be known, or none if it is too plain."""
     value = [token for token in tokens_of(definition) if token.start >= name.end]
     literals = [token for token in value if token.is_literal]
     # Beside a literal there may be a type or a unit, which the other line did not need.
@@ -190,17 +212,13 @@ def _names_value_of(definition: str, use: str, other_uses: Iterable[str]) -> boo
     if len(value) - len(literals) > _TYPE_AND_UNIT or not literals:
         needed = [token for token in value if token.kind != "keyword"]
     if not literals and len(needed) < 2:
-        return False
-    if not all(_has_token(use, token.text) for token in needed):
-        return False
-    return any(
-        line != definition and _has_token(line, name.text) and shared(words_of(line), words_of(use))
-        for line in other_uses
-    )
+        return frozenset()
+    return frozenset(token.text for token in needed)
 
 
-def _has_token(line: str, text: str) -> bool:
-    return any(token.text == text for token in tokens_of(line))
+@lru_cache(maxsize=10_000)
+def _texts_of(line: str) -> frozenset[str]:
+    return frozenset(token.text for token in tokens_of(line))
 
 
 def _successors(file: FilePatch, old: int) -> Iterator[str]:

@@ -22,7 +22,10 @@ _PIECE = re.compile(
     re.VERBOSE,
 )
 _IN_STRING = re.compile(rf"{_WORD}|[<>=!~]=|[<>^]")
+# What else a string holds is one token, so that a change to a pattern or a format is seen.
+_NO_SIGN = re.compile(r"""[\w\s"'`\\./<>=!~^,-]+""")
 _WORD_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+|\d+")
+_ASSIGNMENT = re.compile(r"""["']?\s*(?::(?!:)|=(?![=>~]))""")
 _TYPE_SUFFIX = re.compile(r"(?<=\d)(?:[ul]{1,3}|[iuf](?:8|16|32|64|size)|\.0)$")
 
 _OPERATOR_WORDS = {"and": "&&", "or": "||", "not": "!"}
@@ -132,6 +135,8 @@ def _string_tokens(string: re.Match[str]) -> list[Token]:
         if token.kind != "number":
             token = token._replace(kind="text", weight=_STRING_WEIGHT / len(words) ** 0.5)
         tokens.append(token)
+    if signs := _NO_SIGN.sub("", string["string"]):
+        tokens.append(Token(f'"{signs}"', "text", 1.0, *string.span()))
     return tokens
 
 
@@ -141,12 +146,13 @@ def parts_of(name: str) -> tuple[str, ...]:
     return tuple(part.lower() for part in _WORD_PART.findall(name))
 
 
+@lru_cache(maxsize=50_000)
 def defined_name(line: str) -> Token | None:
     """Return the name that a line gives a value to: NAME in `NAME = 5` or `#define NAME 5`."""
     for token in tokens_of(line):
         if token.kind not in ("name", "keyword", "text"):
             return None
-        is_assigned = re.match(r"""["']?\s*(?::(?!:)|=(?![=>~]))""", line[token.end :])
+        is_assigned = _ASSIGNMENT.match(line, token.end)
         is_defined = line[: token.start].rstrip().endswith("define")
         if token.kind != "keyword" and (is_assigned or is_defined):
             return token

@@ -22,7 +22,9 @@ _SMALL_PATCH = 12
 _SWEEPING_FILES = 20
 # A file may be written in one commit, and the one that it replaces be deleted so many away.
 _PORT_REACH = 3
-_MAY_BE_PORT = re.compile(r"(?i)\b(?:port|convert|cop[yi]|mov|split|migrat|rewrit|translat)")
+_MAY_BE_PORT = re.compile(
+    r"(?i)\b(?:port|convert|cop[yi]|mov|split|migrat|rewrit|translat|extract|refactor|introduc|creat)"
+)
 
 
 class Place(NamedTuple):

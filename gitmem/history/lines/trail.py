@@ -88,7 +88,8 @@ class Trail(NamedTuple):
         touch = self.touches[oldest]
         is_swap = len(touch.gone) == len(written[oldest]) == 1
         is_new_value = touch.gone and any(token.is_literal for token in written[oldest])
-        if touch.kind != "changed" or is_swap or is_new_value:
+        is_regrouped = set(touch.origins) == {WRITTEN}
+        if touch.kind != "changed" or is_swap or is_new_value or is_regrouped:
             return self
         created = Touch(touch.commit, "created", touch.path, touch.line)
         return Trail([*self.touches[:oldest], created])
@@ -125,11 +126,6 @@ class Trail(NamedTuple):
                 followed = [(index, token) for index, token in followed if index >= 0]
         written[None] = [token for _, token in followed]
         return written
-
-
-def line_weight(line: str) -> float:
-    """Tell how much was chosen in a line: about 1 for a bare name, and 8 or more with a number."""
-    return _combine([token.weight for token in tokens_of(line.strip())])
 
 
 def _is_telling(token: Token) -> bool:

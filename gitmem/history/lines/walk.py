@@ -8,7 +8,7 @@ from gitmem.git.log import FileLog
 from gitmem.git.objects import MAX_TEXT_BYTES
 from gitmem.history.changes import GRAFT_GAP, MISSING_GAP, OVERSIZED_GAP, SHALLOW_GAP, Gap
 from gitmem.history.lines.diff import LineDiff, stripped_lines
-from gitmem.history.lines.likeness import weight_of, words_of
+from gitmem.history.lines.likeness import words_of
 from gitmem.history.lines.touches import Comparison, Earlier, FileVersion
 from gitmem.history.lines.trail import Touch, Trail
 from gitmem.history.messages import classify
@@ -117,15 +117,7 @@ class LineWalk:
             old_text = self._read(earlier, version.path)
             if old_text is None or not followed:
                 continue
-            diff = LineDiff(version.text, old_text)
-            passed = {}
-            changed = {}
-            for line, heirs in followed.items():
-                old_line = diff.unchanged(line)
-                if old_line is None:
-                    changed[line] = heirs
-                else:
-                    passed[old_line] = heirs
+            passed, changed = LineDiff(version.text, old_text).carry_back(followed)
             if passed:
                 self._enqueue(earlier, version.path, log, passed)
             followed = changed
@@ -166,10 +158,11 @@ class LineWalk:
             waiting[place.line] = waiting.get(place.line, []) + heirs
         self.is_provisional |= any(comparison.is_provisional for comparison in comparisons)
 
-        before = log.earlier(version.commit) or []
         for (commit, path), followed in by_version.items():
-            if [commit] == parents and path == version.path and len(before) == 1:
-                self._enqueue(before[0], path, log, followed)  # saves starting git again
+            # A log that lists this commit also knows what came before, which saves starting git.
+            known = self._history.log_with(version.commit, path) if [commit] == parents else None
+            if known and (before := known.earlier(version.commit)):
+                self._enqueue(before[0], path, known, followed)
             else:
                 self._enter(commit, path, followed)
         if new:
@@ -211,15 +204,16 @@ class LineWalk:
 
     def _create_or_restore(self, version: FileVersion, log: FileLog, new: _Followed) -> None:
         lines = stripped_lines(version.text)
-        wanted = {line for line in new if weight_of(words_of(lines[line])) >= _MIN_RESTORED}
+        wanted = {line for line in new if words_of(lines[line]).total >= _MIN_RESTORED}
         reach = _RESTORE_REACH
         if wanted and classify(self._objects.commit(version.commit).message).mentions_undoing:
             reach = _REVERT_REACH
         for remover, commit in islice(_steps_back(log, version.commit), 1, reach + 1):
             if not wanted:
                 break
-            diff = LineDiff(version.text, self._objects.text(f"{commit}:{version.path}") or b"")
-            for line in sorted(wanted):
+            old_text = self._objects.text(f"{commit}:{version.path}") or b""
+            diff = LineDiff(version.text, old_text)
+            for line in sorted(line for line in wanted if lines[line].encode() in old_text):
                 old_line = diff.unchanged(line)
                 if old_line is None:
                     continue
