@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -167,6 +168,9 @@ def _read_frames(
         is_inside = not path.startswith("..")
         if is_inside and list_commits(workspace.repository, "-1", snapshot.commit, paths=[path]):
             return None  # it is one of our own files, since deleted
+        folder = os.path.join(workspace.repository.root, os.path.dirname(path))
+        if is_inside and "/" in path and os.path.isdir(folder):
+            return None  # it is in a folder of this machine, such as a nested checkout
     if found := locate(snapshot, _finder(workspace, snapshot), frames):
         target = f"{found.path}:{found.line_or_name}"
         return exactly(
