@@ -29,7 +29,7 @@ _KINDS: dict[str, events.EventKind] = {
     "PostCompact": events.AFTER_COMPACTION,
 }
 # The events whose reply reaches the model.
-_LISTENING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PreCompact")
+_LISTENING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact")
 _TOOLS: dict[str, events.ToolKind] = {
     "Read": events.READ,
     "Grep": events.SEARCH,

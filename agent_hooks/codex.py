@@ -27,7 +27,7 @@ _KINDS: dict[str, events.EventKind] = {
     "Stop": events.STOP,
 }
 # The events whose reply reaches the model.
-_LISTENING = ("SessionStart", "UserPromptSubmit", "PreToolUse")
+_LISTENING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse")
 _TAIL_BYTES = 4_000_000
 # Only lines that hold one of these say anything about a turn.
 _TURN_LINES = (b'"event_msg"', b'"compacted"', b"request_user_input", b'answers\\"')

@@ -24,7 +24,7 @@ _CLAUDE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|Grep|Bash"
 _CODEX_TOOLS = "Bash|apply_patch"
 _GEMINI_TOOLS = "read_file|replace|write_file|grep_search|search_file_content|run_shell_command"
 
-# These take context before a tool runs. The others get it with its result.
+# These take context before a tool runs. The others take it only with its result.
 WARNED_BEFORE = ("claude", "codex")
 
 # Codex asks the user to approve a hook again whenever its entry changes, so change these rarely.

@@ -26,7 +26,7 @@ from gitmem.jobs import AGENTS, last_failure
 MAX_EDITS = 40
 CONTEXT = 3
 # Chosen by the subject alone, with none of gitmem's rules.
-FIX_OR_REVERT = r"(?i)(?:\S+: )?(?:fix|revert)"
+FIX_OR_REVERT = r"(?i)(?!.*(?:chore|docs?\b|lint|typo|comment|warning))(?:\S+: )?(?:fix|revert)"
 CODE = (".py", ".go", ".rs", ".ts", ".js", ".rb", ".c", ".h", ".java")
 
 

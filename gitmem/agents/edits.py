@@ -205,7 +205,7 @@ def _section(
     for each in commits:
         places = {(each.edit.path, line) for line in each.lines}
         is_explained = bool(places) and places <= explained and not each.quote
-        if not (is_explained or _is_own_commit(hook, each)):
+        if each.is_pressing and not (is_explained or _is_own_commit(hook, each)):
             items.append(_commit_item(hook, each, injected))
     items = [item for item in items if item.key not in injected]
     return Section(heading, items[:_MAX_TOLD], len(items[_MAX_TOLD:]), "gitmem why --diff")

@@ -95,7 +95,9 @@ def _read_lines(hook: HookContext, path: str) -> list[str]:
 
 
 def _warn(hook: HookContext, *, is_done: bool) -> str:
-    warnings = _find_warnings(hook)
+    warnings = _Warnings()
+    if not (is_done and hook.event.host in WARNED_BEFORE):
+        warnings = _find_warnings(hook)
     sections = _edit_sections(hook, is_done)
     prompt = ""
     if is_done and hook.event.host == "cursor":

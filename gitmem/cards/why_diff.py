@@ -49,7 +49,7 @@ _MAX_NAME = 70
 _MAX_PATH = 200
 _MAX_DECISION = 450
 _TIES = {
-    "about": "this changes what it is about, at ",
+    "about": "is about ",
     "wrote": "wrote ",
     "removed": "removed what this puts back after ",
 }

@@ -18,6 +18,8 @@ from gitmem.store.terms import parts, stems, whole, words
 # Scores count in words of the code itself. A name such as `read_timeout`, or a number such as
 # 4096, is no accident.
 NAME_WORTH = 3.0
+# Prose that scores this much is about the code.
+ABOUT_SCORE = 2.0
 _NUMBER_WORTH = 2.0
 _CONTEXT_WORTH = 0.5
 _IN_OTHER_NAME = 0.4

@@ -28,8 +28,8 @@ _MOSTLY = 0.5
 _MAX_WORD_PAIRS = 200_000_000
 _DEFINING = frozenset({"class", "def", "fn", "for", "func", "function", "let", "var"})
 # A string of several plain words, such as an error's message.
-_SENTENCE = re.compile(r"""(["'])(?=(?:[^"'\s]*+\s){3})[^"']*+\1""")
-_PLAIN_WORD = re.compile(r"[A-Z]?[a-z]+")
+_SENTENCE = re.compile(r"""(["'])(?=(?:[^"'\s]*+\s){2})[^"']*+\1""")
+_PLAIN_WORD = re.compile(r"[A-Z]?[a-z]+|[-.!?]")
 
 
 class Word(NamedTuple):
@@ -51,6 +51,7 @@ class LineChange(NamedTuple):
 
     # The share of its words that go, from 0 to 1. It is 0 for a line that only gains some.
     lost: float
+    lost_words: list[str]
     # Nothing takes the place of what goes.
     is_dropped: bool
     # Only the wording of a message in it changes.
@@ -175,13 +176,16 @@ def _compare_hunk(edit: FileEdit, hunk: Hunk, arrived: set[Phrase]) -> None:
             edit.inserted.setdefault(last_line, []).append(word)
 
     only_removes = len(kept) == len(hunk.new)
+    old_texts = _texts(hunk.old)
+    stop = 0
     for number, words in old_by_line.items():
+        start, stop = stop, stop + len(words)
         lost = gone.get(number, [])
         if not (lost or number in gained):
             continue
         is_reworded = _only_rewords(edit.old_lines[number - 1], lost, gained.get(number, []))
-        change = LineChange(len(lost) / len(words), only_removes, is_reworded)
-        moved = _share_moved(words, arrived) if lost else 0
+        change = LineChange(len(lost) / len(words), lost, only_removes, is_reworded)
+        moved = _share_moved(old_texts, start, stop, arrived) if lost else 0
         if moved >= _MOSTLY:
             change = change._replace(lost=min(change.lost, 1 - moved), is_dropped=False)
         if moved < 1:
@@ -199,21 +203,29 @@ def _align(hunk: Hunk) -> dict[int, int]:
     return kept
 
 
-def _share_moved(words: list[str], arrived: set[Phrase]) -> float:
-    """Measure how much of a line turns up among what the change writes, here or elsewhere."""
+def _share_moved(words: list[str], start: int, stop: int, arrived: set[Phrase]) -> float:
+    """Measure how much of a line turns up among what the change writes, here or elsewhere.
+
+    The line is a slice of a hunk's words. A short one must bring a neighbour's words with it.
+    """
     # An expression that is extracted loses its `return`.
-    if words[0] == "return":
-        words = words[1:]
-    if len(words) < _MIN_MOVED_WORDS:
+    if words[start] == "return" and stop - start > _MIN_MOVED_WORDS:
+        start += 1
+    missing = max(_MIN_MOVED_WORDS - (stop - start), 0)
+    shares = [0.0]
+    for window in (words[max(start - missing, 0) : stop], words[start : stop + missing]):
+        if len(window) >= _MIN_MOVED_WORDS:
+            shares.append(sum(phrase in arrived for phrase in pairwise(window)) / (len(window) - 1))
+    if missing and max(shares) < 1:
         return 0
-    return sum(phrase in arrived for phrase in pairwise(words)) / (len(words) - 1)
+    return max(shares)
 
 
 def _only_rewords(line: str, lost: list[str], gained: list[str]) -> bool:
     sentences = " ".join(match[0] for match in _SENTENCE.finditer(line))
     if not (sentences and lost) or not all(map(_PLAIN_WORD.fullmatch, lost + gained)):
         return False
-    return set(lost).issubset(re.findall(r"\w+", sentences))
+    return set(lost).issubset(re.findall(r"\w+|\W", sentences))
 
 
 def _phrases_written(edit: FileEdit) -> Iterator[Phrase]:

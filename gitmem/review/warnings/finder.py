@@ -17,7 +17,6 @@ from gitmem.review.warnings.reversals import find_reversals
 from gitmem.workspace import Workspace
 
 if TYPE_CHECKING:
-    from gitmem.history.overlap import Phrase
     from gitmem.memory.sequels import Select
     from gitmem.review.warnings.syntax import Syntax
 
@@ -99,7 +98,7 @@ class WarningFinder:
         reversals.sort(
             key=lambda each: (each.kind != REAPPLIES, is_secondary(each.path), -each.share)
         )
-        claims.sort(key=lambda claim: -claim.worth)
+        claims.sort(key=lambda claim: (not claim.warning.is_pressing, -claim.worth))
         return list(_distinct(reversals, claims))
 
     def _overwritten(self, edit: FileEdit, limits: Limits) -> Iterator[overwritten.Overwritten]:
@@ -143,7 +142,7 @@ def _last_words(warnings: Iterable[MemoryWarning]) -> list[MemoryWarning]:
 def _distinct(
     reversals: Sequence[CommitWarning], claims: Sequence[overwritten.Overwritten]
 ) -> Iterator[CommitWarning]:
-    """Yield each commit once, and no further commit for words that one has accounted for."""
+    """Yield each commit once, and no further commit for lines that one has accounted for."""
     told: set[str] = set()
     for warning in reversals:
         if warning.commit.oid not in told:
@@ -151,9 +150,10 @@ def _distinct(
             if warning.attempt:
                 told.add(warning.attempt.oid)
             yield warning
-    covered: set[Phrase] = set()
-    for _, phrases, warning in claims:
-        if warning.commit.oid not in told and not phrases <= covered:
+    covered: set[tuple[str, int]] = set()
+    for _, warning in claims:
+        places = {(warning.edit.path, line) for line in warning.lines}
+        if warning.commit.oid not in told and not places <= covered:
             told.add(warning.commit.oid)
-            covered |= phrases
+            covered |= places
             yield warning

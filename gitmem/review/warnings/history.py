@@ -30,6 +30,7 @@ class History:
         self._stack = contextlib.ExitStack()
         self._pasts: dict[str, FilePast] = {}
         self._commits: dict[str, Commit] = {}
+        self._net_effects: dict[FileEdit, Effect] = {}
         self._effects: dict[tuple[str, str], Effect] = {}
 
     def close(self) -> None:
@@ -71,6 +72,21 @@ class History:
             new = self.repository.objects.text(f"{oid}:{path}") or b""
             self._effects[oid, path] = Effect.of(old.decode(), new.decode(), is_code=is_code)
         return self._effects[oid, path]
+
+    def committed(self, edit: FileEdit) -> bytes:
+        """Return an edited file as the base has it. The edit may start from a later text."""
+        return self.repository.objects.text(f"{self.base.commit}:{edit.old_path}") or b""
+
+    def net_effect(self, edit: FileEdit) -> Effect:
+        """Return an edit's effect, less what only completes a move that an earlier edit began."""
+        if edit not in self._net_effects:
+            effect = edit.effect
+            committed = self.committed(edit).decode() if edit.old_path else ""
+            if committed and committed != edit.old_text:
+                total = Effect.of(committed, edit.new_text, is_code=bool(edit.language))
+                effect = Effect(effect.gained & total.gained, effect.lost & total.lost)
+            self._net_effects[edit] = effect
+        return self._net_effects[edit]
 
     def quote(self, commit: Commit, code: Sequence[str]) -> str:
         """Quote what a message says about some lines. It is redacted before it is cut."""

@@ -51,6 +51,9 @@ class CommitWarning(NamedTuple):
     attempt: Commit | None = None
     # It only moved or repeated the lines.
     placed: bool = False
+    # It says what went wrong without these lines. If not, it only tells what they were for, which
+    # helps a reviewer but is not worth interrupting anyone for.
+    is_pressing: bool = True
 
 
 def runs_of(lines: list[int]) -> list[list[int]]:

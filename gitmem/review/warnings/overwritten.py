@@ -9,14 +9,15 @@ from typing import NamedTuple
 from gitmem.git.commits import Commit
 from gitmem.history.changes import MISSING_GAP
 from gitmem.history.lines.diff import LineDiff
+from gitmem.history.lines.tokens import tokens_of
 from gitmem.history.lines.trail import Touch, Trail
-from gitmem.history.messages import classify, explains, mentions_fix, says_something
+from gitmem.history.messages import classify, explains, mentions_fix, says_something, topic_words
 from gitmem.history.overlap import Phrase, is_import, words_of
 from gitmem.index.roles import is_secondary
 from gitmem.review.warnings.edits import FileEdit
-from gitmem.review.warnings.history import History
+from gitmem.review.warnings.history import History, breadth_of
 from gitmem.review.warnings.model import OVERWRITES, CommitWarning
-from gitmem.review.warnings.past import hashed, names_fault
+from gitmem.review.warnings.past import AIMED_PHRASES, hashed, names_fault
 from gitmem.review.warnings.reversals import attempt_behind, landed_together
 
 _CONDITION = re.compile(r"\s*(?:\}? ?else if|if|elif|while|unless|except|and|or|&&|\|\|)\W")
@@ -24,8 +25,13 @@ _CONDITION = re.compile(r"\s*(?:\}? ?else if|if|elif|while|unless|except|and|or|
 _SAYS_NOTHING = re.compile(
     r"""["'_]*version["'_]*\s*[:=]\s*["']v?\d+\.\d+.*|\W*(?:else|try|finally|end)\W*""", re.I
 )
+_GO_IMPORT = re.compile(r'\s*(?:[\w.]+ )?"[\w./-]+"\s*')
+_UPGRADE = re.compile(r"(?i)\b(?:up(?:grad|dat)|bump)")
+_VERSION = re.compile(r"\d\.\d|version")
 # A condition that only gains a clause still says what it said, for fewer or more cases.
 _NARROWED = 0.4
+# A value is one word of its line, and most of what the line says.
+_VALUE = 0.6
 _MAX_LINES = 120
 _MAX_CANDIDATES = 12
 # A commit that wrote less of a line than this may have had nothing to do with the part that goes.
@@ -34,6 +40,9 @@ _MAX_FILES = 25
 _FOCUSED_FILES = 6
 _TELLING_SHARE = 0.25
 _MIN_WORTH = 1.0
+_DROPPED = 0.8
+# A subject with fewer telling words, such as "Fix the matcher", explains nothing.
+_MIN_SUBJECT_WORDS = 4
 
 
 class _Claim(NamedTuple):
@@ -54,8 +63,6 @@ class _Claim(NamedTuple):
 
 class Overwritten(NamedTuple):
     worth: float
-    # The phrases that the commit brought and that now go.
-    phrases: frozenset[Phrase]
     warning: CommitWarning
 
 
@@ -66,16 +73,24 @@ def lost_lines(edit: FileEdit) -> dict[int, float]:
         line = edit.old_lines[number - 1]
         if change.is_reworded or _SAYS_NOTHING.fullmatch(line.strip()):
             continue
-        if edit.language and is_import(line) and not change.is_dropped:
+        if edit.language and (is_import(line) or _GO_IMPORT.fullmatch(line)):
             continue
         # Tests and examples are edited along with the code. Only dropping one loses something.
         if is_secondary(edit.path) and not (change.is_dropped and change.lost == 1):
             continue
-        if change.lost:
+        if _loses_value(edit, number):
+            lost[number] = max(change.lost, _VALUE)
+        elif change.lost:
             lost[number] = change.lost
         elif _CONDITION.match(line):
             lost[number] = _NARROWED
     return dict(sorted(lost.items())[:_MAX_LINES])
+
+
+def _loses_value(edit: FileEdit, number: int) -> bool:
+    line = edit.old_lines[number - 1]
+    values = {line[token.start : token.end] for token in tokens_of(line) if token.is_literal}
+    return not values.isdisjoint(edit.changed[number].lost_words)
 
 
 class Tracing(NamedTuple):
@@ -88,7 +103,7 @@ class Tracing(NamedTuple):
 def worth_tracing(history: History, edit: FileEdit, lost: Mapping[int, float]) -> Tracing:
     """Keep only the lines that the file's own past suggests a reason for. Most have none."""
     past = history.past(edit)
-    going = hashed(edit.effect.lost)
+    going = hashed(history.net_effect(edit).lost)
     phrases = {number: hashed(_phrases_at(edit, number)) & going for number in lost}
     lines = {}
     times = []
@@ -102,7 +117,7 @@ def worth_tracing(history: History, edit: FileEdit, lost: Mapping[int, float]) -
 
 def trace(history: History, edit: FileEdit, tracing: Tracing) -> dict[int, Trail]:
     """Follow lines back from the base. One that is not committed as it stands has no trail."""
-    committed = history.repository.objects.text(f"{history.base.commit}:{edit.old_path}")
+    committed = history.committed(edit)
     if not (committed and tracing.lines):
         return {}
     diff = LineDiff(edit.old_text.encode(errors="replace"), committed)
@@ -162,11 +177,17 @@ def _judge(history: History, edit: FileEdit, commit: Commit, claim: _Claim) -> O
         return None
     # Only the lines that lose phrases which this very commit brought count.
     touch = claim.touch
-    brought = history.effect(commit.oid, touch.path, is_code=bool(edit.language)).gained
-    going = brought & edit.effect.lost
-    phrases = {number: going & _phrases_at(edit, number, claim.is_placed) for number in claim.lines}
+    theirs = history.effect(commit.oid, touch.path, is_code=bool(edit.language))
+    brought = theirs.gained
+    going = brought & history.net_effect(edit).lost
+    phrases = {
+        number: going & _phrases_at(edit, number, with_place=claim.is_placed)
+        for number in claim.lines
+    }
     claim = claim._replace(lines={n: weight for n, weight in claim.lines.items() if phrases[n]})
-    if not claim.lines:
+    code = [edit.old_lines[number - 1] for number in claim.lines]
+    # One upgrade is no reason against the next.
+    if not code or (_UPGRADE.search(commit.subject) and all(map(_VERSION.search, code))):
         return None
 
     attempt = attempt_behind(history, edit, commit)
@@ -179,34 +200,38 @@ def _judge(history: History, edit: FileEdit, commit: Commit, claim: _Claim) -> O
         edit=edit,
         lines=sorted(claim.lines),
         share=round(len(going) / len(brought), 2),
-        quote=history.quote(commit, [edit.old_lines[number - 1] for number in claim.lines]),
+        quote=history.quote(commit, code),
         attempt=attempt,
         placed=claim.is_placed,
     )
-    worth = _worth(warning, claim.weight, len(going) / len(brought))
-    if worth < _MIN_WORTH:
+    # Whatever the words of such a commit's body, they are its reason for these lines.
+    is_aimed = bool(warning.quote) and theirs.size <= AIMED_PHRASES and breadth_of(commit) <= 1
+    score = _reason_score(warning, is_aimed)
+    scale = _scale(warning, claim.weight, len(going) / len(brought))
+    # Where code is simply dropped, what it was for is the reason.
+    if score and all(edit.changed[number].is_dropped for number in warning.lines):
+        score += _DROPPED
+    if score * scale < _MIN_WORTH:
         return None
-    return Overwritten(worth, frozenset().union(*phrases.values()), warning)
+    return Overwritten(score * scale, warning._replace(is_pressing=_is_pressing(warning, is_aimed)))
 
 
-def _phrases_at(edit: FileEdit, number: int, with_previous: bool = False) -> set[Phrase]:
-    """Return a line's phrases, with those that join it to the next word and maybe the previous."""
+def _phrases_at(edit: FileEdit, number: int, *, with_place: bool = False) -> set[Phrase]:
+    """Return a line's phrases. Those that join it to its neighbours tell its place."""
     lines = edit.old_lines
     index = number - 1
     words = words_of(lines[index])
-    words += words_of(" ".join(lines[index + 1 : index + 3]))[:1]
-    if with_previous:
+    if with_place or len(words) == 1:
+        words += words_of(" ".join(lines[index + 1 : index + 3]))[:1]
         words = words_of(" ".join(lines[max(index - 2, 0) : index]))[-1:] + words
     return set(pairwise(words))
 
 
-def _worth(warning: CommitWarning, weight: float, share: float) -> float:
-    """Score how much whoever makes the edit would gain from reading this commit's reason."""
-    score = _reason_score(warning)
+def _scale(warning: CommitWarning, weight: float, share: float) -> float:
+    """Weigh how likely it is that a commit's message is about the lost lines."""
+    score = 1.0
     if is_secondary(warning.path):
-        if not names_fault(warning.commit.subject):
-            return 0
-        score *= 0.6
+        score = 0.6 if names_fault(warning.commit.subject) else 0
     # The more of a commit's work goes, the likelier that its message is about that.
     score *= math.pow(min(share / _TELLING_SHARE, 2), 0.35)
     score *= math.pow(min(weight, 4), 0.3)
@@ -214,7 +239,7 @@ def _worth(warning: CommitWarning, weight: float, share: float) -> float:
     return score / math.sqrt(spread)
 
 
-def _reason_score(warning: CommitWarning) -> float:
+def _reason_score(warning: CommitWarning, is_aimed: bool) -> float:
     """Score how well a commit says what went wrong without its lines. "Add X" mostly does not."""
     subject = warning.commit.subject
     reason = warning.quote
@@ -229,11 +254,46 @@ def _reason_score(warning: CommitWarning) -> float:
         score += 0.15
     if mentions_fix(reason) and not classify(subject).is_feature:
         score += 0.3
-    if explains(f"{subject} {reason}"):
+    if is_aimed or explains(f"{subject} {reason}"):
         score += 0.7
-    # Where code is simply dropped, what it was for is the reason.
-    if all(warning.edit.changed[number].is_dropped for number in warning.lines):
-        score += 0.8
     if warning.placed:
         score += 0.4
     return score
+
+
+def _is_pressing(warning: CommitWarning, is_aimed: bool) -> bool:
+    """Tell whether a commit explains a guard that the edit takes away."""
+    from gitmem.history.topic import ABOUT_SCORE, Topic
+
+    commit, edit = warning.commit, warning.edit
+    if is_secondary(edit.path):  # a test that goes is mostly on its way to another file
+        return False
+    code = "\n".join(edit.old_lines[number - 1] for number in warning.lines)
+    is_named = Topic(code).score(f"{commit.subject} {warning.quote}") >= ABOUT_SCORE
+    # Settings and lists mostly change along with the code that a message is about.
+    if not (edit.language or is_named or breadth_of(commit) <= 1):
+        return False
+    kind = classify(commit.message)
+    if warning.attempt or kind.is_revert:
+        return True
+    is_explained = warning.quote or len(topic_words(commit.subject)) >= _MIN_SUBJECT_WORDS
+    is_fix = names_fault(commit.subject) and is_explained
+    # Any long message has a "because" somewhere.
+    is_about_these = is_named and warning.share >= _TELLING_SHARE and not kind.is_feature
+    has_cause = is_about_these and explains(warning.quote)
+    return bool(is_fix or has_cause or is_aimed) and _changes_meaning(warning)
+
+
+def _changes_meaning(warning: CommitWarning) -> bool:
+    """Tell whether the lines surely do something else, rather than the same in other words."""
+    from gitmem.history.topic import Topic
+
+    edit = warning.edit
+    lost_words = []
+    for number in warning.lines:
+        change = edit.changed[number]
+        is_condition = _CONDITION.match(edit.old_lines[number - 1])
+        if change.is_dropped or is_condition or _loses_value(edit, number):
+            return True
+        lost_words += change.lost_words
+    return Topic(" ".join(lost_words)).score(f"{warning.commit.subject} {warning.quote}") >= 1

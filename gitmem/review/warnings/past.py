@@ -28,7 +28,9 @@ _MOVING = r"(?i)\b(?:mov(?:e|ing)|split|extract|refactor|reorgani|relocat)"
 # A commit that does not call itself a revert is one if it takes back so much of an earlier one,
 # and does little else to the file.
 _UNDONE_SHARE = 0.7
-_OWN_SHARE = 0.5
+_OWN_SHARE = 0.7
+# The body of a commit that changes no more phrases than this can only be about them.
+AIMED_PHRASES = 24
 
 
 class Step(NamedTuple):
@@ -38,7 +40,7 @@ class Step(NamedTuple):
     time: int
     # The file's path then.
     path: str
-    # Its message names a fault or gives a cause.
+    # Its message names a fault or gives a cause, or has a body for a few words of code.
     may_explain: bool
     # Its message speaks of moving code, which may have a reason in the file that it came from.
     may_move: bool
@@ -148,12 +150,13 @@ class FilePast:
 
     def _step(self, patch: FilePatch, path: str) -> Step:
         effect = Effect.of(patch.old_text, patch.new_text, is_code=bool(language_of(path)))
-        subject = patch.message.strip().partition("\n")[0]
+        subject, _, body = patch.message.strip().partition("\n")
+        is_aimed = bool(body) and effect.size <= AIMED_PHRASES
         return Step(
             commit=patch.commit,
             time=patch.time,
             path=path,
-            may_explain=names_fault(subject) or explains(patch.message),
+            may_explain=names_fault(subject) or explains(patch.message) or is_aimed,
             may_move=re.search(_MOVING, subject) is not None,
             gained=hashed(effect.gained),
             lost=hashed(effect.lost),

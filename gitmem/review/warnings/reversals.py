@@ -28,7 +28,7 @@ def find_reversals(
     history: History, edit: FileEdit, others: Sequence[FileEdit]
 ) -> Iterator[CommitWarning]:
     """Yield what an edit takes back, the newest first. `others` are the edits made with it."""
-    ours = _effect_without_moves(edit, others)
+    ours = _without_moves(history.net_effect(edit), edit, others)
     gained, lost = hashed(ours.gained), hashed(ours.lost)
     suspects = {
         step.commit: step
@@ -42,9 +42,9 @@ def find_reversals(
             yield warning
 
 
-def _effect_without_moves(edit: FileEdit, others: Sequence[FileEdit]) -> Effect:
+def _without_moves(effect: Effect, edit: FileEdit, others: Sequence[FileEdit]) -> Effect:
     """Leave out of a file's change what only goes to, or comes from, another file."""
-    gained, lost = edit.effect
+    gained, lost = effect
     for other in others:
         if other is not edit and other.language and not is_secondary(other.path):
             gained = gained - other.effect.lost
@@ -63,7 +63,7 @@ def _judge(
         return None
     theirs = history.effect(commit.oid, step.path, is_code=bool(edit.language))
     taken_back = theirs.taken_back_by(ours)
-    if not _is_taken_back(theirs, ours, taken_back):
+    if not (_is_taken_back(theirs, ours, taken_back) and _own_words_return(edit, theirs)):
         return None
     share = taken_back.size / theirs.size
     kind = classify(commit.message)
@@ -81,15 +81,18 @@ def _judge(
         return None
     lines = _lines_losing(edit, taken_back)
     code = [" ".join(phrase) for phrase in sorted(taken_back.gained | taken_back.lost)]
+    quote = history.quote(commit, code)
+    is_undoing = kind.is_revert or attempt is not None
     return CommitWarning(
-        kind=REAPPLIES if kind.is_revert or attempt else UNDOES,
+        kind=REAPPLIES if is_undoing else UNDOES,
         commit=commit,
         path=step.path,
         edit=edit,
         lines=lines,
         share=round(share, 2),
-        quote=history.quote(commit, code),
+        quote=quote,
         attempt=attempt,
+        is_pressing=is_undoing or names_fault(commit.subject) or bool(quote),
     )
 
 
@@ -100,6 +103,12 @@ def _is_taken_back(theirs: Effect, ours: Effect, taken_back: Effect) -> bool:
         return False
     # To rewrite a line is to lose what any commit put there. The old code must return too.
     return len(taken_back.lost) >= _MIN_SHARE * len(theirs.lost)
+
+
+def _own_words_return(edit: FileEdit, theirs: Effect) -> bool:
+    """Tell whether what returns has the words of what a commit removed, and not only its form."""
+    gone = {word for phrase in theirs.lost for word in phrase}.difference(words_of(edit.old_text))
+    return len(gone.intersection(words_of(edit.new_text))) >= _MIN_SHARE * len(gone)
 
 
 def _is_aimed(commit: Commit, taken_back: Effect) -> bool:
@@ -138,7 +147,10 @@ def attempt_behind(history: History, edit: FileEdit, commit: Commit) -> Commit |
     past = history.past(edit)
     step = past.step_of(commit.oid)
     earlier = past.attempt_behind(step) if step else None
-    if earlier is None or (not kind.is_revert and _only_moves(history, commit, earlier)):
+    if earlier is None:
+        return None
+    is_broad = breadth_of(commit) > _FOCUSED_FILES
+    if not kind.is_revert and (is_broad or _only_moves(history, commit, earlier)):
         return None
     return next(iter(history.commits([earlier.commit])), None)
 

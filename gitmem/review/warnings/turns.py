@@ -18,6 +18,7 @@ from gitmem.memory import decisions
 from gitmem.memory.anchors.lines import Lines
 from gitmem.memory.model import CAPTURE, Anchor, Memory, StoredMemory
 from gitmem.memory.sequels import Select, opening_turn
+from gitmem.memory.text import phrases
 from gitmem.memory.text.sentences import sentences
 from gitmem.review.warnings.edits import FileEdit
 from gitmem.review.warnings.model import ABOUT, REMOVED, WROTE, Tie
@@ -32,8 +33,6 @@ _MAX_SENTENCES = 200
 _GAP = " … "
 # A turn that wrote no more words than this was all about them.
 _AIMED_WORDS = 80
-# A name of several words, a number and a word, or two words and more, are no accident.
-_ABOUT_SCORE = 2.0
 _MIN_RETURNED_WORDS = 2
 
 
@@ -116,9 +115,9 @@ class TurnEdits:
 
 def speaks_of(text: str, code: str) -> bool:
     """Tell whether some prose shares enough telling words with some code to be about it."""
-    from gitmem.history.topic import Topic
+    from gitmem.history.topic import ABOUT_SCORE, Topic
 
-    return bool(text) and Topic(code).score(text) >= _ABOUT_SCORE
+    return bool(text) and Topic(code).score(text) >= ABOUT_SCORE
 
 
 def reason_of_turn(
@@ -144,7 +143,8 @@ def reason_of_turn(
             return None
     elif _words_written(memory) <= _AIMED_WORDS:
         names_value = any(_names_value(memory.prose, edit.old_lines[n - 1]) for n in lines)
-        if not (names_value or tie == REMOVED or (decision and _is_weighed(decision))):
+        has_reason = re.search(phrases.REASON, phrases.plain("\n".join(said.spoken)))
+        if not (names_value or has_reason or (decision and _is_weighed(decision))):
             return None
     else:
         quote = _passage_about(said, code)
@@ -190,7 +190,7 @@ def _names_value(prose: str, line: str) -> bool:
 
 def _best_quote(memory: Memory, code: str) -> str:
     """Quote a short answer whole, and a long one by its decision and what it says of the code."""
-    from gitmem.history.topic import Topic
+    from gitmem.history.topic import ABOUT_SCORE, Topic
 
     answer = memory.spoken.answer
     if len(answer) <= _QUOTE_LENGTH and "\n|" not in answer:  # a table is unreadable on one line
@@ -199,7 +199,7 @@ def _best_quote(memory: Memory, code: str) -> str:
     decided = decision.text if decision else ""
     topic = Topic(code)
     said = sentences(answer)[:_MAX_SENTENCES]
-    scores = [_ABOUT_SCORE * (text in decided) + topic.score(text) for text in said]
+    scores = [ABOUT_SCORE * (text in decided) + topic.score(text) for text in said]
     # What follows a sentence about the code is mostly its reason.
     worths = [score + earlier / 2 for earlier, score in pairwise([0.0, *scores])]
     room = _QUOTE_LENGTH
