@@ -3,7 +3,8 @@
 `replay` makes a repository's latest commits again, each in a conversation of its own and each hunk
 as one Edit. They were all merged, so whatever the hook says is at best a useful aside. `undo` takes
 back earlier fixes and reverts in the same way, where they still apply, and each should be named.
-`times` runs the real command. The repositories have no memories: `benchmarks.recall` scores those.
+`times` runs the real command. With `--as-turns`, each replayed commit is also captured as a turn,
+whose prompt is its subject and whose answer is its body. `benchmarks.recall` scores real turns.
 """
 
 import difflib
@@ -11,8 +12,8 @@ import json
 import os
 import re
 import statistics
-import threading
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from benchmarks.harness import arguments, describe_machine, print_table, scratch_clone
@@ -70,27 +71,26 @@ def applies(clone, edit):
     return (clone.path / edit.path).read_text("utf-8", "replace").count(edit.old) == 1
 
 
-def make_edits(clone, edits):
+def make_edits(clone, edits, ids):
     """Make edits in one conversation. Returns what the hook said before each that applies."""
-    ids = new_turn() | {"cwd": str(clone.path), "hook_event_name": "PreToolUse"}
     said = []
     for edit in edits:
         if applies(clone, edit):
-            said.append((edit, without_deadline(json.dumps(ids | call_for(clone, edit)).encode())))
+            said.append((edit, send(clone, ids, "PreToolUse", **call_for(clone, edit))))
             file = clone.path / edit.path
             file.write_text(file.read_text("utf-8", "replace").replace(edit.old, edit.new), "utf-8")
+            send(clone, ids, "PostToolUse", **call_for(clone, edit))
     if failure := last_failure(Repository(str(clone.path)), AGENTS):
         raise RuntimeError(failure)
     return said
 
 
-def without_deadline(payload):
+def send(clone, ids, event, **fields):
     """Run the hook outside the main thread, where a busy machine cannot cut it short."""
-    outputs = []
-    thread = threading.Thread(target=lambda: outputs.append(respond("claude", payload)))
-    thread.start()
-    thread.join()
-    return outputs[0] and json.loads(outputs[0])["hookSpecificOutput"]["additionalContext"]
+    payload = json.dumps({**ids, "cwd": str(clone.path), "hook_event_name": event, **fields})
+    with ThreadPoolExecutor() as pool:
+        output = pool.submit(respond, "claude", payload.encode()).result()
+    return output and json.loads(output)["hookSpecificOutput"]["additionalContext"]
 
 
 def show(clone, commit, said):
@@ -105,7 +105,14 @@ def replay(clone, options):
     said_by_commit = []
     for commit in reversed(commits):
         clone.git("checkout", "--quiet", "--force", "--detach", f"{commit}^")
-        said = make_edits(clone, edits_between(clone, f"{commit}^", commit))
+        ids = new_turn()
+        subject, _, body = clone.git("log", "-1", "--format=%s%n%b", commit).partition("\n")
+        if options.as_turns:
+            send(clone, ids, "UserPromptSubmit", prompt=subject)
+        said = make_edits(clone, edits_between(clone, f"{commit}^", commit), ids)
+        if options.as_turns:
+            send(clone, ids, "Stop", last_assistant_message=body.strip() or f"Done: {subject}")
+            Agent(clone, NO_MODEL).wait_for_background()
         said_by_commit.append([text for _, text in said])
         if options.show and any(text for _, text in said):
             show(clone, commit, [each for each in said if each[1]])
@@ -134,7 +141,7 @@ def undo(clone, options):
             if edit.path.endswith(CODE) and not (is_secondary(edit.path) or is_doc(edit.path))
         ]
         if edits and all(applies(clone, edit) for edit in edits):
-            said = make_edits(clone, edits)
+            said = make_edits(clone, edits, new_turn())
             named[kind].append(any(commit[:12] in text for _, text in said))
             if options.show and not named[kind][-1]:
                 show(clone, commit, said[:2])
@@ -173,6 +180,7 @@ def main():
     parser.add_argument("measure", choices=measures)
     parser.add_argument("names", metavar="OWNER/NAME", nargs="+")
     parser.add_argument("--commits", type=int, default=200, help="how many to replay")
+    parser.add_argument("--as-turns", action="store_true", help="capture what is replayed")
     parser.add_argument("--fixes", type=int, default=40, help="how many of each kind to undo")
     parser.add_argument("--files", type=int, default=20, help="how many files to time")
     parser.add_argument("--show", action="store_true", help="print each warning, or each miss")

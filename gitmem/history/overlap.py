@@ -5,9 +5,9 @@ A phrase is a pair of neighbouring words of code.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from gitmem.history.alignment import is_comment
@@ -40,8 +40,9 @@ class Effect(NamedTuple):
 
     @classmethod
     def of(cls, old: str, new: str, *, is_code: bool) -> "Effect":
-        before = Counter(pairwise(_code_words(old, is_code)))
-        after = Counter(pairwise(_code_words(new, is_code)))
+        old_lines, new_lines = _differing_lines(_code_lines(old), _code_lines(new), is_code)
+        before = Counter(pairwise(_code_words(old_lines, is_code)))
+        after = Counter(pairwise(_code_words(new_lines, is_code)))
         return cls(set(after - before), set(before - after))
 
     @property
@@ -53,11 +54,31 @@ class Effect(NamedTuple):
         return Effect(self.gained & other.lost, self.lost & other.gained)
 
 
-def _code_words(text: str, is_code: bool) -> Iterator[str]:
-    """Yield a file's words, without those of docstrings, comments and imports."""
+def _code_lines(text: str) -> list[str]:
     if '"""' in text:
         text = _DOCSTRING.sub("", text)
-    for line in text.split("\n"):
+    return text.split("\n")
+
+
+def _differing_lines(old: list[str], new: list[str], is_code: bool) -> tuple[list[str], list[str]]:
+    """Cut off the start and the end that two texts share, but for the nearest line with words."""
+
+    def spare(old_lines: Iterable[str], new_lines: Iterable[str]) -> int:
+        pairs = zip(old_lines, new_lines, strict=False)
+        same = list(takewhile(lambda pair: pair[0] == pair[1], pairs))
+        while same and not _words_in_line(same.pop()[0], is_code):
+            pass
+        return len(same)
+
+    start = spare(old, new)
+    # The line that is kept above must not be cut off as part of the end.
+    end = spare(reversed(old[start + 1 :]), reversed(new[start + 1 :]))
+    return old[start : len(old) - end], new[start : len(new) - end]
+
+
+def _code_words(lines: list[str], is_code: bool) -> Iterator[str]:
+    """Yield the words of some lines, without those of comments and imports."""
+    for line in lines:
         yield from _words_in_line(line, is_code)
 
 

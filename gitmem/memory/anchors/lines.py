@@ -22,16 +22,23 @@ _BLOCKS = re.compile(rf"(?ms)^[ \t]*+(?:{_LONG_STRING}|/\*.*?(?:\*/|\Z))|(?P<cod
 _LINE_COMMENT = re.compile(r"(?:^|\s)(?://|#(?:\s|$))")
 
 
+def code_lines(text: str) -> list[str]:
+    """Split a text into lines, of which those of docstrings and block comments are empty."""
+    return _BLOCKS.sub(lambda block: block["code"] or "\n" * block[0].count("\n"), text).split("\n")
+
+
+def tokens_in(line: str) -> list[str]:
+    return _TOKEN.findall(_LINE_COMMENT.split(line, maxsplit=1)[0])
+
+
 class Lines:
     """The lines of some code. They count from `first`, so that they can be those of its file."""
 
     def __init__(self, code: bytes, first: int = 1) -> None:
-        text = code.decode(errors="replace")
-        text = _BLOCKS.sub(lambda block: block["code"] or "\n" * block[0].count("\n"), text)
         # The tokens of each line that has any.
         self.tokens: dict[int, list[str]] = {}
-        for number, line in enumerate(text.split("\n"), first):
-            if tokens := _TOKEN.findall(_LINE_COMMENT.split(line, maxsplit=1)[0]):
+        for number, line in enumerate(code_lines(code.decode(errors="replace")), first):
+            if tokens := tokens_in(line):
                 self.tokens[number] = tokens
         self._numbers = list(self.tokens)
         self._stream: list[str] = []

@@ -19,7 +19,7 @@ from gitmem.history.lines.tokens import tokens_of
 from gitmem.history.overlap import Effect, Phrase
 from gitmem.index.roles import is_secondary
 from gitmem.index.sections import is_doc
-from gitmem.memory.anchors.lines import Lines
+from gitmem.memory.anchors.lines import Lines, code_lines, tokens_in
 
 # A shorter line may turn up elsewhere by chance.
 _MIN_MOVED_WORDS = 4
@@ -80,10 +80,6 @@ class FileEdit:
         return Lines(self.old_text.encode(errors="replace"))
 
     @cached_property
-    def new_code(self) -> Lines:
-        return Lines(self.new_text.encode(errors="replace"))
-
-    @cached_property
     def effect(self) -> Effect:
         return Effect.of(self.old_text, self.new_text, is_code=bool(self.language))
 
@@ -94,37 +90,40 @@ class FileEdit:
     @cached_property
     def hunks(self) -> list[Hunk]:
         """The stretches whose words differ."""
-        old = [line.strip() for line in self.old_lines]
-        new = [line.strip() for line in self.new_lines]
+        old = self._code_of(self.old_text)
+        new = self._code_of(self.new_text)
         hunks = []
         old_at = new_at = 0
         # The last block is an empty one at the end of both texts.
         for block in Indel.opcodes(old, new).as_matching_blocks():
-            if block.size and not any(
-                re.search(r"\w", line) for line in old[block.a :][: block.size]
-            ):
+            same = old[block.a : block.a + block.size]
+            if same and not any(re.search(r"\w", line) for line in same):
                 continue  # a bracket or a blank line does not part two hunks
             if block.a > old_at or block.b > new_at:
-                old_words = self._words(self.old_code, old, range(old_at, block.a))
-                new_words = self._words(self.new_code, new, range(new_at, block.b))
+                old_words = self._words(old, range(old_at, block.a))
+                new_words = self._words(new, range(new_at, block.b))
                 if _texts(old_words) != _texts(new_words):
                     hunks.append(Hunk(old_at, old_words, new_words))
             old_at = block.a + block.size
             new_at = block.b + block.size
         return hunks
 
-    def _words(self, code: Lines, lines: list[str], indexes: range) -> list[Word]:
+    def _code_of(self, text: str) -> list[str]:
+        lines = text.split("\n") if is_doc(self.path) else code_lines(text)
+        return [line.strip() for line in lines]
+
+    def _words(self, lines: list[str], indexes: range) -> list[Word]:
         words = []
         for index in indexes:
             line = lines[index]
             if is_doc(self.path):
                 texts = line.split()
-            elif is_comment(line) or index + 1 not in code.tokens:
+            elif is_comment(line):
                 continue
             else:
                 # A string of mere signs, such as a separator, has no words but is a value.
                 signs = [token.text for token in tokens_of(line) if token.text.startswith('"')]
-                texts = code.tokens[index + 1] + signs
+                texts = tokens_in(line) + signs
             words += [Word(text, index + 1) for text in texts]
         return words
 
