@@ -18,9 +18,9 @@ from gitmem.agents.edit_texts import texts_around
 from gitmem.agents.journal import BEGAN, COMPACTED, LATE_EDITS, LateEdit
 from gitmem.agents.outline import read_file
 from gitmem.agents.render import Injector, Item, Section
+from gitmem.git.process import GitFailed
 from gitmem.git.repository import Repository
-from gitmem.git.snapshot import Snapshot
-from gitmem.index.skips import IGNORE_FILE, skipped_by_path
+from gitmem.log import tolerate
 from gitmem.memory.model import QA, Memory
 from gitmem.progress import Progress
 from gitmem.review.warnings.edits import FileEdit
@@ -48,7 +48,6 @@ _MAX_TOLD = 3
 _MAX_RUNS = 3
 _SUBJECT_LENGTH = 150
 _QUOTE_LENGTH = 300
-_SETTINGS_FILES = (IGNORE_FILE, ".git-blame-ignore-revs", ".gitattributes")
 _HEADING = "This edit changes code that has a recorded reason. Check that it still holds:"
 _LATE_HEADING = (
     "An earlier edit changed code that has a recorded reason. Check that it still holds:"
@@ -72,9 +71,11 @@ def warn_of_edits(
     late = LATE_EDITS.get(hook.journal, hook.listener) or []
     sections = []
     if edits:
-        memories, commits = _find(hook, base, edits)
+        known = {edit.path for edit in late}
+        # While the worker reads a file's history, the agent need not wait for it again.
+        with_history = not known.issuperset(edit.path for edit in edits)
+        memories, commits = _find(hook, base, edits, with_history=with_history)
         if commits is None:
-            known = {edit.path for edit in late}
             late += [LateEdit(edit.path, base) for edit in edits if edit.path not in known]
         sections.append(_section(hook, _HEADING, memories, commits or []))
     # Until the tool has run, the worker would find the file as it was.
@@ -120,18 +121,14 @@ def _with_finder(
     ask: Callable[[WarningFinder], _Answer],
 ) -> _Answer:
     def action(workspace: Workspace) -> _Answer:
-        workspace.repository.find_commit(base)  # so that what is cached of it can be scrubbed
-        paths = [edit.path for edit in edits]
-        snapshot = Snapshot(workspace.repository, base).among([*paths, *_SETTINGS_FILES])
-        skipped = skipped_by_path(snapshot, paths)
-        with contextlib.closing(WarningFinder(workspace, snapshot, edits, skipped)) as finder:
+        with contextlib.closing(WarningFinder.at(workspace, base, edits)) as finder:
             return ask(finder)
 
     return Runner(repository, Progress()).run(action, needs_cache=False, is_redacted=True)
 
 
 def _find(
-    hook: HookContext, base: str, edits: Sequence[FileEdit]
+    hook: HookContext, base: str, edits: Sequence[FileEdit], *, with_history: bool
 ) -> tuple[list[MemoryWarning], list[CommitWarning] | None]:
     """Return the warnings on some edits. The commits are None if time ran out."""
 
@@ -139,17 +136,18 @@ def _find(
         memories = []
         if hook.settings.index_memories:
             memories = finder.memories(hook.memories.select)
-        return memories, _commits_in_time(finder)
+        return memories, _commits_in_time(finder) if with_history else None
 
     return _with_finder(hook.repository, base, edits, ask)
 
 
 def _commits_in_time(finder: WarningFinder) -> list[CommitWarning] | None:
     try:
-        with deadline(HISTORY_SECONDS):
+        with deadline(HISTORY_SECONDS), tolerate("reading the history of an edit", GitFailed):
             return finder.commits(_QUICK, Progress())
     except Overdue:
         return None
+    return []  # the memories are told all the same
 
 
 def _catch_up(

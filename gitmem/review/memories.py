@@ -45,6 +45,9 @@ def _report_warning(
     if warning.quoted.scope != warning.stored.scope:
         quote = clip(memory.spoken.answer, len(warning.quote))
         warning = warning._replace(quote=quote, quoted=warning.stored)
+    code = ""
+    if warning.edit.path not in finder.skipped:  # it may hold credentials
+        code = quote_line(diff, warning.edit, warning.lines)
     return Decided(
         memory=report,
         tie=warning.tie,
@@ -54,7 +57,7 @@ def _report_warning(
         symbol=finder.syntax(warning.edit).name_at(warning.lines[0]),
         path=warning.edit.old_path or warning.edit.path,
         lines=runs_of([line for line in warning.lines if line]),
-        code=quote_line(diff, warning.edit, warning.lines),
+        code=code,
     )
 
 

@@ -8,6 +8,7 @@ from gitmem.history.reasons import Reasons
 from gitmem.history.report import ChangeReport
 from gitmem.history.reporting import change_report
 from gitmem.history.story import Story
+from gitmem.memory.files.scopes import are_recalled
 from gitmem.progress import Progress
 from gitmem.review.diff import Diff
 from gitmem.review.report import DiffReport, Overwritten, Reversal
@@ -18,6 +19,7 @@ from gitmem.workspace import Workspace
 
 _MAX_REVERSALS = 5
 _MAX_OVERWRITTEN = 12
+_MAX_UNREAD = 50
 _MAX_EXCERPT = 6
 # A line no longer than this, such as `return None`, makes a poor quotation.
 _SHORT_LINE = 12
@@ -28,7 +30,18 @@ def open_finder(workspace: Workspace, diff: Diff) -> "contextlib.closing[Warning
         FileEdit(file.old.path, file.old.source.decode(), file.new.path, file.new.source.decode())
         for file in diff.files
     ]
-    return contextlib.closing(WarningFinder(workspace, diff.before, edits))
+    # A doc or a generated file has no history worth reading, but a note may be on it.
+    unread = []
+    if are_recalled(workspace):
+        others = diff.paths.difference(file.path for file in diff.files)
+        unread = [
+            path
+            for path in sorted(others)
+            if path in diff.before.files and path in diff.after.files
+        ]
+    for path in unread[:_MAX_UNREAD]:
+        edits.append(FileEdit(path, diff.before.text(path), path, diff.after.text(path)))
+    return contextlib.closing(WarningFinder(workspace, diff.before, edits, unread))
 
 
 def add_commits(

@@ -77,6 +77,24 @@ def test_a_note_on_a_value_warns_of_that_value_alone(config, target, path, line,
     assert proposing(config, path, line, f"{line}  {'#' if 'py' in path else '//'} tuned") == ""
 
 
+@pytest.mark.parametrize(
+    ("path", "line", "changed"),
+    [
+        ("a.py", "LIMIT = size // 2", "LIMIT = size // 3"),
+        ("a.py", 'LIMIT = ","', 'LIMIT = ";"'),
+        ("a.py", 'LIMIT = "a # b"', 'LIMIT = "a # c"'),
+        ("a.c", "#  define LIMIT 5", "#  define LIMIT 6"),
+        ("a.rs", "const LIMIT: bool = A<B;", "const LIMIT: bool = A>B;"),
+        ("a.ts", "export const LIMIT = [1, 2];", "export const LIMIT = [1, 2, 3];"),
+        ("a.sh", "LIMIT=5", "LIMIT=6"),
+    ],
+)
+def test_a_value_is_never_mistaken_for_a_comment_or_for_layout(repo, path, line, changed):
+    repo.commit("Start", {path: f"{line}\n"})
+    remember(repo, "The parser downstream expects this.", about=["LIMIT"])
+    assert "downstream" in proposing(repo, path, line, changed)
+
+
 def test_a_note_on_a_function_warns_of_its_code_and_not_of_its_form(config):
     remember(config, "Never translate the label.", kind="lesson", about=["describe"])
     label = "    label = name.title()\n"

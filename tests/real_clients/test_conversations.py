@@ -110,23 +110,55 @@ def test_claude_is_not_allowed_a_tool_behind_the_users_back(project, connect):
     assert "permission" in second.tool_results and REASON not in second.tool_results
 
 
-@pytest.mark.parametrize("name", ["claude", "codex"])
-def test_a_lesson_comes_up_before_an_edit(project, connect, cli, name):
-    client, path = connect(name), project.path / "billing/retry.py"
-    cli(project, "remember", LESSON, "--kind", "lesson", "--about", "retry_charge")
-    old = "def retry_charge(send, attempts=3):"
-    new = old.replace("3", "8")
-    if name == "claude":
+def edit_attempts(client, project, old, new, answer="Ok.", prompt="Go on."):
+    """Have a client change the number of attempts. Returns its requests; the last follows that."""
+    path = project.path / "billing/retry.py"
+    old, new = (f"def retry_charge(send, attempts={number}):" for number in (old, new))
+    if client.name == "claude":
         edit = Call("Edit", {"file_path": str(path), "old_string": old, "new_string": new})
         calls, options = [Call("Read", {"file_path": str(path)}), edit], ["--allowedTools", "Edit"]
     else:
         patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
         calls = [Call("exec_command", {"cmd": f"apply_patch <<'END'\n{patch}END\n"})]
         options = ["--sandbox", "workspace-write"]
-    first, *later = client.ask(project.path, "Go on.", *calls, "Ok.", options=options)
+    requests = client.ask(project.path, prompt, *calls, answer, options=options)
     assert new in path.read_text()
+    return requests
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_lesson_comes_up_before_an_edit(project, connect, cli, name):
+    cli(project, "remember", LESSON, "--kind", "lesson", "--about", "retry_charge")
+    first, *later = edit_attempts(connect(name), project, 3, 8)
     assert LESSON not in first.text
-    assert [request.text.count(LESSON) for request in later] == [1] * len(calls)
+    assert {request.text.count(LESSON) for request in later} == {1}
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_the_commit_behind_a_line_comes_up_with_its_edit(project, connect, name):
+    *earlier, last = edit_attempts(connect(name), project, 3, 8)
+    assert not [request for request in earlier if REASON in request.text]
+    assert last.text.count(REASON) == 1 and "has a recorded reason" in last.text
+
+
+@pytest.mark.parametrize(("first", "second"), [("claude", "codex"), ("codex", "claude")])
+def test_the_turn_that_wrote_a_line_warns_another_client(project, connect, memories, first, second):
+    reason = "Two attempts, because a third made the acquirer charge some customers twice."
+    edit_attempts(connect(first), project, 3, 2, reason, prompt="Customers pay double, mend it.")
+    wait_until(lambda: "retry.py:retry_charge" in str(memories()), 30)
+    *_, last = edit_attempts(connect(second), project, 2, 6)
+    assert "wrote billing/retry.py:4" in last.text and reason in last.text
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_an_edit_by_a_shell_command_is_warned_of_with_its_result(project, connect, name):
+    command = "sed -i s/attempts=3/attempts=8/ billing/retry.py"
+    if name == "claude":
+        call, options = Call("Bash", {"command": command}), ["--allowedTools", "Bash"]
+    else:
+        call, options = Call("exec_command", {"cmd": command}), ["--sandbox", "workspace-write"]
+    first, second = connect(name).ask(project.path, "Go on.", call, "Ok.", options=options)
+    assert REASON not in first.text and REASON in second.text
 
 
 def test_claude_is_told_what_to_keep_and_its_summary_is_saved(project, connect, memories, cli):

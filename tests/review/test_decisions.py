@@ -61,3 +61,15 @@ def test_code_that_only_moves_to_another_file_breaks_no_rule(repo):
     Gitmem(repo.path).remember("Never send cookies.", about=["fetch"])
     assert warned_of(reviewed(repo, {"net.py": LIMITS, "web.py": f"PORT = 80\n\n\n{FIXED}"})) == []
     assert warned_of(reviewed(repo, {"web.py": f"PORT = 80\n\n\n{REWRITTEN}"}))
+
+
+def test_a_rule_on_a_doc_or_a_generated_file_warns_without_quoting_it(repo):
+    repo.commit("Start", {"NOTICE.md": "Zorblax owns it.\n", "api_pb2.py": LIMITS})
+    gitmem = Gitmem(repo.path)
+    notes = [
+        gitmem.remember(f"Never edit {path} by hand.", about=[path])
+        for path in ("NOTICE.md", "api_pb2.py")
+    ]
+    report = reviewed(repo, {"NOTICE.md": "We own it.\n", "api_pb2.py": "RETRIES = 4\n"})
+    assert set(warned_of(report)) == {note["id"] for note in notes}
+    assert "Zorblax" not in str(report)

@@ -27,10 +27,6 @@ def code_lines(text: str) -> list[str]:
     return _BLOCKS.sub(lambda block: block["code"] or "\n" * block[0].count("\n"), text).split("\n")
 
 
-def tokens_in(line: str) -> list[str]:
-    return _TOKEN.findall(_LINE_COMMENT.split(line, maxsplit=1)[0])
-
-
 class Lines:
     """The lines of some code. They count from `first`, so that they can be those of its file."""
 
@@ -38,7 +34,7 @@ class Lines:
         # The tokens of each line that has any.
         self.tokens: dict[int, list[str]] = {}
         for number, line in enumerate(code_lines(code.decode(errors="replace")), first):
-            if tokens := tokens_in(line):
+            if tokens := _TOKEN.findall(_LINE_COMMENT.split(line, maxsplit=1)[0]):
                 self.tokens[number] = tokens
         self._numbers = list(self.tokens)
         self._stream: list[str] = []

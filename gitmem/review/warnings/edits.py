@@ -14,18 +14,26 @@ from rapidfuzz.distance import Indel, Levenshtein
 
 from callgraph.languages import language_of
 from callgraph.text import split_lines
-from gitmem.history.alignment import is_comment
-from gitmem.history.lines.tokens import tokens_of
-from gitmem.history.overlap import Effect, Phrase
+from gitmem.history.overlap import Effect, Phrase, words_of
 from gitmem.index.roles import is_secondary
 from gitmem.index.sections import is_doc
-from gitmem.memory.anchors.lines import Lines, code_lines, tokens_in
+from gitmem.memory.anchors.lines import Lines, code_lines
 
 # A shorter line may turn up elsewhere by chance.
 _MIN_MOVED_WORDS = 4
 _MOSTLY = 0.5
 # Comparing words takes the product of the two sides. A larger hunk is a rewrite anyway.
 _MAX_WORD_PAIRS = 200_000_000
+# What starts a comment where it is not `//`. The empty name is for files in no known language.
+_COMMENTS = {
+    "": r"#|//|<!--",
+    "bash": "#",
+    "php": r"#(?!\[)|//",
+    "python": "#",
+    "ruby": r"#(?!\{)",
+    "sql": "--",
+}
+_STRING = r"""(?P<quote>["'])(?:\\.|(?!(?P=quote)).){0,500}+(?P=quote)"""
 _DEFINING = frozenset({"class", "def", "fn", "for", "func", "function", "let", "var"})
 # A string of several plain words, such as an error's message.
 _SENTENCE = re.compile(r"""(["'])(?=(?:[^"'\s]*+\s){2})[^"']*+\1""")
@@ -109,33 +117,43 @@ class FileEdit:
         return hunks
 
     def _code_of(self, text: str) -> list[str]:
-        lines = text.split("\n") if is_doc(self.path) else code_lines(text)
+        lines = text.split("\n")
+        if self.language and self.language != "bash":  # there `/*` is a pattern
+            lines = code_lines(text)
         return [line.strip() for line in lines]
 
     def _words(self, lines: list[str], indexes: range) -> list[Word]:
+        comment = _COMMENTS.get(self.language or "", "//")
         words = []
         for index in indexes:
             line = lines[index]
-            if is_doc(self.path):
-                texts = line.split()
-            elif is_comment(line):
-                continue
-            else:
-                # A string of mere signs, such as a separator, has no words but is a value.
-                signs = [token.text for token in tokens_of(line) if token.text.startswith('"')]
-                texts = tokens_in(line) + signs
+            texts = line.split() if is_doc(self.path) else _words_of_code(line, comment)
             words += [Word(text, index + 1) for text in texts]
         return words
 
     def text_near(self, numbers: Sequence[int]) -> str:
         """Return some lines with all that the edit writes in their place, or just after them."""
+        wanted = set(numbers)
         new_numbers: set[int] = set()
         for hunk in self.hunks:
-            if hunk.above in numbers or any(word.line in numbers for word in hunk.old):
+            if hunk.above in wanted or any(word.line in wanted for word in hunk.old):
                 new_numbers.update(word.line for word in hunk.new)
         lines = [self.old_lines[number - 1] for number in numbers if number in self.changed]
         lines += [self.new_lines[number - 1] for number in sorted(new_numbers)]
         return "\n".join(lines)
+
+
+def _words_of_code(line: str, comment: str) -> list[str]:
+    """Split a line into words, as far as a match of `comment` that is outside any string."""
+    signs = []
+    for piece in re.finditer(rf"(?P<comment>(?<!\S)(?:{comment}))|{_STRING}", line):
+        if piece["comment"]:
+            line = line[: piece.start()]
+            break
+        # A string of mere signs, such as a separator, has no words but is a value.
+        if not words_of(piece[0]):
+            signs.append(f"'{piece[0][1:-1]}'")
+    return words_of(line) + signs
 
 
 def compare_edits(edits: Sequence[FileEdit]) -> None:
@@ -143,8 +161,8 @@ def compare_edits(edits: Sequence[FileEdit]) -> None:
     renames = _find_renames(edits)
     written: set[Phrase] = set()
     for edit in edits:
-        # A test that repeats a line does not keep it in the product.
-        if not is_secondary(edit.path):
+        # A test or a doc that repeats a line does not keep it in the product.
+        if not (is_secondary(edit.path) or is_doc(edit.path)):
             written.update(_phrases_written(edit))
     for edit in edits:
         arrived = written.union(_phrases_written(edit))

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from gitmem.git.snapshot import Snapshot
 from gitmem.index.roles import is_secondary
 from gitmem.index.sections import is_doc
+from gitmem.index.skips import IGNORE_FILE, skipped_by_path
 from gitmem.memory.model import QA
 from gitmem.progress import Progress
 from gitmem.review.warnings import overwritten
@@ -19,6 +20,8 @@ from gitmem.workspace import Workspace
 if TYPE_CHECKING:
     from gitmem.memory.sequels import Select
     from gitmem.review.warnings.syntax import Syntax
+
+_SETTINGS_FILES = (IGNORE_FILE, ".git-blame-ignore-revs", ".gitattributes")
 
 
 class Limits(NamedTuple):
@@ -46,7 +49,7 @@ class WarningFinder:
         edits: Sequence[FileEdit],
         skipped: Collection[str] = (),
     ) -> None:
-        self._skipped = skipped
+        self.skipped = skipped
         compare_edits(edits)
         self._workspace = workspace
         self._all_edits = edits
@@ -56,6 +59,14 @@ class WarningFinder:
         # How many files' histories were not read, and whether the clone lacks old versions.
         self.left_out = 0
         self.lacks_objects = False
+
+    @classmethod
+    def at(cls, workspace: Workspace, commit: str, edits: Sequence[FileEdit]) -> Self:
+        """Start from a commit without listing its files, as suits a few edits or a buffer."""
+        workspace.repository.find_commit(commit)  # so that what is cached of it can be scrubbed
+        paths = [edit.path for edit in edits]
+        base = Snapshot(workspace.repository, commit).among([*paths, *_SETTINGS_FILES])
+        return cls(workspace, base, edits, skipped_by_path(base, paths))
 
     def close(self) -> None:
         self.history.close()
@@ -83,7 +94,7 @@ class WarningFinder:
 
     def commits(self, limits: Limits, progress: Progress) -> list[CommitWarning]:
         """List the commits whose work would be lost, each once. Those taken back come first."""
-        edits = [e for e in self._edits if not (is_doc(e.path) or e.path in self._skipped)]
+        edits = [e for e in self._edits if not (is_doc(e.path) or e.path in self.skipped)]
         edits.sort(key=_edit_order)
         wanted = edits[: limits.files]
         self.left_out = len(edits)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from callgraph.document import Version
-from callgraph.symbols import CALLABLE_KINDS
+from callgraph.symbols import CALLABLE_KINDS, VALUE_KINDS
 from gitmem.git.repository import Repository
 from gitmem.memory.anchors.fingerprints import text_print, text_print_as
 from gitmem.memory.anchors.lines import MAX_SMALL
@@ -13,16 +13,18 @@ from gitmem.memory.model import QA, SAVED_SOURCES, Anchor, StoredMemory
 from gitmem.memory.query import Query
 from gitmem.memory.sequels import Select
 from gitmem.review.warnings.edits import FileEdit
-from gitmem.review.warnings.model import ABOUT, MemoryWarning, Tie
+from gitmem.review.warnings.model import ABOUT, MemoryWarning, Tie, runs_of
 from gitmem.review.warnings.syntax import Syntax
 from gitmem.review.warnings.turns import TurnEdits, Written, reason_of_turn, speaks_of
 from gitmem.text import clip
 
 _MAX_CANDIDATES = 200
+_MAX_RUNS = 30
 _MAX_NAMES = 12
 _QUOTE_LENGTH = 450
 # These tell where things stand or are going, and lay nothing down.
 _SILENT_KINDS = ("goal", "summary")
+_ABOUT_WORDING = r"(?i)\b(?:message|wording|text|string)s?\b"
 _ABOUT_EDITING = r"(?i)\b(?:edit|modif|touch|chang|generat|by hand|in sync|mirror|frozen|vendor)"
 
 
@@ -76,7 +78,7 @@ class MemoryFinder:
         self._syntax = syntax
         self._turn_edits = TurnEdits(repository, base, edit)
         changed = [number for number, change in edit.changed.items() if not change.is_reworded]
-        self._changed = sorted(changed)
+        self._changed = set(changed)
         self._touched = sorted({*changed, *edit.inserted})
 
     def find(self, candidates: list[StoredMemory]) -> Iterator[MemoryWarning]:
@@ -163,6 +165,8 @@ class MemoryFinder:
             return self._lines_meant(anchor, text, self._touched)
         for version in self._symbols_of(anchor):
             lines = self._touched_in(version)
+            if version.symbol.kind in VALUE_KINDS or re.search(_ABOUT_WORDING, text):
+                lines = sorted({*lines, *edit.changed.keys() & _span(version)})
             is_large = len(_span(version)) > MAX_SMALL
             if anchor.lines or (is_large and version.symbol.kind not in CALLABLE_KINDS):
                 lines = self._lines_meant(anchor, text, lines)
@@ -176,8 +180,9 @@ class MemoryFinder:
             return []
         named = set(self._edit.old_code.find(anchor.lines, near=touched))
         lines = [number for number in touched if number in named]
-        if not lines:
-            lines = [n for n in touched if speaks_of(text, self._edit.text_near([n]))]
+        if text and not lines:
+            runs = [range(first, last + 1) for first, last in runs_of(touched)[:_MAX_RUNS]]
+            lines = [n for run in runs if speaks_of(text, self._edit.text_near(run)) for n in run]
         return self._syntax.without_cosmetic(lines)
 
     def _touched_in(self, version: Version) -> list[int]:

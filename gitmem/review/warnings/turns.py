@@ -147,7 +147,8 @@ def reason_of_turn(
         if not (names_value or has_reason or (decision and _is_weighed(decision))):
             return None
     else:
-        quote = _passage_about(said, code)
+        # Among many edits, one of a list or of settings has only come along.
+        quote = _passage_about(said, code) if edit.language else ""
         return Reason(quote, opening) if quote else None
     return Reason(_best_quote(said, code), opening)
 
