@@ -32,7 +32,7 @@ from gitmem.store.digest import digest, to_json
 from gitmem.store.memo import Key, Memo, flat_key
 
 # Raise this when the same file would yield another row.
-CATALOG_VERSION = 4
+CATALOG_VERSION = 5
 _SCHEMA = """
 CREATE TABLE files (
     number INTEGER PRIMARY KEY AUTOINCREMENT, folder BLOB NOT NULL, base BLOB NOT NULL,

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Final, Literal, NamedTuple
 
 from gitmem.memory.text import phrases
-from gitmem.memory.text.sentences import numbered_items, sentences
+from gitmem.memory.text.sentences import numbered_items, paragraphs
 from gitmem.memory.text.words import SMALL_TALK, STOP_WORDS
 
 Kind = Literal["decision", "lesson"]
@@ -19,6 +19,7 @@ LESSON: Final = "lesson"
 
 MAX_QUOTE = 600
 _MAX_REASONS = 3
+_OPENING_SENTENCES = 2
 # Only this much of each end of a message is read. What lies between is mostly pasted, or detail.
 _PROMPT_ENDS = 1500
 _ANSWER_ENDS = 4000
@@ -28,6 +29,9 @@ _MIN_WORDS = 2
 _REACH = 5
 # An order is short. A longer sentence with a "because" describes something, as a review does.
 _MAX_ORDER_WORDS = 14
+# So are a request for a chore, and a report that has nothing to add.
+_MAX_ERRAND = 200
+_MAX_REPORT = 250
 
 # The user's own word counts most, a cause outlasts a choice, and a bare change says least.
 _ORDERED = 4
@@ -51,12 +55,21 @@ class Decision(NamedTuple):
     is_lasting: bool
     # The agent recommends it, and the user has yet to agree.
     is_advice: bool = False
+    # It is what the turn was about, and not one detail among many. It can serve as a title.
+    is_main_point: bool = True
+
+    @property
+    def is_choice(self) -> bool:
+        """Whether somebody chose it, unlike a cause that was found or a change that is reported."""
+        return self.kind == DECISION and self.weight > _CHANGED
 
 
 class _Sentence(NamedTuple):
     text: str
     # What the phrases are looked for in.
     plain: str
+    # The number of its paragraph, if that is an item of a list.
+    item: int | None = None
 
     def has(self, phrase: str) -> bool:
         return re.search(phrase, self.plain) is not None
@@ -68,9 +81,7 @@ class _Sentence(NamedTuple):
     @property
     def is_firm(self) -> bool:
         """Whether it states something, and for longer than today."""
-        if self.plain.endswith(("?", ":")) or re.match(
-            r"(?:why|what|how|can|is|does) ", self.plain
-        ):
+        if self.plain.endswith(("?", ":")) or re.match(phrases.QUESTION, self.plain):
             return False
         if self.has(phrases.PASSING) or self.has(phrases.STATUS):
             return False
@@ -81,7 +92,9 @@ class _Verdict(NamedTuple):
     position: int
     kind: Kind
     weight: int
-    needs_reason: bool = True
+    # The score that its reasons must reach for it to last.
+    needs: int = _GOOD_REASON
+    is_for_team: bool = False
     is_advice: bool = False
 
 
@@ -91,7 +104,7 @@ def decision_in(prompt: str, answer: str, *, has_edits: bool = False) -> Decisio
     answered = _with_options(_read(answer, _ANSWER_ENDS), answer)
     orders = [_users_verdict(asked, at, has_edits) for at in range(len(asked))]
     verdicts = [_agents_verdict(answered, at, has_edits) for at in range(len(answered))]
-    by_user = _decide(asked, [order for order in orders if order], _plain_reason)
+    by_user = _decide(asked, [order for order in orders if order], _reason_score)
     if by_user and by_user.is_lasting:
         return by_user
     by_agent = _decide(answered, [verdict for verdict in verdicts if verdict], _reason_score)
@@ -103,7 +116,7 @@ def decision_in_note(text: str) -> Decision | None:
     said = _read(text, _ANSWER_ENDS)
     if not said:
         return None
-    return _decide(said, [_Verdict(0, DECISION, _ORDERED, needs_reason=False)], _plain_reason)
+    return _decide(said, [_Verdict(0, DECISION, _ORDERED, needs=0)], _plain_reason)
 
 
 def is_rule(text: str) -> bool:
@@ -112,16 +125,33 @@ def is_rule(text: str) -> bool:
     return any(said.has(f"{phrases.STANDING}|{phrases.FORBIDS}") for said in opening)
 
 
+def undoings(prompt: str, answer: str) -> list[str]:
+    """List the sentences in which a turn gives up, or takes back, something earlier."""
+    asked = [said.text for said in _read(prompt, _PROMPT_ENDS) if said.has(phrases.UNDOES)]
+    opening = _read(answer, _ANSWER_ENDS)[:3]
+    return asked + [said.text for said in opening if said.has(phrases.RECANTS)]
+
+
 def undoes(prompt: str, answer: str) -> bool:
-    """Tell whether a turn says that it gives up, or takes back, something earlier."""
-    if any(said.has(phrases.RECANTS) for said in _read(answer, _ANSWER_ENDS)[:3]):
-        return True
-    return any(said.has(phrases.UNDOES) for said in _read(prompt, _PROMPT_ENDS))
+    return bool(undoings(prompt, answer))
+
+
+def assents(prompt: str) -> bool:
+    """Tell whether a prompt takes the advice that it answers, with no reservation."""
+    opening = phrases.plain(prompt[:200])
+    return bool(re.match(phrases.ASSENT, opening)) and not re.search(phrases.DOUBT, opening)
+
+
+def objects(prompt: str) -> bool:
+    """Tell whether a prompt contradicts the agent, or forbids something."""
+    asked = _read(prompt, _PROMPT_ENDS)
+    is_no = any(re.match(phrases.OBJECTS, said.plain) for said in asked[:1])
+    return is_no or any(said.has(phrases.FORBIDS) for said in asked)
 
 
 def asks_for_chore(prompt: str, *, has_edits: bool = False) -> bool:
     """Tell whether a prompt asks only for routine, such as "run the tests, then commit"."""
-    if len(prompt) > 200:
+    if len(prompt) > _MAX_ERRAND:
         return False
     politeness = r"\b(?:please|pls|(?:can|could) you|go ahead|let'?s|now|just|also|ok|okay|again)\b"
     request = re.sub(politeness, "", phrases.plain(prompt))
@@ -139,7 +169,8 @@ def asks_for_chore(prompt: str, *, has_edits: bool = False) -> bool:
 
 def is_chore(prompt: str, answer: str, *, has_edits: bool = False) -> bool:
     """Tell whether a turn did routine work, and gave neither a decision nor a reason."""
-    if not asks_for_chore(prompt, has_edits=has_edits):
+    is_errand = not has_edits and _reports_errand(prompt, answer)
+    if not (is_errand or asks_for_chore(prompt, has_edits=has_edits)):
         return False
     if any(said.is_firm and said.has(phrases.REASON) for said in _read(answer, len(answer))):
         return False
@@ -147,32 +178,52 @@ def is_chore(prompt: str, answer: str, *, has_edits: bool = False) -> bool:
     return not (decision and (decision.is_lasting or decision.weight > _CHANGED))
 
 
+def _reports_errand(prompt: str, answer: str) -> bool:
+    """Tell a chore by its answer, in whatever words it was asked for: "Ran `make`. All is well"."""
+    if len(prompt) > _MAX_ERRAND or len(answer) > _MAX_REPORT:
+        return False
+    is_question = re.search(phrases.ASKS, phrases.plain(prompt))
+    return not is_question and re.match(phrases.REPORT, phrases.plain(answer)) is not None
+
+
 def _read(message: str, ends: int) -> list[_Sentence]:
     if len(message) > 2 * ends:
         head = message[:ends].rpartition("\n")[0] or message[:ends]
         tail = message[-ends:].partition("\n\n")[2]
-        texts = sentences(head) + sentences(tail)
+        parts = paragraphs(head) + paragraphs(tail)
     else:
-        texts = sentences(message)
-    return [_Sentence(text, phrases.plain(text)) for text in texts if len(text) <= MAX_QUOTE]
+        parts = paragraphs(message)
+    return [
+        _Sentence(text, phrases.plain(text), number if part.is_item else None)
+        for number, part in enumerate(parts)
+        for text in part.sentences
+        if len(text) <= MAX_QUOTE
+    ]
 
 
 def _users_verdict(said: list[_Sentence], position: int, has_edits: bool) -> _Verdict | None:
     sentence = said[position]
     if not sentence.is_firm:
         return None
-    if sentence.text.startswith("“") and sentence.plain.startswith("_: "):  # the agent asked
+    is_reply = sentence.text.startswith("“") and sentence.plain.startswith("_: ")
+    if is_reply and sentence.has(phrases.REASON):  # to a question of the agent's
         return _Verdict(position, DECISION, _ORDERED)
     if sentence.has(phrases.STANDING):
-        return _Verdict(position, LESSON, _ORDERED, needs_reason=False)
+        return _Verdict(position, LESSON, _ORDERED, needs=0)
     if sentence.has(phrases.FORBIDS):
-        return _Verdict(position, LESSON, _ORDERED)
+        return _Verdict(position, LESSON, _ORDERED, needs=_FAIR_REASON)
     if sentence.has(phrases.CHOICE) or sentence.has(phrases.RESOLVE):
-        return _Verdict(position, DECISION, _ORDERED)
+        return _Verdict(position, DECISION, _ORDERED, is_for_team=sentence.plain.startswith("we"))
     # Any other order is a step of the task, unless it comes with a reason.
     is_heeded = has_edits or re.match(phrases.OBJECTS, said[0].plain)
     is_order = 0 < len(sentence.before_reason.split()) <= _MAX_ORDER_WORDS
-    if is_heeded and is_order and sentence.has(phrases.REASON) and not sentence.has(phrases.UNDOES):
+    is_order = is_order and not re.match(phrases.DESCRIBES, sentence.plain)
+    if (
+        is_heeded
+        and is_order
+        and sentence.has(phrases.BECAUSE)
+        and not sentence.has(phrases.UNDOES)
+    ):
         return _Verdict(position, DECISION, _ORDERED)
     return None
 
@@ -185,23 +236,30 @@ def _agents_verdict(said: list[_Sentence], position: int, has_edits: bool) -> _V
     if re.fullmatch(phrases.FOUND, sentence.plain):
         return None
     if is_announced or sentence.has(phrases.CAUSE):
-        return _Verdict(position, LESSON, _LEARNT, needs_reason=False)
+        return _Verdict(position, LESSON, _LEARNT, needs=0)
+    # Where nothing was changed, a list holds options or findings, and nobody's choice.
+    if sentence.item is not None and not (has_edits or sentence.has(r"\b(?:i|we)\b")):
+        return None
     if sentence.has(phrases.TRAP):
-        return _Verdict(position, LESSON, _CHOSEN, needs_reason=False)
+        return _Verdict(position, LESSON, _CHOSEN, needs=0)
+    # What was turned down or undone leaves no trace in the code, so a slighter reason will do.
+    if sentence.has(f"{phrases.REFUSAL}|{phrases.PURPOSE}|{phrases.RECANTS}"):
+        return _Verdict(position, DECISION, _CHOSEN, needs=_FAIR_REASON)
     if sentence.has(phrases.ADVICE):
-        return _Verdict(position, DECISION, _CHOSEN, is_advice=not sentence.has(phrases.REFUSAL))
+        return _Verdict(position, DECISION, _CHOSEN, is_advice=True)
+    is_explained = sentence.has(f"{phrases.REASON}|{phrases.CONSEQUENCE}")
+    if has_edits and is_explained and sentence.has(phrases.CONSTRAINT):
+        return _Verdict(position, DECISION, _CHOSEN, needs=_FAIR_REASON)
     is_own_work = has_edits or sentence.has(r"\b(?:i|we|now)\b")
     # In "…, so it throws instead of returning", the contrast is an effect and nobody's choice.
     is_contrast = is_own_work and re.search(phrases.CONTRAST, sentence.before_reason)
-    if is_contrast or sentence.has(phrases.CHOICE) or sentence.has(phrases.REFUSAL):
+    if is_contrast or sentence.has(phrases.CHOICE):
         return _Verdict(position, DECISION, _CHOSEN)
     if re.match(phrases.AGENTS_RULE, sentence.plain):
         return _Verdict(position, DECISION, _CHOSEN)
-    if has_edits and sentence.has(phrases.CONSTRAINT) and sentence.has(phrases.REASON):
-        return _Verdict(position, DECISION, _CHOSEN)
-    if position < 2 and sentence.has(phrases.OUTCOME):
+    if position < _OPENING_SENTENCES and sentence.has(phrases.OUTCOME):
         return _Verdict(position, DECISION, _CHANGED)
-    if sentence.has(phrases.RECANTS) or (has_edits and sentence.has(phrases.CHANGE)):
+    if has_edits and sentence.has(phrases.CHANGE):
         return _Verdict(position, DECISION, _CHANGED)
     return None
 
@@ -237,13 +295,19 @@ def _decide(
         return None
 
     def scores_for(verdict: _Verdict) -> dict[int, int]:
-        score = _plain_reason if verdict.kind == LESSON else score_reason
+        score = _plain_reason if verdict.kind == LESSON or verdict.is_for_team else score_reason
         first = max(verdict.position - _REACH, 0)
         nearby = enumerate(said[first : verdict.position + _REACH + 1], first)
-        return {at: score(sentence, at - verdict.position) for at, sentence in nearby}
+        # An item of a list gives its own reason. The next is about something else.
+        item = said[verdict.position].item
+        return {
+            at: score(sentence, at - verdict.position)
+            for at, sentence in nearby
+            if item is None or sentence.item == item
+        }
 
     def rank(verdict: _Verdict) -> tuple[int, bool]:
-        return verdict.weight, _is_lasting(verdict, scores_for(verdict))
+        return verdict.weight, _is_lasting(said, verdict, scores_for(verdict))
 
     main = max(verdicts, key=rank)
     others = [each for each in verdicts if abs(each.position - main.position) <= _REACH]
@@ -258,21 +322,25 @@ def _decide(
     # What was done about a cause, or the rule that an answer ends with.
     wanted += [verdict.position for verdict in others if verdict.kind != main.kind][:1]
     wanted += [verdict.position for verdict in others if verdict.weight > _CHANGED][-1:]
+    is_lasting = _is_lasting(said, main, scores)
+    is_opening = lead.position < _OPENING_SENTENCES
     return Decision(
         kind=main.kind,
         statement=_quote(said, [lead.position]),
         text=_quote(said, wanted),
         weight=main.weight,
-        is_lasting=_is_lasting(main, scores),
+        is_lasting=is_lasting,
         is_advice=main.is_advice,
+        is_main_point=said[lead.position].item is None and (is_opening or is_lasting),
     )
 
 
-def _is_lasting(verdict: _Verdict, scores: dict[int, int]) -> bool:
-    if not verdict.needs_reason:
-        return True
+def _is_lasting(said: list[_Sentence], verdict: _Verdict, scores: dict[int, int]) -> bool:
     if verdict.weight > _CHANGED:
-        return sum(scores.values()) >= _GOOD_REASON
+        return sum(scores.values()) >= verdict.needs
+    change = said[verdict.position]
+    if change.item is not None or re.search(phrases.UPKEEP, change.before_reason):
+        return False
     # Any change has consequences. One that was weighed has a good reason right beside it.
     beside = range(verdict.position - 1, verdict.position + 3)
     return any(scores.get(at, 0) >= _GOOD_REASON for at in beside)
@@ -300,7 +368,7 @@ def _with_options(said: list[_Sentence], answer: str) -> list[_Sentence]:
     """Complete "I recommend 2" with the item of the list that it refers to."""
     completed = []
     for sentence in said:
-        number = re.search(r"option #?(\d)\b|recommend #?(\d)(?:[.,](?!\d)|$)", sentence.plain)
+        number = re.search(phrases.PICKS_OPTION, sentence.plain)
         if number and (option := numbered_items(answer).get(number[1] or number[2])):
             text = f"{sentence.text.rstrip('.')}: {option}"
             completed.append(sentence._replace(text=_cut(text)))
@@ -312,11 +380,15 @@ def _with_options(said: list[_Sentence], answer: str) -> list[_Sentence]:
 def _with_subject(decision: Decision, asked: list[_Sentence]) -> Decision:
     """Put the request before a verdict that means nothing alone, such as "I'd say no"."""
     requests = [sentence for sentence in asked if _stands_alone(sentence.text)]
-    if not requests or _stands_alone(decision.statement):
+    if _stands_alone(decision.statement):
         return decision
+    if not requests:
+        return decision._replace(is_main_point=False)
     questions = [sentence for sentence in requests if sentence.text.endswith("?")]
     opening = _quote(questions or requests, [0])
-    opening += " " if opening.endswith(("?", ".", "!")) else ": "
+    if not opening.endswith(("?", ".", "!")):
+        opening += "?" if re.match(phrases.QUESTION, opening.lower()) else ":"
+    opening += " "
     return decision._replace(
         statement=_cut(opening + decision.statement), text=_cut(opening + decision.text)
     )

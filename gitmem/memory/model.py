@@ -211,7 +211,8 @@ class Memory(NamedTuple):
     def title(self) -> str:
         """One line. For a captured turn it says what was decided, if anything was."""
         is_turn = self.kind == QA and self.source == CAPTURE and not self.given_title
-        if is_turn and (decision := self.decision):
+        decision = self.decision if is_turn else None
+        if decision and decision.is_main_point:
             return _title_from(decision.statement)
         return self.topic
 

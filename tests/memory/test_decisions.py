@@ -136,3 +136,48 @@ def test_only_a_captured_turn_is_ever_a_chore():
 )
 def test_undoing_is_told_from_talk_of_it(prompt, answer, expected):
     assert undoes(prompt, answer) is expected
+
+
+@pytest.mark.parametrize(
+    ("prompt", "answer"),
+    [
+        ("drop the cap", "I left the cap in. Listing everything took 40 s in my test."),
+        ("try an ORM", "I tried it and dropped it. The reports would have to be rewritten."),
+        ("it is slower", "I put `LEVEL` back to 5. The extra nodes cost more, so leave it."),
+        ("stop mocking the clock. Every refactor breaks those tests.", "Understood."),
+    ],
+)
+def test_what_was_refused_undone_or_forbidden_lasts(prompt, answer):
+    assert decision_in(prompt, answer).is_lasting
+
+
+@pytest.mark.parametrize(
+    ("prompt", "answer"),
+    [
+        ("orders doubled since monday, look into the queue", "Looked. Nothing stands out."),
+        ("The error is swallowed because the handler returns early.", "Mended."),
+        ("tidy up", "- Updated the tests, because the helper moved\n- Fixed a crash on failure"),
+        ("review it", "The fix addresses the root cause well."),
+    ],
+)
+def test_a_symptom_a_pasted_review_or_a_list_of_work_does_not(prompt, answer):
+    decision = decision_in(prompt, answer, has_edits=True)
+    assert not (decision and decision.is_lasting)
+
+
+def test_a_list_of_options_is_nobodys_choice():
+    answer = "Two ways:\n\n1. Always overwrite, because it is simpler.\n2. Compare the dates."
+    assert decision_in("what about stale rows?", answer) is None
+
+
+def test_a_detail_in_a_list_is_no_title():
+    answer = "All done.\n\n- Renamed `str` to `text`\n- `load` now uses a set instead of a list"
+    turn = Memory("a", "qa", log_text("Tidy the loader", answer), anchors=(Anchor("a.py"),))
+    assert turn._replace(source="capture").title == "Tidy the loader"
+
+
+def test_a_chore_is_known_by_its_answer_too():
+    assert is_chore("vet and test pls", "`go vet ./...` is clean and 41 packages pass.")
+    assert is_chore("tidy the modules", "Ran `go mod tidy`. Nothing changed.")
+    assert not is_chore("check whether the pool leaks", "Ran `leakcheck`. It does not.")
+    assert not is_chore("vet it", "Ran `go vet`. It fails because `Pool` copies a lock.")

@@ -13,14 +13,18 @@ def plain(sentence: str) -> str:
 
 
 def _any_phrase(*alternatives: str) -> str:
-    return rf"(?<![\w'])(?:{'|'.join(alternatives)})(?!\w)"
+    return rf"(?<![\w'-])(?:{'|'.join(alternatives)})(?!\w)"
 
 
 # Why
 
-REASON = _any_phrase(
-    r"because|since(?! (?:then|v?\d\S*|last|yesterday|the last))|so that|otherwise|in order to",
+_A_TIME = r"(?:then|v?\d|last|\w+day|the (?:last|deploy|upgrade|release)|this (?:morning|week))"
+BECAUSE = _any_phrase(
+    rf"because|since(?! {_A_TIME})|so that|otherwise|in order to",
     r"to (?:avoid|prevent)|the reason|or else|due to|(?:that|this) way",
+)
+REASON = _any_phrase(
+    BECAUSE,
     r"(?<=, )as(?! (?:well|before|you|requested|expected|usual))",
     r"(?:which|this|that|it) (?:avoids|prevents)",
     # What the other way would have cost, or did.
@@ -36,23 +40,30 @@ STAKES = _any_phrase(
     r"los(?:e|es|t|ing)|exceed\w*|overflow\w*|blocked|stall\w*|starv\w*|time[sd] out|conflicts?",
     r"outage|incident|regress\w*|unsafe|insecure|slower|too \w+|twice|silently|rejects|refuses",
     r"rel(?:y|ies) on|depends? on|requires?|can't|cannot|(?:does|do)(?:n't| not) support|caps",
+    # A measurement.
+    r"\d[\d.]* ?(?:[mµn]?s|sec\w*|min\w*|hours?|[kmg]i?b|%|million)|\d+,\d{3}",
 )
 
 # What was decided
 
 CHOICE = _any_phrase(
     r"decided|decision|chose|chosen|opted|picked|went with|(?<!to )go(?:ing)? with|settled on",
-    r"agreed (?:to|on)|(?:stay|stick)\w* with|switched (?:to|from)|we keep",
-    r"(?:^|(?<=\bi )|(?<=\bwe ))(?:kept|left|keeping|leaving)",
-    r"(?<!which )(?:deliberately|intentionally)|on purpose|by design",
+    r"agreed (?:to|on)|(?:stay|stick)\w* with|we stay|switched (?:to|from)|we keep",
+    r"(?:^|(?<=\bi )|(?<=\bwe ))(?:kept|left)",
+    # "Leaving it as it is" only acknowledges what was settled before.
+    r"^(?:keeping|leaving)(?!.* as (?:it is|is|they are))",
 )
+PURPOSE = _any_phrase(r"(?<!which )(?:deliberately|intentionally)|on purpose|by design")
+# The number of an item in a list of options is in either group.
+PICKS_OPTION = r"option #?(\d)\b|(?:recommend|go with|pick|prefer) #?(\d)(?:[.,](?!\d)|$)"
 # In the opening of an answer. Further down it describes what code does.
 OUTCOME = _any_phrase(r"stays?|remains?")
 # The agent advises to leave things as they are. That needs nobody's assent.
 REFUSAL = _any_phrase(
     r"i(?:'d| would) (?:rather )?(?:say no|not|hold off|stay|stick|keep|leave|avoid)|i wouldn't",
-    r"(?:recommend|advise) against|i don't (?:think|recommend)|not worth|(?:we|you) shouldn't",
+    r"(?:recommend|advise) against|i don't (?:think|recommend)|not worth|we shouldn't",
     r"bad idea|(?:threw|thrown) (?:it|that) away|ruled (?:it |that )?out|(?:i|we|and|but) rejected",
+    r"decided (?:against|not to)|(?:and|but) (?:dropped|abandoned) it|gave (?:it )?up on",
 )
 ADVICE = _any_phrase(
     r"i(?:'d| would)? (?:recommend|suggest|propose|advise)|i(?:'d| would) (?:go with|use|lean)",
@@ -65,8 +76,10 @@ CHANGE = _any_phrase(
     r"(?:^|(?<=\bi )|(?<=\bwe )|(?<=\bi've )|(?<=: ))"
     r"(?!un|look|check|test|search|profil|measur|tried|consider|verif|review|trac|notic|confirm|need)"
     r"(?:\w{2,}ed|set|made|put|split|wrote|rewrote|built|took|gave|cut)(?= \S+ \S)",
-    r"now|no longer|back (?:to|at)",
+    r"now|no longer|(?<!fall )(?<!falls )back (?:to|at)",
 )
+# A change to these follows from another, and seldom has a reason of its own.
+UPKEEP = _any_phrase(r"tests?|comments?|docs?|docstrings?|documentation|readme|lint\w*")
 RESOLVE = _any_phrase(
     r"(?:let's|lets|we'll|we will|we're going to|we are going to|we should) "
     r"(?:use|keep|drop|store|move|pin|require|make|leave|switch|not)",
@@ -75,9 +88,12 @@ RESOLVE = _any_phrase(
 
 # What was learnt
 
-_NO_CAUSE = r"(?:fixed|gone|resolved|solved|closed|clear|confirmed|valid|real|more \w+|simple)\b"
+_NO_CAUSE = (
+    r"(?:fixed|gone|resolved|solved|closed|clear|confirmed|valid|real|well|more \w+|simple)\b"
+)
 CAUSE = _any_phrase(
-    r"root cause|caused by|turn(?:s|ed) out|comes? down to",
+    rf"root cause(?::| of| (?:is|was)(?! {_NO_CAUSE}))|caused by",
+    r"turn(?:s|ed) out|comes? down to|the (?:proper|real|right) fix is",
     r"which is why (?:\S+ ){1,5}(?:never|only|fail|crash|break|broke|hang|leak|wasn't|didn't)\w*",
     r"the (?:real |actual |underlying )?(?:problem|issue|bug|cause|culprit) (?:here )?"
     rf"(?:is|was)(?! (?:now |already )?{_NO_CAUSE})",
@@ -87,11 +103,11 @@ CAUSE = _any_phrase(
 # The whole of a sentence that announces a cause in the next.
 FOUND = (
     r"(?:now )?(?:i )?(?:found|see) (?:it|the (?:root )?(?:bug|cause|problem|issue|culprit))\W*"
-    r"|root cause(?: found)?\W*"
+    r"|root cause(?: found)?\W*|(?:so )?here's what(?:'s| is| was) (?:going on|happening)\W*"
 )
 TRAP = _any_phrase(
-    r"gotcha|pitfall|footgun|trap|caveat|be careful|watch out|beware|easy to miss",
-    r"the catch is|counter-?intuitive\w*",
+    r"(?:gotcha|pitfall|footgun|trap|caveat)(?::|,| is| here)|be careful|watch out|beware",
+    r"easy to miss|the catch is|counter-?intuitive\w*",
     # What goes wrong unseen today, and not what did before it was mended.
     r"(?:is|are|will|gets?) silently|silently (?:drop|ignore|swallow|skip|fail|discard|truncate)s",
 )
@@ -105,22 +121,27 @@ _COMMANDING = r"(?:^|(?<=[,;:] )|(?<=but )|(?<=and )|(?<=please )|(?<=no )|(?<=a
 # An order that outlasts the task at hand.
 STANDING = _any_phrase(
     rf"{_COMMANDING}(?:never(?! mind)|always)(?! \w+(?:ed|[^s]s)\b)|from now on|going forward",
-    r"in (?:the )?future|we (?:never|always|only|don't use|do not use)",
+    rf"{_COMMANDING}in (?:the )?future",
+    r"we (?:never|always|only|don't use|do not use)(?! \w+ed\b)",
     r"(?:our|the) (?:convention|rule|policy)(?::| is)|(?:should|must) (?:never|always)",
 )
 FORBIDS = _any_phrase(
-    rf"{_COMMANDING}(?:don't|dont|do not|stop using|avoid)(?! worry| forget)|must|not allowed"
+    rf"{_COMMANDING}(?:don't|dont|do not|stop \w+ing|avoid)(?! worry| forget)|must|not allowed"
 )
 # At the start of the agent's sentence. Further in, these words tell what its code does.
 AGENTS_RULE = _any_phrase(
     r"(?:please )?(?:don't|do not|never|always)(?! worry| forget| \w+(?:ed|[^s]s)\b)",
     r"from now on|going forward|the rule(?::| is)",
 )
+# At the start of a sentence that is no order.
+DESCRIBES = _any_phrase(r"the|this|that|these|a|an|it|there|when|while|if|in|any|i|well|things|_")
 OBJECTS = _any_phrase(r"no|nope|wrong|wait|actually|that's (?:not|wrong)|that is (?:not|wrong)")
 ASSENT = _any_phrase(
     r"y|yes|yeah|yep|ok|okay|sure|agreed|approved|lgtm|go ahead|go for it|do (?:it|that)|proceed",
     r"sounds good|makes sense|please do",
 )
+
+DOUBT = r"\b(?:but|not|no|later|instead)\b|n't\b|\?"
 
 # What came before is given up, or was wrong: in the user's words, and in the agent's.
 UNDOES = _any_phrase(
@@ -132,16 +153,19 @@ UNDOES = _any_phrase(
 )
 RECANTS = _any_phrase(
     r"(?:^|(?<=\bi )|(?<=\bi've )|(?<=: )|(?<=, ))(?:reverted|rolled back|undid|restored|backed)",
+    r"(?:put|set|changed|switched) \S+ back",
     r"(?:is|are|went|it's) back (?:to|at|on|off)|i was (?:wrong|mistaken)|red herring",
     r"(?:diagnosis|theory|guess) was wrong",
 )
 
 # What decides nothing
 
+# At the start of a sentence, since people leave the question mark out.
+QUESTION = r"(?:why|what|how|can|is|does|should (?:we|i)) "
 UNSURE = _any_phrase(
     r"might|may be|could(?! not)|maybe|perhaps|probably|possibly|likely|guess|suspect|i think",
     r"seems?|looks like|appears? to|if (?:we|you)|whether|one option|alternatively",
-    r"let me|i'll|i will|next i|not sure|haven't decided",
+    r"consider|let me|i'll|i will|next i|not sure|haven't decided",
 )
 # About today's session, and not about the project.
 PASSING = _any_phrase(
@@ -205,4 +229,13 @@ ERRAND = (
     r"|(?:show|check) (?:me )?(?:the )?(?:git )?(?:diff|status|log)|status"
     r"|wh(?:at|ich) (?:branch|files?) (?:am i on|are we on|(?:did you |have )?changed?)"
     r"|install (?:the )?(?:deps|dependencies)|(?:re)?start (?:the )?(?:dev )?server"
+    r"|(?:summari[sz]e|recap|list) what (?:we|you|i)(?:'ve)? (?:changed|did|done)(?: \S+){0,4}"
 )
+# The opening of an answer that tells only of a command which was run.
+REPORT = (
+    r"(?:done\W+)?(?:(?:i )?(?:re-?)?ran _|(?:i )?(?:pushed|committed|rebased|pulled|stashed)\b"
+    rf"|(?:all )?(?:[\d,]+ )?(?:the )?(?:{_CHECK}|_) (?:is |are |still )*"
+    r"(?:pass(?:es|ed)?|clean|green|succeed\w+)(?: and\b| in\b| now\b| ?[.,:;!(]|$))"
+)
+# A prompt that wants to understand something.
+ASKS = _any_phrase(r"why|how|whether|explain|what (?:if|happens)")

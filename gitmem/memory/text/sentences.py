@@ -1,6 +1,7 @@
 """Split the prose of a message into sentences. Code, tables and quotations are not prose."""
 
 import re
+from typing import NamedTuple
 
 _FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1[^\n]*|\Z)")
 _NOT_PROSE = re.compile(r"[ \t]*(?:[>|#<]|\$ |File \"|at \S+ \(|\[cut: |[-=*_]{3,}\s*$)")
@@ -12,23 +13,35 @@ _END = re.compile(
 _EMPHASIS = re.compile(r"(?P<code>`[^`\n]*`)|\*\*(?=\S)(?P<bold>[^*\n]+)\*\*")
 
 
-def paragraphs(message: str) -> list[list[str]]:
+class Paragraph(NamedTuple):
+    sentences: list[str]
+    # It is an item of a list.
+    is_item: bool
+
+
+def paragraphs(message: str) -> list[Paragraph]:
     """Split a message into paragraphs of sentences. An item of a list is a paragraph."""
     blocks: list[list[str]] = [[]]
+    items = set()
     for line in _FENCED.sub("\n", message).split("\n"):
         item = _ITEM.match(line)
         is_code = not item and not blocks[-1] and line.startswith(("    ", "\t"))
         if not line.strip() or is_code or _NOT_PROSE.match(line):
             blocks.append([])
         elif item:
+            items.add(len(blocks))
             blocks.append([line[item.end() :]])
         else:
             blocks[-1].append(line)
-    return [_split(" ".join(" ".join(block).split())) for block in blocks if block]
+    return [
+        Paragraph(_split(" ".join(" ".join(block).split())), number in items)
+        for number, block in enumerate(blocks)
+        if block
+    ]
 
 
 def sentences(message: str) -> list[str]:
-    return [sentence for paragraph in paragraphs(message) for sentence in paragraph]
+    return [sentence for paragraph in paragraphs(message) for sentence in paragraph.sentences]
 
 
 def numbered_items(message: str) -> dict[str, str]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.language_model import LanguageModel
+from gitmem.memory.decisions import MAX_QUOTE
 from gitmem.memory.model import Memory
 from gitmem.memory.text.mentions import is_ordinary_word, mentions
-from gitmem.views.curate.by_rules import MAX_QUOTE
-from gitmem.views.curate.conversations import KINDS, Finding, exchange_of
+from gitmem.views.curate.conversations import KINDS, Finding
 
 # Lengths are in characters.
 _MIN_TEXT = 20
@@ -102,13 +102,13 @@ def _to_json(evidence: object) -> str:
 
 
 def _turns_as_evidence(turns: list[Memory], new_turns: set[str]) -> list[dict[str, object]]:
-    exchanges = [exchange_of(turn) for turn in turns]
+    exchanges = [turn.spoken for turn in turns]
     limit = _message_limit([len(message) for exchange in exchanges for message in exchange])
     return [
         {
             "id": turn.id,
             "new": turn.id in new_turns,
-            "programmer": _cut_middle(exchange.prompt, limit),
+            "programmer": _cut_middle(exchange.question, limit),
             "agent": _cut_middle(exchange.answer, limit),
             "code": [anchor.target for anchor in turn.anchors[:12]],
         }

@@ -29,7 +29,7 @@ from gitmem.memory.text.similarity import (
     repeats,
     terms,
 )
-from gitmem.views.curate.conversations import KINDS, exchange_of
+from gitmem.views.curate.conversations import KINDS
 
 OLD_DAYS = 30
 _MAX_MEMBERS = 8
@@ -54,14 +54,14 @@ class Conflict(NamedTuple):
 def _content(memory: Memory) -> str:
     """Return a turn's answer, or a note's statement."""
     if memory.kind == QA:
-        return exchange_of(memory).answer
+        return memory.spoken.answer
     return statement(memory)
 
 
 def _subject(memory: Memory) -> frozenset[str]:
     """Return the terms of a turn's prompt, or of a note's statement."""
     if memory.kind == QA:
-        return terms(exchange_of(memory).prompt)
+        return terms(memory.spoken.question)
     return terms(statement(memory))
 
 
@@ -151,14 +151,14 @@ def _are_related(first: Memory, second: Memory) -> bool:
 
 def _is_asked_again(first: Memory, second: Memory) -> bool:
     """Tell whether two turns have the same question and a similar answer."""
-    one = exchange_of(first)
-    other = exchange_of(second)
-    ours = terms(one.prompt)
-    theirs = terms(other.prompt)
+    one = first.spoken
+    other = second.spoken
+    ours = terms(one.question)
+    theirs = terms(other.question)
     return (
         len(ours & theirs) >= _SAME_QUESTION * len(ours | theirs)
         and overlap(terms(one.answer), terms(other.answer)) >= _SHARED_OF_SHORTER
-        and not disagreement(one.prompt, other.prompt)
+        and not disagreement(one.question, other.question)
     )
 
 

@@ -2,23 +2,13 @@
 
 from typing import NamedTuple
 
+from gitmem.memory.decisions import DECISION, LESSON
 from gitmem.memory.files.dates import seconds
-from gitmem.memory.model import (
-    CAPTURE,
-    FAILED_COMMANDS,
-    FOLLOW_UP,
-    LIVE,
-    PRIVATE,
-    QA,
-    Memory,
-    StoredMemory,
-)
+from gitmem.memory.model import CAPTURE, LIVE, PRIVATE, QA, Memory, StoredMemory
 from gitmem.memory.query import Order, Query
 from gitmem.memory.store import MemoryStore
 from gitmem.store.digest import digest
 
-DECISION = "decision"
-LESSON = "lesson"
 KINDS = (DECISION, LESSON)
 
 
@@ -47,20 +37,9 @@ class Conversation(NamedTuple):
         return seconds(self.turns[-1].memory.created)
 
 
-class Exchange(NamedTuple):
-    prompt: str
-    answer: str
-
-
 def version_mark(memory: Memory) -> str:
     """Hash a memory's id and length. A second answer changes the mark, and new anchors do not."""
     return digest(memory.id, len(memory.text))[:10]
-
-
-def exchange_of(turn: Memory) -> Exchange:
-    """Return what was said in this very turn, without earlier prompts or failed commands."""
-    question, answer = turn.exchange or ("", turn.text)
-    return Exchange(question.rpartition(FOLLOW_UP)[2], answer.partition(FAILED_COMMANDS)[0])
 
 
 def conversation_of(turn: Memory) -> str:

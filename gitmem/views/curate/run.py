@@ -23,6 +23,7 @@ from gitmem.memory.lifecycle.proposals import (
 )
 from gitmem.memory.model import (
     CAPTURE,
+    CURATE,
     LIVE,
     QA,
     RETRACTION,
@@ -172,6 +173,7 @@ class _Run:
         earlier = self._earlier_results(conversation)
         proposed = self._checkpoints[conversation.key].proposed | earlier.keys()
         overruled = _overruled(earlier.values(), turns, new_turns)
+        overruled |= self._undone_by(turn for turn in turns if turn.id in new_turns)
         withdrawn = {memory_id for memory_id in overruled if self._is_pending(memory_id)}
 
         room = MAX_PER_CONVERSATION - len(proposed - withdrawn)
@@ -189,6 +191,8 @@ class _Run:
             sources = [stored_turns[turn_id] for turn_id in finding.sources]
             memory = self._composer.from_finding(finding, sources)
             if memory.id in proposed or not self._is_new(memory):
+                continue
+            if self._undoings.of(finding.text, memory.created):
                 continue
             supersedes = tuple(
                 memory_id
@@ -216,6 +220,27 @@ class _Run:
             return by_model.Advice([])
         recorded = {memory.id: statement(memory) for memory in earlier.values()}
         return by_model.distil(self._model, turns, new_turns, recorded, room)
+
+    @cached_property
+    def _undoings(self) -> by_rules.Undoings:
+        conversations = load_conversations(self._store)
+        return by_rules.Undoings(turn.memory for each in conversations for turn in each.turns)
+
+    def _undone_by(self, turns: Iterable[Memory]) -> dict[str, str]:
+        """Map each result of any conversation that one of these turns undoes to that turn's id."""
+        undoings = by_rules.Undoings(turns)
+        undone = {
+            memory.id: undoings.of(statement(memory), memory.created) for memory in self._results
+        }
+        return {memory_id: turn_id for memory_id, turn_id in undone.items() if turn_id}
+
+    @cached_property
+    def _results(self) -> list[Memory]:
+        """What earlier runs made of conversations: the proposals, and those that were accepted."""
+        memories = [proposal.memory for proposal in self._old_proposals.values()]
+        accepted = self._store.select(Query(status=LIVE, sources=[CURATE]))
+        memories += [stored.memory for stored in accepted]
+        return [memory for memory in memories if not is_merge(memory)]
 
     @cached_property
     def _known(self) -> Known:

@@ -252,3 +252,29 @@ def test_the_commands(project, cli):
     assert "We chose RabbitMQ" in printed and "from chat-0" in printed and "\x1b" not in printed
     assert cli(project, "memory", "accept").returncode == 2
     assert cli(project, "memory", "accept", "--all").stdout.startswith("accepted ")
+
+
+RAISED = ("Exports time out", "I chose 30 s for `READ_TIMEOUT`, because an export takes that long.")
+LOWERED = (
+    "Probes hang",
+    "Reverted: `READ_TIMEOUT` is back to 5 s, because dead nodes blocked them.",
+)
+
+
+def test_a_decision_that_another_conversation_undid_is_not_proposed(project):
+    talk(project, "first", RAISED)
+    talk(project, "second", LOWERED, day="2026-01-09")
+    assert texts(curate(project)["proposals"]) == [LOWERED[1]]
+
+
+@pytest.mark.parametrize("is_accepted", [False, True])
+def test_and_if_it_was_it_is_withdrawn_or_superseded(project, is_accepted):
+    talk(project, "first", RAISED)
+    (raised,) = curate(project, accept=is_accepted)["proposals"]
+    talk(project, "second", LOWERED, day="2026-01-09")
+    report = curate(project)
+    (lowered,) = report["proposals"]
+    if is_accepted:
+        assert lowered["supersedes"] == [raised["id"]]
+    else:
+        assert texts(report["withdrawn"]) == [RAISED[1]]
