@@ -75,7 +75,8 @@ def host_of(path: str) -> str:
     for entry in islice(entries(path, holding=(b"",), head=_SNIFFED_LINES), _SNIFFED_ENTRIES):
         if entry.get("type") == "session_meta" and "payload" in entry:
             return "codex"
-        if {"type", "sessionId"} <= entry.keys():
+        # A resumed conversation may open with any number of summaries, which have a leaf.
+        if "type" in entry and ("sessionId" in entry or "leafUuid" in entry):
             return "claude"
     return ""
 

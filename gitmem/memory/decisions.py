@@ -63,6 +63,11 @@ class Decision(NamedTuple):
         """Whether somebody chose it, unlike a cause that was found or a change that is reported."""
         return self.kind == DECISION and self.weight > _CHANGED
 
+    @property
+    def is_users_rule(self) -> bool:
+        """Whether the user laid down in a prompt what to do, or not to do, from now on."""
+        return self.kind == LESSON and self.weight == _ORDERED
+
 
 class _Sentence(NamedTuple):
     text: str

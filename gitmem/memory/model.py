@@ -191,7 +191,10 @@ class Memory(NamedTuple):
     @property
     def is_rule(self) -> bool:
         """Whether it says what to do from now on. An edit may break a rule, but not outdate it."""
-        if self.kind in (QA, "goal", "summary"):
+        if self.kind == QA:  # a turn that changed code also describes that code
+            decision = None if self.has_edits else self.decision
+            return bool(decision and decision.is_users_rule)
+        if self.kind in ("goal", "summary"):
             return False
         return self.kind == "preference" or decisions.is_rule(self.text)
 

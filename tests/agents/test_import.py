@@ -101,6 +101,13 @@ def test_a_named_transcript_may_be_damaged_and_is_redacted(project, tmp_path, cl
         bring(project, project.path / "retry.py")
 
 
+def test_a_transcript_may_open_with_many_summaries(project, transcript):
+    summary = json.dumps({"type": "summary", "summary": "Retries", "leafUuid": "1"})
+    transcript.write_text(f"{summary}\n" * 30 + transcript.read_text())
+    bring(project, transcript)
+    assert len(exchanges(project)) == 3
+
+
 def test_an_imported_turn_is_current_once_its_change_is_committed(project, transcript):
     transcript.write_text(transcript.read_text().replace("2026-12-25T02", "2020-01-03T02"))
     project.commit("Retry five times", {"retry.py": RETRY.replace("3", "5")})

@@ -80,6 +80,14 @@ def test_a_rule_stands_as_long_as_its_code_exists(project):
     assert verdict(project, rule) == ("gone", removal)
 
 
+def test_so_does_a_rule_that_was_given_to_an_agent(project):
+    order = "From now on always go through `weigh_items` for weights."
+    rule = gitmem(project).add_qa(order, "Understood.", captured=True)["id"]
+    claim = gitmem(project).add_qa("What of `weigh_items`?", "It rounds.", captured=True)["id"]
+    project.commit("Three digits", {"scale.py": REWEIGHED})
+    assert (verdict(project, rule)[0], verdict(project, claim)[0]) == ("current", "changed")
+
+
 def test_constants_and_package_variables_are_anchored_from_the_text(project):
     files = {
         "limits.py": "TIMEOUT = 5\nJSON = dict\nRETRIES = 2\n\ndef NEVER(): pass\n",
