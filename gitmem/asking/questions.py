@@ -42,6 +42,8 @@ _SURE_COMMIT = 0.8
 _COMMIT_LEAD = 0.3
 # A line that adds less to its function's name and docs is no better than the function's others.
 _BEYOND_SYMBOL = 0.12
+# Beside a sure line, another is listed only with this share of its score.
+_RIVAL = 0.65
 _LINE_WORTH_LISTING = 0.35
 _COMMIT_WORTH_LISTING = 0.6
 _OTHER_LINES = 3
@@ -84,7 +86,8 @@ def _decide(
         note = None
         if line.match.missing:
             note = f"nothing near it says: {', '.join(line.match.missing)}"
-        others = _alternatives(lines[1:], messages)
+        rivals = [other for other in lines[1:] if other.score >= _RIVAL * line.score]
+        others = _alternatives(rivals, messages)
         chosen = Chosen(form="question", target=target, note=note, alternatives=others)
         return exactly(target, None, chosen)
 
