@@ -33,6 +33,8 @@ _MAX_CHANGES = 8
 _MAX_REMOVALS = 2
 _MAX_REVERTS = 2
 _MAX_LISTED = 3
+# A first commit with more files than this brought in code that was written before.
+_IMPORT_FILES = 20
 _MENTION_PRIORITIES = {"decision": 2.0, "changelog": 5.5}
 
 
@@ -256,6 +258,8 @@ class _Screen(Entries):
         text = "created"
         if origin["only_moved"]:
             text = "made from older code"
+        elif origin["is_root"] and origin["files_changed"] > _IMPORT_FILES:
+            text = "imported"
         if self.is_symbol and origin["name"] != self.symbol["name"]:
             text += f" as {origin['name']}"
         if origin["path"] != self.symbol["path"]:
@@ -315,7 +319,7 @@ class _Screen(Entries):
         if report["gaps"]:
             yield from self.gap_rows()
         elif self.history:
-            yield Row(Span("History is complete, back to its creation.", "dim"))
+            yield Row(Span("History is complete: no older version was found.", "dim"))
         else:
             yield Row(Span("It is new: no commit holds it yet.", "dim"))
         if report["see_also"]:

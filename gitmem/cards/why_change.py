@@ -1,12 +1,13 @@
 """The rows that present one change: what it was, what it did to the code, and what was said."""
 
+import re
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.cards.card import ALWAYS, Row, Span, and_more, short_id, tag
 from gitmem.history.messages import repeats, says_something
 from gitmem.history.passages import passages_of
-from gitmem.history.report import ChangeReport, Merge, Quote
+from gitmem.history.report import ChangeReport, Merge, Quote, Reference
 from gitmem.text import clip
 
 _DETAILS = {
@@ -19,6 +20,7 @@ _ORIGINS = {"copied": "copied from", "extracted": "split out of"}
 _LINKED_BY = {"branch": "in the branch name", "merge": "in the merge message"}
 _MAX_QUOTES = 2
 _MAX_RANGES = 4
+_FEW_REFERENCES = 3
 
 
 class Limits(NamedTuple):
@@ -173,6 +175,16 @@ class Entry:
                 return [place, Span(tie, "dim")]
         return [place]
 
+    def _references(self) -> list[Reference]:
+        """List what the change cites. Of many, as in a squash, most belong to its other steps."""
+        change = self._change
+        references = change["references"]
+        if self._limits == WHOLE or len(references) <= _FEW_REFERENCES:
+            return references
+        said = f"{change['subject']} {change['reason']}"
+        named = [each for each in references if re.search(rf"{re.escape(each['label'])}\b", said)]
+        return named[: self._limits.references]
+
     def _link_spans(self) -> list[Span]:
         """List the change's pull request, what it cites, and a note on it that was not quoted."""
         change = self._change
@@ -182,7 +194,7 @@ class Entry:
             groups.append(_merge_spans(merge))
         # One address is enough to show where the others are.
         has_address = bool(merge and merge["url"])
-        for number, reference in enumerate(change["references"][: self._limits.references]):
+        for number, reference in enumerate(self._references()):
             text = reference["label"]
             if self._limits == WHOLE or (number == 0 and not has_address):
                 text = reference["url"] or text

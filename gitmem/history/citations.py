@@ -14,6 +14,7 @@ from gitmem.git.snapshot import MAX_FILE_BYTES, Snapshot
 from gitmem.history.entries import Entry, entry_at, is_text, prose_lines
 from gitmem.history.finder import line_may_define
 from gitmem.history.references import Forge
+from gitmem.history.versions import version_numbers
 from gitmem.index.roles import is_secondary, is_test
 from gitmem.index.sections import is_doc
 from gitmem.index.skips import is_wiki_page, skipped_by_path
@@ -37,6 +38,7 @@ _CITED_NUMBER = (
     r"(?i)(?:(?<![\w&])#|\bgh-|/issues/|/pull/|:(?:issue|pr|pull|gh|bug)\w*:`"
     r"|\b(?:issue|pr|bug) ?)(\d+)\b"
 )
+_VERSION_HEADING = re.compile(r"(?i)(?:[#=]+ *)?\[?(?:version |release |v)?(\d+(?:\.\d+)+)\b")
 _HEX_WORD = r"(?<![\w#-])[0-9a-f]{7,40}(?![\w-])"
 # Release tools write so many digits of a commit's id, or all of them.
 SHORT_ID = 7
@@ -255,6 +257,18 @@ class CitationFinder:
         labels = [f"#{number}" for number in numbers if number not in foreign]
         labels += [f"!{number}" for number in re.findall(r"(?:!|/merge_requests/)(\d+)\b", line)]
         return labels + re.findall(r"\b[A-Z][A-Z0-9]+(?:-\d+)+\b", line)
+
+    def version_above(self, citation: Citation) -> tuple[int, ...] | None:
+        """Return the number of the release that a changelog entry is listed under."""
+        if citation.kind != "changelog":
+            return None
+        lines = self._lines_of(citation.path)
+        for index in range(citation.line - 2, -1, -1):
+            if heading := _VERSION_HEADING.match(lines[index]):
+                return version_numbers(heading[1])
+        if named := re.search(r"\d+(?:\.\d+)+", citation.path):  # as in whatsnew-4.0.rst
+            return version_numbers(named[0])
+        return None
 
     def existed_at(self, commit: str, citation: Citation) -> bool:
         """Tell whether a changelog had this entry at a commit. Designs do come before the code."""

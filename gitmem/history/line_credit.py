@@ -17,8 +17,8 @@ from gitmem.history.story import Story
 
 _COMMENT_WEIGHT = 0.3
 # A commit's part in a line counts from this share.
-_MIN_SHARE = 0.2
-_WHOLE = 0.95
+_MIN_SHARE = 0.3
+_MIN_INHERITED_SHARE = 0.7
 # What the words that a commit wrote must weigh together: as much as `if not host: return False`.
 _MIN_WORDS = 2.2
 # Beyond this weight of words, a line is no better a sample than another.
@@ -164,19 +164,27 @@ def _ranges(story: Story, owners_of: Callable[[Line], Iterable[str]]) -> dict[st
 
 
 def mere_movers(story: Story) -> set[str]:
-    """Return the commits that only moved, renamed or rewrapped the lines of code they touched."""
+    """Return the commits that only moved, renamed or rewrapped the lines of code they touched.
+
+    The one that created a symbol is among them if most of what it put there was older.
+    """
     code = [line for line in lines_of(story) if not is_prose(line.text, story.docs)]
-    moved = set()
-    decided = set()
+    moved: dict[str, float] = defaultdict(float)
+    decided: dict[str, float] = defaultdict(float)
     for line in code:
         # The line that names a symbol is new even where all that it holds is older.
         is_header = len(code) > 1 and _is_header(story, line)
         for touch in line.touches:
             if touch.kind not in DECIDING:
-                moved.add(touch.commit)
+                moved[touch.commit] += words_of(line.text.strip()).total
             elif not (is_header and touch.kind == "created"):
-                decided.add(touch.commit)
-    return moved - decided
+                decided[touch.commit] += words_of(line.text.strip()).total
+    origins = {change.commit for change in story.own_changes if change.is_origin}
+    return {
+        commit
+        for commit in moved
+        if commit not in decided or (commit in origins and moved[commit] > decided[commit])
+    }
 
 
 def _is_header(story: Story, line: Line) -> bool:
@@ -192,31 +200,68 @@ class Sample(NamedTuple):
     is_whole: bool
 
 
+class _Part(NamedTuple):
+    """A commit's share in one line."""
+
+    line: Line
+    share: float
+
+    @property
+    def words(self) -> float:
+        return self.share * words_of(self.line.text.strip()).total
+
+    @property
+    def is_plain(self) -> bool:
+        """A line such as `return true` may come from anywhere."""
+        return all(token.kind in _PLAIN_TOKENS for token in tokens_of(self.line.text.strip()))
+
+
 def sample_lines(story: Story) -> dict[str, Sample]:
     """Choose a line of code for each commit that has more than a slight part in the story's."""
-    parts: dict[str, list[tuple[float, Sample]]] = defaultdict(list)
-    totals: dict[str, float] = defaultdict(float)
+    parts: dict[str, list[_Part]] = defaultdict(list)
     for line in lines_of(story):
-        if is_prose(line.text, story.docs):
-            continue
-        text = line.text.strip()
-        weight = words_of(text).total
-        # A line such as `return true` may come from anywhere.
-        is_plain = all(token.kind in _PLAIN_TOKENS for token in tokens_of(text))
         for commit, share in line.credits:
-            if share < _MIN_SHARE:
-                continue
-            totals[commit] += share * weight
-            if not is_plain:
-                worth = round(share * min(weight, _AMPLE_WORDS), 1)
-                if _is_header(story, line):
-                    worth /= 2
-                parts[commit].append((worth, Sample(line.number, text, share >= _WHOLE)))
-    return {
-        commit: max(candidates, key=lambda candidate: candidate[0])[1]
-        for commit, candidates in parts.items()
-        if totals[commit] >= _MIN_WORDS
-    }
+            if share >= _MIN_SHARE and not is_prose(line.text, story.docs):
+                parts[commit].append(_Part(line, share))
+    own = {change.commit for change in story.own_changes}
+    samples = {}
+    for commit, its_parts in parts.items():
+        telling = [part for part in its_parts if not part.is_plain]
+        if not telling:
+            continue
+        is_enough = sum(part.words for part in its_parts) >= _MIN_WORDS
+        # Lines that came from elsewhere are traced less surely, so a part of one is too little.
+        is_sure = commit in own or len(telling) > 1 or telling[0].share >= _MIN_INHERITED_SHARE
+        if (is_enough and is_sure) or any(_is_aimed_at(commit, part.line) for part in telling):
+            samples[commit] = _best_sample(story, commit, telling)
+    return samples
+
+
+def _is_aimed_at(commit: str, line: Line) -> bool:
+    """Tell whether a small commit, or a fix, edited this line where it stood."""
+    return any(
+        touch.commit == commit
+        and touch.kind == "changed"
+        and touch.focus > 1
+        and not touch.is_moved
+        for touch in line.touches
+    )
+
+
+def _best_sample(story: Story, commit: str, parts: list[_Part]) -> Sample:
+    def worth(part: _Part) -> tuple[bool, bool, float]:
+        is_whole = _is_sole_author(commit, part.line)
+        return not _is_header(story, part.line), is_whole, min(part.words, _AMPLE_WORDS)
+
+    line = max(parts, key=worth).line
+    return Sample(line.number, line.text.strip(), _is_sole_author(commit, line))
+
+
+def _is_sole_author(commit: str, line: Line) -> bool:
+    """Tell whether a commit created a line, and nobody has changed a word of it since."""
+    *later, first = line.trail.touches
+    is_untouched = all(touch.kind in ("moved", "reformatted", "merged") for touch in later)
+    return is_untouched and (first.commit, first.kind) == (commit, "created")
 
 
 def asked_lines(story: Story) -> list[Line]:

@@ -1,7 +1,10 @@
 """Report on the lines that a question named: what was done to each, and the comment on them."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+from rapidfuzz.distance import Postfix, Prefix
 
 from callgraph.match import family
 from callgraph.text import split_lines
@@ -10,7 +13,7 @@ from gitmem.history.alignment import is_prose
 from gitmem.history.comments import comment_on
 from gitmem.history.line_credit import Line, asked_lines, lines_of
 from gitmem.history.lines.tokens import DECLARING, Token, tokens_of
-from gitmem.history.lines.trail import DECIDING, FROM_NEIGHBOUR, WRITTEN, Touch
+from gitmem.history.lines.trail import DECIDING, FROM_NEIGHBOUR, Touch
 from gitmem.history.report import CreditedLine, LineReport, SourceLine, TouchReport
 from gitmem.history.story import Story
 from gitmem.index.skips import CREDENTIAL, IGNORE_FILE, skipped_by_path
@@ -27,9 +30,17 @@ _MAX_TEXT = 200
 
 
 def line_report(
-    snapshot: Snapshot, story: Story, source: bytes, commits: list[str], patterns: Sequence[str]
+    snapshot: Snapshot,
+    story: Story,
+    source: bytes,
+    commits: list[str],
+    times: Mapping[str, int],
+    patterns: Sequence[str],
 ) -> LineReport | None:
-    """`source` is the whole file, and `commits` are those behind the lines, the best first."""
+    """`source` is the whole file, and `commits` are those behind the lines, the best first.
+
+    `times` tell when each of the story's commits was made.
+    """
     lines = asked_lines(story)
     if not lines:
         return None
@@ -59,7 +70,7 @@ def line_report(
         nearby=[],
     )
     if len(lines) == 1:
-        report["nearby"] = _changed_nearby(story, first)
+        report["nearby"] = _changed_nearby(story, first, times)
         return report
     report["end_line"] = lines[-1].number
     report["text"] = "\n".join(line["text"] for line in credited)
@@ -136,31 +147,29 @@ def _is_minor(touch: Touch, difference: _Difference | None) -> bool:
 
 
 def _difference(touch: Touch, old: str, new: str) -> _Difference:
+    """Cut off what two versions of a line start and end with, if what is left tells all."""
     old_tokens = tokens_of(old)
     new_tokens = tokens_of(new)
-    gone = [token for index, token in enumerate(old_tokens) if index in touch.gone]
-    came = [
-        token
+    old_texts = [token.text for token in old_tokens]
+    new_texts = [token.text for token in new_tokens]
+    start = Prefix.similarity(old_texts, new_texts)
+    end = Postfix.similarity(old_texts[start:], new_texts[start:])
+    old_part = range(start, len(old_tokens) - end)
+    new_part = range(start, len(new_tokens) - end)
+    gone = [old_tokens[index] for index in old_part]
+    came = [new_tokens[index] for index in new_part]
+
+    # Where lines were joined or split, some of those tokens only changed lines.
+    is_joined = any(
+        origin == FROM_NEIGHBOUR and token.text not in DECLARING
         for token, origin in zip(new_tokens, touch.origins, strict=False)
-        if origin == WRITTEN or origin in touch.gone or _is_new_declaration(token, origin)
-    ]
+    )
+    is_split = any(at not in touch.gone and old_texts[at] not in new_texts for at in old_part)
     before = _spanned(old, gone)
     after = _spanned(new, came)
-    # With those parts cut out the lines must be alike, or the parts would not tell all.
-    old_rest = [token.text for token in old_tokens if not _is_within(token, gone)]
-    new_rest = [token.text for token in new_tokens if not _is_within(token, came)]
-    is_small = len(before) + len(after) < 0.8 * (len(old) + len(new))
-    if is_small and old_rest == new_rest:
-        return _Difference(gone, came, before, after)
-    return _Difference(gone, came)
-
-
-def _is_new_declaration(token: Token, origin: int) -> bool:
-    return origin == FROM_NEIGHBOUR and token.text in DECLARING
-
-
-def _is_within(token: Token, span: Sequence[Token]) -> bool:
-    return bool(span) and min(each.start for each in span) <= token.start < span[-1].end
+    if is_joined or is_split or len(before) + len(after) >= 0.8 * (len(old) + len(new)):
+        return _Difference(gone, came)
+    return _Difference(gone, came, before, after)
 
 
 def _spanned(line: str, tokens: Sequence[Token]) -> str:
@@ -183,7 +192,7 @@ def _is_open(text: str) -> bool:
     return text.count("(") + text.count("[") > text.count(")") + text.count("]")
 
 
-def _changed_nearby(story: Story, asked: Line) -> list[str]:
+def _changed_nearby(story: Story, asked: Line, times: Mapping[str, int]) -> list[str]:
     """List the commits that changed the code beside a line of a function, since it was chosen.
 
     A new condition around a line changes what it does, though the line itself stays as it was.
@@ -198,10 +207,10 @@ def _changed_nearby(story: Story, asked: Line) -> list[str]:
         touch.commit for line in above + below for touch in line.touches if touch.kind in DECIDING
     }
     own = {touch.commit for touch in asked.touches}
-    newer = []
-    for change in story.own_changes:
-        if change.commit == asked.leader:
-            break
-        if change.commit in editors - own and not change.cosmetic:
-            newer.append(change.commit)
-    return newer
+    changes = [change for change in story.own_changes if not change.cosmetic]
+    since = times.get(asked.leader or "", math.inf)
+    return [
+        change.commit
+        for change in changes
+        if change.commit in editors - own and times.get(change.commit, 0) > since
+    ]

@@ -51,8 +51,9 @@ _ASIDE = re.compile(
 )
 # It tells of the work around the change.
 _HOUSEKEEPING = re.compile(
-    r"(?i)(?:\S+ ){0,4}?(?:add|updat|includ|adjust|cover|extend|fix|wr[io]te)\w* (?:\S+ ){0,4}?"
-    r"(?:tests?|test ?cases?|specs|docs|documentation|changelog|changeset|release notes?)\b"
+    r"(?i)(?:\S+ ){0,4}?(?:add|updat|includ|adjust|adapt|cover|extend|fix|wr[io]te)\w* "
+    r"(?:\S+ ){0,4}?(?:tests?|test ?cases?|specs|docs|documentation|changelog|changeset"
+    r"|release notes?)\b"
     r"|(?:I |we )?(?:thanks?|kudos|tested|verified|test plan|reported by|patch by)\b"
     r"|(?:\S+ ){0,2}(?:tests?|docs|documentation) (?:is|are|was|were|ha\w+ been) (?:add|updat)"
     r"|(?:please,? )?see\b"

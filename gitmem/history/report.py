@@ -72,6 +72,8 @@ class ChangeReport(TypedDict):
     body: str
     reason: str
     files_changed: int
+    # It has no parent, so the code may be older than the repository.
+    is_root: bool
     old_path: str | None
     old_name: str | None
     detail: str | None

@@ -145,6 +145,7 @@ def change_report(evidence: Evidence) -> ChangeReport:
         body=commit.body,
         reason=evidence.reason,
         files_changed=evidence.files_changed,
+        is_root=not commit.parents,
         old_path=_if_different(change.old_path, change.path),
         old_name=_if_different(change.old_name, change.name),
         detail=change.detail or None,

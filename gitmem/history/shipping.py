@@ -80,6 +80,15 @@ class Shipping:
             return names[0]
         return None
 
+    def came_before(self, release: str | None, numbers: tuple[int, ...]) -> bool:
+        """Tell whether these numbers are those of a later release in the same series."""
+        versions = self._releases.versions
+        own = next((version for version in versions if version.tag.name == release), None)
+        if own is None or numbers <= own.numbers:
+            return False
+        siblings = [version.numbers for version in versions if version.series == own.series]
+        return any(sibling[: len(numbers)] == numbers for sibling in siblings)
+
     def _follow(self, commit: Commit, homes: Sequence[Home]) -> Version | None:
         """Code that left a package before its next release was shipped by the one it went to."""
         for home in homes:

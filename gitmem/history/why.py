@@ -81,7 +81,8 @@ def why(
         pinned.append(story.deletion.commit)
     reasons.rank(everything=everything, pinned=pinned)
 
-    line = line_report(snapshot, story, source, line_commits, patterns)
+    times = {oid: commit.time for oid, commit in reasons.commits.items()}
+    line = line_report(snapshot, story, source, line_commits, times, patterns)
     report = history_report(snapshot, story, reasons, line, lines_asked=question.lines is not None)
     return workspace.redacted(Answer(story.traced_target(), report))
 

@@ -273,3 +273,43 @@ def test_a_file_with_a_long_history_is_credited_by_git(repo, monkeypatch):
     explained = {c["commit"]: c["explains"] for c in Gitmem(repo.path).why("a.conf")["history"]}
     assert explained == {second: [[2, 2]], first: [[3, 3]]}
     assert Gitmem(repo.path).why("a.conf:2")["line"]["commits"] == [first]
+
+
+PARSER = """\
+def find_capture(replacement_text, start_offset):
+    closing_brace_offset = replacement_text.index("}", start_offset + 2)
+    capture_group_name = replacement_text[start_offset:closing_brace_offset]
+    return lookup_capture_group(capture_group_name, limit=4096)
+"""
+
+
+@pytest.mark.parametrize(("days", "is_port"), [(20, True), (200, False)])
+def test_a_copy_is_a_move_if_its_original_is_soon_deleted(repo, days, is_port):
+    wrote = repo.commit("Expand captures", {"expand.py": PARSER})
+    copied = repo.commit("Add the new engine", {"engine/fill.py": PARSER.replace("find_", "next_")})
+    assert asked(repo, "engine/fill.py", "4096")["commits"] == [copied]
+    for number in range(5):
+        repo.commit("Tune", {"notes.txt": f"{number}\n"})
+    repo.day += days
+    repo.commit("Drop the old engine", {"expand.py": None})
+    assert asked(repo, "engine/fill.py", "4096")["commits"] == [wrote if is_port else copied]
+    assert ("made from older code" in screen(repo, "next_capture")) == is_port
+
+
+def test_a_value_that_goes_to_a_line_nearby_keeps_its_past(repo):
+    chose = repo.commit("Keep it", {"pool.py": pool("pool.stale = Math.max(given, 1000)")})
+    helper = ("clamp = lambda age: age if age is STATIC else Math.max(age, 1000)", "pool.check()")
+    repo.commit("Allow static", {"pool.py": pool(*helper, "pool.stale = clamp(given)")})
+    assert chose in asked(repo, "pool.py", "1000")["commits"]
+
+
+def test_a_difference_is_shown_as_the_text_that_changed(repo):
+    repo.commit("Pin", {"needs.txt": "command_line_parser>=7.0,<8.0\n"})
+    repo.commit("Relax", {"needs.txt": "command_line_parser>=8.0,<9.0\n"})
+    assert "7.0,<8.0 -> 8.0,<9.0" in screen(repo, "needs.txt:1")
+
+
+def test_a_large_first_commit_imported_its_code(repo):
+    files = {f"part{number}.py": "" for number in range(25)}
+    repo.commit("Start", {"pool.py": CLOSE, **files})
+    assert "imported" in screen(repo, "close_pool")

@@ -276,3 +276,20 @@ def test_an_entry_that_the_commit_wrote_can_outweigh_one_that_cites_it(shop):
     entries = f"# Changelog\n\n- {own}\n\n- Parcel labels print in one pass. (#9)\n"
     shop.commit("Reprice parcels (#9)", {**post(), "CHANGELOG.md": entries})
     assert cited(shop) == [("CHANGELOG.md", own)]
+
+
+def test_an_entry_of_a_later_release_for_the_same_issue_is_another_changes(shop):
+    shop.commit("Reprice\n\nCloses #43", post())
+    shop.git("tag", "v1.0")
+    own = "Heavy parcels cost more (issue #43)."
+    entries = f"## 2.0\n\n- Heavy parcels are weighed twice (issue #43).\n\n## 1.0\n\n- {own}\n"
+    shop.commit("Release", {"CHANGELOG.md": entries})
+    shop.git("tag", "v2.0")
+    assert cited(shop) == [("CHANGELOG.md", own)]
+
+
+def test_the_numbers_of_a_squashs_other_steps_are_not_on_the_screen(shop):
+    steps = "\n\n".join(f"* Tidy part {number} (#{number})" for number in range(21, 26))
+    shop.commit(f"Release two\n\n{steps}", post())
+    assert "#21" not in screen(shop, "post.py:3")
+    assert "21" in screen(shop, "post.py:3", everything=True).partition("cites")[2]

@@ -28,6 +28,9 @@ _SAME_SUBJECT = 0.3
 # A line that only passed on its value still beats most that merely look alike.
 _VALUE_SCORES = {"hoisted": 0.9, "inlined": 1.4}
 _MIN_MOVED_LIKENESS = 0.6
+# A value that leaves one line and turns up so few lines away has moved, even if much else changed.
+_VALUE_REACH = 60
+_MIN_NEARBY_LIKENESS = 0.35
 
 
 class Source(NamedTuple):
@@ -131,13 +134,20 @@ def _compare(new_file: FilePatch, new: int, old_file: FilePatch, old: int) -> So
     is_same_file = new_file is old_file
     is_in_place = is_same_file and old in new_file.diff.hunk_of_new(new).old
     keeps_number = any(map(is_number_word, common))
+    keeps_value_nearby = (
+        is_same_file
+        and likeness >= _MIN_NEARBY_LIKENESS
+        and not _values_of(new_text).isdisjoint(_values_of(old_text))
+        and abs(new_file.diff.hunk_of_new(new).old.start - old) <= _VALUE_REACH
+    )
     as_value: Literal["hoisted", "inlined"] | None = None
     if _names_value_of(new_text, old_text, _successors(old_file, old)):
         as_value = "hoisted"
     elif keeps_number and _names_value_of(old_text, new_text, _predecessors(new_file, new)):
         as_value = "inlined"
     # Most lines end here, before their neighbours are read.
-    if not (as_value or is_in_place or keeps_number or likeness >= _MIN_MOVED_LIKENESS):
+    may_match = as_value or is_in_place or keeps_number or keeps_value_nearby
+    if not may_match and likeness < _MIN_MOVED_LIKENESS:
         return None
     if is_comment(new_text) != is_comment(old_text):
         return None
@@ -163,7 +173,7 @@ def _compare(new_file: FilePatch, new: int, old_file: FilePatch, old: int) -> So
     )
     alike_enough = 0.7 if is_same_file else 0.9
     has_same_value = keeps_number and telling >= 3 and likeness + context >= alike_enough
-    if is_distinctive or is_in_moved_block or has_same_value:
+    if is_distinctive or is_in_moved_block or has_same_value or keeps_value_nearby:
         return Source(old_file, old, score, context, is_moved=not is_in_place)
     return None
 
@@ -214,6 +224,13 @@ def _value_of(definition: str, name: Token) -> frozenset[str]:
     if not literals and len(needed) < 2:
         return frozenset()
     return frozenset(token.text for token in needed)
+
+
+@lru_cache(maxsize=10_000)
+def _values_of(line: str) -> frozenset[str]:
+    """Return the numbers and the strings of one word, but for 0 and 1."""
+    tokens = [token for token in tokens_of(line) if token.kind in ("number", "text")]
+    return frozenset(token.text for token in tokens if token.weight >= 3) - {"0", "1"}
 
 
 @lru_cache(maxsize=10_000)

@@ -1,30 +1,23 @@
 """Tell what one commit did to the lines of one file, as compared with one of its parents."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from gitmem.git.commits import FileChange, list_commits
-from gitmem.git.snapshot import Snapshot
+from gitmem.git.commits import FileChange
 from gitmem.history.changes import UNCOMMITTED
 from gitmem.history.lines.diff import LineDiff
 from gitmem.history.lines.edits import compare_tokens
 from gitmem.history.lines.patches import FilePatch, Patch, ReadBlob
+from gitmem.history.lines.ports import later_removals
 from gitmem.history.lines.sources import Source, find_source
 from gitmem.history.lines.trail import FROM_NEIGHBOUR, WRITTEN, Touch
 from gitmem.history.messages import classify
 from gitmem.history.reader import HistoryReader
-from gitmem.history.renames import file_stem
 
 _SWAP_REACH = 4
 _SMALL_PATCH = 12
 _SWEEPING_FILES = 20
-# A file may be written in one commit, and the one that it replaces be deleted so many away.
-_PORT_REACH = 3
-_MAY_BE_PORT = re.compile(
-    r"(?i)\b(?:port|convert|cop[yi]|mov|split|migrat|rewrit|translat|extract|refactor|introduc|creat)"
-)
 
 
 class Place(NamedTuple):
@@ -156,32 +149,22 @@ class Comparison:
     def _patches(self) -> Iterator[Patch]:
         yield self._patch
         if self._is_new_file and self._version.commit != UNCOMMITTED:
-            yield from self._other_halves
+            yield from self._patch_before
+            yield self._patch_after
 
     @cached_property
-    def _other_halves(self) -> list[Patch]:
-        """The commits just before and after, since a port or a split may take two of them."""
-        history = self._history
-        commits = [self._parent]
-        if self._may_be_port():
-            between = f"{self._version.commit}..{self._tip}"
-            later = list_commits(history.repository, "--ancestry-path", "--no-merges", between)
-            self.is_provisional = len(later) < _PORT_REACH
-            commits += reversed(later[-_PORT_REACH:])
-        patches = []
-        for commit in commits:
-            parents = history.objects.commit(commit).parents
-            if len(parents) == 1 and (changes := history.changes(parents[0], commit)):
-                patches.append(Patch(parents[0], changes, self._version.path, history.objects.text))
-        return patches
+    def _patch_before(self) -> list[Patch]:
+        """The commit just before, which may have deleted the file that this one replaces."""
+        parents = self._history.objects.commit(self._parent).parents
+        if len(parents) != 1:
+            return []
+        changes = self._history.changes(parents[0], self._parent) or []
+        return [Patch(parents[0], changes, self._version.path, self._history.objects.text)]
 
-    def _may_be_port(self) -> bool:
-        """Listing the later commits is slow, so it takes a hint: a word, or a file's name."""
-        if _MAY_BE_PORT.search(self._message.partition("\n")[0]):
-            return True
-        stem = file_stem(self._version.path)
-        name = self._version.path.rpartition("/")[2]
-        paths = Snapshot(self._history.repository, self._parent).committed
-        return any(
-            stem in path and file_stem(path) == stem and not path.endswith(name) for path in paths
-        )
+    @cached_property
+    def _patch_after(self) -> Patch:
+        commit, path, text = self._version
+        repository = self._history.repository
+        removals = later_removals(repository, commit, self._parent, path, text, self._tip)
+        self.is_provisional = removals.is_provisional
+        return Patch(self._parent, removals.changes, path, repository.objects.text)

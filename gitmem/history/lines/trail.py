@@ -138,6 +138,9 @@ def _worth(touch: Touch, written: list[Token]) -> float:
         return _combine([token.weight for token in written]) or 0.1
     if touch.kind != "changed":
         return 0.0
+    # The `&&` that is left of a condition that has gone again is no decision.
+    if touch.origins.count(WRITTEN) > len(written) and not any(map(_is_telling, written)):
+        return 0.0
     # A new value is a choice, whatever else its commit was about.
     weights = [token.weight for token in written if token.is_odd_number]
     weights += [_focused(token, touch.focus) for token in written if not token.is_odd_number]
