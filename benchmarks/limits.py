@@ -20,8 +20,7 @@ from agent_hooks.transcripts import MAX_LINE_BYTES
 from benchmarks import capped
 from benchmarks.harness import GITMEM, Scratch, describe_machine, print_table
 from callgraph.queries import _MAX_DEPTH as MAX_SYNTAX_DEPTH
-from gitmem.git.objects import MAX_TEXT_BYTES
-from gitmem.git.snapshot import MAX_FILE_BYTES
+from gitmem.git.objects import MAX_FILE_BYTES, MAX_TEXT_BYTES
 from gitmem.history.entries import MAX_ENTRY_LENGTH
 from gitmem.history.target import MAX_TARGET
 from gitmem.index.chunks import _MAX_MESSAGE

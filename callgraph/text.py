@@ -11,9 +11,9 @@ _WIDE_ENCODINGS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _BINARY_PROBE_BYTES = 8000  # git looks as far for a zero byte
-_CONFLICT_MARKER = re.compile(rb"^(?:<{7}|\|{7}|={7}|>{7})(?: .*|\r)?$", re.MULTILINE)
-_DECLARED_ENCODING = re.compile(rb"coding[:=]\s*([-\w.]+)")
-_COMMENT_MARKS = re.compile(r"^\s*(?:/\*+!?|\*+(?!/)|//[/!]*|#+:?|--+|<!--)? ?|\s*(?:\*+/|-->)\s*$")
+_CONFLICT_MARKER = rb"(?m)^(?:<{7}|\|{7}|={7}|>{7})(?: .*|\r)?$"
+_DECLARED_ENCODING = rb"coding[:=]\s*([-\w.]+)"
+_COMMENT_MARKS = r"^\s*(?:/\*+!?|\*+(?!/)|//[/!]*|#+:?|--+|<!--)? ?|\s*(?:\*+/|-->)\s*$"
 
 
 def to_utf8(data: bytes) -> bytes | None:
@@ -56,7 +56,7 @@ def _decode_stray_bytes(run: re.Match[str]) -> str:
 
 def _decode_legacy(data: bytes) -> str:
     """Decode by the file's `coding:` line, or else as Windows-1252."""
-    if declared := _DECLARED_ENCODING.search(data[:200]):
+    if declared := re.search(_DECLARED_ENCODING, data[:200]):
         try:
             return data.decode(declared[1].decode())
         except (LookupError, ValueError):
@@ -70,7 +70,7 @@ def conflict_spans(source: bytes) -> Iterator[tuple[int, int]]:
         return
     opening = None
     our_side_end = None
-    for marker in _CONFLICT_MARKER.finditer(source):
+    for marker in re.finditer(_CONFLICT_MARKER, source):
         if marker[0].startswith(b"<"):
             opening = marker.span()
             our_side_end = None
@@ -92,5 +92,5 @@ def split_lines(text: str) -> list[str]:
 
 def without_comment_marks(comment: str) -> str:
     """Strip `#`, `//`, `/* */` and their like from each line of a comment."""
-    lines = [_COMMENT_MARKS.sub("", line) for line in split_lines(comment)]
+    lines = [re.sub(_COMMENT_MARKS, "", line) for line in split_lines(comment)]
     return "\n".join(lines).strip()

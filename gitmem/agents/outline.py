@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 
 from agent_hooks.events import Touch
-from gitmem.git.snapshot import MAX_FILE_BYTES
+from gitmem.git.objects import MAX_FILE_BYTES
 from gitmem.log import tolerate
 
 _KEYWORDS = "class|def|enum|fn|fun|func|function|impl|interface|module|object|struct|trait|type"

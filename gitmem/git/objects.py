@@ -17,6 +17,8 @@ from gitmem.git.watchdog import reply_deadline
 _MAX_DEATHS = 3
 # Parsing takes over a hundred times a text's size in memory.
 MAX_TEXT_BYTES = 2_000_000
+# A larger file is not indexed.
+MAX_FILE_BYTES = 1_000_000
 
 
 class GitObject(NamedTuple):

@@ -16,10 +16,10 @@ from gitmem.git.commits import FileChange
 from gitmem.git.filters import find_only_touched
 from gitmem.git.grep import Lines, search
 from gitmem.git.holding import blob_id
+from gitmem.git.objects import MAX_FILE_BYTES
 from gitmem.git.process import GitFailed, encode, literal
 from gitmem.git.repository import Repository
 
-MAX_FILE_BYTES = 1_000_000
 # Memories are no part of a snapshot: they have their own records, and there can be very many.
 MEMORY_FOLDERS = (".gitmem/notes/", ".gitmem/qa/")
 # Nor is their README, which says nothing of the project.

@@ -9,15 +9,16 @@ from typing import Literal, NamedTuple
 from callgraph.languages import language_of
 from callgraph.symbols import Symbol
 from gitmem.git.commits import FileChange
+from gitmem.git.objects import MAX_FILE_BYTES
 from gitmem.git.process import literal
-from gitmem.git.snapshot import MAX_FILE_BYTES, Snapshot
+from gitmem.git.snapshot import Snapshot
 from gitmem.history.entries import Entry, entry_at, is_text, prose_lines
 from gitmem.history.finder import line_may_define
 from gitmem.history.references import Forge
 from gitmem.history.versions import version_numbers
-from gitmem.index.roles import is_secondary, is_test
+from gitmem.index.roles import is_secondary, is_test, is_wiki_page
 from gitmem.index.sections import is_doc
-from gitmem.index.skips import is_wiki_page, skipped_by_path
+from gitmem.index.skips import skipped_by_path
 
 _CHANGELOG = re.compile(
     r"(?:^|/)(?:change(?:s|logs?|set)|\.changeset|history|news(?:fragments)?|release[-_ ]?notes?|"

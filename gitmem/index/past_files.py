@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 
+from gitmem.git.objects import MAX_FILE_BYTES
 from gitmem.git.process import encode
-from gitmem.git.snapshot import MAX_FILE_BYTES, MEMORY_PATHS, Snapshot
+from gitmem.git.snapshot import MEMORY_PATHS, Snapshot
 from gitmem.index.skips import NOT_IN_CLONE, Skipped, indexable_text, skipped_by_path
 
 

@@ -6,15 +6,13 @@ from typing import Any
 
 from callgraph.text import split_lines, to_utf8
 from gitmem.errors import GitmemError
-from gitmem.git.snapshot import MAX_FILE_BYTES, Snapshot
+from gitmem.git.objects import MAX_FILE_BYTES
+from gitmem.git.snapshot import Snapshot
 from gitmem.git.spelling import to_nfc
 
 IGNORE_FILE = ".gitmemignore"
 CREDENTIAL = "credential"
 NOT_IN_CLONE = "not in this clone"
-WIKI_FOLDER = "docs/wiki"
-# It starts the last line that `gitmem wiki` writes on a page.
-WIKI_MARK = "<!-- gitmem-wiki format="
 
 _CREDENTIAL_NAME = re.compile(
     r"""(?:^|/)(?:
@@ -51,11 +49,6 @@ _PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
 
 class Skipped(Exception):
     """A file is left out. The one argument is the reason."""
-
-
-def is_wiki_page(path: str, text: str = "") -> bool:
-    """Tell a generated wiki page, which is indexed. Outside the usual folder it takes the text."""
-    return path.endswith(".md") and (path.startswith(f"{WIKI_FOLDER}/") or f"\n{WIKI_MARK}" in text)
 
 
 def glob_matcher(patterns: Iterable[str]) -> Callable[[str], bool]:

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from gitmem.index.roles import is_secondary, is_test
-from gitmem.index.skips import is_wiki_page
+from gitmem.index.roles import is_secondary, is_test, is_wiki_page
 from gitmem.search.evidence import (
     CODE,
     COMMIT,

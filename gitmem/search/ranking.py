@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from gitmem.index.skips import is_wiki_page
+from gitmem.index.roles import is_wiki_page
 from gitmem.search import recency
 from gitmem.search.evidence import (
     CODE,

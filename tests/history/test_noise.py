@@ -3,7 +3,7 @@
 import pytest
 
 from gitmem.api import Gitmem, TargetError
-from gitmem.index.skips import WIKI_MARK
+from gitmem.index.roles import WIKI_MARK
 from tests.support import function
 
 

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from gitmem.errors import GitmemError
 from gitmem.git.repository import Repository
-from gitmem.git.snapshot import MEMORY_FOLDERS
 from gitmem.memory.model import PRIVATE, SHARED, USER, MemoryScope
 from gitmem.store.cache import Cache
 from gitmem.store.folders import SHARED_FOLDER, clone_folder, user_data_folder
@@ -243,6 +242,8 @@ def not_checked_out(repository: Repository) -> Iterator[tuple[str, str]]:
         arguments = ["ls-files", "-z", "-t", "--stage"]
     else:
         return
+    from gitmem.git.snapshot import MEMORY_FOLDERS  # a hook seldom comes here, and it loads much
+
     for row in repository.git.fields(*arguments, "--", *MEMORY_FOLDERS, accept=(0, 128)):
         description, _, path = row.partition("\t")
         # A skipped file is `S mode blob stage`, and a tree's is `mode blob blob`.

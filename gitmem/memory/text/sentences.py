@@ -3,14 +3,12 @@
 import re
 from typing import NamedTuple
 
-_FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1[^\n]*|\Z)")
-_NOT_PROSE = re.compile(r"[ \t]*(?:[>|#<]|\$ |File \"|at \S+ \(|\[cut: |[-=*_]{3,}\s*$)")
-_ITEM = re.compile(r"[ \t]*(?:[-*+•]|\d{1,2}[.)])[ \t]+(?:\[[ x]\] )?")
+_FENCED = r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1[^\n]*|\Z)"
+_NOT_PROSE = r"[ \t]*(?:[>|#<]|\$ |File \"|at \S+ \(|\[cut: |[-=*_]{3,}\s*$)"
+_ITEM = r"[ \t]*(?:[-*+•]|\d{1,2}[.)])[ \t]+(?:\[[ x]\] )?"
 # A piece of inline code is passed over whole, so that no sentence ends inside one.
-_END = re.compile(
-    r"""`[^`\n]*`|\b(?:e\.g|i\.e|vs|etc|cf)\.|(?<![.!?])(?P<stop>[.!?]++["')\]]*+)\s+"""
-)
-_EMPHASIS = re.compile(r"(?P<code>`[^`\n]*`)|\*\*(?=\S)(?P<bold>[^*\n]+)\*\*")
+_END = r"""`[^`\n]*`|\b(?:e\.g|i\.e|vs|etc|cf)\.|(?<![.!?])(?P<stop>[.!?]++["')\]]*+)\s+"""
+_EMPHASIS = r"(?P<code>`[^`\n]*`)|\*\*(?=\S)(?P<bold>[^*\n]+)\*\*"
 
 
 class Paragraph(NamedTuple):
@@ -23,10 +21,10 @@ def paragraphs(message: str) -> list[Paragraph]:
     """Split a message into paragraphs of sentences. An item of a list is a paragraph."""
     blocks: list[list[str]] = [[]]
     items = set()
-    for line in _FENCED.sub("\n", message).split("\n"):
-        item = _ITEM.match(line)
+    for line in re.sub(_FENCED, "\n", message).split("\n"):
+        item = re.match(_ITEM, line)
         is_code = not item and not blocks[-1] and line.startswith(("    ", "\t"))
-        if not line.strip() or is_code or _NOT_PROSE.match(line):
+        if not line.strip() or is_code or re.match(_NOT_PROSE, line):
             blocks.append([])
         elif item:
             items.add(len(blocks))
@@ -51,10 +49,10 @@ def numbered_items(message: str) -> dict[str, str]:
 
 
 def _split(paragraph: str) -> list[str]:
-    paragraph = _EMPHASIS.sub(lambda match: match["code"] or match["bold"], paragraph)
+    paragraph = re.sub(_EMPHASIS, lambda match: match["code"] or match["bold"], paragraph)
     pieces = []
     start = 0
-    for match in _END.finditer(paragraph):
+    for match in re.finditer(_END, paragraph):
         if match["stop"]:
             pieces.append(paragraph[start : match.end()].strip())
             start = match.end()

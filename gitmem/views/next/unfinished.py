@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from callgraph.text import split_lines, to_utf8, without_comment_marks
 from gitmem.git.commits import Commit, FileChange, list_commits
-from gitmem.git.snapshot import MAX_FILE_BYTES
+from gitmem.git.objects import MAX_FILE_BYTES
 from gitmem.history.cochange import MAX_FILES
 from gitmem.index.roles import is_secondary, is_test
 from gitmem.index.sections import is_doc

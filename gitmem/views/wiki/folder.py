@@ -10,7 +10,7 @@ from gitmem.errors import GitmemError
 from gitmem.git.process import decode, encode
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import MEMORY_FOLDERS
-from gitmem.index.skips import WIKI_FOLDER
+from gitmem.index.roles import WIKI_FOLDER
 from gitmem.memory.files.scopes import read_file
 from gitmem.store.files import write_durably
 from gitmem.views.wiki import marker

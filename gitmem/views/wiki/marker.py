@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from gitmem.index.skips import WIKI_MARK
+from gitmem.index.roles import WIKI_MARK
 from gitmem.store.digest import digest
 from gitmem.store.formats import require_known_format
 

@@ -11,7 +11,7 @@ from gitmem.git.repository import Repository
 from gitmem.git.scratch_repo import is_partial
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.references import Forge, forge_of
-from gitmem.index.skips import WIKI_MARK
+from gitmem.index.roles import WIKI_MARK
 from gitmem.views.wiki.marker import tag
 from gitmem.workspace import Workspace
 

@@ -4,7 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from gitmem.api import Gitmem
-from gitmem.index.skips import is_wiki_page
+from gitmem.index.roles import is_wiki_page
 from gitmem.text import markdown_text
 from tests.support import found, function
 from tests.views.wiki.support import CART, pages, remember, section, wiki
