@@ -19,6 +19,7 @@ from benchmarks.recall.agent import FLOOR, NO_MODEL, Agent, new_turn
 from fixtures.models import minilm_folder
 
 REAL = "Real prompts of another project that get a memory"
+AFTER_ASIDE = "Related prompts recalled after a real prompt on another matter"
 TIMED = 40
 
 
@@ -47,11 +48,18 @@ def has_memory(reply):
 def score_key(options, scratch, key, signs, unrelated):
     def outcomes(agent):
         yield from keys.outcomes(agent, key, signs)
+        # People seldom type one sentence, so each related prompt is also sent after a real one.
+        asides = [text for text in unrelated if 50 < len(text) < 300]
+        related = [probe for probe in key["prompts"] if probe["want"]]
+        for aside, probe in zip(asides, related, strict=False):
+            reply = agent.prompt(f"{aside}\n\n{probe['prompt']}")
+            is_found = not keys.turns_in(reply.text, signs).isdisjoint(probe["want"])
+            yield keys.Outcome(AFTER_ASIDE, is_found)
         for prompt in unrelated:
             is_injected = has_memory(agent.prompt(prompt))
             yield keys.Outcome(REAL, is_injected, repr(prompt[:200]) if is_injected else "")
 
-    print_scores(options, scratch, outcomes, [*keys.SCORES, REAL])
+    print_scores(options, scratch, outcomes, [*keys.SCORES, AFTER_ASIDE, REAL])
 
 
 def plant_files(plant, agent):

@@ -11,17 +11,30 @@ from gitmem.memory.capture import is_command, is_small_talk, own_words
 from gitmem.memory.decisions import asks_for_chore
 from gitmem.memory.files.cleaning import MAX_QUESTION
 from gitmem.memory.recall_stats import HIT, MISS, SKIPPED
+from gitmem.store.records import MEMORY_KINDS
 from gitmem.store.terms import is_cjk, words
 
 BUDGET = 4000
-# "rg foo", "list all callers of foo", "search for foo in src", "where is foo defined?"
-_GREP_SHAPED = (
-    r"(?i)\A(?:please )?(?:!|(?:e?grep|rg|ls|cat)\b|git (?:grep|log|diff|status|show)\b|find [./~]"
-    r"|(?:find|list|show|count)(?: me)?(?: all| every)?(?: the)? (?:us(?:ag)?es?|references?"
-    r"|occurrences?|instances?|callers?|call sites|imports|matches|files|todos?|definition)\b"
-    r"|(?:search|look)(?: \w+ \w+)? for \S+(?: in \S+)?\Z|(?:find|open|read|show|view) \S+\Z"
-    r"|where(?:'s| is| are) \S+(?: (?:defined|declared|used|called|imported))?\??\Z)"
+# A chore has few words of its own, and the patterns that tell one are slow to compile.
+_MAX_CHORE_TERMS = 2
+# By first word, since compiling them all would take a tenth of a hook's time.
+_USES = (
+    r"(?: me)?(?: all| every)?(?: the)? (?:us(?:ag)?es?|references?|occurrences?|instances?"
+    r"|callers?|call sites|imports|matches|files|todos?|definition)\b"
 )
+_ONE_NAME = r" \S+\Z"
+_FOR_NAME = r"(?: \w+ \w+)? for \S+(?: in \S+)?\Z"
+# "rg foo", "list all callers of foo", "search for foo in src", "where is foo defined?"
+_GREP_SHAPED = {
+    **dict.fromkeys(["!", "grep", "egrep", "rg", "ls", "cat"], ""),
+    **dict.fromkeys(["list", "count"], _USES),
+    **dict.fromkeys(["open", "read", "view"], _ONE_NAME),
+    **dict.fromkeys(["search", "look"], _FOR_NAME),
+    "git": r" (?:grep|log|diff|status|show)\b",
+    "find": rf" [./~]|{_USES}|{_ONE_NAME}",
+    "show": rf"{_USES}|{_ONE_NAME}",
+    "where": r"(?:'s| is| are) \S+(?: (?:defined|declared|used|called|imported))?\??\Z",
+}
 
 
 def on_prompt(hook: HookContext) -> str:
@@ -55,8 +68,6 @@ def recall(hook: HookContext, prompt: str) -> list[Section]:
     hook.recalled = Recall(prompt, SKIPPED)
     if is_command(prompt) or is_small_talk(prompt) or _is_grep_shaped(prompt):
         return []
-    if asks_for_chore(prompt):
-        return []
     try:
         return _search(hook, prompt)
     except CacheDamaged as error:
@@ -73,10 +84,15 @@ def _search(hook: HookContext, prompt: str) -> list[Section]:
     recaller = Recaller(hook)
     text = shorten(prompt)
     query = read_prompt(text, recaller.corpus)
-    if all(is_filler(term.stem) for term in query.terms):
+    if not query.terms:
         return []
-    found = recaller.memories_for(text, query) + recaller.notes_on(names_in(text))
-    chosen = list(dict.fromkeys(found))
+    # How the tests went last time is no news, but a note on how to run them is.
+    own_terms = sum(not is_filler(term.stem) for term in query.terms)
+    is_routine = not own_terms or (own_terms <= _MAX_CHORE_TERMS and asks_for_chore(prompt))
+    found = recaller.memories_for(text, query, ["note"] if is_routine else MEMORY_KINDS)
+    chosen = list(dict.fromkeys(found + recaller.notes_on(names_in(text))))
+    if is_routine and not chosen:
+        return []
     hook.recalled = Recall(prompt, HIT if chosen else MISS)
     sections = []
     if chosen:
@@ -92,4 +108,7 @@ def _is_grep_shaped(prompt: str) -> bool:
     has_no_space = len(prompt.split(maxsplit=1)) == 1
     if has_no_space and not any(is_cjk(word) for word in words(prompt[:50])):
         return True
-    return len(prompt) < 200 and re.match(_GREP_SHAPED, prompt) is not None
+    request = re.fullmatch(r"(?s)(?:please )?(!|\w+)(.{0,200})", prompt.lower())
+    if request is None or request[1] not in _GREP_SHAPED:
+        return False
+    return re.match(_GREP_SHAPED[request[1]], request[2]) is not None

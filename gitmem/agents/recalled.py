@@ -23,7 +23,7 @@ _GAP = " … "
 def memory_section(
     hook: HookContext, recaller: Recaller, query: Query, chosen: list[StoredMemory]
 ) -> Section:
-    writer = _ThreadWriter(hook, query)
+    writer = _ThreadWriter(hook, recaller, query)
     threads: list[Thread] = []
     told: set[StoredMemory] = set()
     left_out = 0
@@ -50,7 +50,8 @@ def _notes_first(chosen: list[StoredMemory]) -> list[StoredMemory]:
 
 
 class _ThreadWriter:
-    def __init__(self, hook: HookContext, query: Query) -> None:
+    def __init__(self, hook: HookContext, recaller: Recaller, query: Query) -> None:
+        self._recaller = recaller
         self._hook = hook
         self._injector = Injector(hook)
         self._weights = dict(query.terms)
@@ -86,8 +87,8 @@ class _ThreadWriter:
 
     def _with_fate(self, stored: StoredMemory, item: Item, is_undone: bool) -> list[Item]:
         """Say so if a turn's edit is not in this branch, or a commit has undone it."""
-        edits = [anchor for anchor in stored.memory.anchors if anchor.edited]
-        if is_undone or not edits or self._injector.is_current(stored):
+        edits = self._recaller.lost_edits(stored)
+        if is_undone or not edits:
             return [item]
         from gitmem.agents.fate import fate_of
 

@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING
 
 from gitmem.agents.context import HookContext
 from gitmem.agents.journal import COMPACTED
+from gitmem.agents.states import States
 from gitmem.errors import CacheDamaged
 from gitmem.log import tolerate
 from gitmem.memory.keyword_index import record_of
-from gitmem.memory.model import CAPTURE, NOTE_KINDS, StoredMemory
+from gitmem.memory.model import CAPTURE, CURRENT, NOTE_KINDS, Anchor, StoredMemory
 from gitmem.memory.query import Query as MemoryQuery
 from gitmem.search.corpus import Corpus
 from gitmem.search.evidence import SAVED_ANSWER_LABELS
 from gitmem.search.gathering import Aids
 from gitmem.search.query import Query
 from gitmem.search.recall import Recall
-from gitmem.store.keywords import Keywords
-from gitmem.store.records import Record, label
+from gitmem.store.keywords import Keywords, Scope
+from gitmem.store.records import Record, RecordKind, label
 
 if TYPE_CHECKING:
     from gitmem.vectors.similarity import Meaning
@@ -42,16 +43,20 @@ class Recaller:
         if hook.settings.index_memories:
             self._index, unindexed = hook.memories.index
         self.unindexed = [record_of(stored, stored.name) for stored in unindexed]
+        self._states = States(hook.repository.root, hook.journal)
         self.code = _code_index(hook)
         self.corpus = Corpus(self.code, self._index, padding=_PADDING)
 
-    def memories_for(self, prompt: str, query: Query) -> list[StoredMemory]:
-        """Find the live memories that bear on a prompt, best first."""
+    def memories_for(
+        self, prompt: str, query: Query, kinds: Sequence[RecordKind]
+    ) -> list[StoredMemory]:
+        """Find the live memories of these kinds that bear on a prompt, best first."""
         # A saved answer of `why` or `search` only quotes the repository.
         without = list(SAVED_ANSWER_LABELS)
         if not self._compacted_at:
             without.append(self._own_conversation)
-        recall = Recall(self.corpus, self.unindexed, without, self._is_out_of_context)
+        scopes = [Scope(kind, without=without) for kind in kinds]
+        recall = Recall(self.corpus, scopes, self.unindexed, self._is_out_of_context)
         with contextlib.closing(_LocalModel(self._hook, self._index)) as model:
             ids = [record.id for record in recall.for_prompt(prompt, query, model)]
         live = {stored.memory.id: stored for stored in self._hook.memories.with_ids(ids)}
@@ -68,8 +73,21 @@ class Recaller:
             for stored in self._hook.memories.select(query, limit=_MAX_NAMED)
             if stored.memory.source != CAPTURE
             and any(_is_among(anchor.symbol, names) for anchor in stored.memory.anchors)
-            and self._is_out_of_context(record_of(stored, stored.name))
+            and self._is_out_of_context(self.record_of(stored))
         ]
+
+    def lost_edits(self, stored: StoredMemory) -> list[Anchor]:
+        """List what a turn changed, unless its code is known to stand as it left it."""
+        edits = [anchor for anchor in stored.memory.anchors if anchor.edited]
+        if not edits or self._states.of(stored)[0] == CURRENT:
+            return []
+        return edits
+
+    def record_of(self, stored: StoredMemory) -> Record:
+        """Return a memory's record. The index's saves working out its labels again."""
+        records = (record for record in self.unindexed if record.id == stored.memory.id)
+        record = next(records, None) or self.corpus.with_id(stored.memory.id)
+        return record or record_of(stored, stored.name)
 
     @cached_property
     def _own_conversation(self) -> str:

@@ -100,10 +100,6 @@ class Injector:
         self._states = States(hook.repository.root, hook.journal)
         self._frame = _SQUARE_FRAME if hook.event.host == "gemini" else _ANGLE_FRAME
 
-    def is_current(self, stored: StoredMemory) -> bool:
-        state, _ = self._states.of(stored)
-        return state == CURRENT
-
     def item(self, stored: StoredMemory, length: int, passage: str = "", tie: str = "") -> Item:
         """Quote `length` characters of a memory, or of its `passage`. With 0, only its title.
 

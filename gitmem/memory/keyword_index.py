@@ -12,6 +12,7 @@ from gitmem.store.keywords import Keywords, KeywordWriter
 from gitmem.store.records import Record, label
 
 # Worked out here, where there is time for it, and used by the hooks.
+LASTING = label("role", "lasting")
 UNDOING = label("role", "undoing")
 
 
@@ -74,6 +75,8 @@ def _labels(stored: StoredMemory) -> Iterator[str]:
             yield label(field, value)
     if memory.pinned:
         yield label("pinned", "true")
+    if (decision := memory.decision) and decision.is_lasting:
+        yield LASTING
     if memory.undoes:
         yield UNDOING
     for tag in memory.tags:

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from gitmem.memory.text.words import CONTRACTIONS, REQUEST_PHRASING, STOP_WORDS
+from gitmem.memory.text.words import CONTRACTIONS, REQUEST_PHRASING, STOP_WORDS, WORKFLOW
 from gitmem.search.corpus import Corpus
 from gitmem.search.query import Query, Term, analyse
 from gitmem.store.terms import stems, words
 
 _MAX_PROMPT = 2000
 _FILLER_WEIGHT = 0.25
-_FILLER_STEMS = frozenset(stems(" ".join(REQUEST_PHRASING)))
+_FILLER_STEMS = frozenset(stems(" ".join(REQUEST_PHRASING | WORKFLOW)))
 _CONTRACTED_STEMS = frozenset(stems(" ".join(CONTRACTIONS)))
 _SMALL_WORDS = STOP_WORDS | CONTRACTIONS
 _MIN_MISTYPED = 5

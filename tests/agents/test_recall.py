@@ -14,7 +14,7 @@ def note(project, name, text, front="kind: decision"):
     project.write({f".gitmem/notes/{name}.md": f"---\nid: {name}\n{front}\n---\n\n{text}\n"})
 
 
-def test_the_gate_lets_through_only_what_bears_on_the_prompt(project):
+def test_only_what_bears_on_the_prompt_is_recalled(project):
     Chat(project).talk()
     wordy = "A customer wrote in about an invoice dispute last week, and finance wants a reply. "
     for prompt in (QUESTION, "how come weights get rounded to 2 decimals?", wordy + QUESTION):

@@ -60,6 +60,20 @@ def test_a_turn_in_one_client_is_recalled_in_another(project, connect, memories,
     assert PHRASE in recalled.text
 
 
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_an_order_recalls_a_decision_with_its_undoing(project, connect, memories, name):
+    client = connect(name)
+    choice = "We go with Parquet for the nightly export, because it is a tenth of the size."
+    reason = "Reverted the nightly export from Parquet to CSV: finance can only open spreadsheets."
+    client.ask(project.path, "the nightly export is huge, pick a better format", choice)
+    wait_until(memories, 20)
+    client.ask(project.path, "undo the Parquet export, people are complaining", reason)
+    wait_until(lambda: len(memories()) == 2, 20)
+    (asked,) = client.ask(project.path, "write the nightly export as Parquet", "I had better not.")
+    assert asked.text.index(reason) < asked.text.index(choice)
+    assert "; undone by " in asked.text
+
+
 @pytest.mark.parametrize("scope", [(), ("--user",)], ids=["project", "user"])
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
 def test_why_is_offered_at_once_and_answers_in_prose(project, connect, name, scope):

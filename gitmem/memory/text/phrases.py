@@ -156,6 +156,7 @@ RECANTS = _any_phrase(
     r"(?:put|set|changed|switched) \S+ back",
     r"(?:is|are|went|it's) back (?:to|at|on|off)|i was (?:wrong|mistaken)|red herring",
     r"(?:diagnosis|theory|guess) was wrong",
+    r"(?:^|(?<=\bi )|(?<=\bi've ))(?:put|set|changed|switched|turned|moved) (?:\S+ ){1,4}back",
 )
 
 # What decides nothing

@@ -41,6 +41,12 @@ REQUEST_PHRASING = _word_set(
     say see seem show start sure take tell test thing think try understand update use used
     want way work write wrong"""
 )
+# How people steer the work around the code, in any project.
+WORKFLOW = _word_set(
+    """branch commit comment continue description diff docs documentation done feedback lint main
+    markdown master maybe merge next okay option plan pr push rebase reply respond review standup
+    step summarise summarize summary ticket today week yeah yes yesterday"""
+)
 # How an agent leads up to what it recalls.
 RECALL_PHRASING = _word_set(
     """according already answer based confirm conversation discussed earlier established
