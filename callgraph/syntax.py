@@ -9,6 +9,7 @@ from operator import itemgetter
 
 from tree_sitter import Node, Parser, Tree
 
+from callgraph.embedded import blank, find_code
 from callgraph.languages import LANGUAGES, Language
 from callgraph.languages.sql.routines import Routine, routines_in
 from callgraph.naming import name_parts, one_line
@@ -21,8 +22,6 @@ _ATTRIBUTES = frozenset(
 )
 _TYPE_KINDS = ("class", "type", "impl")
 _WHITESPACE = b" \t\r\n"
-# A table for `bytes.translate` that keeps only line breaks.
-_BLANKS = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
 
 
 class Syntax:
@@ -41,11 +40,11 @@ class Syntax:
         routines: list[Routine] = []
         if self.language.has_routines:
             routines = list(routines_in(source))
-        self._readable: bytes = self._hide_from_grammar(routines)
+        self.code = find_code(self.language, self._hide_from_grammar(routines))
         if like is None:
-            self.tree: Tree = parser.parse(self._readable)
+            self.tree: Tree = parser.parse(self.code.text)
         else:
-            self.tree = _parse_incrementally(parser, self._readable, like._readable, like.tree)
+            self.tree = _parse_incrementally(parser, self.code.text, like.code.text, like.tree)
 
         definitions, self.marks = run_query(self.language, self.tree, source, shaped=shaped)
         # The comments and decorators, by the offset at which each ends.
@@ -75,7 +74,7 @@ class Syntax:
             return self.source
         readable = bytearray(self.source)
         for start, end in spans:
-            readable[start:end] = self.source[start:end].translate(_BLANKS)
+            blank(readable, start, end)
         for offset in semicolons:
             readable[offset] = ord(";")
         return bytes(readable)

@@ -31,6 +31,8 @@ class Language(NamedTuple):
     queries: str = ""
     # The folder that holds its `extract` and `rules` modules, if it has calls.
     calls: str = ""
+    # The module that finds code inside other syntax, for `callgraph.embedded`.
+    embedding: str = ""
     # Nodes that wrap a definition and belong to it.
     wrappers: str = ""
     # Nodes that follow a variable or constant and belong to it.
@@ -127,13 +129,14 @@ _ROWS = (
         "rust",
         ".rs",
         calls="rust",
+        embedding="rust.blocks",
         provision=r"(?:mod\s+|macro_rules!\s*|path\s*=.*|\bimpl\b[^{;]*)NAME",
         optional_brackets="block",
         tuples="tuple_expression tuple_pattern tuple_type",
         unordered="use_list",
         semicolons_matter=True,
         overloads=True,
-        definition_line=r"\b(?:fn|struct|enum|union|trait|type|const|static|mut|mod|macro_rules!)"
+        definition_line=r"\b(?:fn|struct|enum|union|trait|type|const|static|mut|ref|mod|macro_rules!)"
         r"\s+NAME|(?:\b(?:impl|enum)\b|^[\s>]*for\b|^\s*#\[).*NAME|^\s*NAME",
     ),
     Language(

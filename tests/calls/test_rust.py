@@ -114,3 +114,31 @@ def test_a_trait_for_a_library_type_stays_possible(check):
                 """
         }
     )
+
+
+def test_items_inside_macro_blocks(check):
+    check(
+        {
+            "Cargo.toml": '[package]\nname = "app"\n',
+            "src/lib.rs": """
+                macro_rules! cfg_rt { ($($item:item)*) => { $($item)* } }
+                cfg_rt! { // => cfg_rt
+                    mod task;
+                    pub use task::spawn;
+                }
+                pin_project! { struct Timer { queue: task::Queue } }
+                fn run(timer: Timer) {
+                    crate::spawn(); // => spawn
+                    timer.queue.push(); // => Queue.push
+                }
+                """,
+            "src/task.rs": """
+                pub struct Queue;
+                impl Queue {
+                    cfg_rt! { pub fn push(&self) { spawn() } } // => cfg_rt spawn
+                }
+                cfg_rt! { pub fn spawn() {} }
+                """,
+            "src/other.rs": "pub fn spawn() {}\nimpl Stack { fn push(&self) {} }\n",
+        }
+    )

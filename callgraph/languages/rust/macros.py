@@ -2,9 +2,10 @@
 
 from tree_sitter import Node
 
+from callgraph import program as op
 from callgraph.extract.nodes import child_of_type, children, field, first_child, text
 from callgraph.languages.rust.items import ItemReader
-from callgraph.program import UNKNOWN
+from callgraph.program import UNKNOWN, Program
 from callgraph.queries import grammar
 
 # What a macro's arguments are put between, to be parsed as expressions or else as statements.
@@ -16,6 +17,16 @@ class MacroReader(ItemReader):
     """Reads the definitions and uses of macros."""
 
     _macro_depth = 0
+
+    def finish(self) -> Program:
+        # The macros around items are hidden from the grammar, but they are called all the same.
+        for use in self.syntax.code.uses:
+            *prefix, name = use.text.decode(errors="replace").split("::")
+            callee = self.add(op.NAME, f"{name}!", self.definition(self.module))
+            if prefix and prefix[0] != "crate":
+                callee = self.member(self.import_of(f"extern {prefix[0]}"), f"{name}!")
+            self.record_site(use.start, self.result_of(callee), name)
+        return super().finish()
 
     def on_macro_definition(self, node: Node) -> int:
         scope = self.define_scope("function", field(node, "name"))
