@@ -246,6 +246,13 @@ def test_a_fix_warns_of_its_guard_even_in_a_file_that_is_edited_and_renamed(repo
     assert proposing(repo, "client.py", "Unreachable", "Offline") == ""
 
 
+def test_a_fix_warns_after_its_code_was_moved_to_another_file(repo):
+    repo.commit("Add the client", {"net.py": f"{CONFIG}\n\n{FIRST}", "web.py": "PORT = 80\n"})
+    fix = repo.commit(FIX, {"net.py": f"{CONFIG}\n\n{FIXED}"})
+    repo.commit("Move fetch", {"net.py": CONFIG, "web.py": f"PORT = 80\n\n\n{FIXED}"})
+    assert fix[:12] in proposing(repo, "web.py", GUARD, "cookies=jar_for(url)")
+
+
 @pytest.mark.parametrize(
     ("message", "is_told"),
     [

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,14 +11,14 @@ from gitmem.git.commits import Commit
 from gitmem.history.changes import MISSING_GAP
 from gitmem.history.lines.diff import LineDiff
 from gitmem.history.lines.tokens import tokens_of
-from gitmem.history.lines.trail import Touch, Trail
+from gitmem.history.lines.trail import Trail
 from gitmem.history.messages import classify, explains, mentions_fix, says_something, topic_words
 from gitmem.history.overlap import Phrase, is_import, words_of
 from gitmem.index.roles import is_secondary
 from gitmem.review.warnings.edits import FileEdit
 from gitmem.review.warnings.history import History, breadth_of
 from gitmem.review.warnings.model import OVERWRITES, CommitWarning
-from gitmem.review.warnings.past import AIMED_PHRASES, hashed, names_fault
+from gitmem.review.warnings.past import AIMED_PHRASES, Step, hashed, names_fault
 from gitmem.review.warnings.reversals import attempt_behind, landed_together
 
 _CONDITION = re.compile(r"\s*(?:\}? ?else if|if|elif|while|unless|except|and|or|&&|\|\|)\W")
@@ -32,6 +33,8 @@ _VERSION = re.compile(r"\d\.\d|version")
 _NARROWED = 0.4
 # A value is one word of its line, and most of what the line says.
 _VALUE = 0.6
+# A phrase that a file has no more often than this tells one line from another.
+_RARE = 3
 _MAX_LINES = 120
 _MAX_CANDIDATES = 12
 # A commit that wrote less of a line than this may have had nothing to do with the part that goes.
@@ -48,17 +51,16 @@ _MIN_SUBJECT_WORDS = 4
 class _Claim(NamedTuple):
     """One commit's part in the lost lines."""
 
-    touch: Touch
+    # The file's path in that commit.
+    path: str
     # By line: how much of the commit's work on it goes.
     lines: dict[int, float]
+    # It only moved the lines.
+    is_placed: bool = False
 
     @property
     def weight(self) -> float:
         return sum(self.lines.values())
-
-    @property
-    def is_placed(self) -> bool:
-        return self.touch.kind == "moved"
 
 
 class Overwritten(NamedTuple):
@@ -96,23 +98,60 @@ def _loses_value(edit: FileEdit, number: int) -> bool:
 class Tracing(NamedTuple):
     """Which lost lines to follow back, and to what time. 0 is all the way."""
 
-    lines: Mapping[int, float]
+    lines: Collection[int]
     since: int = 0
 
 
 def worth_tracing(history: History, edit: FileEdit, lost: Mapping[int, float]) -> Tracing:
-    """Keep only the lines that the file's own past suggests a reason for. Most have none."""
+    """Keep only the lines that the file's own past suggests a pressing reason for.
+
+    Tracing is slow, so each commit that brought a line's words is first taken to have written it.
+    """
     past = history.past(edit)
-    going = hashed(history.net_effect(edit).lost)
-    phrases = {number: hashed(_phrases_at(edit, number)) & going for number in lost}
-    lines = {}
+    claims = {}
+    lines: set[int] = set()
     times = []
-    for step in past.steps:
-        own = [number for number in lost if not step.gained.isdisjoint(phrases[number])]
-        if own and (step.may_explain or step.may_move or past.attempt_behind(step)):
-            lines.update({number: lost[number] for number in own})
-            times.append(0 if step.may_move else step.time)
+    for step, numbers in _possible_writers(history, edit, lost).items():
+        if step.may_explain or past.attempt_behind(step):
+            weights = {number: math.sqrt(lost[number]) for number in numbers}
+            claims[step.commit] = _Claim(step.path, weights)
+        if step.may_move and _came_from_elsewhere(history, edit, step, numbers):
+            lines.update(numbers)
+            times.append(0)
+    for _, warning in _judge_all(history, edit, claims):
+        if warning.is_pressing:
+            lines.update(warning.lines)
+            times.append(warning.commit.time)
     return Tracing(lines, min(times, default=0))
+
+
+def _possible_writers(
+    history: History, edit: FileEdit, lost: Collection[int]
+) -> dict[Step, list[int]]:
+    """Map each commit that brought the phrases which some lines lose to those lines."""
+    going = history.net_effect(edit).lost
+    counts = Counter(pairwise(words_of(edit.old_text)))
+    writers: dict[Step, list[int]] = {}
+    for number in lost:
+        phrases = _phrases_at(edit, number) & going
+        # Nearly every commit has added a common phrase somewhere, so it takes all of those.
+        rare = hashed(phrase for phrase in phrases if counts[phrase] <= _RARE)
+        common = hashed(phrases)
+        for step in history.past(edit).steps if phrases else ():
+            if not rare.isdisjoint(step.gained) or common <= step.gained:
+                writers.setdefault(step, []).append(number)
+    return writers
+
+
+def _came_from_elsewhere(history: History, edit: FileEdit, step: Step, numbers: list[int]) -> bool:
+    """Tell whether a commit took any of these lines from another file."""
+    for commit in history.commits([step.commit]):
+        sources = [file.path for file in commit.files if file.path != step.path]
+        for path in sources if len(sources) <= _MAX_FILES else ():
+            removed = history.effect(commit.oid, path, is_code=True).lost
+            if any(_phrases_at(edit, number) <= removed for number in numbers):
+                return True
+    return False
 
 
 def trace(history: History, edit: FileEdit, tracing: Tracing) -> dict[int, Trail]:
@@ -142,8 +181,12 @@ def find_overwritten(
     history: History, edit: FileEdit, lost: Mapping[int, float], trails: Mapping[int, Trail]
 ) -> Iterator[Overwritten]:
     """Yield the commits behind the lost lines whose reasons are worth reading."""
-    claims = _claims(edit, lost, trails)
+    return _judge_all(history, edit, _claims(edit, lost, trails))
 
+
+def _judge_all(
+    history: History, edit: FileEdit, claims: Mapping[str, _Claim]
+) -> Iterator[Overwritten]:
     def likelihood(oid: str) -> float:
         subject = history.repository.objects.commit(oid).message.partition("\n")[0]
         return math.sqrt(claims[oid].weight) * (3 if names_fault(subject) else 1)
@@ -166,7 +209,9 @@ def _claims(
             if touch.kind == "moved" and touch.old_path == touch.path:
                 share = float(edit.changed[number].is_dropped)
             if share >= _MIN_CREDIT:
-                claim = claims.setdefault(touch.commit, _Claim(touch, {}))
+                claim = claims.setdefault(
+                    touch.commit, _Claim(touch.path, {}, touch.kind == "moved")
+                )
                 claim.lines[number] = math.sqrt(lost[number] * share)
     return claims
 
@@ -176,8 +221,7 @@ def _judge(history: History, edit: FileEdit, commit: Commit, claim: _Claim) -> O
     if len(commit.files) > _MAX_FILES or kind.is_routine or (kind.is_chore and not kind.is_revert):
         return None
     # Only the lines that lose phrases which this very commit brought count.
-    touch = claim.touch
-    theirs = history.effect(commit.oid, touch.path, is_code=bool(edit.language))
+    theirs = history.effect(commit.oid, claim.path, is_code=bool(edit.language))
     brought = theirs.gained
     going = brought & history.net_effect(edit).lost
     phrases = {
@@ -196,7 +240,7 @@ def _judge(history: History, edit: FileEdit, commit: Commit, claim: _Claim) -> O
     warning = CommitWarning(
         kind=OVERWRITES,
         commit=commit,
-        path=touch.path,
+        path=claim.path,
         edit=edit,
         lines=sorted(claim.lines),
         share=round(len(going) / len(brought), 2),

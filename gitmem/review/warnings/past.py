@@ -94,6 +94,7 @@ class FilePast:
         self._repository = workspace.repository
         self._tip = tip
         self._path = path
+        self._attempts: dict[str, Step | None] = {}
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -167,6 +168,11 @@ class FilePast:
 
     def attempt_behind(self, step: Step) -> Step | None:
         """Find the earlier commit that one undid, going by the code alone."""
+        if step.commit not in self._attempts:
+            self._attempts[step.commit] = self._find_attempt(step)
+        return self._attempts[step.commit]
+
+    def _find_attempt(self, step: Step) -> Step | None:
         for earlier in self.steps[self.steps.index(step) + 1 :]:
             undone = earlier.overlap(step.gained, step.lost)
             if undone and undone >= max(_UNDONE_SHARE * earlier.size, _OWN_SHARE * step.size):
