@@ -335,7 +335,10 @@ class _Card:
 
     def _decision_rows(self, decided: Decided, priority: float) -> Iterator[Row]:
         memory = decided["memory"]
-        label = "turn" if memory["kind"] == "qa" else clip(memory["kind"], 20)
+        label = clip(memory["kind"], 20)
+        if memory["kind"] == "qa":  # its title is part of the quote, and its question is not
+            label = "turn"
+            memory = {**memory, "title": memory["topic"]}
         head = self._memory_head(memory, label, priority)
         yield head
         # A note's title is its own opening.

@@ -22,6 +22,9 @@ from gitmem.memory.anchors.lines import Lines, code_lines
 # A shorter line may turn up elsewhere by chance.
 _MIN_MOVED_WORDS = 4
 _MOSTLY = 0.5
+# A longer line is data, and a longer hunk a rewrite. Each of their lines counts as one word.
+_MAX_LINE = 2000
+_MAX_HUNK_LINES = 4000
 # Comparing words takes the product of the two sides. A larger hunk is a rewrite anyway.
 _MAX_WORD_PAIRS = 200_000_000
 # What starts a comment where it is not `//`. The empty name is for files in no known language.
@@ -124,10 +127,16 @@ class FileEdit:
 
     def _words(self, lines: list[str], indexes: range) -> list[Word]:
         comment = _COMMENTS.get(self.language or "", "//")
+        is_prose = is_doc(self.path)
         words = []
         for index in indexes:
             line = lines[index]
-            texts = line.split() if is_doc(self.path) else _words_of_code(line, comment)
+            if len(line) > _MAX_LINE or len(indexes) > _MAX_HUNK_LINES:
+                texts = [line] if line else []
+            elif is_prose:
+                texts = line.split()
+            else:
+                texts = _words_of_code(line, comment)
             words += [Word(text, index + 1) for text in texts]
         return words
 
@@ -239,6 +248,8 @@ def _share_moved(words: list[str], start: int, stop: int, arrived: set[Phrase]) 
 
 
 def _only_rewords(line: str, lost: list[str], gained: list[str]) -> bool:
+    if len(line) > _MAX_LINE:
+        return False
     sentences = " ".join(match[0] for match in _SENTENCE.finditer(line))
     if not (sentences and lost) or not all(map(_PLAIN_WORD.fullmatch, lost + gained)):
         return False

@@ -15,10 +15,11 @@ from gitmem.memory.sequels import Select
 from gitmem.review.warnings.edits import FileEdit
 from gitmem.review.warnings.model import ABOUT, MemoryWarning, Tie, runs_of
 from gitmem.review.warnings.syntax import Syntax
-from gitmem.review.warnings.turns import TurnEdits, Written, reason_of_turn, speaks_of
+from gitmem.review.warnings.turns import TurnEdits, reason_of_turn, speaks_of
 from gitmem.text import clip
 
 _MAX_CANDIDATES = 200
+_MAX_TURNS_READ = 50
 _MAX_RUNS = 30
 _MAX_NAMES = 12
 _QUOTE_LENGTH = 450
@@ -29,6 +30,8 @@ _ABOUT_EDITING = r"(?i)\b(?:edit|modif|touch|chang|generat|by hand|in sync|mirro
 
 
 class _Match(NamedTuple):
+    stored: StoredMemory
+    anchor: Anchor
     tie: Tie
     lines: list[int]
 
@@ -82,10 +85,18 @@ class MemoryFinder:
         self._touched = sorted({*changed, *edit.inserted})
 
     def find(self, candidates: list[StoredMemory]) -> Iterator[MemoryWarning]:
+        turns: list[_Match] = []
         for stored in candidates:
-            warn = self._warn_of_turn if stored.memory.kind == QA else self._warn_of_note
-            if warning := warn(stored):
+            if stored.memory.kind == QA:
+                matches = (self._match_turn(stored, anchor) for anchor in stored.memory.anchors)
+                turns += filter(None, matches)
+            elif warning := self._warn_of_note(stored):
                 yield warning
+        # Reading a turn for its reason is slow, and many may have named the same function.
+        turns.sort(key=lambda match: match.tie == ABOUT)
+        for stored, anchor, tie, lines in turns[:_MAX_TURNS_READ]:
+            if reason := reason_of_turn(self._select, stored, self._edit, tie, lines, anchor):
+                yield MemoryWarning(stored, tie, self._edit, lines, *reason)
 
     def _warn_of_note(self, stored: StoredMemory) -> MemoryWarning | None:
         memory = stored.memory
@@ -103,34 +114,24 @@ class MemoryFinder:
                 return MemoryWarning(stored, ABOUT, self._edit, lines, quote, stored)
         return None
 
-    def _warn_of_turn(self, stored: StoredMemory) -> MemoryWarning | None:
-        for anchor in stored.memory.anchors:
-            match = self._match_turn(stored, anchor)
-            if match is None:
-                continue
-            reason = reason_of_turn(self._select, stored, self._edit, *match, anchor)
-            if reason:
-                return MemoryWarning(stored, match.tie, self._edit, match.lines, *reason)
-        return None
-
     def _match_turn(self, stored: StoredMemory, anchor: Anchor) -> _Match | None:
         if not anchor.hash or not self._is_here(anchor):
             return None
         if anchor.edited and anchor.lines:
-            return self._match_written(anchor)
+            return self._match_written(stored, anchor)
         # A file that a turn read or changed says nothing of any line in it.
         if anchor.symbol and (lines := self._lines_about(anchor, "")):
-            return _Match(ABOUT, lines)
+            return _Match(stored, anchor, ABOUT, lines)
         return None
 
-    def _match_written(self, anchor: Anchor) -> _Match | None:
+    def _match_written(self, stored: StoredMemory, anchor: Anchor) -> _Match | None:
         symbols = self._symbols_of(anchor) if anchor.symbol else []
         spans = [_span(version) for version in symbols]
         # Without its symbol, as after a rename, the lines must speak for themselves.
         near = [n for n in self._touched if not spans or any(n in span for span in spans)]
-        written: Written | None = self._turn_edits.overwritten(anchor, near) if near else None
+        written = self._turn_edits.overwritten(anchor, near) if near else None
         if written and (lines := self._syntax.without_cosmetic(written.lines)):
-            return _Match(written.tie, lines)
+            return _Match(stored, anchor, written.tie, lines)
         return None
 
     def _is_here(self, anchor: Anchor) -> bool:

@@ -35,6 +35,7 @@ _NARROWED = 0.4
 _VALUE = 0.6
 # A phrase that a file has no more often than this tells one line from another.
 _RARE = 3
+_GUARD_LINES = 4
 _MAX_LINES = 120
 _MAX_CANDIDATES = 12
 # A commit that wrote less of a line than this may have had nothing to do with the part that goes.
@@ -112,7 +113,8 @@ def worth_tracing(history: History, edit: FileEdit, lost: Mapping[int, float]) -
     lines: set[int] = set()
     times = []
     for step, numbers in _possible_writers(history, edit, lost).items():
-        if step.may_explain or past.attempt_behind(step):
+        is_dropped = all(edit.changed[number].is_dropped for number in numbers)
+        if step.may_explain or is_dropped or past.attempt_behind(step):
             weights = {number: math.sqrt(lost[number]) for number in numbers}
             claims[step.commit] = _Claim(step.path, weights)
         if step.may_move and _came_from_elsewhere(history, edit, step, numbers):
@@ -325,7 +327,13 @@ def _is_pressing(warning: CommitWarning, is_aimed: bool) -> bool:
     # Any long message has a "because" somewhere.
     is_about_these = is_named and warning.share >= _TELLING_SHARE and not kind.is_feature
     has_cause = is_about_these and explains(warning.quote)
-    return bool(is_fix or has_cause or is_aimed) and _changes_meaning(warning)
+    # A commit that names these very lines put them there on purpose, whatever it calls itself.
+    changes = [edit.changed[number] for number in warning.lines]
+    is_dropped = all(change.is_dropped for change in changes) and len(changes) <= _GUARD_LINES
+    is_wanted = (
+        is_dropped and not kind.is_feature and Topic(code).score(commit.subject) >= ABOUT_SCORE
+    )
+    return bool(is_fix or has_cause or is_aimed or is_wanted) and _changes_meaning(warning)
 
 
 def _changes_meaning(warning: CommitWarning) -> bool:

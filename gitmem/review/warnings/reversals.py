@@ -99,7 +99,8 @@ def _judge(
 def _is_taken_back(theirs: Effect, ours: Effect, taken_back: Effect) -> bool:
     if not taken_back.size or taken_back.size < _MIN_SHARE * theirs.size:
         return False
-    if taken_back.size < _MIN_PHRASES and taken_back.size < _NEARLY_ALL * ours.size:
+    is_exact_swap = taken_back == theirs and theirs.gained and theirs.lost
+    if taken_back.size < min(_MIN_PHRASES, _NEARLY_ALL * ours.size) and not is_exact_swap:
         return False
     # To rewrite a line is to lose what any commit put there. The old code must return too.
     return len(taken_back.lost) >= _MIN_SHARE * len(theirs.lost)

@@ -134,7 +134,6 @@ def reason_of_turn(
         return None
     opening = opening_turn(select, stored)
     said = opening.memory
-    decision = said.decision
     code = edit.text_near(lines)
     if tie == ABOUT:
         # Somebody chose to save it about this code, or it settled something there.
@@ -143,6 +142,7 @@ def reason_of_turn(
             return None
     elif _words_written(memory) <= _AIMED_WORDS:
         names_value = any(_names_value(memory.prose, edit.old_lines[n - 1]) for n in lines)
+        decision = said.decision
         has_reason = re.search(phrases.REASON, phrases.plain("\n".join(said.spoken)))
         if not (names_value or has_reason or (decision and _is_weighed(decision))):
             return None
