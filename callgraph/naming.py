@@ -1,6 +1,7 @@
-"""Turn the text of a definition's head into its name and its signature."""
+"""Turn the text of a definition's head into its name, its signature and its doc."""
 
 import re
+import textwrap
 
 _GENERICS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]")
 _ONE_WORD = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'|\[[^\[\]]*\]""")
@@ -11,6 +12,10 @@ _STRING_OR_COMMENT = re.compile(
     r"""("[^"\n]*"|'[^'\n]*')|(?<=\s)(?:#|//+)\ [^\n]*|/\*.*?(?:\*/|\Z)""", re.DOTALL
 )
 _MAX_SIGNATURE = 240
+_LIGHT_MARKS = (
+    r"""(?m)\A(?:@\w*doc\s+(?:~[sS])?"*|"+|\(\*+|\{-\|?|<#|#=|--\[\[|-- ?[|^]|#')"""
+    r"""|^[ \t]*(?:;+|%+|![>!]?)|(?:"{3}|\*\)|-\}|#>|=#|\]\])\Z"""
+)
 
 
 def name_parts(kind: str, written: str, owner: str = "") -> list[str]:
@@ -32,6 +37,24 @@ def name_parts(kind: str, written: str, owner: str = "") -> list[str]:
         return [last]
     scopes = [scope for scope in scopes + spelled_scopes if scope not in _NOT_A_SCOPE]
     return [*scopes, last]
+
+
+def split_name(written: str, separators: str) -> list[str]:
+    """Split a light language's name at these separators alone: its names hold any other mark."""
+    if written.isidentifier():
+        return [written]
+    written = " ".join(written.split())
+    pieces = [written]
+    if separators and re.search(r"\w", written):  # an operator is one name
+        separator = "|".join(map(re.escape, separators.split()))
+        pieces = re.findall(rf"""(?:"[^"]*"|'[^']*')|(?:(?!{separator}).)+""", written)
+    return [_unquote(piece.strip().lstrip(":") or piece) for piece in pieces] or [written]
+
+
+def _unquote(name: str) -> str:
+    if len(name) > 1 and name[0] == name[-1] and name[0] in _QUOTES:
+        return name[1:-1]
+    return name
 
 
 def _normalise_selector(selector: str) -> str:
@@ -75,3 +98,12 @@ def one_line(header: bytes) -> str:
     text = text.rstrip(" :{;\\")
     text = text.removesuffix(" =>").removesuffix(" =")
     return text[:_MAX_SIGNATURE]
+
+
+def without_light_marks(comment: str) -> str:
+    """Strip the comment marks of light languages, such as `;;`, `(* *)` and `@doc "..."`."""
+    text = re.sub(_LIGHT_MARKS, "", comment)
+    is_quoted = comment.startswith(("@", '"')) and text.count('"') % 2 == 1
+    if is_quoted:
+        text = text.removesuffix('"')
+    return textwrap.dedent(text)

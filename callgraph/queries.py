@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple, cast
 
 import tree_sitter
@@ -16,7 +17,7 @@ from callgraph.symbols import CALLABLE_KINDS, VALUE_KINDS
 # The capture names of the query files. `callgraph.languages` says what each means.
 _KINDS = frozenset(
     {"function", "class", "type", "module", "impl", "constant", "variable"}
-    | {"test", "rule", "element", "table"}
+    | {"test", "rule", "element", "table", "target", "resource", "key"}
 )
 _MARKS = (
     "comment",
@@ -69,7 +70,13 @@ class Definition(NamedTuple):
 
     @property
     def body(self) -> Node | None:
-        return self.part("body", "value")
+        if body := self.part("body"):
+            return body
+        value = self.part("value")
+        # In a Lisp every item of a list is a value, the keyword too.
+        if value and value.start_byte == self.node.start_byte + 1 < self.name.start_byte:
+            return None
+        return value
 
 
 @cache
@@ -97,7 +104,7 @@ def run_query(
     if not shaped and source and language.holders and not root.has_error:
         matches = _match_statements(language, root, source)
     else:
-        matches = _cursor(language, _MAX_DEPTH).matches(root)
+        matches = all_matches(language, tree)
 
     marks: Captures = {mark: [] for mark in _MARKS}
     by_node: dict[int, _MatchedNode] = {}
@@ -112,7 +119,14 @@ def run_query(
     for matched in _without_locals(by_node.values()):
         for captures in matched.by_name.values():
             definitions.append(_make_definition(language, matched.kind, captures))
+    if language.has_clauses:
+        definitions = _join_clauses(definitions)
     return definitions, marks
+
+
+def all_matches(language: Language, tree: Tree) -> list[tuple[int, Captures]]:
+    """List each match of the language's query, with the number of its pattern."""
+    return _cursor(language, _MAX_DEPTH).matches(tree.root_node)
 
 
 def _cursor(language: Language, depth: int) -> tree_sitter.QueryCursor:
@@ -178,8 +192,40 @@ def _make_definition(language: Language, kind: str, captures: Captures) -> Defin
         while sibling and sibling.type in language.trailers.split():
             trailers.append(sibling)
             sibling = sibling.next_sibling
+    elif "section" in captures:
+        trailers = list(takewhile(lambda later: later.type != node.type, _later_siblings(outer)))
+    elif "body" in captures and captures["body"][0].start_byte >= outer.end_byte:
+        trailers = _siblings_up_to(outer, captures["body"][0])
     name = _declared_name(captures["name"][0])
     return Definition(kind, node, outer, name, captures, trailers)
+
+
+def _later_siblings(node: Node) -> Iterator[Node]:
+    while sibling := node.next_sibling:
+        yield sibling
+        node = sibling
+
+
+def _siblings_up_to(node: Node, last: Node) -> list[Node]:
+    return list(takewhile(lambda later: later.end_byte <= last.end_byte, _later_siblings(node)))
+
+
+def _join_clauses(definitions: list[Definition]) -> list[Definition]:
+    """Make one definition of each run of functions that have one name and one parent node."""
+    joined: list[Definition] = []
+    latest_by_parent: dict[Node | None, Definition] = {}
+    for definition in definitions:
+        parent = definition.outer.parent
+        first = latest_by_parent.get(parent)
+        is_function = first is not None and first.kind == definition.kind == "function"
+        if first and is_function and first.name.text == definition.name.text:
+            previous = first.trailers[-1] if first.trailers else first.outer
+            first.trailers.extend(_siblings_up_to(previous, definition.outer))
+            first.parts["name"].append(definition.name)
+        else:
+            latest_by_parent[parent] = definition
+            joined.append(definition)
+    return joined
 
 
 def _outermost_wrapper(language: Language, node: Node) -> Node:

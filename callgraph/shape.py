@@ -138,6 +138,8 @@ class _Reducer:
     def _guess_body_start(self, tokens: list[str]) -> int:
         if "{" in tokens:
             return tokens.index("{")
+        if self.language.is_light and not self.definition.trailers:
+            return 0
         if self.symbol.kind in CALLABLE_KINDS:
             return len(tokens)  # it is only declared
         return 0
@@ -161,6 +163,8 @@ class _Reducer:
                 position = max(position, member.end)
                 self._leave_out_member(index)
         self._apply_marks(position, self.symbol.end)
+        if self.language.is_light:
+            self._leave_out_light_extras()
 
         if body is None:
             self._leave_out_other_names()
@@ -169,6 +173,14 @@ class _Reducer:
     def _set_role(self, node: Node, role: str) -> None:
         self.roles[node.id] = role
         self.special_starts.append(node.start_byte)
+
+    def _leave_out_light_extras(self) -> None:
+        """Leave out the name in each later clause, and comments that its node has swallowed."""
+        for name in self.definition.parts["name"][1:]:
+            self._set_role(name, "name")
+        last = [self.definition.outer, *self.definition.trailers][-1]
+        for _, _, node in self.syntax.marks_between(self.symbol.end, last.end_byte):
+            self._set_role(node, "member")
 
     def _leave_out_member(self, index: int) -> None:
         """Leave out a symbol inside this one, with its comments, decorators and trailers."""

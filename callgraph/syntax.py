@@ -12,7 +12,7 @@ from tree_sitter import Node, Parser, Tree
 from callgraph.embedded import blank, find_code
 from callgraph.languages import LANGUAGES, Language
 from callgraph.languages.sql.routines import Routine, routines_in
-from callgraph.naming import name_parts, one_line
+from callgraph.naming import name_parts, one_line, split_name, without_light_marks
 from callgraph.queries import Definition, grammar, run_query
 from callgraph.symbols import NO_PARENT, VALUE_KINDS, Symbol
 from callgraph.text import conflict_spans, without_comment_marks
@@ -151,11 +151,8 @@ class Syntax:
         parent = None
         if parent_index != NO_PARENT:
             parent = self.symbols[parent_index]
-        owner = ""
-        if "owner" in definition.parts:
-            owner = self.text(definition.parts["owner"][0])
         kind = definition.kind
-        *scopes, name = name_parts(kind, self.text(definition.name), owner)
+        *scopes, name = self._name_parts(definition)
         if not name:
             return None
         if parent and kind == "type" and parent.kind == "type" and parent.name == name:
@@ -170,14 +167,19 @@ class Syntax:
             scopes.insert(0, parent.qualified)
 
         outer = definition.outer
-        first_leading, first_decorator, comments = self._leading_nodes(outer.start_byte)
+        head = self._head(outer)
+        first_leading, first_decorator, comments = self._leading_nodes(head.start_byte)
         first_node = first_leading or outer
-        first_code = first_decorator or outer
+        first_code = first_decorator or head
         last_node = definition.trailers[-1] if definition.trailers else outer
         doc = self._docstring(definition)
         if comments and not doc:
+            if self.language.is_light:
+                comments = [without_light_marks(comment) for comment in comments]
             doc = without_comment_marks("\n".join(comments))
         end = self._trimmed_end(last_node)
+        if self.language.is_light:
+            end = self._end_of_code(end, definition.name.end_byte)
         trailing_lines = self.source.count(b"\n", end, last_node.end_byte)
         return Symbol(
             name=name,
@@ -193,6 +195,35 @@ class Syntax:
             doc=doc,
             overload=self._overload(definition, parent),
         )
+
+    def _name_parts(self, definition: Definition) -> list[str]:
+        """List the scopes that a definition spells out, and then its name."""
+        written = self.text(definition.name)
+        owners = [self.text(owner) for owner in definition.parts.get("owner", ())]
+        if not self.language.is_light or definition.kind in ("test", "rule"):
+            return name_parts(definition.kind, written, owners[0] if owners else "")
+        scopes = [self.language.synonyms.get(owner, owner) for owner in owners]
+        return scopes + split_name(written, self.language.separators)
+
+    def _head(self, outer: Node) -> Node:
+        """Find the node at which the code starts. Some grammars put the doc comment inside."""
+        if self.language.is_light and outer.child_count > 1:
+            first = outer.child(0)
+            if first and self._leading.get(self._trimmed_end(first)) == ("comment", first):
+                return first.next_sibling or outer
+        return outer
+
+    def _end_of_code(self, end: int, least: int) -> int:
+        """Give up the last comments: where no bracket closes a body, they are often the next's."""
+        while True:
+            while end > least and self.source[end - 1] in _WHITESPACE:
+                end -= 1
+            if end not in self._leading:
+                return end
+            _, comment = self._leading[end]
+            if comment.start_byte < least:
+                return end
+            end = comment.start_byte
 
     def _leading_nodes(self, start: int) -> tuple[Node | None, Node | None, list[str]]:
         """Collect the comments and decorators above a definition.
@@ -246,7 +277,7 @@ class Syntax:
         whole = definition.outer
         if definition.node.type.endswith("_definition"):
             whole = definition.node
-        start = whole.start_byte
+        start = self._head(whole).start_byte
         if source.startswith((b"@", b"[", b"#"), start):
             start = _start_after_attributes(whole) or start
 

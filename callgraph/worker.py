@@ -13,11 +13,14 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from callgraph.languages import LANGUAGES
 from callgraph.pipes import receive, send
 from callgraph.shape import shape_of
 from callgraph.syntax import Syntax
 
 _DEADLINE_SECONDS = 30
+_LIGHT_SECONDS = 5
+_LIGHT_BYTES_A_SECOND = 20_000
 _MIN_REUSE_BYTES = 3000
 _MAX_RECURSION = 4000  # a chain of a thousand calls is a tree of that depth
 
@@ -73,6 +76,13 @@ def _format_traceback() -> str:
     return traceback.format_exc()
 
 
+def _deadline(language: str, size: int) -> float:
+    """Give a light language less time for a small file: its grammar is likelier to hang."""
+    if language in LANGUAGES and LANGUAGES[language].is_light:
+        return min(_LIGHT_SECONDS + size / _LIGHT_BYTES_A_SECOND, _DEADLINE_SECONDS)
+    return _DEADLINE_SECONDS
+
+
 def serve() -> None:
     """Answer requests from standard input until it closes."""
     gc.freeze()
@@ -84,10 +94,11 @@ def serve() -> None:
     send(replies, b"")  # ready: a death from here on is the input's fault
     with open(os.devnull, "w") as nowhere:
         while (request := receive(requests)) is not None:
+            command, *arguments = marshal.loads(request)
+            seconds = _deadline(arguments[0], len(request))
             # This timer is a C thread, so it also ends a grammar that spins.
-            faulthandler.dump_traceback_later(_DEADLINE_SECONDS, exit=True, file=nowhere)
+            faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
             try:
-                command, *arguments = marshal.loads(request)
                 reply = _COMMANDS[command](*arguments)
             except Exception:
                 reply = _format_traceback()  # the only reply that is text

@@ -1,9 +1,12 @@
 """The languages that are parsed. Each is a row here and a folder beside this module.
 
+A light language has only one query file, in `light`, whose docstring lists its further captures.
+
 Query files share their capture names:
 
 - `@function`, `@class`, `@type`, `@module`, `@impl`, `@constant`, `@variable`, `@test`, `@rule`,
-  `@element`, `@table`: a definition, and its kind. Of two patterns for one node the first wins.
+  `@element`, `@table`, `@target`, `@resource`, `@key`: a definition, and its kind. Of two
+  patterns for one node the first wins.
 - `@name`, `@owner` (a receiver type), `@trait`, `@body`, `@parameters`: its parts. The last two
   default to the fields of the same name. A pattern may match one node once for each of its names.
 - `@outer`: the node around it that belongs to it, where `wrappers` would be too broad.
@@ -19,7 +22,7 @@ Query files share their capture names:
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 
 class Language(NamedTuple):
@@ -70,6 +73,29 @@ class Language(NamedTuple):
     holders: str = ""
     inner_definition: bytes = b""
 
+    # Whole file names. One that ends in a dot also stands for `Dockerfile.dev` and its like.
+    files: str = ""
+    # A file of its extension that matches this is in another language.
+    foreign: bytes = b""
+    # It builds or describes a program, so its symbols give way to the program's of the same name.
+    is_auxiliary: bool = False
+    is_light: bool = False
+    # The rest is for light languages. First, what stands between the scopes that a name spells out.
+    separators: str = "::"
+    # Neighbours of one name are the clauses of one definition.
+    has_clauses: bool = False
+    caseless_names: bool = False
+    # A name is not known before its definition ends, and until then may mean an earlier one.
+    defines_in_order: bool = False
+    # From how far a symbol can be named.
+    reach: Literal["file", "folder", "anywhere"] = "anywhere"
+
+
+def _light(name: str, extensions: str, **fields: Any) -> Language:
+    """Make the row of a language that has only a query file, for its symbols and its calls."""
+    fields.setdefault("calls", "light")
+    return Language(name, extensions, queries=f"light/{name}", is_light=True, **fields)
+
 
 def _ecmascript(name: str, extensions: str, dialects: str) -> Language:
     """Make the row of a JavaScript dialect, which adds these query files to the shared one."""
@@ -89,6 +115,7 @@ def _ecmascript(name: str, extensions: str, dialects: str) -> Language:
 
 # With these lines hidden, the grammar reads every branch.
 _CONDITIONALS = rb"(?m)^[ \t]*#(?:if|elseif|else|endif)\b.*"
+_PREPROCESSOR = rb"(?m)^#[ \t]*(?:if|ifdef|ifndef|elif|else|endif|include|define)\b.*"
 
 _ROWS = (
     Language(
@@ -214,11 +241,89 @@ _ROWS = (
     ),
     Language("css", ".css", interchangeable_quotes=True),
     Language("html", ".html .htm", synonyms={"/>": ">"}),
+    _light("scala", ".scala .sc .sbt", overloads=True),
+    _light("dart", ".dart", interchangeable_quotes=True),
+    _light("elixir", ".ex .exs", separators=".", has_clauses=True),
+    _light("erlang", ".erl .hrl .escript", has_clauses=True),
+    _light(
+        "lua",
+        ".lua",
+        separators=". :",
+        wrappers="variable_declaration",
+        interchangeable_quotes=True,
+    ),
+    _light("zig", ".zig"),
+    # MATLAB, Mathematica and Mercury have no line that starts as Objective-C's do.
+    _light(
+        "objc",
+        ".m .mm",
+        foreign=rb"\A(?!(?s:.*)(?m:^)[ \t]*(?:#[ \t]*(?:import|include|if|define)|//|/\*|@[a-z]))",
+    ),
+    _light("r", ".r", foreign=rb"(?im)^(?:rebol *\[|#include [<\"])", interchangeable_quotes=True),
+    _light("julia", ".jl", separators=".", overloads=True),
+    _light("haskell", ".hs", has_clauses=True, unreadable=_PREPROCESSOR),
+    _light("ocaml", ".ml", wrappers="value_definition type_definition", defines_in_order=True),
+    # Prolog has directives and rules that start a line.
+    _light("perl", ".pl .pm .psgi", foreign=rb"(?m)^(?::- ?[a-z]|[a-z]\w*(?:\(.*\))? ?:-)"),
+    _light("clojure", ".clj .cljs .cljc .bb", overloads=True),
+    _light("groovy", ".groovy .gradle", files="Jenkinsfile.", overloads=True),
+    _light("powershell", ".ps1 .psm1", caseless_names=True, caseless_keywords=True),
+    _light("solidity", ".sol", overloads=True),
+    _light("elm", ".elm", has_clauses=True),
+    _light("gleam", ".gleam"),
+    _light("fortran", ".f90 .f95 .f03 .f08", caseless_names=True, caseless_keywords=True),
+    _light("elisp", ".el"),
+    _light("racket", ".rkt"),
+    _light("gdscript", ".gd"),
+    _light("vim", ".vim", separators="."),
+    _light("fish", ".fish"),
+    _light("nix", ".nix", separators=".", is_auxiliary=True),
+    _light(
+        "terraform",
+        ".tf .tofu",
+        synonyms={"variable": "var", "locals": "local"},
+        reach="folder",
+        is_auxiliary=True,
+    ),
+    _light("proto", ".proto", is_auxiliary=True),
+    _light("thrift", ".thrift", separators=".", is_auxiliary=True),
+    _light("graphql", ".graphql .graphqls .gql", is_auxiliary=True),
+    _light("prisma", ".prisma", is_auxiliary=True),
+    _light("scss", ".scss", interchangeable_quotes=True, is_auxiliary=True),
+    _light("make", ".mk .mak", files="Makefile. makefile GNUmakefile", is_auxiliary=True),
+    _light("cmake", ".cmake", files="CMakeLists.txt", caseless_names=True, is_auxiliary=True),
+    _light(
+        "dockerfile",
+        ".dockerfile",
+        files="Dockerfile. Containerfile.",
+        caseless_keywords=True,
+        reach="file",
+        is_auxiliary=True,
+    ),
+    _light(
+        "starlark",
+        ".bzl .bazel .star",
+        files="BUILD WORKSPACE Tiltfile",
+        # In some projects BUILD is a note on how to build them.
+        foreign=rb"\A(?!(?s:.*)(?m:^)(?:def |[\w.]+ *[(=]))",
+        interchangeable_quotes=True,
+        is_auxiliary=True,
+    ),
+    # No path is in these, so no index holds their keys. They are parsed when a key is asked for.
+    _light("json", "", calls="", separators=""),
+    _light("yaml", "", calls="", separators=""),
+    _light("toml", "", calls="", separators="."),
 )
 
 LANGUAGES = {row.name: row for row in _ROWS}
 _BY_EXTENSION = {extension: row.name for row in _ROWS for extension in row.extensions.split()}
-_SHEBANG = rb"#![^\n]*?\b(sh|bash|zsh|python|ruby|node)[\d.]*\b"
+_BY_FILE_NAME = {name.rstrip("."): row.name for row in _ROWS for name in row.files.split()}
+_BY_STEM = {name[:-1]: row.name for row in _ROWS for name in row.files.split() if name[-1] == "."}
+# What follows such a stem when the file is only about that one, or is made from it.
+_ABOUT_A_FILE = frozenset(
+    {"md", "rst", "txt", "adoc", "json", "yml", "yaml", "toml", "dockerignore", "patch", "diff"}
+)
+_SHEBANG = rb"#![^\n]*?\b(sh|bash|zsh|python|ruby|node|perl|lua|Rscript|julia|fish|pwsh)[\d.]*\b"
 _BY_INTERPRETER = {
     b"sh": "bash",
     b"bash": "bash",
@@ -226,6 +331,12 @@ _BY_INTERPRETER = {
     b"python": "python",
     b"ruby": "ruby",
     b"node": "javascript",
+    b"perl": "perl",
+    b"lua": "lua",
+    b"Rscript": "r",
+    b"julia": "julia",
+    b"fish": "fish",
+    b"pwsh": "powershell",
 }
 # Languages whose code can call each other's.
 _FAMILIES = ({"javascript", "typescript", "tsx"}, {"c", "cpp"}, {"java", "kotlin"})
@@ -247,11 +358,34 @@ def are_related(first: str | None, second: str | None) -> bool:
 
 
 def language_of(path: str, source: bytes = b"") -> str | None:
-    """Tell the language of a file, from its extension or else its `#!` line."""
+    """Tell the language of a file, from its name or else its `#!` line.
+
+    Where languages share an extension, only the `source` can show that a file is not in ours.
+    """
     file_name = path.rpartition("/")[2]
-    _, dot, extension = file_name.rpartition(".")
-    if dot:
-        return _BY_EXTENSION.get(f".{extension.lower()}")
-    if shebang := re.match(_SHEBANG, source[:200]):
+    if "." not in file_name and source and (shebang := re.match(_SHEBANG, source[:200])):
         return _BY_INTERPRETER[shebang[1]]
-    return None
+    language = _language_by_name(file_name)
+    if language is None:
+        return None
+    foreign = LANGUAGES[language].foreign
+    if foreign and source and re.search(foreign, source):
+        return None
+    return language
+
+
+def deep_language_of(path: str, source: bytes = b"") -> str | None:
+    """Do as `language_of` does, but take a light language for none."""
+    language = language_of(path, source)
+    if language and LANGUAGES[language].is_light:
+        return None
+    return language
+
+
+def _language_by_name(file_name: str) -> str | None:
+    if file_name in _BY_FILE_NAME:
+        return _BY_FILE_NAME[file_name]
+    _, dot, extension = file_name.lower().rpartition(".")
+    if not dot or extension in _ABOUT_A_FILE:
+        return None
+    return _BY_EXTENSION.get(f".{extension}") or _BY_STEM.get(file_name.partition(".")[0])

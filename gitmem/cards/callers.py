@@ -198,6 +198,9 @@ def _caveat_rows(report: CallersReport) -> Iterator[Row]:
     if report["unread"]:
         advice = "Reading some files failed, so callers may be missing; `gitmem doctor` says why."
         yield Row(Span(advice, "warning"))
+    elif report["by_name_alone"]:
+        caveat = "In this language calls are found by name alone, so some may be missing."
+        yield Row(Span(caveat, "dim" if report["callers"] else "warning"))
     elif not (report["callers"] or is_named_value):
         yield Row(Span(f"No callers were found. {_how_else_it_is_used(report)}", "warning"))
 

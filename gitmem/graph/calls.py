@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
+from callgraph.languages import LANGUAGES
 from callgraph.links import Link, Links, Node
 from callgraph.resolution import IMPLEMENTS, INHERITS, OVERRIDES, REFERENCE, RESOLVED
 from callgraph.text import split_lines
@@ -41,6 +42,7 @@ class Calls:
             library_bases=self._links.library_bases(node),
             mentions=self._mentions(node, other_lines),
             unread=self._mentions(node, self._unread_lines(node, unread_files)),
+            by_name_alone=LANGUAGES[node.family].is_light,
             see_also=target.see_also,
         )
 

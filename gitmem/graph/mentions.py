@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from callgraph import program as op
-from callgraph.languages import family_of, language_of
+from callgraph.languages import LANGUAGES, family_of, language_of
 from callgraph.links import Links, Node
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.alignment import is_comment
@@ -26,7 +26,7 @@ def find_mentions(
     """List the paths and lines that mention each node: product code first, and its own file."""
     by_name: dict[str, list[Node]] = {}
     for node in nodes:
-        if _IDENTIFIER.fullmatch(node.name):
+        if _IDENTIFIER.fullmatch(node.name) or (node.name and LANGUAGES[node.family].is_light):
             by_name.setdefault(node.name, []).append(node)
     mentions: dict[Node, list[tuple[str, int]]] = {node: [] for node in nodes}
     for name, path, line, text in _lines_holding(snapshot, links, sorted(by_name)):
@@ -52,8 +52,9 @@ def _lines_holding(
             if not links.has_file(path):
                 continue
             for line, text in lines:
-                for name in batch.intersection(_IDENTIFIER.findall(text)):
-                    yield name, path, line, text
+                for name in batch:
+                    if re.search(rf"{_AT_WORD_START}{re.escape(name)}(?![\w$])", text):
+                        yield name, path, line, text
 
 
 def _sort_places(places: list[tuple[str, int]], own_path: str) -> None:
@@ -70,6 +71,8 @@ def _is_mention(links: Links, node: Node, path: str, line: int, text: str) -> bo
         return False
     if node.flags & (op.FILE_PRIVATE | op.LOCAL) and path != node.path:
         return False
+    if LANGUAGES[node.family].is_light:  # its query may have missed a call of any form
+        return not (is_comment(text) or (path == node.path and line == node.start_line))
     is_member = node.kind == "method" or (node.qualified != node.name and path != node.path)
     text = _without_plain_strings(text, is_member)
     before = _AT_WORD_START

@@ -56,6 +56,13 @@ class Wanted(NamedTuple):
     symbol: str
     language: str
 
+    @property
+    def called_as(self) -> str:
+        """A word that each of its calls holds. In a light language `init` is no constructor."""
+        if LANGUAGES[self.language].is_light:
+            return self.symbol.rpartition(".")[2]
+        return called_as(self.symbol)
+
 
 class _OverLimit(Exception):
     """Finding the callers would take more work than the limits allow."""
@@ -109,7 +116,7 @@ class OnDemandGraph:
         """
         if not symbols:
             return {}
-        names = {called_as(wanted.symbol) for wanted in symbols}
+        names = {wanted.called_as for wanted in symbols}
         if self._stored is not None:
             lines = unread_lines(self._snapshot, unread_files(self._stored), names)
             self.unread.update(path for path, _ in lines)
@@ -161,7 +168,7 @@ class OnDemandGraph:
         paths: set[str] = set()
         served = []
         for wanted in symbols:
-            naming = paths_by_name[called_as(wanted.symbol)]
+            naming = paths_by_name[wanted.called_as]
             naming = {path for path in naming if family_of_path(path) == family}
             if len(naming) <= limits.files_per_symbol and len(paths | naming) <= limits.files:
                 paths |= {wanted.path, *naming}
@@ -291,7 +298,8 @@ def _sites_naming(program: Program, names: set[str]) -> list[Site]:
     sites = []
     for site in program.sites:
         expression, _line, _unit, name = site
-        if name in wanted or _name_in(program, expression) in wanted:
+        # In R or Make, a name may hold dots.
+        if name.rpartition(".")[2] in wanted or _name_in(program, expression) in wanted:
             sites.append(site)
     return sites
 

@@ -52,6 +52,8 @@ class CallersReport(TypedDict):
     mentions: list[Mention]
     # Lines that name it in files whose calls could not be read.
     unread: list[Mention]
+    # Its language is a light one, whose calls are found by scope and name alone.
+    by_name_alone: bool
     see_also: list[str]
 
 

@@ -23,6 +23,7 @@ from gitmem.history.target import (
     describe_paths,
     distinct_places,
     is_named,
+    leading_places,
     name_parts,
     symbols_at,
     target_of,
@@ -275,11 +276,11 @@ def _symbols_named(name: str, files: Iterable[Outlined]) -> list[Place]:
 
 
 def _choose(name: str, files: Iterable[Outlined], *, exact_wins: bool = False) -> Place | None:
-    """Choose the one symbol with this name. Those in tests and vendored code give way."""
+    """Choose the one symbol with this name. Those in tests and the like give way."""
     places = distinct_places(_symbols_named(name, files))
     if not places:
         return None
-    best = [place for place in places if not is_secondary(place.file.path)] or places
+    best = leading_places(places)
     if exact_wins:  # or `path:save` could never be told from `path:Model.save`
         best = [place for place in best if place.symbol.qualified == name] or best
 

@@ -18,6 +18,7 @@ from gitmem.git.spelling import respell_path, to_nfc
 from gitmem.history.alignment import is_comment
 from gitmem.history.line_ranges import LineRange, innermost_holder, members_within, parse_lines
 from gitmem.index.outlines import Outlined
+from gitmem.index.roles import is_secondary
 
 MAX_TARGET = 2000
 # As in a git pathspec, a path that starts so is from the root, wherever the user stands.
@@ -180,6 +181,13 @@ def distinct_places(places: list[Place]) -> list[Place]:
         if key not in largest or body_size(symbol) > body_size(largest[key].symbol):
             largest[key] = place
     return list(largest.values())
+
+
+def leading_places(places: list[Place]) -> list[Place]:
+    """Drop the symbols that give way to the others: in tests, vendored code, or build files."""
+    primary = [place for place in places if not is_secondary(place.file.path)] or places
+    in_programs = [place for place in primary if not LANGUAGES[place.file.language].is_auxiliary]
+    return in_programs or primary
 
 
 def body_size(symbol: Symbol) -> int:

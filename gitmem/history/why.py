@@ -1,6 +1,6 @@
 """Answer `why`. Start reading here: each step of `why` below has its own modules.
 
-1. Find the target: `target` reads what was typed, and `finder` looks it up.
+1. Find the target: `target` reads what was typed, and `finder`, `fields` or `keys` looks it up.
 2. Trace it to a `Story`, which holds its changes and the trail of each line.
    - A symbol: `symbol_story`. `lineage` caches the result of a `walk` back through its file's
      commits; `steps` compares two versions, and `moves` finds where the symbol came from.
@@ -25,6 +25,7 @@ from gitmem.history.answer import Answer
 from gitmem.history.fields import locate_or_field
 from gitmem.history.file_story import story_of_file
 from gitmem.history.finder import Finder
+from gitmem.history.keys import find_key
 from gitmem.history.line_credit import asked_lines
 from gitmem.history.line_reporting import line_report
 from gitmem.history.lineage import Tracer, ignored_commits
@@ -59,7 +60,7 @@ def why(
     tracer = Tracer(workspace, ignored_commits(snapshot), progress)
     reader = Reader(workspace.parsers)
     finder = Finder(snapshot, workspace.facts, workspace.parsers)
-    place = locate_or_field(snapshot, finder, question)
+    place = locate_or_field(snapshot, finder, question) or find_key(workspace, snapshot, question)
     if place is None and (in_conflict := _find_in_conflict(workspace, snapshot, question)):
         snapshot, place = in_conflict
 

@@ -144,6 +144,14 @@ def _check(row: Parse) -> Program | None:
     return programs.check(row.program_heading, row.program_body, language)
 
 
+def _may_be_in(path: str, language: str) -> bool:
+    """Tell whether a file of this name can be in a language, or with "" in none."""
+    by_name = language_of(path)
+    if by_name in (None, language) or "." not in path.rpartition("/")[2]:  # its `#!` line decides
+        return True
+    return not language and bool(LANGUAGES[by_name or ""].foreign)
+
+
 def load(
     rows: Iterable[tuple[bytes, Fields]],
     delivery: Delivery,
@@ -166,7 +174,7 @@ def load(
             continue
         program = _check(row)
         language = row.language.decode()
-        require(language_of(path) in (None, language), "a file in another language")
+        require(_may_be_in(path, language), "a file in another language")
         if other_patterns is not None and _is_redacted_otherwise(row, objects, other_patterns):
             left_out += 1
             continue

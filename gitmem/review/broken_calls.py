@@ -31,6 +31,8 @@ def broken_by_lost_name(
     if _is_imported_instead(old):
         return None
     symbol = old.version.symbol
+    if LANGUAGES[old.version.document.language].is_light and links.named(symbol.name):
+        return None  # a call by name may be of that other one
     # The name of the caller, by path and line.
     users: dict[tuple[str, int], str] = {}
     if not symbol.scope:
@@ -56,7 +58,7 @@ def broken_by_signature(
     """Find the calls that the change left as they were, and that no longer fit a function."""
     symbol = new.version.symbol
     node = node_at(links, new.file.path, symbol.qualified, symbol.start_line)
-    if node is None:
+    if node is None or LANGUAGES[new.version.document.language].is_light:
         return None
     if sum(other.qualified == symbol.qualified for other in new.file.new.facts.symbols) > 1:
         return None  # another overload may take the call

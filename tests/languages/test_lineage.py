@@ -4,10 +4,12 @@ from callgraph.languages import LANGUAGES
 from fixtures.repos.languages import STORIES
 from fixtures.repos.languages.story import build
 from gitmem.api import Gitmem
+from tests.languages.samples import SAMPLES
 
 
-def test_every_grammar_has_a_story():
-    assert STORIES.keys() == LANGUAGES.keys()
+def test_every_deep_language_has_a_story_and_a_sample():
+    deep = {name for name, row in LANGUAGES.items() if not row.is_light}
+    assert STORIES.keys() == SAMPLES.keys() == deep
 
 
 @pytest.mark.parametrize("language", STORIES)

@@ -30,14 +30,14 @@ STORY_SIGNATURES = {
 }
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", SAMPLES)
 def test_definitions_are_found_and_nothing_else(read, language):
     source, expected = SAMPLES[language]
     found = [f"{symbol.kind} {symbol.qualified}" for symbol in read(language, source).symbols]
     assert found == re.split(r",\s+", expected)
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", SAMPLES)
 def test_definition_line_matches_every_definition(read, language):
     source, _ = SAMPLES[language]
     lines = source.splitlines()
@@ -54,7 +54,7 @@ def test_definition_line_matches_every_definition(read, language):
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", SAMPLES)
 def test_span_signature_and_doc(read, language, line_end):
     story = STORIES[language]
     source = story.first_file.replace(HERE, story.symbol).replace("\n", line_end)
@@ -104,7 +104,7 @@ def test_a_further_name_in_a_list_leaves_the_others_unchanged(read):
     assert old.version(0).digests == new.version(0).digests
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", SAMPLES)
 def test_cut_off_source_yields_spans_inside_it(read, language):
     source, _ = SAMPLES[language]
     for length in range(1, len(source), 11):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from callgraph.languages import language_of
+from callgraph.languages import deep_language_of
 from callgraph.text import split_lines
 from gitmem.history.alignment import is_comment
 from gitmem.history.lines.patches import FilePatch
@@ -116,7 +116,7 @@ def _is_regrouped(own: FilePatch, line: int, source: Source) -> bool:
     """
     if not source.is_moved or source.file is not own or source.context >= _WITH_NEIGHBOURS:
         return False
-    if source.as_value or language_of(own.old_path) or is_doc(own.old_path):
+    if source.as_value or deep_language_of(own.old_path) or is_doc(own.old_path):
         return False
     new_section = _section_of(split_lines(own.diff.new_text.decode()), line)
     old_section = _section_of(split_lines(own.diff.old_text.decode()), source.line)

@@ -7,7 +7,15 @@ from collections.abc import Collection, Iterator, Sequence
 from callgraph.languages import LANGUAGES
 from callgraph.symbols import NO_PARENT, VALUE_KINDS
 from gitmem.errors import GitmemError, TargetError
-from gitmem.history.target import Place, is_named, name_parts, parse_target, symbols_at
+from gitmem.history.keys import find_key
+from gitmem.history.target import (
+    Place,
+    is_named,
+    leading_places,
+    name_parts,
+    parse_target,
+    symbols_at,
+)
 from gitmem.index.roles import is_secondary
 from gitmem.memory.anchors.code import Code, name_of
 from gitmem.memory.anchors.fingerprints import (
@@ -59,7 +67,7 @@ def _lines_named(place: Place) -> Collection[int]:
 
 def _anchors_for_target(code: Code, target: str, text: str, at_work: bool) -> list[Anchor]:
     question = parse_target(code.snapshot, target)
-    if found := code.finder.locate(question):
+    if found := code.finder.locate(question) or find_key(code.workspace, code.snapshot, question):
         anchors = []
         for place in symbols_at(found):
             numbers = _lines_named(place) or lines_meant(place, text)
@@ -172,8 +180,7 @@ def _mentioned_places(code: Code, text: str, known: Sequence[Anchor]) -> Iterato
 def only_one(places: list[Place], near: set[str]) -> Place | None:
     """Pick the one namesake in the `near` files, or else the one outside tests and examples."""
     nearby = [place for place in places if place.file.path in near]
-    primary = [place for place in places if not is_secondary(place.file.path)]
-    for candidates in (nearby, primary or places):
+    for candidates in (nearby, leading_places(places)):
         if len(candidates) == 1:
             return candidates[0]
     return None
@@ -196,6 +203,8 @@ def meant_by(word: str, places: list[Place]) -> list[Place]:
             return is_named(symbol, path, word) or scope == ".".join(scopes).lower()
         # `timeout` is likelier a parameter than some class's property, or a test's fixture.
         is_prominent = symbol.parent == NO_PARENT or word.endswith("()")
+        if LANGUAGES[place.file.language].is_auxiliary:  # `test` is seldom the Makefile's
+            is_prominent = False
         return not is_ordinary_word(last) or (is_prominent and not is_secondary(path))
 
     return list(filter(fits, places))

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable
 
 from callgraph.document import Document, Version
+from callgraph.languages import LANGUAGES
 from callgraph.symbols import NO_PARENT, SEPARATOR, Symbol, descendants
 from callgraph.text import split_lines
 from gitmem.history.alignment import is_comment
@@ -136,7 +137,8 @@ def file_prints(path: str, blob: str, source: bytes, document: Document | None) 
         return frozenset({blob_print(blob)})
     text = source.decode()
     types = []
-    if document is not None:
+    # Anchors to files in a light language were made before it was parsed, and by their text.
+    if document is not None and not LANGUAGES[document.language].is_light:
         parts = _file_code(document)
         types = _runtime_types(document, list(range(len(document.symbols))))
     elif _LAYOUT_MATTERS.search(path):

@@ -184,10 +184,10 @@ def loose_anchor(target: str) -> Anchor:
             return Anchor(head)
         if symbol:
             return Anchor(head, symbol)
-    from callgraph.languages import language_of
+    from callgraph.languages import deep_language_of
 
     is_text_file = re.search(r"\.(?:md|rst|txt|toml|ya?ml|ini|cfg|json|xml|lock)$", head)
-    if "/" in head or "\\" in head or is_text_file or language_of(head):
+    if "/" in head or "\\" in head or is_text_file or deep_language_of(head):
         return Anchor(head)
     return Anchor(symbol=head.removesuffix("()"))
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-from callgraph.languages import language_of
+from callgraph.languages import deep_language_of
 from callgraph.text import split_lines
 from gitmem.history.overlap import Effect, Phrase, words_of
 from gitmem.index.roles import is_secondary
@@ -78,7 +78,7 @@ class FileEdit:
         self.new_path = new_path
         self.new_text = new_text
         self.path = new_path or old_path
-        self.language = language_of(self.path, (old_text or new_text).encode(errors="replace"))
+        self.language = deep_language_of(self.path, (old_text or new_text).encode(errors="replace"))
         self.old_lines = split_lines(old_text)
         self.new_lines = split_lines(new_text)
         # `compare_edits` fills these in, since code may move from one file to another.

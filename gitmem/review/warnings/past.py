@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from callgraph.languages import language_of
+from callgraph.languages import deep_language_of
 from gitmem.git.commits import list_commits
 from gitmem.git.patches import FilePatch, file_patches
 from gitmem.git.process import GitFailed
@@ -150,7 +150,7 @@ class FilePast:
         return next((rename.old_path for rename in renames if rename.path == path), None)
 
     def _step(self, patch: FilePatch, path: str) -> Step:
-        effect = Effect.of(patch.old_text, patch.new_text, is_code=bool(language_of(path)))
+        effect = Effect.of(patch.old_text, patch.new_text, is_code=bool(deep_language_of(path)))
         subject, _, body = patch.message.strip().partition("\n")
         is_aimed = bool(body) and effect.size <= AIMED_PHRASES
         return Step(

@@ -1,0 +1,6 @@
+(model_block . (identifier) @name) @type
+(enum_block . (identifier) @name) @type
+(model_field field_name: (_) @name) @variable
+[(comment) (document_comment)] @comment
+
+(field_type (_ (identifier) @call))
