@@ -145,7 +145,9 @@ def test_why_finds_callers_without_an_index(repo, files, name):
 
 
 def test_a_build_file_s_symbol_gives_way_to_the_program_s(repo):
-    repo.commit("Add", {"Makefile": "build:\n\ttrue\nlint:\n\ttrue\n", "a.py": "def build(): ...\n"})
+    repo.commit(
+        "Add", {"Makefile": "build:\n\ttrue\nlint:\n\ttrue\n", "a.py": "def build(): ...\n"}
+    )
     gitmem = Gitmem(repo.path)
     assert gitmem.why("build")["symbol"]["path"] == "a.py"
     assert gitmem.why("Makefile:build")["symbol"]["kind"] == "target"
