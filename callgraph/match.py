@@ -228,7 +228,8 @@ def _needed_if_name_kept(
         return 0.35
     if same_scope and same_header and new.symbol.scope:
         return 0.35
-    if same_scope and not new.symbol.scope and len(_name_words(new.symbol.name)) > 2:
+    is_free = same_scope and not new.symbol.scope
+    if (is_free or same_header) and len(_name_words(new.symbol.name)) > 2:
         return 0.25  # so long a name does not leave one file and enter another by chance
     if size >= _SHORT_BODY:
         return 0.5

@@ -19,7 +19,7 @@ from gitmem.cards.card import (
     short_id,
     tag,
 )
-from gitmem.cards.why_change import BRIEF, ROOMY, WHOLE, Limits, describe, only_removes
+from gitmem.cards.why_change import BRIEF, ROOMY, WHOLE, Limits, describe
 from gitmem.cards.why_entries import Entries, doc_summary
 from gitmem.cards.why_lines import asked_section, lines_screen
 from gitmem.history.changes import relocates
@@ -161,7 +161,7 @@ class _Screen(Entries):
                 priority += 3
             rows += self._revert_rows(pair, priority)
             if comeback := self.changes.get(revert_of.get(pair["revert"], "")):
-                rows += self.change_rows(comeback, priority, lead="brought back: ")
+                rows += self.change_rows(comeback, priority, effect="", lead="brought back: ")
         return Section("TRIED AND REVERTED", rows)
 
     def _revert_rows(self, pair: RevertReport, priority: float) -> list[Row]:
@@ -204,7 +204,11 @@ class _Screen(Entries):
         for change in filter(_may_be_a_reason, ranked):
             if change in discussed or self._still_shows(change):
                 chosen.append(change)
-            elif only_removes(change) and removals < _MAX_REMOVALS:
+            elif (
+                change["removed"]
+                and (change["reason"] or change["citations"])
+                and removals < _MAX_REMOVALS
+            ):
                 chosen.append(change)
                 removals += 1
         return chosen[:_MAX_CHANGES]

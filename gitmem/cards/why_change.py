@@ -179,7 +179,13 @@ class Entry:
         """List what the change cites. Of many, as in a squash, most belong to its other steps."""
         change = self._change
         references = change["references"]
-        if self._limits == WHOLE or len(references) <= _FEW_REFERENCES:
+        if self._limits == WHOLE:
+            return references
+        # With no address, one in the subject has nothing to add, and may be no ticket at all.
+        references = [
+            each for each in references if each["url"] or each["label"] not in change["subject"]
+        ]
+        if len(references) <= _FEW_REFERENCES:
             return references
         said = f"{change['subject']} {change['reason']}"
         named = [each for each in references if re.search(rf"{re.escape(each['label'])}\b", said)]
@@ -256,10 +262,6 @@ def _describe_sample(change: ChangeReport, limits: Limits) -> str:
     return f"{place}: {clip(change['sample'] or '', limits.code)}"
 
 
-def only_removes(change: ChangeReport) -> bool:
-    return {line[0] for line in change["excerpt"]} == {"-"}
-
-
 def _describe_detail(change: ChangeReport) -> Iterator[str]:
     detail = change["detail"] or ""
     if detail in _DETAILS:
@@ -289,9 +291,8 @@ def _describe_superseded(change: ChangeReport, limits: Limits) -> str:
         return "edited the docs" if "docs" in kinds else "reformatted"
     if change["only_moved"]:
         return "moved or reworded lines"
-    if only_removes(change):
-        code = change["excerpt"][0].removeprefix("- ")
-        return f"removed or shortened: {clip(code, limits.code)}"
+    if change["removed"]:
+        return f"took out: {clip(change['removed'], limits.code)}"
     return "changed the body" if "body" in kinds else "changed the signature"
 
 

@@ -21,6 +21,7 @@ from gitmem.cards.why_entries import Entries, doc_summary
 from gitmem.cards.why_touches import describe_touch, touch_list_row
 from gitmem.history.alignment import has_tokens, is_comment
 from gitmem.history.report import ChangeReport, CreditedLine, LineReport, TouchReport, WhyReport
+from gitmem.history.topic import terms_of
 from gitmem.text import clip
 
 LINE_BUDGET = 1100
@@ -33,7 +34,7 @@ _MAX_EARLIER = 3
 _MIN_SHARE = 0.2
 _MAX_RANGE_CHANGES = 8
 _MAX_NEARBY = 3
-# The doc comment of a symbol this short is about each of its lines.
+# The doc comment of a symbol this short may be about one of its lines.
 _SHORT_SYMBOL = 15
 _OLDER = "older than the history that this clone shows"
 
@@ -95,8 +96,9 @@ def _code_rows(entries: Entries, asked: LineReport) -> Iterator[Row]:
     elif doc_summary(symbol["doc"]) and not entries.everything:
         is_first_line = asked["line"] == symbol["start_line"]
         is_short = symbol["end_line"] - symbol["start_line"] < _SHORT_SYMBOL
-        if is_first_line or is_short:
-            text = clip(doc_summary(symbol["doc"]), _MAX_COMMENT)
+        text = clip(doc_summary(symbol["doc"]), _MAX_COMMENT)
+        shares_word = bool(terms_of(text) & terms_of(asked["text"]))
+        if is_first_line or (is_short and shares_word):
             yield Row(f'"{text}"', tag("doc comment"), indent=2, priority=1)
 
 
@@ -159,8 +161,7 @@ def _sure_past(leader: TouchReport, earlier: list[TouchReport]) -> list[TouchRep
             continue
         is_replacement = bool(touch["before"] and touch["after"])
         is_same_line = is_same_line and (is_replacement or touch["kind"] == "created")
-        is_told = touch["after"] or touch["kind"] == "created"
-        if is_same_line or (is_told and touch["share"] >= _MIN_SHARE):
+        if is_same_line or touch["share"] >= _MIN_SHARE:
             kept.append(touch)
     return kept[:_MAX_EARLIER]
 
@@ -234,12 +235,17 @@ def _narrow_to_range(change: ChangeReport, asked: LineReport) -> ChangeReport:
         "explains": _runs(asked, lambda line: line["commits"][:1] == [oid]),
         "sample": own[0]["text"].strip() if own else None,
         "sample_line": own[0]["line"] if own else None,
-        "wrote_sample": bool(own) and own[0]["commits"] == [oid],
+        "wrote_sample": bool(own) and _is_as_written(own[0], oid),
         "replaced_by": None,
         # These tell of the whole symbol.
         "changes": ["body"],
         "detail": None,
     }
+
+
+def _is_as_written(line: CreditedLine, oid: str) -> bool:
+    edits = [touch for touch in line["touches"] if touch["kind"] not in ("moved", "reformatted")]
+    return [touch["commit"] for touch in edits] == [oid]
 
 
 def _is_uncredited(line: CreditedLine) -> bool:

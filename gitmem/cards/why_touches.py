@@ -31,12 +31,17 @@ def describe_touch(touch: TouchReport, path: str, today: str) -> str:
     """`path` and `today` are the line's file and text as they stand."""
     text = _describe_edit(touch, _MAX_FRAGMENT)
     difference = max(len(touch["before"]), len(touch["after"]))
-    if touch["text"] and not 0 < difference <= _MAX_FRAGMENT:
-        code = clip(touch["text"], _MAX_LINE)
-        if touch["kind"] != "created":
-            text = "moved it here" if touch["text"] == today else f"{text} it from: {code}"
-        elif _texts(touch["text"]) != _texts(today):
+    code = clip(touch["text"], _MAX_LINE)
+    if touch["kind"] == "created":
+        is_as_today = not code or _texts(touch["text"]) == _texts(today)
+        if touch["moved"] and is_as_today:
+            text = "reworked older code into this line"
+        elif touch["moved"]:
+            text = f"reworked older code into: {code}"
+        elif not is_as_today:
             text = f"wrote it as: {code}"
+    elif code and not 0 < difference <= _MAX_FRAGMENT:
+        text = "moved it here" if touch["text"] == today else f"{text} it from: {code}"
     if touch["path"] != path:
         text += f"  (in {touch['path']})"
     return text

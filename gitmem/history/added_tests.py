@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from gitmem.git.commits import Commit, FileChange
 from gitmem.git.snapshot import Snapshot
+from gitmem.history.alignment import has_tokens
+from gitmem.history.lines.diff import LineDiff
 from gitmem.history.messages import topic_words
 from gitmem.history.topic import NAME_WORTH, Breadth, Topic, source_files
 from gitmem.index.roles import is_test
@@ -85,6 +87,14 @@ class _Words(NamedTuple):
         if len(old.name) > 1 and old.name <= self.name:
             return True
         return len(self.body & old.body) >= _SAME_BODY * len(self.body)
+
+
+def _is_mostly_new(diff: LineDiff, text: str, span: _Span) -> bool:
+    """Tell whether the lines that follow a test's name were written along with it."""
+    first = text.count("\n", 0, span.start) + 1
+    last = first + text.count("\n", span.start, span.end) - 1
+    lines = [line for line in range(first, last) if has_tokens(diff.new_lines[line])]
+    return 2 * sum(diff.unchanged(line) is not None for line in lines) <= len(lines)
 
 
 def _naming_worth(name: str, code: str) -> float:
@@ -175,12 +185,14 @@ class TestFinder:
 
         for change in files:
             text = self._text(change.new_blob)
+            diff = LineDiff(text.encode(), self._text(change.old_blob).encode())
             for name, span in self._tests_of(change.new_blob).items():
                 # It may have been declared in a way that `_TEST` does not know.
                 as_declared = rf"""(?:['"`]|\b(?:fn|def|func|void) ){re.escape(name)}['"`(]"""
                 if name in old_names or (name in old_text and re.search(as_declared, old_text)):
                     continue
-                if not any(map(_Words.of(text, name, span).is_made_from, gone)):
+                is_renamed = any(map(_Words.of(text, name, span).is_made_from, gone))
+                if not is_renamed and _is_mostly_new(diff, text, span):
                     yield name, change.path, text[span.start : span.end]
 
     def locate(self, tests: Collection[NewTest]) -> dict[NewTest, AddedTest]:
@@ -189,12 +201,17 @@ class TestFinder:
         located = {}
         for test in tests:
             for path in (test.path, by_file_name.get(_file_name(test.path), self._path)):
-                if line := self._test_lines(path).get(test.name):
+                line = self._test_lines(path).get(test.name)
+                if line and not self._had_namesake(test, path):
                     located[test] = AddedTest(test.name, path, line, test.commit)
                     break
         if moved := [test for test in tests if test not in located]:
             located.update(self._search_for(moved))
         return located
+
+    def _had_namesake(self, test: NewTest, path: str) -> bool:
+        """Tell whether another file had a test of this name already, so that it is not this one."""
+        return path != test.path and test.name in self._text(f"{test.commit}:{path}")
 
     def _search_for(self, tests: list[NewTest]) -> dict[NewTest, AddedTest]:
         """Search all test files. A test counts only if exactly one of them has it."""
@@ -205,7 +222,11 @@ class TestFinder:
             homes = []
             for path, lines in hits.items():
                 is_mentioned = is_test(path) and any(test.name in text for _, text in lines)
-                if is_mentioned and test.name in self._test_lines(path):
+                if (
+                    is_mentioned
+                    and test.name in self._test_lines(path)
+                    and not self._had_namesake(test, path)
+                ):
                     homes.append(path)
             if len(homes) == 1:
                 path = homes[0]

@@ -38,6 +38,10 @@ def has_tokens(line: str) -> bool:
     return _TOKEN.search(line) is not None
 
 
+def indentation(line: str) -> int:
+    return len(line.expandtabs()) - len(line.expandtabs().lstrip())
+
+
 def is_comment(line: str) -> bool:
     return _COMMENT.match(line.lstrip()) is not None
 

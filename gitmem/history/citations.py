@@ -138,7 +138,7 @@ class CitationFinder:
         short_ids = {oid[:SHORT_ID] for oid in oids}
         words = {label.lstrip("#!") for label in labels} | short_ids | set(oids)
         naming = None
-        if symbol and (naming := _naming_pattern(symbol, former_names)):
+        if symbol and (naming := _naming_pattern(symbol, path, former_names)):
             words.add(symbol.name)
         if not (words and self._paths):
             return []
@@ -402,7 +402,9 @@ def _owners_pattern(symbol: Symbol, former_names: Collection[str]) -> str:
     return "|".join(sorted(owners))
 
 
-def _naming_pattern(symbol: Symbol, former_names: Collection[str]) -> re.Pattern[str] | None:
+def _naming_pattern(
+    symbol: Symbol, path: str, former_names: Collection[str]
+) -> re.Pattern[str] | None:
     """Make a pattern for prose that surely names the symbol. Very short names have none."""
     if not re.fullmatch(r"\w{3,}", symbol.name):
         return None
@@ -417,4 +419,6 @@ def _naming_pattern(symbol: Symbol, former_names: Collection[str]) -> re.Pattern
     # An ordinary word counts only where it is plainly this piece of code.
     if symbol.scope:
         return re.compile(rf"\b(?:{owner})(?:\.|::|#){name}\b")
-    return re.compile(rf"`(?:~?[\w.]+\.)?{name}(?:\(\))?`")
+    # `close()` and `agent.close()` need not be the `close` of util.js, but `util.close()` is.
+    module = "|".join(map(re.escape, posixpath.splitext(path)[0].split("/")))
+    return re.compile(rf"`~?(?:\w+\.)*(?:{module})\.{name}(?:\(\))?`")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from callgraph.text import without_comment_marks
-from gitmem.history.alignment import is_comment
+from gitmem.history.alignment import indentation, is_comment
 
 _MARKED = re.compile(
     r"(?:#|//|/\*|^\s*\*|--|<!--)[\s/*!]{0,80}+"
@@ -53,11 +53,12 @@ def _continuation(lines: Sequence[str]) -> list[str]:
     return parts
 
 
-def comment_on(lines: Sequence[str], number: int) -> Comment | None:
+def comment_on(lines: Sequence[str], number: int, header: int = 0) -> Comment | None:
     """Find the comment that is about a line.
 
     It stands above the line or its statement, or first in the block that the line opens, or else
-    above the head of a block that the line is the first of.
+    above the head of a block that the line is the first of. `header` is the line that opens its
+    symbol: the comment above that is about the whole symbol.
     """
     index = number - 1
     if is_comment(lines[index]) or not lines[index].strip():
@@ -66,7 +67,7 @@ def comment_on(lines: Sequence[str], number: int) -> Comment | None:
     if comment := _comment_ending_at(lines, start - 1):
         return comment
     below = index + 1
-    if below < len(lines) and _indent(lines[below]) > _indent(lines[start]):
+    if below < len(lines) and indentation(lines[below]) > indentation(lines[start]):
         last = below
         while last + 1 < len(lines) and is_comment(lines[last]) and is_comment(lines[last + 1]):
             last += 1
@@ -75,9 +76,11 @@ def comment_on(lines: Sequence[str], number: int) -> Comment | None:
     for _ in range(_MAX_HEADS):
         if start == 0 or not lines[start - 1].strip():
             break
-        if _indent(lines[start - 1]) >= _indent(lines[start]):
+        if indentation(lines[start - 1]) >= indentation(lines[start]):
             break
         start = _start_of_statement(lines, start - 1)
+        if start < header:
+            break
         if comment := _comment_ending_at(lines, start - 1):
             return comment
     return None
@@ -97,8 +100,11 @@ def _start_of_statement(lines: Sequence[str], index: int) -> int:
 
 def _comment_ending_at(lines: Sequence[str], last: int) -> Comment | None:
     first = last + 1
-    while first > 0 and last - first < _MAX_COMMENT_LINES and is_comment(lines[first - 1]):
-        first -= 1
+    while first > 0 and last - first < _MAX_COMMENT_LINES:
+        above = _start_of_comment(lines, first - 1)
+        if above is None:
+            break
+        first = above
     # A line of dashes, or an order to a linter, says nothing of the code.
     parts = [without_comment_marks(line) for line in lines[first : last + 1]]
     text = " ".join(part for part in parts if re.search(r"\w", part) and not _ORDER.match(part))
@@ -107,5 +113,13 @@ def _comment_ending_at(lines: Sequence[str], last: int) -> Comment | None:
     return Comment(first + 1, text)
 
 
-def _indent(line: str) -> int:
-    return len(line.expandtabs()) - len(line.expandtabs().lstrip())
+def _start_of_comment(lines: Sequence[str], last: int) -> int | None:
+    """Return where the comment that ends on a line starts. In a block, only two lines show it."""
+    if is_comment(lines[last]):
+        return last
+    for opening, closing in (("/*", "*/"), ("<!--", "-->")):
+        if lines[last].rstrip().endswith(closing):
+            for first in range(last, max(last - _MAX_COMMENT_LINES, -1), -1):
+                if opening in lines[first]:
+                    return first if lines[first].lstrip().startswith(opening) else None
+    return None

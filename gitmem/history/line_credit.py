@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from callgraph.classify import ChangeKind
+from callgraph.match import family
 from gitmem.git.commits import newest_first
 from gitmem.git.repository import Repository
 from gitmem.history.alignment import has_tokens, is_prose
@@ -168,6 +169,8 @@ def mere_movers(story: Story) -> set[str]:
 
     The one that created a symbol is among them if most of what it put there was older.
     """
+    if story.is_partly_followed:
+        return set()
     code = [line for line in lines_of(story) if not is_prose(line.text, story.docs)]
     moved: dict[str, float] = defaultdict(float)
     decided: dict[str, float] = defaultdict(float)
@@ -187,8 +190,22 @@ def mere_movers(story: Story) -> set[str]:
     }
 
 
+def _is_function(story: Story) -> bool:
+    """Tell whether the story is that of a function whose body has lines of its own."""
+    symbol = story.symbol
+    return (
+        symbol is not None and family(symbol) == "callable" and symbol.end_line > symbol.start_line
+    )
+
+
 def _is_header(story: Story, line: Line) -> bool:
-    return story.symbol is not None and line.number == story.symbol.start_line
+    """Tell whether a line is a part of a function's signature, or the first of another symbol."""
+    symbol = story.symbol
+    if symbol is None or line.number < symbol.start_line:
+        return False
+    if line.number == symbol.start_line:
+        return True
+    return _is_function(story) and line.text.strip(" \t,") in symbol.signature
 
 
 class Sample(NamedTuple):
@@ -221,11 +238,17 @@ def sample_lines(story: Story) -> dict[str, Sample]:
     parts: dict[str, list[_Part]] = defaultdict(list)
     for line in lines_of(story):
         for commit, share in line.credits:
+            first = line.trail.touches[-1]
+            if (first.commit, first.kind, first.is_moved) == (commit, "created", True):
+                share /= 2  # much of what it wrote there was older
             if share >= _MIN_SHARE and not is_prose(line.text, story.docs):
                 parts[commit].append(_Part(line, share))
-    own = {change.commit for change in story.own_changes}
+    own = {change.commit: change for change in story.own_changes}
     samples = {}
     for commit, its_parts in parts.items():
+        if commit in own and own[commit].changes == ["body"] and _is_function(story):
+            # The parser knows better whether it did more to a signature than wrap it.
+            its_parts = [part for part in its_parts if not _is_header(story, part.line)]
         telling = [part for part in its_parts if not part.is_plain]
         if not telling:
             continue
@@ -261,7 +284,20 @@ def _is_sole_author(commit: str, line: Line) -> bool:
     """Tell whether a commit created a line, and nobody has changed a word of it since."""
     *later, first = line.trail.touches
     is_untouched = all(touch.kind in ("moved", "reformatted", "merged") for touch in later)
-    return is_untouched and (first.commit, first.kind) == (commit, "created")
+    return is_untouched and (first.commit, first.kind, first.is_moved) == (commit, "created", False)
+
+
+def removed_for_good(story: Story) -> dict[str, str]:
+    """Map each commit that only took code out to a line of it that has not come back."""
+    today = frozenset().union(*(words_of(line.strip()).all for line in story.lines))
+    removed = {}
+    for change in story.own_changes:
+        if {line[0] for line in change.excerpt} == {"-"}:
+            text = change.excerpt[0].removeprefix("- ")
+            words = words_of(text)
+            if words.weigh(words.all - today) > words.total / 2:
+                removed[change.commit] = text
+    return removed
 
 
 def asked_lines(story: Story) -> list[Line]:

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Postfix, Prefix
 from callgraph.match import family
 from callgraph.text import split_lines
 from gitmem.git.snapshot import Snapshot
-from gitmem.history.alignment import is_prose
+from gitmem.history.alignment import indentation, is_prose
 from gitmem.history.comments import comment_on
 from gitmem.history.line_credit import Line, asked_lines, lines_of
 from gitmem.history.lines.tokens import DECLARING, Token, tokens_of
@@ -59,7 +59,8 @@ def line_report(
         for position, line in enumerate(lines)
     ]
     first = lines[0]
-    comment = comment_on(split_lines(redact_source(source, patterns)), first.number)
+    header = story.symbol.start_line if story.symbol else 0
+    comment = comment_on(split_lines(redact_source(source, patterns)), first.number, header)
     report = LineReport(
         line=first.number,
         text=first.text.strip(),
@@ -167,9 +168,22 @@ def _difference(touch: Touch, old: str, new: str) -> _Difference:
     is_split = any(at not in touch.gone and old_texts[at] not in new_texts for at in old_part)
     before = _spanned(old, gone)
     after = _spanned(new, came)
-    if is_joined or is_split or len(before) + len(after) >= 0.8 * (len(old) + len(new)):
+    is_small = len(before) + len(after) < 0.8 * (len(old) + len(new))
+    if is_joined or is_split or not is_small or _is_ragged(old, gone) or _is_ragged(new, came):
         return _Difference(gone, came)
     return _Difference(gone, came, before, after)
+
+
+def _is_ragged(line: str, tokens: Sequence[Token]) -> bool:
+    """Tell whether a part of a line runs out of one string into another, or ends in a dash."""
+    if not tokens:
+        return False
+    start = tokens[0].start
+    leaves_string = any(
+        line.count(quote, 0, start) % 2 and line.count(quote, start, tokens[-1].end) > 1
+        for quote in "\"'"
+    )
+    return leaves_string or tokens[-1].text == "-"
 
 
 def _spanned(line: str, tokens: Sequence[Token]) -> str:
@@ -203,9 +217,8 @@ def _changed_nearby(story: Story, asked: Line, times: Mapping[str, int]) -> list
     code = [line for line in near if line.credits and not is_prose(line.text, story.docs)]
     above = [line for line in code if line.number < asked.number][-_NEARBY_LINES:]
     below = [line for line in code if line.number > asked.number][:_NEARBY_LINES]
-    editors = {
-        touch.commit for line in above + below for touch in line.touches if touch.kind in DECIDING
-    }
+    related = [line for line in above + below if _bears_on(line, asked)]
+    editors = {touch.commit for line in related for touch in line.touches if touch.kind in DECIDING}
     own = {touch.commit for touch in asked.touches}
     changes = [change for change in story.own_changes if not change.cosmetic]
     since = times.get(asked.leader or "", math.inf)
@@ -214,3 +227,19 @@ def _changed_nearby(story: Story, asked: Line, times: Mapping[str, int]) -> list
         for change in changes
         if change.commit in editors - own and times.get(change.commit, 0) > since
     ]
+
+
+def _bears_on(line: Line, asked: Line) -> bool:
+    """Tell whether one line stands inside the other's block, or they have a name in common."""
+    first, second = sorted((line, asked), key=lambda each: each.number)
+    if indentation(second.text) > indentation(first.text):
+        return True
+    names = [
+        {
+            token.text
+            for token in tokens_of(each.text.strip())
+            if token.kind == "name" and token.weight >= 1
+        }
+        for each in (line, asked)
+    ]
+    return not names[0].isdisjoint(names[1])

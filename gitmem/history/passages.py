@@ -39,7 +39,7 @@ _FENCED = re.compile(r"^[ \t]*+```.*\n((?s:.*?))(?:^[ \t]*+```.*|\Z)", re.MULTIL
 _LOGGED_COMMIT = re.compile(
     r"^commit [0-9a-f]{7,64}.*\n(?:(?:Merge|Author|Date): .*\n)+", re.MULTILINE
 )
-_BULLET = r"(?:[-*+•]|\d{1,2}[.)])\s+"
+_BULLET = r"(?:(?:[-*+•]|\d{1,2}[.)])\s+|-(?=[A-Z][a-z]+ ))"
 # A blank line, or a colon above an example.
 _PARAGRAPH_BREAK = re.compile(rf"\n(?:[ \t>]*+\n)+|(?<=:)\n(?=\$ |[ \t]++(?!{_BULLET}))")
 _LINK = re.compile(r"\[([^][]+)\]\(https?://[^)\s]{0,500}+\)")

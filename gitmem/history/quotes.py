@@ -139,6 +139,8 @@ def _score_sentences(
 
 def _is_no_reason(text: str, passage: Passage, subject: str) -> bool:
     """Tell whether a sentence is about the making of the change, whatever code it names."""
+    if re.fullmatch(r"[\w.`]+", text, re.ASCII):
+        return True  # a lone name, such as a squash's step may be
     if _HOUSEKEEPING.match(text) and not re.search(_CLAUSE, text):
         return True
     if not passage.is_step_title or explains(text):

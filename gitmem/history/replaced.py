@@ -10,6 +10,8 @@ def replaced_changes(story: Story) -> dict[str, str]:
 
     One that still has a real part in any line is not replaced.
     """
+    if story.is_partly_followed:
+        return {}
     standing = set(sample_lines(story))
     replaced: dict[str, str] = {}
     for line in lines_of(story):

@@ -84,6 +84,8 @@ class ChangeReport(TypedDict):
     sample_line: int | None
     # It wrote all of that line, not just a part.
     wrote_sample: bool
+    # If it only took code out: a line of that, which is still gone.
+    removed: str | None
     replaced_by: str | None
     only_moved: bool
     rank: int | None

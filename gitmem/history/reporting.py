@@ -10,7 +10,13 @@ from gitmem.history.citations import Citation
 from gitmem.history.cochange import change_sets_of, count_companions
 from gitmem.history.comments import marked_comments
 from gitmem.history.evidence import Evidence
-from gitmem.history.line_credit import explained_ranges, mere_movers, owned_ranges, sample_lines
+from gitmem.history.line_credit import (
+    explained_ranges,
+    mere_movers,
+    owned_ranges,
+    removed_for_good,
+    sample_lines,
+)
 from gitmem.history.pull_requests import MergedBy
 from gitmem.history.reasons import Reasons
 from gitmem.history.report import (
@@ -110,6 +116,7 @@ def _change_reports(story: Story, reasons: Reasons) -> dict[str, ChangeReport]:
     owned = owned_ranges(story)
     explained = explained_ranges(story)
     movers = mere_movers(story)
+    removed = removed_for_good(story)
     samples = {}
     if story.symbol:
         samples = sample_lines(story)
@@ -122,6 +129,7 @@ def _change_reports(story: Story, reasons: Reasons) -> dict[str, ChangeReport]:
             report["sample"] = sample.text
             report["sample_line"] = sample.number
             report["wrote_sample"] = sample.is_whole
+        report["removed"] = removed.get(oid)
         report["only_moved"] = oid in movers
     return reports
 
@@ -155,6 +163,7 @@ def change_report(evidence: Evidence) -> ChangeReport:
         sample=None,
         sample_line=None,
         wrote_sample=False,
+        removed=None,
         replaced_by=evidence.replaced_by,
         only_moved=False,
         rank=evidence.rank,

@@ -21,6 +21,8 @@ class Story(NamedTuple):
     # One of each for every line. A line without words has an empty one.
     trails: Sequence[Trail] = ()
     credits: Sequence[Credits] = ()
+    # Only the lines around those that were asked for have trails.
+    is_partly_followed: bool = False
     symbol: Symbol | None = None
     # The lines that the question named, if any.
     asked: LineRange | None = None

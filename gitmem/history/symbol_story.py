@@ -14,9 +14,29 @@ from gitmem.history.target import Place
 from gitmem.history.uncommitted import blob_reader, trails_today
 from gitmem.index.outlines import Outlined
 
+_LONG_SYMBOL = 40
+_MARGIN = 8
 
-def story_of_symbol(snapshot: Snapshot, reader: Reader, tracer: Tracer, place: Place) -> Story:
-    """Trace the symbol at a place, from its committed version or, during a merge, from both."""
+
+def story_of_symbol(
+    snapshot: Snapshot, reader: Reader, tracer: Tracer, place: Place, *, every_line: bool = True
+) -> Story:
+    """Trace the symbol at a place, and its lines.
+
+    Without `every_line`, a long symbol's lines are followed only around those that were asked for.
+    """
+    story = story_without_trails(snapshot, reader, tracer, place)
+    numbers = story.numbers
+    if place.lines and not every_line and len(numbers) > _LONG_SYMBOL:
+        first = max(place.lines.first - _MARGIN, numbers.start)
+        numbers = range(first, min(place.lines.last + _MARGIN + 1, numbers.stop))
+        story = story._replace(is_partly_followed=True)
+    trails = trails_today(snapshot, tracer, place.file.path, place.file.source, numbers)
+    return with_trails(snapshot.repository, story, trails)
+
+
+def story_without_trails(snapshot: Snapshot, reader: Reader, tracer: Tracer, place: Place) -> Story:
+    """Trace a symbol from its committed version or, during a merge, from both."""
     assert place.number is not None
     path = place.file.path
     version = document_of(reader, place.file).version(place.number)
@@ -40,9 +60,7 @@ def story_of_symbol(snapshot: Snapshot, reader: Reader, tracer: Tracer, place: P
 
     story = story_of_version(path, version, join_sides(lineages))
     is_edited = ours is None or ours.path != path or _lines(ours.version) != _lines(version)
-    story = story._replace(asked=place.lines, uncommitted=is_edited, see_also=place.see_also)
-    trails = trails_today(snapshot, tracer, path, place.file.source, story.numbers)
-    return with_trails(snapshot.repository, story, trails)
+    return story._replace(asked=place.lines, uncommitted=is_edited, see_also=place.see_also)
 
 
 def story_of_version(path: str, version: Version, lineage: Lineage) -> Story:

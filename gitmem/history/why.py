@@ -67,7 +67,7 @@ def why(
     patterns = workspace.settings.redact_patterns
     with contextlib.closing(tracer):
         if place:
-            story = _trace(snapshot, reader, tracer, place)
+            story = _trace(snapshot, reader, tracer, place, everything)
             source = place.file.source
         else:
             story = story_of_missing_target(snapshot, finder, reader, tracer, target, question)
@@ -106,9 +106,11 @@ def _find_in_conflict(
     return None
 
 
-def _trace(snapshot: Snapshot, reader: Reader, tracer: Tracer, place: Place) -> Story:
+def _trace(
+    snapshot: Snapshot, reader: Reader, tracer: Tracer, place: Place, everything: bool
+) -> Story:
     if place.number is not None:
-        return story_of_symbol(snapshot, reader, tracer, place)
+        return story_of_symbol(snapshot, reader, tracer, place, every_line=everything)
     return story_of_file(snapshot, tracer, place)
 
 

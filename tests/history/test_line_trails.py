@@ -313,3 +313,62 @@ def test_a_large_first_commit_imported_its_code(repo):
     files = {f"part{number}.py": "" for number in range(25)}
     repo.commit("Start", {"pool.py": CLOSE, **files})
     assert "imported" in screen(repo, "close_pool")
+
+
+def test_a_comment_may_run_over_unmarked_lines_and_a_types_doc_is_not_its_fields(repo):
+    pom = "<rule>\n  <!-- Newer ones\n    break plugins. -->\n  <version>22</version>\n</rule>\n"
+    shape = "// A shape.\ninterface Shape {\n  sides: number\n}\n"
+    repo.commit("Start", {"pom.xml": pom, "shape.ts": shape})
+    assert asked(repo, "pom.xml", "22")["comment"]["text"] == "Newer ones break plugins."
+    assert asked(repo, "shape.ts", "sides")["comment"] is None
+
+
+def test_a_line_of_a_long_function_is_answered_without_following_all_the_others(repo):
+    steps = [f"pool.step_{number}({number + 100})" for number in range(60)]
+    first = repo.commit("Add a pool", {"pool.py": pool(*steps)})
+    gitmem = Gitmem(repo.path)
+    near = gitmem.why("pool.py:30")
+    assert (near["line"]["commits"], near["history"][0]["lines"]) == ([first], [[22, 38]])
+    assert gitmem.why("pool.py:30", everything=True)["history"][0]["lines"] == [[1, 65]]
+
+
+def test_a_pin_is_followed_out_of_a_list_of_requirements_among_the_docs(repo):
+    pinned = repo.commit("Pin it", {"docs/needs.txt": "release_notes_builder < 24\n"})
+    group = '[groups]\ndocs = [\n  "release_notes_builder < 24",\n]\n'
+    repo.commit("Use a group", {"docs/needs.txt": None, "app.toml": group})
+    assert asked(repo, "app.toml", "24")["commits"] == [pinned]
+
+
+def test_a_number_is_the_same_in_any_base(repo):
+    chose = repo.commit("Let others in", {"pool.py": pool("pool.folder_mode = 0755")})
+    repo.commit("Suit both versions", {"pool.py": pool("pool.folder_mode = 0x1ED")})
+    assert asked(repo, "pool.py", "mode")["commits"] == [chose]
+
+
+def test_a_line_that_gathers_older_ones_does_not_claim_to_be_new(repo):
+    names = ["fast_mode", "shared_cache", "strict_checks"]
+    repo.commit(
+        "Add a pool", {"pool.py": pool(*(f"pool.options.enable({name})" for name in names))}
+    )
+    repo.commit("Gather", {"pool.py": f"ALL = [{', '.join(names)}]\n" + pool("pass")})
+    assert "reworked older code into this line" in screen(repo, "pool.py:1")
+
+
+def test_a_removal_is_shown_only_while_the_code_stays_gone(repo):
+    kept, line = "pool.check()", "pool.reserve_header('user-agent')"
+    repo.commit("Add a pool", {"pool.py": pool(kept, line)})
+    repo.commit("Free it\n\nClients set it because proxies ask.", {"pool.py": pool(kept)})
+    assert f"took out: {line}" in screen(repo, "open_pool")
+    repo.commit("Tune", {"pool.py": pool(kept, "pool.tune()")})
+    repo.commit("Reserve more", {"pool.py": pool(kept, "pool.tune()", line + " or None")})
+    assert "took out" not in screen(repo, "open_pool")
+
+
+def test_of_the_lines_beside_one_only_those_that_bear_on_it_are_named(repo):
+    def version(condition, other):
+        return {"pool.py": pool(f"if {condition}:", "    delay = 250", f"label({other})")}
+
+    repo.commit("Add a pool", version("slow", "'a'"))
+    guarded = repo.commit("Spare idle pools", version("slow and busy", "'a'"))
+    repo.commit("Relabel", version("slow and busy", "'b'"))
+    assert asked(repo, "pool.py", "delay")["nearby"] == [guarded]

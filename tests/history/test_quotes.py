@@ -293,3 +293,16 @@ def test_the_numbers_of_a_squashs_other_steps_are_not_on_the_screen(shop):
     shop.commit(f"Release two\n\n{steps}", post())
     assert "#21" not in screen(shop, "post.py:3")
     assert "21" in screen(shop, "post.py:3", everything=True).partition("cites")[2]
+
+
+def test_a_test_with_a_new_title_is_not_new_though_its_old_title_is_still_in_use(shop):
+    body = "{\n  const price = postage_for(2000)\n  assert(price)\n  done()\n})\n"
+    other = "test('heavy', () => {\n  skip()\n})\n"
+    shop.commit("Test", {"post.spec.js": f"test('heavy', () => {body}{other}"})
+    shop.commit("Reprice", {**post(), "post.spec.js": f"test('parcel rate', () => {body}{other}"})
+    assert newest(shop)["tests"] == []
+
+
+def test_a_list_whose_dashes_have_no_space_is_a_list():
+    body = "-Added wide invoices\n-Fixed the heavy parcel rate for big grams"
+    assert reason_in(body, "Various", POSTAGE) == "… Fixed the heavy parcel rate for big grams"

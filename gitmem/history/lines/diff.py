@@ -57,6 +57,13 @@ class LineDiff:
             return line - new_start + old_start
         return None
 
+    def only_twin(self, line: int) -> int | None:
+        """Return where the old text has this very line, if each text has it just once."""
+        text = self.new_lines[line]
+        if self.new_lines.count(text) == self.old_lines.count(text) == 1:
+            return self.old_lines.index(text)
+        return None
+
     def carry_back(self, by_line: dict[int, T]) -> tuple[dict[int, T], dict[int, T]]:
         """Return the items of unchanged lines by their old positions, and the others by their new.
 

@@ -8,7 +8,7 @@ from rapidfuzz.distance import Indel
 
 from callgraph.languages import deep_language_of
 from callgraph.text import split_lines
-from gitmem.history.alignment import is_comment
+from gitmem.history.alignment import indentation, is_comment
 from gitmem.history.lines.patches import FilePatch
 from gitmem.history.lines.sources import Source
 from gitmem.history.lines.tokens import DECLARING, Token, defined_name, parts_of, tokens_of
@@ -125,10 +125,10 @@ def _is_regrouped(own: FilePatch, line: int, source: Source) -> bool:
 
 def _section_of(lines: list[str], line: int) -> str:
     """Return the nearest line above that is indented less, or is a `[heading]`."""
-    indent = len(lines[line]) - len(lines[line].lstrip())
+    indent = indentation(lines[line])
     for above in reversed(lines[:line]):
         text = above.strip()
-        is_outer = len(above) - len(above.lstrip()) < indent
+        is_outer = indentation(above) < indent
         if text and not is_comment(text) and (is_outer or above.startswith("[")):
             return text
     return ""

@@ -1,7 +1,7 @@
 """What a commit removed and added, file by file, read only as far as a search needs."""
 
 import posixpath
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, KeysView
 from functools import cached_property
 
 from gitmem.git.commits import FileChange
@@ -29,6 +29,10 @@ class _Index:
             self._by_text.setdefault(lines[number], []).append(number)
             for word in words_of(lines[number]).weights:
                 self._by_word.setdefault(word, []).append(number)
+
+    @property
+    def words(self) -> KeysView[str]:
+        return self._by_word.keys()
 
     def like(self, line: str) -> set[int]:
         words = words_of(line).weights
@@ -121,7 +125,7 @@ class Patch:
             if not change.old_blob or change.path == self._path or change == self._former:
                 continue
             # Code is shown in docs, and taken from them, without having moved.
-            if is_doc(change.path) != is_doc(self._path):
+            if _is_markup(change.path) != _is_markup(self._path):
                 continue
             new_blob = change.new_blob or successors.get(posixpath.basename(change.path), "")
             if new_blob != change.old_blob:
@@ -135,3 +139,7 @@ class Patch:
             )
 
         return sorted(others, key=order)[:_MAX_FILES]
+
+
+def _is_markup(path: str) -> bool:
+    return is_doc(path) and not path.endswith(".txt")  # which may be a list of requirements

@@ -105,7 +105,7 @@ def _word(match: re.Match[str]) -> Token:
     text = match[0]
     lower = text.lower()
     if text[0].isdigit():
-        number = _TYPE_SUFFIX.sub("", lower.replace("_", ""))
+        number = _in_decimal(_TYPE_SUFFIX.sub("", lower.replace("_", "")))
         weight = 3.0 if number in _TRIVIAL_NUMBERS + _UNIT_NUMBERS else 8.0
         return Token(number, "number", weight, *match.span())
     if lower in _CONSTANTS:
@@ -121,6 +121,15 @@ def _word(match: re.Match[str]) -> Token:
     if len(text) < 3 or match.string.startswith((".", "->", "::"), match.end()):
         return Token(text, "name", 0.5, *match.span())
     return Token(text, "name", 1.5 if len(parts_of(text)) > 1 else 1.0, *match.span())
+
+
+def _in_decimal(number: str) -> str:
+    """Spell 0x1ED, 0o755 and 0755 alike."""
+    if re.fullmatch(r"0[0-7]{3}", number):
+        return str(int(number, 8))
+    if re.fullmatch(r"0x[0-9a-f]{1,32}|0o[0-7]{1,32}|0b[01]{1,64}", number):
+        return str(int(number, 0))
+    return number
 
 
 def _string_tokens(string: re.Match[str]) -> list[Token]:

@@ -8,6 +8,7 @@ from gitmem.git.commits import FileChange
 from gitmem.history.changes import UNCOMMITTED
 from gitmem.history.lines.diff import LineDiff
 from gitmem.history.lines.edits import compare_tokens
+from gitmem.history.lines.likeness import words_of
 from gitmem.history.lines.patches import FilePatch, Patch, ReadBlob
 from gitmem.history.lines.ports import later_removals
 from gitmem.history.lines.sources import Source, find_source
@@ -16,6 +17,8 @@ from gitmem.history.messages import classify
 from gitmem.history.reader import HistoryReader
 
 _SWAP_REACH = 4
+_MIN_OLD_WORDS = 1.5
+_OLD_SHARE = 0.65
 _SMALL_PATCH = 12
 _SWEEPING_FILES = 20
 
@@ -109,6 +112,12 @@ class Comparison:
             focus=self._focus,
         )
         return Earlier(place, touch)
+
+    def has_old_words(self, line: int) -> bool:
+        """Tell whether a line with no source is mostly made of words that the file lost."""
+        words = words_of(self._own.diff.new_lines[line])
+        lost = words.weigh(self._own.removed.words & words.all)
+        return lost >= _MIN_OLD_WORDS and lost >= _OLD_SHARE * words.total
 
     def _is_near(self, line: int, source: Source) -> bool:
         """Tell whether a line stayed, or traded places with so few that either may have moved."""

@@ -51,7 +51,8 @@ class Touch(NamedTuple):
     old_commit: str = ""
     old_path: str = ""
     old_line: int = 0
-    # It took the line to another place, whatever else it did.
+    # It took the line to another place, whatever else it did. If it created the line, it made it
+    # of words that it took from other lines.
     is_moved: bool = False
     # For each token of the line: its index in the old line, `WRITTEN` or `FROM_NEIGHBOUR`.
     origins: tuple[int, ...] = ()
@@ -138,8 +139,9 @@ def _worth(touch: Touch, written: list[Token]) -> float:
         return _combine([token.weight for token in written]) or 0.1
     if touch.kind != "changed":
         return 0.0
-    # The `&&` that is left of a condition that has gone again is no decision.
-    if touch.origins.count(WRITTEN) > len(written) and not any(map(_is_telling, written)):
+    # The `&&` that is left of a condition that was added and has gone again is no decision.
+    is_leftover = touch.origins.count(WRITTEN) > len(written) and not any(map(_is_telling, written))
+    if is_leftover and not touch.gone:
         return 0.0
     # A new value is a choice, whatever else its commit was about.
     weights = [token.weight for token in written if token.is_odd_number]

@@ -166,7 +166,7 @@ class LineWalk:
             else:
                 self._enter(commit, path, followed)
         if new:
-            self._create_or_restore(version, log, new)
+            self._create_or_restore(version, log, new, comparisons)
 
     def _gap_at(self, version: FileVersion, parents: list[str]) -> Gap | None:
         """Tell why the version before this one cannot be read, if it cannot."""
@@ -202,7 +202,9 @@ class LineWalk:
                 self._note(heirs, Touch(version.commit, "created", version.path, line + 1))
         return {line: heirs for line, heirs in changed.items() if lines[line] in older}
 
-    def _create_or_restore(self, version: FileVersion, log: FileLog, new: _Followed) -> None:
+    def _create_or_restore(
+        self, version: FileVersion, log: FileLog, new: _Followed, comparisons: list[Comparison]
+    ) -> None:
         lines = stripped_lines(version.text)
         wanted = {line for line in new if words_of(lines[line]).total >= _MIN_RESTORED}
         reach = _RESTORE_REACH
@@ -216,6 +218,8 @@ class LineWalk:
             for line in sorted(line for line in wanted if lines[line].encode() in old_text):
                 old_line = diff.unchanged(line)
                 if old_line is None:
+                    old_line = diff.only_twin(line)
+                if old_line is None:
                     continue
                 wanted.remove(line)
                 heirs = new.pop(line)
@@ -223,7 +227,9 @@ class LineWalk:
                 self._note(heirs, Touch(remover, "removed", version.path, old_line + 1))
                 self._enqueue(commit, version.path, log, {old_line: heirs})
         for line, heirs in new.items():
-            self._note(heirs, Touch(version.commit, "created", version.path, line + 1))
+            is_remade = any(comparison.has_old_words(line) for comparison in comparisons)
+            touch = Touch(version.commit, "created", version.path, line + 1, is_moved=is_remade)
+            self._note(heirs, touch)
 
     def _note(self, heirs: list[int], touch: Touch) -> None:
         for heir in heirs:

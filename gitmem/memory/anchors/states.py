@@ -258,7 +258,9 @@ class Judge:
     def _trace(self, place: Place) -> Sequence[Change]:
         code = self.code
         if place.number is not None:
-            story = symbol_story.story_of_symbol(code.snapshot, code.reader, self._tracer, place)
+            story = symbol_story.story_without_trails(
+                code.snapshot, code.reader, self._tracer, place
+            )
             return story.lineage.changes
         if path := committed_path(code.snapshot, place.file.path, place.file.source):
             return trace_file(code.repository, code.snapshot.commit, path, ()).changes
