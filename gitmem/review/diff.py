@@ -65,10 +65,6 @@ class ChangedFile:
             self.is_unparsed = True
 
     @cached_property
-    def old_lines(self) -> list[str]:
-        return split_lines(self.old.source.decode())
-
-    @cached_property
     def new_lines(self) -> list[str]:
         return split_lines(self.new.source.decode())
 

@@ -348,6 +348,20 @@ def test_no_secret_of_a_message_or_an_old_line_is_told_or_cached(repo):
     assert not [path for path in files if token[4:20].encode() in path.read_bytes()]
 
 
+def test_a_setting_warns_of_its_value_and_a_list_of_patterns_does_not(repo):
+    repo.commit("Start", {"pool.toml": "size = 50\n", ".gitignore": "dist\n"})
+    repo.commit("Shrink the pool\n\nThe database takes ten clients.", {"pool.toml": "size = 8\n"})
+    repo.commit("Ignore the cache\n\nIt could be handy.", {".gitignore": "dist\n.cache\n"})
+    assert "ten clients" in proposing(repo, "pool.toml", "8", "20")
+    assert proposing(repo, ".gitignore", ".cache", ".ruff_cache") == ""
+
+
+def test_a_shallow_clone_credits_its_oldest_commit_with_nothing(repo, tmp_path):
+    with_a_fix(repo)
+    repo.git("clone", "--quiet", "--depth=1", repo.path.as_uri(), clone := tmp_path / "shallow")
+    assert Chat(repo, folder=clone).before("Write", file_path="net.py", content="") == ""
+
+
 def test_the_history_of_an_ignored_file_is_not_read(repo):
     with_a_fix(repo)
     repo.commit("Ignore the client", {".gitmemignore": "net.py\n"})

@@ -35,6 +35,7 @@ _NARROWED = 0.4
 _VALUE = 0.6
 # A phrase that a file has no more often than this tells one line from another.
 _RARE = 3
+# An edit that drops more lines than this takes out a feature, and knows it.
 _GUARD_LINES = 4
 _MAX_LINES = 120
 _MAX_CANDIDATES = 12
@@ -322,16 +323,19 @@ def _is_pressing(warning: CommitWarning, is_aimed: bool) -> bool:
     kind = classify(commit.message)
     if warning.attempt or kind.is_revert:
         return True
+    # Outside code, only a value is a guard. An entry in a list of patterns or steps is not.
+    if not (edit.language or any(_loses_value(edit, number) for number in warning.lines)):
+        return False
     is_explained = warning.quote or len(topic_words(commit.subject)) >= _MIN_SUBJECT_WORDS
     is_fix = names_fault(commit.subject) and is_explained
     # Any long message has a "because" somewhere.
     is_about_these = is_named and warning.share >= _TELLING_SHARE and not kind.is_feature
     has_cause = is_about_these and explains(warning.quote)
     # A commit that names these very lines put them there on purpose, whatever it calls itself.
-    changes = [edit.changed[number] for number in warning.lines]
-    is_dropped = all(change.is_dropped for change in changes) and len(changes) <= _GUARD_LINES
+    is_dropped = all(edit.changed[number].is_dropped for number in warning.lines)
+    is_guard = is_dropped and len(edit.changed) <= _GUARD_LINES
     is_wanted = (
-        is_dropped and not kind.is_feature and Topic(code).score(commit.subject) >= ABOUT_SCORE
+        is_guard and not kind.is_feature and Topic(code).score(commit.subject) >= ABOUT_SCORE
     )
     return bool(is_fix or has_cause or is_aimed or is_wanted) and _changes_meaning(warning)
 

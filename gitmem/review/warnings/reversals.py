@@ -56,7 +56,8 @@ def _judge(
     history: History, edit: FileEdit, ours: Effect, commit: Commit, step: Step
 ) -> CommitWarning | None:
     """Decide whether the edit takes back enough of a commit to speak of."""
-    if len(commit.files) > _MAX_FILES:
+    # The oldest commit of a shallow clone has no files, and only seems to add this one.
+    if not 0 < len(commit.files) <= _MAX_FILES:
         return None
     # Bringing back only its tests is not bringing back the attempt.
     if is_secondary(step.path) and breadth_of(commit):
