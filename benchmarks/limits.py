@@ -20,7 +20,7 @@ from agent_hooks.transcripts import MAX_LINE_BYTES
 from benchmarks import capped
 from benchmarks.harness import GITMEM, Scratch, describe_machine, print_table
 from callgraph.queries import _MAX_DEPTH as MAX_SYNTAX_DEPTH
-from gitmem.git.objects import MAX_FILE_BYTES, MAX_TEXT_BYTES
+from gitmem.git.objects import MAX_FILE_BYTES, MAX_NOTEBOOK_BYTES, MAX_TEXT_BYTES
 from gitmem.history.entries import MAX_ENTRY_LENGTH
 from gitmem.history.target import MAX_TARGET
 from gitmem.index.chunks import _MAX_MESSAGE
@@ -100,6 +100,21 @@ def source_file(trial, size):
     trial.commit("Add", {"big.py": filled(size, "".join(functions), "\n", "# weigh() again\n")})
     trial.run("index")
     trial.run("why", "a.py:weigh")
+    return taken(trial.run("status", "--json"), "files", "oversized")
+
+
+@limit(
+    "A notebook, with its outputs; its cells count as a file",
+    MAX_NOTEBOOK_BYTES,
+    "bytes",
+    "Skipped; `status` lists it",
+    far=2,
+)
+def notebook(trial, size):
+    head = '{"nbformat": 4, "cells": [{"source": ["def plot(): pass"],\n"outputs": ["'
+    tail = '"]}]}\n'
+    trial.commit("Add", {"big.ipynb": head + "A" * (size - len(head) - len(tail)) + tail})
+    trial.run("index")
     return taken(trial.run("status", "--json"), "files", "oversized")
 
 

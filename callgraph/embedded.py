@@ -8,6 +8,8 @@ import importlib
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from tree_sitter import Parser, Range, Tree
+
 from callgraph.languages import Language
 
 Span = tuple[int, int]
@@ -17,11 +19,15 @@ _BLANKS = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
 
 
 class Use(NamedTuple):
-    """A place where the syntax around the code calls it, or binds a name."""
+    """A place where the syntax around the code calls something, or binds names.
 
-    kind: Literal["macro"]
+    A `handler` is code, or the name of a function to call. The `names` that are bound, written as
+    parameters are, last from the `open` before them to its `close`.
+    """
+
+    kind: Literal["macro", "tag", "expression", "handler", "names", "open", "close"]
     start: int
-    text: bytes
+    text: bytes = b""
 
 
 class Code(NamedTuple):
@@ -32,6 +38,8 @@ class Code(NamedTuple):
     # The file, with spaces for what is not code.
     text: bytes
     uses: Sequence[Use] = ()
+    # The only parts of the text to read, if the rest is in another language.
+    parts: Sequence[Span] | None = None
 
 
 def find_code(language: Language, source: bytes) -> Code:
@@ -41,6 +49,21 @@ def find_code(language: Language, source: bytes) -> Code:
     module = importlib.import_module(f"callgraph.languages.{language.embedding}")
     code: Code = module.find_code(language.name, source)
     return code
+
+
+def parse_parts(parser: Parser, text: bytes, parts: Sequence[Span]) -> Tree:
+    """Parse some parts of a text as one program."""
+    ranges = []
+    row = 0
+    position = 0
+    for part in parts or [(0, 0)]:  # no range at all would mean the whole text
+        points = []
+        for offset in part:
+            row += text.count(b"\n", position, offset)
+            position = offset
+            points.append((row, offset - text.rfind(b"\n", 0, offset) - 1))
+        ranges.append(Range(points[0], points[1], *part))
+    return Parser(parser.language, included_ranges=ranges).parse(text)
 
 
 def blank(text: bytearray, start: int, end: int) -> None:

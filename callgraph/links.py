@@ -38,7 +38,7 @@ _SELECT_CALLS = (
 )
 _SELECT_ANCESTORS = "SELECT other FROM relations WHERE unit = ? AND kind IN (?, ?)"
 _SELECT_DESCENDANTS = "SELECT unit FROM relations WHERE other = ? AND kind IN (?, ?)"
-_NEVER_CALLED = ("file", "impl", "module", "test")
+_NEVER_CALLED = ("file", "impl", "module", "test", "element")
 _SUREST_FIRST = {RESOLVED: 0, POSSIBLE: 1}
 
 

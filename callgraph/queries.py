@@ -58,6 +58,8 @@ class Definition(NamedTuple):
     parts: Captures
     # Nodes after `outer` that belong to it.
     trailers: list[Node]
+    # That of the grammar which read it. A file may hold code in another language than its own.
+    language: Language
 
     def part(self, *names: str) -> Node | None:
         """Return the capture, or else the field, of the first of these names that it has."""
@@ -197,7 +199,7 @@ def _make_definition(language: Language, kind: str, captures: Captures) -> Defin
     elif "body" in captures and captures["body"][0].start_byte >= outer.end_byte:
         trailers = _siblings_up_to(outer, captures["body"][0])
     name = _declared_name(captures["name"][0])
-    return Definition(kind, node, outer, name, captures, trailers)
+    return Definition(kind, node, outer, name, captures, trailers, language)
 
 
 def _later_siblings(node: Node) -> Iterator[Node]:

@@ -101,7 +101,7 @@ class _Reducer:
 
     def __init__(self, syntax: Syntax, index: int, definition: Definition) -> None:
         self.syntax = syntax
-        self.language = syntax.language
+        self.language = definition.language
         self.index = index
         self.symbol = syntax.symbols[index]
         self.definition = definition

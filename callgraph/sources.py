@@ -7,7 +7,7 @@ from callgraph.languages import language_of
 from callgraph.links import Links
 from callgraph.parser import ParseCrash, ParserPool
 from callgraph.store import Store, StoredFile
-from callgraph.text import to_utf8
+from callgraph.text import source_text
 from callgraph.update import update
 
 
@@ -30,7 +30,7 @@ class Sources:
         self.versions = {}
         jobs = []
         for path, data in files.items():
-            text = to_utf8(data) or b""
+            text = source_text(data) or b""
             language = language_of(path, text)
             version = f"{language} {hashlib.sha256(text).hexdigest()}"
             self._texts[path] = text

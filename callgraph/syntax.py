@@ -9,7 +9,7 @@ from operator import itemgetter
 
 from tree_sitter import Node, Parser, Tree
 
-from callgraph.embedded import blank, find_code
+from callgraph.embedded import blank, find_code, parse_parts
 from callgraph.languages import LANGUAGES, Language
 from callgraph.languages.sql.routines import Routine, routines_in
 from callgraph.naming import name_parts, one_line, split_name, without_light_marks
@@ -36,17 +36,18 @@ class Syntax:
         """
         self.language: Language = LANGUAGES[language]
         self.source = source
-        parser, _ = grammar(language)
         routines: list[Routine] = []
         if self.language.has_routines:
             routines = list(routines_in(source))
-        self.code = find_code(self.language, self._hide_from_grammar(routines))
-        if like is None:
-            self.tree: Tree = parser.parse(self.code.text)
-        else:
-            self.tree = _parse_incrementally(parser, self.code.text, like.code.text, like.tree)
+        readable = self._hide_from_grammar(routines)
+        self.code = find_code(self.language, readable)
+        self.tree = self._parse_code(like)
+        self.has_errors = self.tree.root_node.has_error
 
-        definitions, self.marks = run_query(self.language, self.tree, source, shaped=shaped)
+        code_language = LANGUAGES[self.code.language]
+        definitions, self.marks = run_query(code_language, self.tree, source, shaped=shaped)
+        if self.language.has_markup_symbols:
+            definitions += self._read_markup(readable)
         # The comments and decorators, by the offset at which each ends.
         self._leading: dict[int, tuple[str, Node]] = {}
         for mark in ("comment", "decorator"):
@@ -57,6 +58,39 @@ class Syntax:
         self.definitions: list[Definition | Routine] = []
         self.symbols: list[Symbol] = []
         self._add_symbols(sorted([*definitions, *routines], key=_source_order))
+        if self.language.embedding and self.code.text.count(b"\n") != source.count(b"\n"):
+            self._count_lines_in_source()
+
+    def _parse_code(self, like: "Syntax | None") -> Tree:
+        code = self.code
+        parser, _ = grammar(code.language)
+        if code.parts is not None:
+            return parse_parts(parser, code.text, code.parts)
+        if like is None:
+            return parser.parse(code.text)
+        return _parse_incrementally(parser, code.text, like.code.text, like.tree)
+
+    def _read_markup(self, readable: bytes) -> list[Definition]:
+        """Find the definitions of the markup around the code, and add its marks."""
+        parser, _ = grammar(self.language.name)
+        tree = parser.parse(readable)
+        self.has_errors |= tree.root_node.has_error
+        definitions, marks = run_query(self.language, tree, self.source, shaped=True)
+        for mark, nodes in marks.items():
+            self.marks[mark] += nodes
+        return definitions
+
+    def _count_lines_in_source(self) -> None:
+        """Renumber the symbols' lines, where the grammar was shown breaks that the file lacks."""
+        breaks = [match.start() for match in re.finditer(b"\n", self.code.text)]
+        is_real = (self.source[offset] == ord("\n") for offset in breaks)
+        line_in_source = [0, *accumulate(is_real, initial=1)]
+        for index, symbol in enumerate(self.symbols):
+            self.symbols[index] = symbol._replace(
+                first_line=line_in_source[symbol.first_line],
+                start_line=line_in_source[symbol.start_line],
+                end_line=line_in_source[symbol.end_line],
+            )
 
     def _hide_from_grammar(self, routines: list[Routine]) -> bytes:
         """Return the source with spaces for what would derail the grammar, so that offsets hold."""
@@ -163,7 +197,7 @@ class Syntax:
             kind = "method"
         elif kind == "variable" and name.isupper():
             kind = "constant"
-        if parent and kind != "element":
+        if parent and "element" not in (kind, parent.kind):
             scopes.insert(0, parent.qualified)
 
         outer = definition.outer
@@ -180,7 +214,7 @@ class Syntax:
         end = self._trimmed_end(last_node)
         if self.language.is_light:
             end = self._end_of_code(end, definition.name.end_byte)
-        trailing_lines = self.source.count(b"\n", end, last_node.end_byte)
+        trailing_lines = self.code.text.count(b"\n", end, last_node.end_byte)
         return Symbol(
             name=name,
             qualified=".".join([*scopes, name]),

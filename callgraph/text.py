@@ -4,6 +4,8 @@ import codecs
 import re
 from collections.abc import Iterator
 
+from callgraph import notebook
+
 _WIDE_ENCODINGS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -33,6 +35,19 @@ def to_utf8(data: bytes) -> bytes | None:
         except UnicodeDecodeError:
             return _decode_legacy(data).encode(errors="replace")
     return data
+
+
+def source_text(data: bytes) -> bytes | None:
+    """Return what is read of a repository's file: its text, or for a notebook its cells.
+
+    Returns None for a binary file, and for a notebook that is broken.
+    """
+    text = to_utf8(data)
+    if text is None or not notebook.is_notebook(text):
+        return text
+    for start, end in reversed(list(conflict_spans(text))):
+        text = text[:start] + b"\n" * text.count(b"\n", start, end) + text[end:]
+    return notebook.as_script(text)
 
 
 def _has_old_mac_line_ends(data: bytes) -> bool:

@@ -59,7 +59,7 @@ def _outline(language: str, source: bytes, in_series: bool, with_program: bool) 
         except Exception:  # the file keeps its symbols, and the parent hears of the rest
             failure = _format_traceback()
     symbols = [tuple(symbol) for symbol in syntax.symbols]
-    return symbols, syntax.tree.root_node.has_error, program, failure
+    return symbols, syntax.has_errors, program, failure
 
 
 def _shapes(language: str, source: bytes, indexes: list[int]) -> object:

@@ -36,6 +36,8 @@ class Language(NamedTuple):
     calls: str = ""
     # The module that finds code inside other syntax, for `callgraph.embedded`.
     embedding: str = ""
+    # Its own grammar and queries find symbols too, in the syntax around that code.
+    has_markup_symbols: bool = False
     # Nodes that wrap a definition and belong to it.
     wrappers: str = ""
     # Nodes that follow a variable or constant and belong to it.
@@ -113,6 +115,11 @@ def _ecmascript(name: str, extensions: str, dialects: str) -> Language:
     )
 
 
+def _component(name: str, extensions: str) -> Language:
+    """Make the row of a kind of markup that holds JavaScript or TypeScript."""
+    return Language(name, extensions, calls="component", embedding="component.scanner")
+
+
 # With these lines hidden, the grammar reads every branch.
 _CONDITIONALS = rb"(?m)^[ \t]*#(?:if|elseif|else|endif)\b.*"
 _PREPROCESSOR = rb"(?m)^#[ \t]*(?:if|ifdef|ifndef|elif|else|endif|include|define)\b.*"
@@ -135,6 +142,14 @@ _ROWS = (
         interchangeable_quotes=True,
         definition_line=r"\b(?:def|class|type)\s+NAME|(?:^|[:;])\s*NAME\s*[:=]"
         r"|^\s*(?:\w+,\s*)*NAME(?:,\s*\w*)*\s*=",
+    ),
+    # Its text is that of `callgraph.notebook.as_script`.
+    Language(
+        "notebook",
+        ".ipynb",
+        calls="python",
+        provision=r"fixture\b|Protocol\b",
+        embedding="python.magics",
     ),
     _ecmascript("javascript", ".js .jsx .mjs .cjs", "javascript jsx"),
     _ecmascript("typescript", ".ts .mts .cts", "typescript")._replace(
@@ -240,7 +255,10 @@ _ROWS = (
         "sql", ".sql", calls="sql", wrappers="statement", has_routines=True, caseless_keywords=True
     ),
     Language("css", ".css", interchangeable_quotes=True),
-    Language("html", ".html .htm", synonyms={"/>": ">"}),
+    _component("html", ".html .htm")._replace(has_markup_symbols=True, synonyms={"/>": ">"}),
+    _component("vue", ".vue"),
+    _component("svelte", ".svelte"),
+    _component("astro", ".astro"),
     _light("scala", ".scala .sc .sbt", overloads=True),
     _light("dart", ".dart", interchangeable_quotes=True),
     _light("elixir", ".ex .exs", separators=".", has_clauses=True),
@@ -338,15 +356,20 @@ _BY_INTERPRETER = {
     b"fish": "fish",
     b"pwsh": "powershell",
 }
-# Languages whose code can call each other's.
-_FAMILIES = ({"javascript", "typescript", "tsx"}, {"c", "cpp"}, {"java", "kotlin"})
+# Languages whose code can call each other's. The first names the family.
+_FAMILIES = (
+    ("javascript", "typescript", "tsx", "vue", "svelte", "astro", "html"),
+    ("python", "notebook"),
+    ("c", "cpp"),
+    ("java", "kotlin"),
+)
 
 
 def family_of(language: str) -> str:
     """Return a name that is the same for all languages whose code can call each other's."""
     for family in _FAMILIES:
         if language in family:
-            return min(family)
+            return family[0]
     return language
 
 

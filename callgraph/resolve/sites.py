@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from callgraph import program as op
-from callgraph.program import Expression, Program, Site
+from callgraph.program import Expression, Program, Scope, Site
 from callgraph.resolution import (
     POSSIBLE,
     REFERENCE,
@@ -92,7 +92,7 @@ class _SiteResolver:
         functions = [
             value
             for value in self.ev.value(self.program, expression)
-            if type(value) is Definition and value.scope.kind == "function" and value.scope.unit
+            if type(value) is Definition and _is_symbol_function(value.scope)
         ]
         if not functions:
             return []
@@ -120,7 +120,7 @@ class _SiteResolver:
         for function in chosen:
             if function.scope.kind == "signature":
                 may_be_any = True
-            if function.scope.unit:
+            if function.scope.unit is not None:
                 targets[scope_id(function.scope)] = function
             else:
                 may_be_unnamed = True
@@ -289,6 +289,11 @@ class _SiteResolver:
             if row[0] == op.VARIABLE:
                 row = program.expressions[row[2]]
         return variables, name, is_member
+
+
+def _is_symbol_function(scope: Scope) -> bool:
+    """Tell whether a function is a unit. A component is that of its file, whose key is empty."""
+    return scope.kind == "function" and scope.unit is not None
 
 
 def _is_class(value: Value) -> bool:

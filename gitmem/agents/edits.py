@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from agent_hooks.events import Touch
-from callgraph.text import to_utf8
+from callgraph.text import source_text
 from gitmem.agents.context import TRACE, HookContext
 from gitmem.agents.deadline import Overdue, deadline
 from gitmem.agents.edit_texts import texts_around
@@ -98,7 +98,7 @@ def _edits_of(
 
 
 def _text_on_disk(repository: Repository, path: str) -> str:
-    text = to_utf8(read_file(repository.root, path) or b"") or b""
+    text = source_text(read_file(repository.root, path) or b"") or b""
     return text.decode().replace("\r\n", "\n")
 
 

@@ -7,7 +7,9 @@ import zlib
 from collections.abc import Iterable, Sequence
 
 from agent_hooks.events import Touch
-from gitmem.git.objects import MAX_FILE_BYTES
+from callgraph.notebook import is_notebook
+from callgraph.text import source_text
+from gitmem.git.objects import size_limit
 from gitmem.log import tolerate
 
 _KEYWORDS = "class|def|enum|fn|fun|func|function|impl|interface|module|object|struct|trait|type"
@@ -36,13 +38,15 @@ def read_file(root: str, path: str) -> bytes | None:
     # A ValueError is for a path with a null character, which names no file.
     with tolerate(f"reading {path}", OSError), contextlib.suppress(FileNotFoundError, ValueError):
         is_plain = os.path.realpath(whole) == whole and os.path.isfile(whole)
-        if is_plain and os.path.getsize(whole) <= MAX_FILE_BYTES:
+        if is_plain and os.path.getsize(whole) <= size_limit(path):
             with open(whole, "rb") as file:
                 return file.read()
     return None
 
 
 def lines_of(data: bytes | None) -> list[str]:
+    if data and is_notebook(data):
+        data = source_text(data)
     text = (data or b"").decode("utf-8-sig", "replace")
     return text.replace("\r\n", "\n").split("\n")
 

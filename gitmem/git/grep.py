@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from callgraph.languages import language_of
+from callgraph.notebook import has_notebook_name
 from gitmem.git.commits import raw_diff
 from gitmem.git.process import decode, encode, escape_pattern
 from gitmem.git.repository import Repository
@@ -56,6 +57,9 @@ def search(
         if not number:  # binary to git: it is in UTF-16, or an attribute says so
             if language_of(path) or path.lower().endswith(_PROSE):
                 undecoded.add(path)
+            continue
+        if has_notebook_name(path):  # the word may stand in an output, and the line is JSON
+            undecoded.add(path)
             continue
         line = text.decode(errors="replace").removeprefix("\ufeff").removesuffix("\r")
         if "\ufffd" in line or "\r" in line:

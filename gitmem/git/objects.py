@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import IO, NamedTuple, cast
 
+from callgraph.notebook import has_notebook_name, is_notebook
 from callgraph.pipes import widen
-from callgraph.text import to_utf8
+from callgraph.text import source_text
 from gitmem.git.process import Git, as_input, encode, stop
 from gitmem.git.replacements import NO_REPLACEMENTS, Replacements
 from gitmem.git.watchdog import reply_deadline
@@ -19,6 +20,18 @@ _MAX_DEATHS = 3
 MAX_TEXT_BYTES = 2_000_000
 # A larger file is not indexed.
 MAX_FILE_BYTES = 1_000_000
+# With its outputs. The limits above hold for its cells.
+MAX_NOTEBOOK_BYTES = 200_000_000
+
+
+def size_limit(path: str) -> int:
+    """Return the size of the largest file that is read at a path."""
+    return MAX_NOTEBOOK_BYTES if has_notebook_name(path) else MAX_FILE_BYTES
+
+
+def text_size(text: bytes) -> int:
+    """Measure a text without its line breaks, which is all that a notebook's outputs leave."""
+    return len(text) - text.count(b"\n")
 
 
 class GitObject(NamedTuple):
@@ -87,9 +100,14 @@ class Objects:
         if not name:
             return None
         blob = self.read(name)
-        if blob is None or blob.kind != "blob" or blob.size > MAX_TEXT_BYTES:
+        if blob is None or blob.kind != "blob":
             return None
-        return to_utf8(blob.data)
+        if blob.size <= MAX_TEXT_BYTES:
+            return source_text(blob.data)
+        if blob.size > MAX_NOTEBOOK_BYTES or not is_notebook(blob.data):
+            return None
+        cells = source_text(blob.data)
+        return cells if cells and text_size(cells) <= MAX_TEXT_BYTES else None
 
     def commit(self, oid: str) -> RawCommit:
         """Return a commit's parents and message. One that the clone lacks has neither."""

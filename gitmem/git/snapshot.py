@@ -10,13 +10,13 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from callgraph.text import split_lines, to_utf8
+from callgraph.text import source_text, split_lines
 from gitmem.errors import GitmemError
 from gitmem.git.commits import FileChange
 from gitmem.git.filters import find_only_touched
 from gitmem.git.grep import Lines, search
 from gitmem.git.holding import blob_id
-from gitmem.git.objects import MAX_FILE_BYTES
+from gitmem.git.objects import size_limit
 from gitmem.git.process import GitFailed, encode, literal
 from gitmem.git.repository import Repository
 
@@ -251,7 +251,7 @@ class Snapshot:
         return self._read_blob(path)
 
     def _read_blob(self, path: str) -> bytes | None:
-        if self.size(path) > MAX_FILE_BYTES:
+        if self.size(path) > size_limit(path):
             return None
         blob = self.repository.objects.read(self.files[path].blob)
         return blob.data if blob else None
@@ -259,7 +259,7 @@ class Snapshot:
     def text(self, path: str) -> str:
         """Return a file's text, or an empty string if it has none to read."""
         data = self.read(path) or b""
-        return (to_utf8(data) or b"").decode()
+        return (source_text(data) or b"").decode()
 
     def size(self, path: str) -> int:
         """Return a committed file's size, or 0 if the clone lacks it."""
@@ -327,7 +327,7 @@ class Snapshot:
             if path.endswith("/"):
                 return Entry("", "nested repository")
             return None  # a folder has taken the file's place
-        if status.st_size > MAX_FILE_BYTES:
+        if status.st_size > size_limit(path):
             return Entry("", "oversized")
         if not stat.S_ISREG(status.st_mode):
             return Entry("", "unreadable")
@@ -339,7 +339,7 @@ class Snapshot:
     def _read_edited(self, path: str) -> bytes | None:
         try:
             with open(self._on_disk(path), "rb", opener=_open_unless_symlink) as file:
-                return file.read(MAX_FILE_BYTES)
+                return file.read(size_limit(path))
         except OSError:
             return None
 

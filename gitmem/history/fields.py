@@ -49,6 +49,8 @@ def locate_or_field(snapshot: Snapshot, finder: Finder, question: Question) -> P
         return place
     if place is None:
         return _find_field(snapshot, finder, question.path, question.name)
+    if place.number is None:  # a component
+        return place
     symbol = place.symbol
     is_field = symbol.kind == "variable" and symbol.parent != NO_PARENT
     if is_field and symbol.start_line == symbol.end_line:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from operator import itemgetter
 
 from callgraph.languages import LANGUAGES, language_of
+from callgraph.languages.component import component_name
 from callgraph.match import family
 from callgraph.parser import ParserPool
 from callgraph.symbols import Symbol
@@ -70,7 +71,8 @@ class Finder:
         if question.path is None:
             if not question.name:
                 return None
-            return _choose(question.name, self._files_defining(question.name))
+            name = question.name
+            return _choose(name, self._files_defining(name)) or self._component(name)
         if question.path not in self._snapshot.files:
             return None
         file = self.file(question.path)
@@ -79,6 +81,17 @@ class Finder:
         if question.lines:
             return _place_at_lines(file, question.lines)
         return Place(file)
+
+    def _component(self, name: str) -> Place | None:
+        """Find the component that a name stands for. It is a whole file, and no symbol."""
+        if not name[:1].isupper():
+            return None
+        paths = [path for path in self._snapshot.files if component_name(path) == name]
+        paths = [path for path in paths if not is_secondary(path)] or paths
+        if len(paths) > 1:
+            message = f"{len(paths)} components are named {name}; pick one"
+            raise TargetError(message, describe_paths(paths))
+        return Place(self.file(paths[0])) if paths else None
 
     def file(self, path: str) -> Outlined:
         """Outline a file that was asked for by name, even one that indexing would skip."""

@@ -1,8 +1,21 @@
 """Ask git what the walks through history need, each thing once."""
 
+from callgraph.notebook import has_notebook_name
 from gitmem.git.commits import FileChange, TreeDiffs
 from gitmem.git.log import FileLog
+from gitmem.git.objects import MAX_TEXT_BYTES, GitObject, Objects
 from gitmem.git.repository import Repository
+from gitmem.history.changes import OVERSIZED_GAP, UNPARSED_GAP, Gap
+
+
+def gap_if_unread(objects: Objects, blob: GitObject, path: str) -> Gap | None:
+    """Name the gap that a version of a file leaves in its history, if its text cannot be read."""
+    is_large = blob.size > MAX_TEXT_BYTES
+    if not has_notebook_name(path):
+        return OVERSIZED_GAP if is_large else None
+    if objects.text(blob.oid) is not None:
+        return None
+    return OVERSIZED_GAP if is_large else UNPARSED_GAP
 
 
 class HistoryReader:

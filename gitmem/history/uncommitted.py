@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from callgraph.text import split_lines, to_utf8
+from callgraph.text import source_text, split_lines
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.alignment import has_tokens
 from gitmem.history.changes import UNCOMMITTED
@@ -59,7 +59,7 @@ def blob_reader(snapshot: Snapshot) -> Callable[[str], bytes | None]:
 
     def read(blob: str) -> bytes | None:
         if blob in on_disk:
-            return to_utf8(snapshot.read(on_disk[blob]) or b"")
+            return source_text(snapshot.read(on_disk[blob]) or b"")
         return snapshot.repository.objects.text(blob)
 
     return read

@@ -12,11 +12,9 @@ from callgraph.languages import language_of
 from callgraph.match import earlier_self, is_twin, namesake
 from callgraph.parser import ParseCrash
 from gitmem.git.log import FileLog
-from gitmem.git.objects import MAX_TEXT_BYTES
 from gitmem.history.changes import (
     GRAFT_GAP,
     MISSING_GAP,
-    OVERSIZED_GAP,
     SHALLOW_GAP,
     UNPARSED_GAP,
     Change,
@@ -26,7 +24,7 @@ from gitmem.history.changes import (
 )
 from gitmem.history.messages import classify
 from gitmem.history.moves import MoveSearch, copied_from
-from gitmem.history.reader import HistoryReader
+from gitmem.history.reader import HistoryReader, gap_if_unread
 from gitmem.history.steps import (
     EDITS,
     Occurrence,
@@ -195,8 +193,8 @@ class Walk:
             if blob is None:
                 self.gaps.add(MISSING_GAP)
                 return None
-            if own_blob and blob.size > MAX_TEXT_BYTES:
-                self.gaps.add(OVERSIZED_GAP)
+            if own_blob and (gap := gap_if_unread(self._objects, blob, here.path)):
+                self.gaps.add(gap)
                 return None
         return MoveSearch(here.exact(), here.path, changes, self._objects.text)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from gitmem.git.objects import MAX_FILE_BYTES
+from gitmem.git.objects import size_limit
 from gitmem.git.process import encode
 from gitmem.git.snapshot import MEMORY_PATHS, Snapshot
 from gitmem.index.skips import NOT_IN_CLONE, Skipped, indexable_text, skipped_by_path
@@ -28,7 +28,7 @@ def read_version(snapshot: Snapshot, name: str, path: str) -> bytes:
     """Read a blob that stood at `path`, not yet redacted. Raises `Skipped`."""
     objects = snapshot.repository.objects
     header = objects.describe(name)
-    if header and header.size > MAX_FILE_BYTES:
+    if header and header.size > size_limit(path):
         raise Skipped("oversized")
     blob = objects.read(name)
     if blob is None or blob.kind != "blob":

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
-from callgraph.text import split_lines, to_utf8
+from callgraph.notebook import has_notebook_name
+from callgraph.text import source_text, split_lines, to_utf8
 from gitmem.errors import GitmemError
-from gitmem.git.objects import MAX_FILE_BYTES
+from gitmem.git.objects import MAX_FILE_BYTES, size_limit, text_size
 from gitmem.git.snapshot import Snapshot
 from gitmem.git.spelling import to_nfc
 
@@ -42,6 +43,7 @@ _GENERATED_HEADER = re.compile(
     rb"|(?i:this (?:file|code) (?:is|was) (?:auto-?|automatically )generated))",
     re.MULTILINE,
 )
+_BROKEN_NOTEBOOK = "not a valid notebook"
 _FEW_STARS = 3
 _MINIFIED_LINE = 500
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
@@ -126,14 +128,19 @@ def indexable_text(
     """
     if data is None:
         raise Skipped(_why_unread(snapshot, path))
-    text = to_utf8(data)
+    text = source_text(data)
+    is_notebook = has_notebook_name(path)
     if text is None:
-        raise Skipped("binary")
+        raise Skipped(_BROKEN_NOTEBOOK if is_notebook else "binary")
+    if is_notebook and text_size(text) > MAX_FILE_BYTES:
+        raise Skipped("oversized")
     if text.startswith(b"version https://git-lfs."):
         raise Skipped("LFS pointer")
+    if is_notebook and text.strip() and text == to_utf8(data):  # it would be read with its outputs
+        raise Skipped(_BROKEN_NOTEBOOK)
     if not with_keys and _PRIVATE_KEY.search(text):
         raise Skipped(CREDENTIAL)
-    if not (lenient or path.lower().endswith(_PROSE)):
+    if not (lenient or is_notebook or path.lower().endswith(_PROSE)):
         head = b"\n".join(text[:2000].split(b"\n")[:20])
         if b"generated" in head.lower() and _GENERATED_HEADER.search(head):
             raise Skipped("generated")
@@ -147,7 +154,7 @@ def _why_unread(snapshot: Snapshot, path: str) -> str:
         return reason
     if path in snapshot.edits:
         return "unreadable"
-    if snapshot.size(path) > MAX_FILE_BYTES:
+    if snapshot.size(path) > size_limit(path):
         return "oversized"
     return NOT_IN_CLONE
 

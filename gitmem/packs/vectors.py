@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from callgraph.text import to_utf8
+from callgraph.text import source_text
 from gitmem import __version__
 from gitmem.index.chunks import ID_LENGTH, commit_record
 from gitmem.index.outlines import Outlined
@@ -152,7 +152,7 @@ class Builder:
 
     def _file_records(self, key: bytes, fields: Fields) -> list[Record]:
         path = self._source.own_files[key]
-        text = to_utf8(self._source.snapshot.read(path) or b"") or b""
+        text = source_text(self._source.snapshot.read(path) or b"") or b""
         file = Outlined(path, source=text, facts=Parse._make(fields).blob_facts())
         return records_of(file, self._source.patterns)
 

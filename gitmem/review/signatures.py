@@ -154,7 +154,7 @@ def _parameters(version: Version) -> list[_Parameter] | None:
             continue
         declaration, *default = re.split(r"=(?!>)", item, maxsplit=1)
         is_rest = item.startswith("*") or "..." in declaration
-        if is_rest and language == "python":
+        if is_rest and family_of(language) == "python":
             is_keyword_only = True
         if item == "*":
             continue

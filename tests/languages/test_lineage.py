@@ -9,7 +9,8 @@ from tests.languages.samples import SAMPLES
 
 def test_every_deep_language_has_a_story_and_a_sample():
     deep = {name for name, row in LANGUAGES.items() if not row.is_light}
-    assert STORIES.keys() == SAMPLES.keys() == deep
+    # These hold code in another language, and have test modules of their own.
+    assert STORIES.keys() == SAMPLES.keys() == deep - {"vue", "svelte", "astro", "notebook"}
 
 
 @pytest.mark.parametrize("language", STORIES)

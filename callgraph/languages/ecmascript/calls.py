@@ -129,7 +129,11 @@ class CallReader(DefinitionReader):
         if not arguments or arguments[0].type != "string":
             return None
         if function.type == "import":
-            return self.library("Promise", self.module_named_by(arguments[0]))
+            module = self.module_named_by(arguments[0])
+            holder = function.parent and function.parent.parent
+            if holder and holder.type == "arrow_function":  # `() => import("./Page")`, for a router
+                self.record_reference(self.member(module, "default"), function.end_byte)
+            return self.library("Promise", module)
         if function.type == "identifier" and text(function) == "require":
             return self.member(self.module_named_by(arguments[0]), WHOLE_MODULE)
         return None
@@ -157,7 +161,7 @@ class CallReader(DefinitionReader):
         if function.type not in self.reference_nodes:
             return result
         if text(method_name) == "bind":
-            self.record_site(function.end_byte - 1, function_value)
+            self.record_site(function.end_byte - 1 + self.offset_shift, function_value)
             return self.first_known(result, function_value)
         return self.record_call(function_value, _last_name(function))
 

@@ -6,13 +6,17 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from callgraph.languages import component
 from callgraph.resolve.project import Project, closest, folders_above, joined
 
 # In place of a path: the module was not found but may be ours, or it is a library's.
 MAY_BE_OURS = "?"
 OUTSIDE = "!"
 
-_EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
+_EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts", ".vue")
+# Aliases that Vue CLI, Nuxt and SvelteKit set in no committed file, and where they may lead.
+_USUAL_ALIASES = {"@/*": ["src/*", "app/*", "*"], "~/*": ["src/*", "app/*", "*"]}
+_USUAL_ALIASES |= {"$lib": ["src/lib"], "$lib/*": ["src/lib/*"]}
 _ALIASED_ENDINGS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", "/index.ts", "/index.js")
 _ALIAS_PREFIXES = ("@/", "~", "#", "$", "/", "src/")
 _CONFIG_FILES = ("tsconfig.json", "tsconfig.app.json", "jsconfig.json")
@@ -47,6 +51,8 @@ def _is_end_of_a_path(project: Project, name: str) -> bool:
         return False
     tail = "/" + name.lstrip("@")
     stem = posixpath.basename(tail)
+    if name.endswith(component.EXTENSIONS):
+        return any(f"/{path}".endswith(tail) for path in project.named(stem))
     for ending in _ALIASED_ENDINGS:
         for path in project.named(stem + ending):
             if re.search(rf"{re.escape(tail)}(?:/index)?\.\w+$", f"/{path}"):
@@ -59,7 +65,7 @@ def _file_at(project: Project, base: str) -> str | None:
     # TypeScript has an import of `x.js` mean `x.ts`.
     stem = re.sub(r"(?:\.d)?\.[cm]?[jt]sx?$", "", base)
     paths = []
-    if base != stem:
+    if base != stem or base.endswith(component.EXTENSIONS):
         paths.append(base)
     paths += [stem + extension for extension in _EXTENSIONS]
     paths += [posixpath.join(base, f"index{extension}") for extension in _EXTENSIONS]
@@ -86,6 +92,9 @@ def _candidates(project: Project, folder: str, name: str) -> Iterator[str]:
         imports = _as_table(_read_json(project, manifest).get("imports"))
         for target in _apply_patterns(imports, name):
             yield from _source_and_built(posixpath.dirname(manifest), target)
+    usual = list(_apply_patterns(_USUAL_ALIASES, name))
+    if usual and (manifest := project.nearest(importer, "package.json")):
+        yield from (joined(posixpath.dirname(manifest), target) for target in usual)
     package, subpath = _split_package(name)
     manifests = closest(_own_packages(project).get(package, []), importer)
     if manifests:

@@ -5,14 +5,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import islice
 
 from gitmem.git.log import FileLog
-from gitmem.git.objects import MAX_TEXT_BYTES
-from gitmem.history.changes import GRAFT_GAP, MISSING_GAP, OVERSIZED_GAP, SHALLOW_GAP, Gap
+from gitmem.history.changes import GRAFT_GAP, MISSING_GAP, SHALLOW_GAP, Gap
 from gitmem.history.lines.diff import LineDiff, stripped_lines
 from gitmem.history.lines.likeness import words_of
 from gitmem.history.lines.touches import Comparison, Earlier, FileVersion
 from gitmem.history.lines.trail import Touch, Trail
 from gitmem.history.messages import classify
-from gitmem.history.reader import HistoryReader
+from gitmem.history.reader import HistoryReader, gap_if_unread
 
 # How many versions back a line that was removed and put back is looked for: usually, and if the
 # message speaks of undoing.
@@ -185,8 +184,8 @@ class LineWalk:
                 blob = self._objects.describe(change.old_blob)
                 if blob is None:
                     return MISSING_GAP
-                if is_own and blob.size > MAX_TEXT_BYTES:
-                    return OVERSIZED_GAP
+                if is_own and (gap := gap_if_unread(self._objects, blob, version.path)):
+                    return gap
         return None
 
     def _create_at_graft(self, version: FileVersion, changed: _Followed) -> _Followed:

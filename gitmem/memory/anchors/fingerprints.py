@@ -114,7 +114,11 @@ def _runtime_types(document: Document, indexes: list[int]) -> list[str]:
 
 
 def _with_descendants(version: Version) -> list[int]:
-    return [version.index, *descendants(version.document.symbols, version.index)]
+    symbols = version.document.symbols
+    inside = descendants(symbols, version.index)
+    if version.symbol.kind == "element":  # its scripts count as its text
+        return [version.index, *(index for index in inside if symbols[index].kind == "element")]
+    return [version.index, *inside]
 
 
 def _code_parts(version: Version) -> list[str]:
@@ -137,8 +141,7 @@ def file_prints(path: str, blob: str, source: bytes, document: Document | None) 
         return frozenset({blob_print(blob)})
     text = source.decode()
     types = []
-    # Anchors to files in a light language were made before it was parsed, and by their text.
-    if document is not None and not LANGUAGES[document.language].is_light:
+    if document is not None and not _is_printed_as_text(document.language):
         parts = _file_code(document)
         types = _runtime_types(document, list(range(len(document.symbols))))
     elif _LAYOUT_MATTERS.search(path):
@@ -150,6 +153,11 @@ def file_prints(path: str, blob: str, source: bytes, document: Document | None) 
     return frozenset({blob_print(blob), _code_print(parts, types)})
 
 
+def _is_printed_as_text(language: str) -> bool:
+    """Tell whether anchors to a language's files were made, by their text, before it was parsed."""
+    return LANGUAGES[language].is_light or language in ("vue", "svelte", "astro", "notebook")
+
+
 def _file_code(document: Document) -> list[str]:
     """List a file's symbols, and then the words and operators of the code between them."""
     document.shapes(list(range(len(document.symbols))))  # in one exchange with the parser
@@ -158,6 +166,8 @@ def _file_code(document: Document) -> list[str]:
     position = 0
     for index in document.members.get(NO_PARENT, ()):
         symbol = document.symbols[index]
+        if document.language == "html" and symbol.kind != "element":
+            continue  # a script counts as the text between elements
         parts.append(symbol.name)
         parts += _code_parts(document.version(index))
         gaps.append(document.source[position : max(symbol.start, position)])

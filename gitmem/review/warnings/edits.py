@@ -31,6 +31,7 @@ _MAX_WORD_PAIRS = 200_000_000
 _COMMENTS = {
     "": r"#|//|<!--",
     "bash": "#",
+    "notebook": "#",
     "php": r"#(?!\[)|//",
     "python": "#",
     "ruby": r"#(?!\{)",

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from callgraph.text import split_lines, to_utf8, without_comment_marks
+from callgraph.text import source_text, split_lines, without_comment_marks
 from gitmem.git.commits import Commit, FileChange, list_commits
 from gitmem.git.objects import MAX_FILE_BYTES
 from gitmem.history.cochange import MAX_FILES
@@ -218,7 +218,7 @@ def _todos_in(data: bytes | None) -> dict[str, int]:
     """Map the text of each TODO or FIXME comment to its line number."""
     if not data or not (b"TODO" in data or b"FIXME" in data):
         return {}
-    text = (to_utf8(data) or b"").decode()
+    text = (source_text(data) or b"").decode()
     todos = {}
     for number, line in enumerate(split_lines(text), 1):
         if len(line) < _MAX_LINE_LENGTH and (comment := _TODO_COMMENT.search(line)):
