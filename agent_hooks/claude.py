@@ -243,7 +243,8 @@ class _Transcript:
             self._queue.clear()
         elif operation in ("dequeue", "remove") and self._queue:
             words = self._queue.pop(0)
-            if operation == "remove":
+            # Newer versions say why, and a message that the user took back was never heard.
+            if operation == "remove" and text_at(entry, "reason") in ("", "absorbed_mid_turn"):
                 return _words_of(entry) or words
         return ""
 

@@ -1,6 +1,7 @@
 """Find the agents that a repository is set up for, and that this clone has yet to connect."""
 
 from collections.abc import Iterator
+from textwrap import indent
 
 from agent_hooks.settings import HOSTS, claude
 from gitmem.setup.site import Site
@@ -43,7 +44,7 @@ def offer_notes(site: Site) -> Iterator[str]:
             if site.settings.capture:
                 effect += " and record your conversations in this clone"
             steps = site.obstacles(host) or [HOSTS[host].next_step(site.scope)]
-            yield "\n  ".join([f"{opening}, whose hooks {effect}.", *steps])
+            yield f"{opening}, whose hooks {effect}.\n" + indent("\n".join(steps), "  ")
 
 
 def _has_server(site: Site, host: str) -> bool:

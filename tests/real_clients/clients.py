@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -62,6 +63,48 @@ class Claude(Client):
 
     def arguments_for(self, prompt, options):
         return ["-p", prompt, *options]
+
+    def attend(self, folder, prompt, *replies, aside, answers, plan):
+        """One turn in plan mode. The user permits each tool, and types `aside` during the first."""
+        self.model.replies.extend(replies)
+        streams = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
+        permissions = ["--permission-prompt-tool", "stdio", "--permission-mode", "plan"]
+        with subprocess.Popen(
+            [*self.program, "-p", *streams, *permissions],
+            cwd=folder,
+            env=self.environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as client:
+
+            def send(**message):
+                print(json.dumps(message), file=client.stdin, flush=True)
+
+            send(type="user", message={"role": "user", "content": prompt})
+            for message in map(json.loads, client.stdout):
+                if message["type"] == "result":
+                    break
+                if message["type"] != "control_request":
+                    continue
+                if aside:
+                    send(type="user", message={"role": "user", "content": aside})
+                    aside = ""
+                    self._write_plan(plan)
+                given = message["request"]["input"]
+                if "questions" in given:
+                    given["answers"] = answers
+                response = {"subtype": "success", "request_id": message["request_id"]}
+                response["response"] = {"behavior": "allow", "updatedInput": given}
+                send(type="control_response", response=response)
+            client.communicate(timeout=60)
+        assert not self.model.replies
+
+    def _write_plan(self, plan):
+        """What a model does before it asks for approval. The client tells it the file's name."""
+        path = Path(re.search(r"/\S+/plans/[\w-]+\.md", self.model.requests[-1].text)[0])
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(plan)
 
 
 class Codex(Client):

@@ -241,3 +241,22 @@ def test_the_user_and_not_the_model_hears_of_a_private_reason(project, connect, 
         shown = client.output
     assert "is still private" in shown
     assert not any("still private" in request.text for request in client.model.requests)
+
+
+def test_claude_keeps_an_aside_an_answer_and_an_approved_plan(project, connect, cli):
+    options = [{"label": label, "description": label} for label in ("Two", "Three")]
+    asked = {"question": "How many?", "header": "Tries", "options": options, "multiSelect": False}
+    connect("claude").attend(
+        project.path,
+        "Plan a change to the retries.",
+        Call("AskUserQuestion", {"questions": [asked]}),
+        Call("ExitPlanMode", {}),
+        ANSWER,
+        aside=LESSON,
+        answers={"How many?": "Two, because the lock expires"},
+        plan=f"# Retry less\n\n{REASON}.",
+    )
+    (turn,) = map(json.loads, cli(project, "memory", "export").stdout.splitlines())
+    assert LESSON in turn["question"]
+    assert "“How many?”: Two, because the lock expires" in turn["question"]
+    assert turn["answer"].startswith(ANSWER) and REASON in turn["answer"]
