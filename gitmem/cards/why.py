@@ -364,7 +364,7 @@ def _noun_for(change: ChangeReport) -> str:
         return "doc edit"
     if change["cosmetic"]:
         return "reformat"
-    if change["changes"] == ["moved"] or change["only_moved"]:
+    if change["changes"] == ["moved"]:
         return "move"
     if change["replaced_by"]:
         return "replaced change"

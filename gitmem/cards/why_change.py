@@ -289,8 +289,6 @@ def _describe_superseded(change: ChangeReport, limits: Limits) -> str:
     kinds = change["changes"]
     if change["cosmetic"]:
         return "edited the docs" if "docs" in kinds else "reformatted"
-    if change["only_moved"]:
-        return "moved or reworded lines"
     if change["removed"]:
         return f"took out: {clip(change['removed'], limits.code)}"
     return "changed the body" if "body" in kinds else "changed the signature"

@@ -139,7 +139,10 @@ def _line_rows(entries: Entries, asked: LineReport) -> Iterator[Row]:
         for row in (head, *details[:1]):
             row.priority = ALWAYS
         yield from (head, *details)
-    if others := [touch for touch in later if touch not in changes]:
+    others = [touch for touch in later if touch not in changes]
+    # One that rewrapped the line and changed its continuation is named among those beside it.
+    others = [touch for touch in others if touch["commit"] not in asked["nearby"][:_MAX_NEARBY]]
+    if others:
         yield touch_list_row("since", others, entries)
     if not entries.everything:
         earlier = _sure_past(touches[position], earlier)

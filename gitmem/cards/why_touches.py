@@ -22,7 +22,7 @@ _WORDS = {
     "renamed": "reworded",
     "hoisted": "moved the value here",
     "inlined": "put the value in place of its name",
-    "reformatted": "layout or comment",
+    "reformatted": "touched",
     "moved": "moved",
 }
 

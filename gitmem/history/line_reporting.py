@@ -45,6 +45,8 @@ def line_report(
     if not lines:
         return None
     old_lines = _OldLines(snapshot, patterns)
+    # The parser can tell a new type annotation from new code, which tokens alone cannot.
+    only_typed = {change.commit for change in story.own_changes if change.detail == "annotations"}
     credited = [
         CreditedLine(
             line=line.number,
@@ -58,6 +60,9 @@ def line_report(
         )
         for position, line in enumerate(lines)
     ]
+    for touch in (touch for line in credited for touch in line["touches"]):
+        if touch["commit"] in only_typed:
+            touch["minor"] = True
     first = lines[0]
     header = story.symbol.start_line if story.symbol else 0
     comment = comment_on(split_lines(redact_source(source, patterns)), first.number, header)
@@ -175,7 +180,7 @@ def _difference(touch: Touch, old: str, new: str) -> _Difference:
 
 
 def _is_ragged(line: str, tokens: Sequence[Token]) -> bool:
-    """Tell whether a part of a line runs out of one string into another, or ends in a dash."""
+    """Tell whether a part of a line would not read well alone, as one that spans two strings."""
     if not tokens:
         return False
     start = tokens[0].start
@@ -183,7 +188,7 @@ def _is_ragged(line: str, tokens: Sequence[Token]) -> bool:
         line.count(quote, 0, start) % 2 and line.count(quote, start, tokens[-1].end) > 1
         for quote in "\"'"
     )
-    return leaves_string or tokens[-1].text == "-"
+    return leaves_string or tokens[-1].text == "-" or " = " in line[start : tokens[-1].end]
 
 
 def _spanned(line: str, tokens: Sequence[Token]) -> str:
@@ -219,7 +224,7 @@ def _changed_nearby(story: Story, asked: Line, times: Mapping[str, int]) -> list
     below = [line for line in code if line.number > asked.number][:_NEARBY_LINES]
     related = [line for line in above + below if _bears_on(line, asked)]
     editors = {touch.commit for line in related for touch in line.touches if touch.kind in DECIDING}
-    own = {touch.commit for touch in asked.touches}
+    own = {touch.commit for touch in asked.touches if touch.kind != "reformatted"}
     changes = [change for change in story.own_changes if not change.cosmetic]
     since = times.get(asked.leader or "", math.inf)
     return [

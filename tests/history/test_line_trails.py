@@ -5,6 +5,7 @@ import random
 import pytest
 
 from gitmem.api import Gitmem
+from gitmem.history.lines.tokens import tokens_of
 from tests.support import screen
 
 POOL = """\
@@ -372,3 +373,17 @@ def test_of_the_lines_beside_one_only_those_that_bear_on_it_are_named(repo):
     guarded = repo.commit("Spare idle pools", version("slow and busy", "'a'"))
     repo.commit("Relabel", version("slow and busy", "'b'"))
     assert asked(repo, "pool.py", "delay")["nearby"] == [guarded]
+
+
+@pytest.mark.parametrize(
+    ("line", "texts"),
+    [
+        ("size = total // 4 // 3", "size total // 4 // 3"),
+        ("half = n // 2 if even else n", "half n // 2 if even else n"),
+        ("size = 8192; //8k", "size 8192"),
+        ("size = 8192 // two pages", "size 8192"),
+        ("gem 'rack', '~> 1.0'", "gem rack ~> 1"),
+    ],
+)
+def test_what_is_code_in_a_line_of_any_language(line, texts):
+    assert " ".join(token.text for token in tokens_of(line)) == texts

@@ -11,17 +11,22 @@ Kind = Literal["number", "text", "constant", "operator", "name", "keyword"]
 
 _MAX_LINE = 1000
 _WORD = r"\d+(?:\.\d+)+(?:[a-z]+\d*)?|\w+"
+# In Python `//` divides. So it starts a comment only after a statement's end, or before two words.
+_SLASHES = (
+    r"(?<=[;{},]\s)//|(?<=[;{},])//"
+    r"|(?<=\s)//(?=\s*+$|\s*+[^\s/]*\w\S*\s+(?!(?:if|else|for|in|and|or)\b)\w)"
+)
 _PIECE = re.compile(
-    r"""(?P<comment>(?<=\s)(?:\#|//|--)(?:\s|$)|/\*(?=[\s*]))
+    r"""(?P<comment>(?<=\s)(?:\#|--)(?:\s|$)|/\*(?=[\s*])|SLASHES)
     |(?<![\w&<])[A-Za-z]{0,2}(?P<quote>["'`])(?P<string>(?:\\.|(?!(?P=quote)).)*+)(?P=quote)
     |(?P<word>WORD)
     |->|=>|<-
-    |(?P<operator>[=!]==?|[<>~+*/%|&^-]=|&&|\|\||\?\?|<<|>>|(?<!\w)!|[+%^~]
+    |(?P<operator>//|[=!]==?|[<>~+*/%|&^-]=|&&|\|\||\?\?|<<|>>|(?<!\w)!|[+%^~]
         |(?<=\s)[<>*/&|](?=\s)|(?<!\w)-|(?<=\w)[-<>*/](?=\d))
-    """.replace("WORD", _WORD),
+    """.replace("WORD", _WORD).replace("SLASHES", _SLASHES),
     re.VERBOSE,
 )
-_IN_STRING = re.compile(rf"{_WORD}|[<>=!~]=|[<>^]")
+_IN_STRING = re.compile(rf"{_WORD}|[<>=!~]=|~>?|[<>^]")
 # What else a string holds is one token, so that a change to a pattern or a format is seen.
 _NO_SIGN = re.compile(r"""[\w\s"'`\\./<>=!~^,-]+""")
 _WORD_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]+|\d+")
