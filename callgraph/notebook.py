@@ -40,6 +40,12 @@ def is_notebook(data: bytes) -> bool:
     return bool(_OPENING.match(data)) and bool(_OWN_KEY.search(data))
 
 
+def escaped_spellings(word: str) -> set[str]:
+    """List the other whole words that JSON can make of one, as `tword` after a tab's `\\t`."""
+    escaped = json.dumps(word)[1:-1]
+    return {f"t{word}", f"n{word}", escaped, f"t{escaped}", f"n{escaped}"} - {word}
+
+
 def as_script(data: bytes) -> bytes | None:
     """Return a notebook's cells as a script. Returns None if it is not valid JSON."""
     document = data.decode()

@@ -45,9 +45,12 @@ def source_text(data: bytes) -> bytes | None:
     text = to_utf8(data)
     if text is None or not notebook.is_notebook(text):
         return text
-    for start, end in reversed(list(conflict_spans(text))):
-        text = text[:start] + b"\n" * text.count(b"\n", start, end) + text[end:]
-    return notebook.as_script(text)
+    our_side = []
+    position = 0
+    for start, end in conflict_spans(text):
+        our_side += [text[position:start], b"\n" * text.count(b"\n", start, end)]
+        position = end
+    return notebook.as_script(b"".join([*our_side, text[position:]]))
 
 
 def _has_old_mac_line_ends(data: bytes) -> bool:

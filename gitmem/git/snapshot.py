@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
+from callgraph.notebook import escaped_spellings, has_notebook_name
 from callgraph.text import source_text, split_lines
 from gitmem.errors import GitmemError
 from gitmem.git.commits import FileChange
@@ -294,10 +295,21 @@ class Snapshot:
             self.repository, self.commit, words, pathspecs, live=self.live, require_all=require_all
         )
         by_path = {path: lines for path, lines in hits.lines.items() if path not in self.edits}
-        for path in sorted({*self.edits, *hits.undecoded}):
+        for path in sorted({*self.edits, *hits.undecoded, *self._notebooks_escaping(words)}):
             if lines := _grep_text(self.text(path), words, require_all):
                 by_path[path] = lines
         return by_path
+
+    def _notebooks_escaping(self, words: Collection[str]) -> set[str]:
+        """Find the notebooks in which an escape may hide one of the words from git."""
+        if not any(map(has_notebook_name, self.files)):
+            return set()
+        spellings = sorted({form for word in words for form in escaped_spellings(word)})
+        notebooks = [":(top,icase)*.ipynb"]
+        hits = search(
+            self.repository, self.commit, spellings, notebooks, live=self.live, require_all=False
+        )
+        return hits.undecoded
 
     def _pathspecs_for(self, words: Collection[str], paths: Iterable[str]) -> list[str]:
         holders = self.may_hold(words)

@@ -19,6 +19,7 @@ BLOCKS = {
     "mock! { pub A { fn b(&self); } }": "A A.b",
     "doc! { macro_rules! a { () => { fn made() {} } } }": "a",
     "proptest! { #[test] fn a(b in 0..9) { c(b) } }": "a",
+    "cfg_rt! { fn a(first: u8) { one() } slip fn b(second: u8) { two() } }": "a b",
     # These hold no items.
     "routes! { GET / => fn index, POST / => fn save } fn a() {}": "a",
     "fn a() { quote! { fn made() {} } }": "a",

@@ -132,3 +132,21 @@ def test_in_a_conflict_our_side_is_read(read):
     ours = '    "    return kept[:10]\\n"\n'
     text = report().replace(ours, f"<<<<<<< HEAD\n{ours}=======\n{ours}>>>>>>> topic\n")
     assert symbols(read, text) == [("plot_churn", line_of(text, "def "), line_of(text, "return"))]
+
+
+@pytest.mark.parametrize("name", ["limit", "größe"])
+def test_a_name_is_found_behind_an_escape(repo, name):
+    text = notebook({"cell_type": "code", "source": f"import os\n{name} = 1"})
+    added = repo.commit("Add a report", {"report.ipynb": text})
+    assert history(repo, name) == [(added, ["introduced"])]
+
+
+def test_a_review_warns_of_an_edited_cell_and_not_of_a_new_run(repo):
+    repo.commit("Add a report", {"report.ipynb": report()})
+    note = remember(repo, about="plot_churn")
+    repo.commit("Add a note")
+    repo.write({"report.ipynb": report(output="outputword\n")})
+    assert note not in json.dumps(Gitmem(repo.path).why_diff())
+    repo.write({"report.ipynb": report(CHURN.replace("10", "20"), "outputword\n")})
+    review = json.dumps(Gitmem(repo.path).why_diff())
+    assert note in review and "outputword" not in review

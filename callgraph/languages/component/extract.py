@@ -162,7 +162,7 @@ class Extractor(ecmascript.Extractor):
             return ""
         pascal = pascal_case(tag)
         camel = tag[:1] + pascal[1:]
-        known = self.module.members.keys() | (self._options.members if self._options else ())
+        known = (self._options or self.module).members
         if camel in known and pascal not in known:
             return camel
         return pascal

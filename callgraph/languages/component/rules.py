@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from callgraph import program as op
 from callgraph.languages.ecmascript.rules import EcmascriptRules
-from callgraph.program import Program
+from callgraph.program import Expression, Program
 from callgraph.resolve.project import Project, closest
 from callgraph.resolve.rules import top_level
 from callgraph.resolve.values import UNSURE, Lazy
@@ -29,6 +29,10 @@ class ComponentRules(EcmascriptRules):
             # It is registered for the whole application, or by a build step. Neither is read.
             return [*top_level(ev, paths, op.EXPORT + "default"), UNSURE]
         return super().free_name(ev, program, name)
+
+    def via(self, caller: Program, callee: Program, name: Expression) -> str:
+        is_imported = name[0] != op.NAME or name[1] in caller.scopes[0].members
+        return "import" if is_imported else "file name"
 
 
 def _files_named_after(project: Project, name: str) -> list[str]:

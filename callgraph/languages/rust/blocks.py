@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from callgraph.embedded import Code, Use, blank
-from callgraph.extract.nodes import child_of_type, children
+from callgraph.extract.nodes import child_of_type
 from callgraph.queries import grammar
 
 _MAX_NESTING = 8
+_MIN_SHARE_OF_ITEMS = 0.8
 _ITEM_KEYWORD = re.compile(
     rb"\b(?:fn|struct|enum|union|trait|impl|type|const|static|mod|use|extern|macro_rules)\b"
 )
@@ -87,7 +88,7 @@ def _read_items(tokens: Node) -> Iterator[tuple[int, bytes, Node]]:
     # The last item may lack its semicolon, which then takes the place of the closing bracket.
     text = _respell((tokens.text or b"")[1:-1]) + b";"
     root = _parse(text)
-    if not root.is_error and all(map(_is_item, children(root))) and not _has_stray_tokens(root):
+    if _is_mostly_items(root):
         yield tokens.start_byte + 1, text, root
 
 
@@ -97,9 +98,14 @@ def _is_item(node: Node) -> bool:
     return is_declaration or kind in _OTHER_ITEMS or _as_macro(node) is not None
 
 
-def _has_stray_tokens(root: Node) -> bool:
-    """Tell whether something between the items was not understood. An error inside one may be."""
-    return any(child.is_error for child in root.children)
+def _is_mostly_items(root: Node) -> bool:
+    """Tell a block of items from another syntax. A slip of the hand must not hide all its items."""
+    code = [node for node in root.children if not node.type.endswith("comment")]
+    if root.is_error or not (code and _is_item(code[0])):
+        return False
+    whole = sum(node.end_byte - node.start_byte for node in code)
+    items = sum(node.end_byte - node.start_byte for node in code if _is_item(node))
+    return items >= _MIN_SHARE_OF_ITEMS * whole
 
 
 def _branches(tokens: Node) -> Iterator[Node]:
