@@ -13,7 +13,7 @@ from gitmem.errors import GitmemError
 from gitmem.git.commits import list_commits, read_commits
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
-from gitmem.graph.report import Caller
+from gitmem.graph.report import Uses
 from gitmem.graph.who_calls import name_asked_about
 from gitmem.history.finder import Finder
 from gitmem.history.target import Place, parse_target
@@ -92,7 +92,7 @@ class PartialCallers(NamedTuple):
     """The calls of a symbol or, if none could be resolved, the lines that look like one."""
 
     subject: Subject
-    callers: Sequence[Caller] = ()
+    uses: Uses | None = None
     # Only the leading files. The two counts are of all.
     possible: Sequence[PossibleCalls] = ()
     possible_lines: int = 0
@@ -209,7 +209,7 @@ def _show(
 def _callers(workspace: Workspace, target: str) -> PartialCallers:
     """Find calls as `why` does or, for a name in too many files, the lines that look like one."""
     from gitmem.graph.on_demand import OnDemandGraph
-    from gitmem.graph.targets import called_as
+    from gitmem.graph.targets import called_as, subject_at
 
     snapshot = workspace.present()
     finder = Finder(snapshot, workspace.facts, workspace.parsers)
@@ -218,9 +218,9 @@ def _callers(workspace: Workspace, target: str) -> PartialCallers:
         raise NotYet
     subject = _subject(place)
     with OnDemandGraph(workspace, snapshot, use_stored=False) as graph:
-        sites = graph.callers(subject.path, subject.name, subject.line)
-    if sites:
-        return PartialCallers(subject, sites)
+        uses = graph.uses(subject_at(place))
+    if uses.callers:
+        return PartialCallers(subject, uses)
 
     lines_by_path = _lines_like_calls(snapshot, called_as(subject.name), subject.path)
     paths = sorted(

@@ -9,7 +9,7 @@ from gitmem.asking.reading import Code, Commit, Number, Words, read_target
 from gitmem.asking.report import AskedReport
 from gitmem.errors import GitmemError
 from gitmem.git.repository import NO_COMMITS
-from gitmem.graph.called_by import called_by
+from gitmem.graph.called_by import find_uses
 from gitmem.history.answer_cache import cached_answer
 from gitmem.history.report import why_report
 from gitmem.index.narrowing import narrow_searches
@@ -17,7 +17,6 @@ from gitmem.memory.files.scopes import are_recalled
 
 if TYPE_CHECKING:
     from gitmem.git.snapshot import Snapshot
-    from gitmem.graph.report import Caller
     from gitmem.history.answer import Answer
     from gitmem.progress import Progress
     from gitmem.store.keywords import Keywords
@@ -85,11 +84,15 @@ def _why_code(
         answer = history()
         memories, left_out = [], 0
 
-    callers: list[Caller] | None = []
-    if not answer.target.is_deleted:
-        callers = called_by(workspace, snapshot, answer.report["symbol"], progress)
+    uses = find_uses(workspace, snapshot, answer, progress)
     report = why_report(
-        answer.report, called_by=callers, memories=memories, more_memories=left_out, saved=None
+        answer.report,
+        called_by=uses.callers,
+        references=uses.references,
+        named_in=uses.named_in,
+        memories=memories,
+        more_memories=left_out,
+        saved=None,
     )
     return cast(AskedReport, report)
 

@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
+from gitmem.cards import mentions
 from gitmem.cards.budget import Listing, fit_listings
-from gitmem.cards.card import HintRow, Row, Section, Span, and_more, counted, located, tag
+from gitmem.cards.card import ALWAYS, HintRow, Row, Section, Span, and_more, counted, located, tag
 from gitmem.graph.report import (
     Callee,
     CalleesReport,
@@ -14,6 +15,7 @@ from gitmem.graph.report import (
     CallSite,
     Mention,
     Subject,
+    Uses,
 )
 from gitmem.text import clip
 
@@ -25,6 +27,7 @@ _MAX_GUESSES = 2
 _MAX_CALL_LINES = 6
 _CALLERS_IN_WHY = 6
 _CALL_LINES_IN_WHY = 3
+_FILES_IN_WHY = 3
 _CALLED_KINDS = ("function", "method", "class", "file", "test")
 # How a call was resolved, where the report's own word would not do.
 _HOW = {"name": "by name alone", "passed": "", "fixture": "as a fixture"}
@@ -55,6 +58,7 @@ def place(path: str, line: int) -> Span:
 
 def callers_card(report: CallersReport, *, everything: bool = False) -> list[Row]:
     sure, unsure = _split_by_certainty(report["callers"])
+    other_lines = mentions.other_line_rows(report["named_in"], everything=everything)
     return lay_out_listings(
         [
             Section("", [_heading(report["symbol"]), *_related_rows(report, everything)]),
@@ -67,7 +71,7 @@ def callers_card(report: CallersReport, *, everything: bool = False) -> list[Row
                 "NAMED IN FILES WHOSE CALLS COULD NOT BE READ", report["unread"], Priorities(0.5, 2)
             ),
             _mentions(report, has_sure_callers=bool(sure)),
-            Section("", [*_caveat_rows(report), *_namesake_rows(report["see_also"])]),
+            Section("", [*_caveat_rows(report), *_namesake_rows(report["see_also"]), *other_lines]),
         ],
         everything=everything,
     )
@@ -161,17 +165,17 @@ def _callers(
 
 
 def _mentions(report: CallersReport, *, has_sure_callers: bool) -> Listing:
-    """List the lines that name the symbol without calling it. They matter less beside calls."""
+    """List the lines that name the symbol and are no known call. They matter less beside calls."""
     kind = report["symbol"]["kind"]
-    title = "POSSIBLY READ BY" if kind == "property" else "NAMED, BUT NOT CALLED"
+    title = "POSSIBLY READ BY" if kind == "property" else "NAMED IN"
     if has_sure_callers and kind in _CALLED_KINDS:
-        return _lines(title, report["mentions"], Priorities(12, 4))
+        return _lines(title, report["mentions"], Priorities(4, 4))
     return _lines(title, report["mentions"], Priorities(2, 1))
 
 
-def _lines(title: str, mentions: Sequence[Mention], priorities: Priorities) -> Listing:
-    listing = Listing(f"{title} ({counted(len(mentions), 'line')})", "line")
-    for number, mention in enumerate(mentions):
+def _lines(title: str, lines: Sequence[Mention], priorities: Priorities) -> Listing:
+    listing = Listing(f"{title} ({counted(len(lines), 'line')})", "line")
+    for number, mention in enumerate(lines):
         where = Span(f"{mention['path']}:{mention['line']}  ", "path")
         priority = priorities.of(number)
         listing.add(Row(where, mention["text"], indent=2, priority=priority, wraps=False))
@@ -194,23 +198,32 @@ def _related_rows(report: CallersReport, everything: bool) -> Iterator[Row]:
 
 
 def _caveat_rows(report: CallersReport) -> Iterator[Row]:
-    is_named_value = report["mentions"] and report["symbol"]["kind"] not in _CALLED_KINDS
-    if report["unread"]:
+    if cause := report["not_followed"]:
+        outcome = "Only its name was looked for"
+        if not report["mentions"]:
+            outcome = "No other line names it"
+        yield Row(Span(f"{outcome}. Its calls are not followed: {cause}.", "warning"))
+    elif report["unread"]:
         advice = "Reading some files failed, so callers may be missing; `gitmem doctor` says why."
         yield Row(Span(advice, "warning"))
     elif report["by_name_alone"]:
         caveat = "In this language calls are found by name alone, so some may be missing."
         yield Row(Span(caveat, "dim" if report["callers"] else "warning"))
-    elif not (report["callers"] or is_named_value):
+    elif report["callers"]:
+        return
+    elif report["references"]:
+        yield Row(Span("It is not called directly. What it is passed to may call it.", "warning"))
+    elif not report["mentions"]:
         yield Row(Span(f"No callers were found. {_how_else_it_is_used(report)}", "warning"))
+    elif report["symbol"]["kind"] in _CALLED_KINDS:
+        advice = "No call of it could be resolved, but the lines above name it, and may use it."
+        yield Row(Span(advice, "warning"))
 
 
 def _how_else_it_is_used(report: CallersReport) -> str:
     name = report["symbol"]["name"].rpartition(".")[2]
     if report["symbol"]["kind"] not in _CALLED_KINDS:
         return "Nor does other code name it."
-    if report["references"]:
-        return "What it is passed to may call it."
     if name.startswith("__") and name.endswith("__"):
         return "The language itself may call it."
     if bases := report["library_bases"]:
@@ -269,12 +282,12 @@ def _possible_callees(sites: Sequence[Callee], everything: bool) -> Listing:
     return listing
 
 
-def called_by_section(sites: Sequence[Caller] | None, name: str, *, everything: bool) -> Section:
-    """List the callers of `name` in brief. `sites` is None if they were not looked up."""
-    if sites is None:
+def called_by_section(uses: Uses, name: str, *, everything: bool) -> Section:
+    """List the callers of `name` in brief, and then what else may use it."""
+    if uses.callers is None:
         hint = Span(f"not looked up here: gitmem callers {shlex.quote(name)}", "dim")
         return Section("", [Row(Span("CALLED BY  ", "bold"), hint, priority=2)])
-    calls_by_caller = _group(sites, _caller_of)
+    calls_by_caller = _group([*uses.callers, *uses.references], _caller_of)
     firsts = [calls[0] for calls in calls_by_caller.values()]
     product, tests = _outside_tests(firsts), _in_tests(firsts)
     if everything:
@@ -288,13 +301,38 @@ def called_by_section(sites: Sequence[Caller] | None, name: str, *, everything: 
         calls = calls_by_caller[_caller_of(first)]
         lines = _line_numbers(calls if everything else calls[:_CALL_LINES_IN_WHY])
         spans = [Span(clip(first["symbol"], MAX_NAME)), tag(f"{first['path']}:{lines}", "path")]
-        if not _is_sure(first):
+        if first["certainty"] == "reference":
+            spans.append(tag("passes it on"))
+        elif not _is_sure(first):
             spans.append(tag("possibly"))
         rows.append(Row(*spans, indent=2, priority=2.5 * number + 1.9))
     if firsts and not shown:
         remark = f"matched by name alone: gitmem callers {shlex.quote(name)}"
         rows.append(Row(Span(remark, "dim"), indent=2, priority=1.9))
-    return Section(f"CALLED BY ({_count_callers(product, tests)})", rows)
+    rows += _named_in_rows(uses, has_callers=bool(firsts), everything=everything)
+    counts = [_count_callers(product, tests)] if firsts else []
+    if named := mentions.count_lines(mentions.may_use(uses.named_in)):
+        counts.append(f"named on {counted(named, 'other line' if firsts else 'line')}")
+    if not counts:
+        return Section("", rows)
+    title = "CALLED BY" if firsts else "POSSIBLY USED BY"
+    return Section(f"{title} ({', '.join(counts)})", rows)
+
+
+def _named_in_rows(uses: Uses, *, has_callers: bool, everything: bool) -> list[Row]:
+    files = mentions.may_use(uses.named_in)
+    rows = []
+    for number, file in enumerate(files if everything else files[:_FILES_IN_WHY]):
+        priority = 2.5 * number + 1.9
+        if has_callers:
+            priority += 1.5
+        elif number == 0:
+            priority = ALWAYS  # or the symbol would seem unused
+        spans = mentions.file_spans(file, everything=everything)
+        rows.append(Row(Span("named in ", "dim"), *spans, indent=2, priority=priority))
+    if everything:
+        rows += mentions.other_line_rows(uses.named_in, everything=True)
+    return rows
 
 
 def _count_callers(product: Sequence[Caller], tests: Sequence[Caller]) -> str:

@@ -6,6 +6,7 @@ Every card here takes `everything`, so that the command line can call them alike
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from gitmem.cards import mentions
 from gitmem.cards.budget import Listing
 from gitmem.cards.callers import MAX_NAME, Priorities, lay_out_listings, place
 from gitmem.cards.card import Row, Section, Span, and_more, counted, tag
@@ -91,7 +92,8 @@ def around_card(report: GraphReport, *, everything: bool = False) -> list[Row]:
     outermost = min(roots, key=lambda node: (node["line"], node["kind"] != "file"))
     heading = [Row(*_name_and_place(outermost)), *_unread_rows(report)]
     if not report["edges"]:
-        heading.append(Row("No calls to or from it were found."))
+        advice = "`gitmem callers` lists the lines that name it."
+        heading.append(Row(f"No call to or from it could be resolved. {advice}"))
     parts: list[Section | Listing] = [
         Section("", heading),
         _tree("CALLED BY", report, upwards=True),
@@ -173,10 +175,14 @@ def impact_card(report: ImpactReport, *, everything: bool = False) -> list[Row]:
     closing = _unread_rows(report)
     if not (root_ids or report["removed"] or report["other_files"]):
         closing.append(Row("No code has changed."))
+    elif root_ids and not tests and mentions.may_use(report["named_in"]):
+        doubt = "A test may reach it through the lines that name it or its callers"
+        closing.append(Row(Span(f"{doubt}, which were not followed.", "warning")))
     elif root_ids and not (tests or report["unread_files"]):
         what = "No test was" if reached else "Neither a test nor other code was"
         doubt = "Calls by a library, by the language or by a computed name are not seen."
         closing.append(Row(Span(f"{what} found to reach it. {doubt}", "warning")))
+    closing += mentions.other_line_rows(report["named_in"], everything=everything)
 
     parts: list[Section | Listing] = [
         start,
@@ -185,10 +191,23 @@ def impact_card(report: ImpactReport, *, everything: bool = False) -> list[Row]:
         _reached("POSSIBLY FROM", report, _only(reached, "possible"), Priorities(4, 4)),
         _tests("TESTS", _only(tests, "resolved"), Priorities(1, 2), everything),
         _tests("POSSIBLY THESE TESTS", _only(tests, "possible"), Priorities(4, 5), everything),
+        _named_in(report, everything),
         other_files,
         Section("", closing),
     ]
     return lay_out_listings(parts, everything=everything)
+
+
+def _named_in(report: ImpactReport, everything: bool) -> Listing:
+    """List the lines that may use a symbol in a way that the graph does not show."""
+    files = mentions.may_use(report["named_in"])
+    count = counted(sum(len(file["lines"]) for file in files), "line")
+    listing = Listing(f"ALSO NAMED IN, BUT NOT FOLLOWED ({count})", "line")
+    for number, file in enumerate(files):
+        spans = mentions.file_spans(file, everything=everything)
+        name = tag(f"→ {clip(file['symbol'], MAX_NAME)}")
+        listing.add(Row(*spans, name, indent=2, priority=2 + 3 * number), count=len(file["lines"]))
+    return listing
 
 
 def _only(nodes: list[GraphNode], certainty: str) -> list[GraphNode]:

@@ -22,6 +22,7 @@ from gitmem.cards.card import (
 from gitmem.cards.why_change import BRIEF, ROOMY, WHOLE, Limits, describe
 from gitmem.cards.why_entries import Entries, doc_summary
 from gitmem.cards.why_lines import asked_section, lines_screen
+from gitmem.graph.report import Uses
 from gitmem.history.changes import relocates
 from gitmem.history.model_summary import has_reason, own_memories
 from gitmem.history.report import Author, ChangeReport, RevertReport, WhyReport
@@ -105,11 +106,17 @@ class _Screen(Entries):
             self._comments(),
             self.tests(),
             self._mentions(),
-            called_by_section(
-                self.report["called_by"], self.symbol["name"], everything=self.everything
-            ),
+            self._uses(),
             Section("", list(self._coverage_rows())),
         ]
+
+    def _uses(self) -> Section:
+        report = self.report
+        uses = Uses(report["called_by"], report["references"], report["named_in"])
+        section = called_by_section(uses, self.symbol["name"], everything=self.everything)
+        if report["deleted"] and section.title:
+            return Section("THE NAME IS STILL THERE, PERHAPS FOR SOMETHING ELSE", section.rows)
+        return section
 
     def _heading(self) -> Section:
         symbol = self.symbol

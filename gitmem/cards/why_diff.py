@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from gitmem.cards import markdown
+from gitmem.cards import markdown, mentions
 from gitmem.cards.budget import byte_length, fit
 from gitmem.cards.card import (
     HintRow,
@@ -26,6 +26,7 @@ from gitmem.history.messages import explains, repeats
 from gitmem.text import clip
 
 if TYPE_CHECKING:
+    from gitmem.graph.report import NamedIn
     from gitmem.history.report import ChangeReport
     from gitmem.memory.reports import MemoryReport
     from gitmem.review.report import (
@@ -83,7 +84,15 @@ def review_markdown(report: DiffReport, *, everything: bool = False) -> str:
     """
     shared = [memory for memory in report["memories"] if memory["scope"] == "shared"]
     decisions = [each for each in report["decisions"] if each["memory"]["scope"] == "shared"]
-    card = _Card({**report, "memories": shared, "decisions": decisions}, everything)
+    # A count of imports and comments is not worth a comment on every pull request.
+    named_in = mentions.may_use(report["named_in"])
+    public: DiffReport = {
+        **report,
+        "memories": shared,
+        "decisions": decisions,
+        "named_in": named_in,
+    }
+    card = _Card(public, everything)
     warnings = [f"Warning: {warning}." for warning in report["warnings"]]
     budget = _MAX_MARKDOWN if everything else _MARKDOWN_BUDGET
     text = markdown.render(*card.fit(budget, warnings))
@@ -171,6 +180,25 @@ def _warned_and_stale(report: DiffReport) -> tuple[list[Decided], list[MemoryRep
     return warned, [memory for memory in report["memories"] if memory["id"] not in warned_ids]
 
 
+def _named_by_symbol(report: DiffReport) -> tuple[list[list[NamedIn]], list[list[NamedIn]]]:
+    """Group the lines that may use a symbol: those of names that are gone, and the others."""
+    by_symbol: dict[str, list[NamedIn]] = {}
+    for file in mentions.may_use(report["named_in"]):
+        by_symbol.setdefault(file["symbol"], []).append(file)
+    lost = [files for files in by_symbol.values() if _is_gone(report, files[0]["symbol"])]
+    return lost, [files for files in by_symbol.values() if files not in lost]
+
+
+def _is_gone(report: DiffReport, name: str) -> bool:
+    """Tell whether a symbol, or the one that held it, is removed or renamed."""
+    for touched in report["symbols"]:
+        if "renamed" in touched["changes"] and name == touched["old_symbol"]:
+            return True
+        if "removed" in touched["changes"] and f"{name}.".startswith(f"{touched['symbol']}."):
+            return True
+    return False
+
+
 class _Card:
     def __init__(self, report: DiffReport, everything: bool) -> None:
         self._report = report
@@ -184,8 +212,10 @@ class _Card:
         undone = [reversal for reversal in reversals if reversal["kind"] != "reapplies"]
         tests = _tests_by_file(report["tests"])
         decisions, stale = _warned_and_stale(report)
+        lost, changed = _named_by_symbol(report)
         add = self._add_section
         add("LEFT BEHIND", report["broken"], self._broken_rows, priority=1, most=5)
+        add("GONE, BUT STILL NAMED", lost, self._named_rows, priority=1.5, most=5)
         add("DECIDED ON THESE LINES", decisions, self._decision_rows, priority=1, most=4)
         add("TRIED AND REVERTED BEFORE", reapplied, self._reapplied_rows, priority=1, most=3)
         add("UNDOES AN EARLIER CHANGE", undone, self._undone_rows, priority=2, most=3)
@@ -201,6 +231,7 @@ class _Card:
             most=3,
         )
         add("CALLERS NOT IN THE DIFF", report["callers"], self._caller_rows, priority=5, most=3)
+        add("ALSO NAMED IN", changed, self._named_rows, priority=5.5, most=3)
         add("TESTS THAT REACH IT", tests, self._test_rows, priority=5, most=3)
 
     def _add_section(
@@ -236,6 +267,7 @@ class _Card:
                 sections.append(section)
         footer = [Row(_dim(warning)) for warning in warnings]
         footer += self._not_looked_at_rows()
+        footer += self._other_line_rows()
         return [*sections, Section("", footer)], kept.union(footer)
 
     def _left_out_row(self, count: int, *, is_after_some: bool) -> Row:
@@ -245,6 +277,19 @@ class _Card:
         if self._everything:
             return _row(_dim(f"{remark} (--json)"))
         return HintRow(remark, indent=2)
+
+    def _other_line_rows(self) -> list[Row]:
+        named_in = self._report["named_in"]
+        if not mentions.others(named_in):
+            return []
+        remark = mentions.describe_others(named_in)
+        if not self._everything:
+            return [HintRow(remark, ending=".")]
+        files = mentions.others(named_in)
+        rows = [_row(*mentions.file_spans(file, everything=False)) for file in files[:_MANY]]
+        if len(files) > _MANY:
+            rows.append(self._left_out_row(len(files) - _MANY, is_after_some=True))
+        return [Row(_dim(f"{remark}:")), *rows]
 
     def _not_looked_at_rows(self) -> list[Row]:
         left_out = self._report["left_out"]
@@ -396,6 +441,16 @@ class _Card:
                 unsure.append(name)
         callers = _sure_then_possible(sure, unsure, self._name_list)
         yield _row(_name(reach["symbol"]), "  ← ", *callers, priority=priority)
+
+    def _named_rows(self, files: list[NamedIn], priority: float) -> Iterator[Row]:
+        spans = [_name(files[0]["symbol"]), Span("  ← ")]
+        for number, file in enumerate(files[: self._most_listed]):
+            if number:
+                spans.append(Span(", "))
+            spans += mentions.file_spans(file, everything=False)
+        if len(files) > self._most_listed:
+            spans.append(_dim(f", and {counted(len(files) - self._most_listed, 'more file')}"))
+        yield _row(*spans, priority=priority)
 
     def _test_rows(self, tests: list[AffectedTest], priority: float) -> Iterator[Row]:
         named = [test for test in tests if test["symbol"] != TOP_LEVEL]

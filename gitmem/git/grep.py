@@ -8,7 +8,7 @@ from typing import NamedTuple
 from callgraph.languages import language_of
 from callgraph.notebook import has_notebook_name
 from gitmem.git.commits import raw_diff
-from gitmem.git.process import decode, encode, escape_pattern
+from gitmem.git.process import decode, encode, escape_pattern, literal
 from gitmem.git.repository import Repository
 
 # By path: the matching lines, each with its number.
@@ -17,6 +17,7 @@ Lines = dict[str, list[tuple[int, str]]]
 _FEW_WORDS = 3
 # Windows allows a command 32,767 characters.
 _BLOBS_AT_ONCE = 450
+_MAX_PATHSPECS = 100
 # No UTF-8 holds this byte, and every UTF-16 or UTF-32 file starts with it, or with a neighbour.
 _WIDE_MARK = b"\xff"
 _PROSE = (".md", ".markdown", ".rst", ".txt", ".adoc")
@@ -25,7 +26,7 @@ _HIT = re.compile(rb"Binary file ([^\0]*?) matches\n|([^\0]*)\0(\d+)\0([^\n]*)\n
 
 class Hits(NamedTuple):
     lines: Lines
-    # These may hold a word too, but must be decoded before anyone can say where.
+    # These may hold a word too, and must be decoded before anyone can be sure where.
     undecoded: set[str]
 
 
@@ -37,26 +38,31 @@ def search(
     *,
     live: bool,
     require_all: bool,
+    every_file: bool = False,
 ) -> Hits:
     """Find the lines that hold any of the words. With `require_all`, a file must hold them all.
 
-    If `live`, the result for an edited file may be that of either version.
+    If `live`, the result for an edited file may be that of either version. Of the files that git
+    takes for binary, only code and prose are looked at, unless `every_file` is set.
     """
-    grep = _Grep(repository, words, require_all)
-    if live and _disk_will_do(repository):
-        matches = grep.run("--", *pathspecs)
-    elif repository.partial_packs() and repository.objects.lacking(commit):
-        # Git would stop at the first file that it lacks.
-        matches = grep.in_blobs(_present_blobs(repository, commit, pathspecs))
-    else:
-        matches = grep.in_commit(commit, pathspecs)
+
+    def run(grep: _Grep, pathspecs: Sequence[str]) -> Iterator[_Match]:
+        if live and _disk_will_do(repository):
+            return grep.run("--", *pathspecs)
+        if repository.partial_packs() and repository.objects.lacking(commit):
+            # Git would stop at the first file that it lacks.
+            return grep.in_blobs(_present_blobs(repository, commit, pathspecs))
+        return grep.in_commit(commit, pathspecs)
 
     lines: Lines = {}
     undecoded = set()
-    for path, number, text in matches:
+    binary = set()
+    for path, number, text in run(_Grep(repository, words, require_all), pathspecs):
         if not number:  # binary to git: it is in UTF-16, or an attribute says so
             if language_of(path) or path.lower().endswith(_PROSE):
                 undecoded.add(path)
+            else:
+                binary.add(path)
             continue
         if has_notebook_name(path):  # the word may stand in an output, and the line is JSON
             undecoded.add(path)
@@ -65,9 +71,20 @@ def search(
         if "\ufffd" in line or "\r" in line:
             undecoded.add(path)
         lines.setdefault(path, []).append((int(number), line))
-    for path in undecoded:
-        lines.pop(path, None)
+    if every_file and binary:
+        # Most are images, which only the mark of UTF-16 has matched.
+        grep = _Grep(repository, words, require_all, with_wide_mark=False)
+        undecoded.update(path for path, _, _ in run(grep, _by_extension(binary)) if path in binary)
     return Hits(lines, undecoded)
+
+
+def _by_extension(paths: Collection[str]) -> list[str]:
+    """Make a few pathspecs that match these files, and others of their kinds."""
+    pathspecs = set()
+    for path in paths:
+        extension = path.rpartition(".")[2]
+        pathspecs.add(f"*{extension}" if extension.isalnum() else literal(path))
+    return sorted(pathspecs) if len(pathspecs) <= _MAX_PATHSPECS else []
 
 
 # A path, a line's number and its text. The last two are empty for a binary file.
@@ -77,9 +94,16 @@ _Match = tuple[str, bytes, bytes]
 class _Grep:
     """One search, which can be run over files on disk, a commit or blobs."""
 
-    def __init__(self, repository: Repository, words: Collection[str], require_all: bool) -> None:
+    def __init__(
+        self,
+        repository: Repository,
+        words: Collection[str],
+        require_all: bool,
+        *,
+        with_wide_mark: bool = True,
+    ) -> None:
         self._repository = repository
-        self._options, self._patterns = _patterns(words, require_all)
+        self._options, self._patterns = _patterns(words, require_all, with_wide_mark)
 
     def run(self, *where: str) -> Iterator[_Match]:
         accept = [0, 1]
@@ -110,7 +134,9 @@ class _Grep:
                     yield path, number, text
 
 
-def _patterns(words: Collection[str], require_all: bool) -> tuple[list[str], bytes]:
+def _patterns(
+    words: Collection[str], require_all: bool, with_wide_mark: bool
+) -> tuple[list[str], bytes]:
     """Return git's options and the patterns for its input.
 
     They are no arguments, as those are limited in length, and on Windows must be Unicode.
@@ -122,7 +148,8 @@ def _patterns(words: Collection[str], require_all: bool) -> tuple[list[str], byt
         legacy = word.encode("cp1252", "ignore")
         if not legacy.isascii():
             spellings.append(legacy)
-    spellings.append(_WIDE_MARK)
+    if with_wide_mark:
+        spellings.append(_WIDE_MARK)
     if len(words) <= _FEW_WORDS:
         return ["-F"], b"\n".join(spellings)
     # Slower than one plain search, but git would make one for each word.

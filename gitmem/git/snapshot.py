@@ -120,7 +120,7 @@ class Snapshot:
         # When it was made, by the monotonic clock.
         self.taken = time.monotonic()
         self._sizes: dict[str, int] = {}
-        # Tells which files of code and prose may hold some words, or None if any may.
+        # Tells which files may hold some words, or None if any may.
         self.may_hold: Callable[[Collection[str]], Collection[str] | None] = lambda _: None
         self._early_status: _EarlyStatus | None = None
 
@@ -284,18 +284,32 @@ class Snapshot:
         return {path for path, value in values.items() if value in ("set", "true")}
 
     def grep(
-        self, words: Collection[str], paths: Iterable[str] = (), *, require_all: bool = False
+        self,
+        words: Collection[str],
+        paths: Iterable[str] = (),
+        *,
+        require_all: bool = False,
+        every_file: bool = False,
     ) -> Lines:
         """Find the numbered lines that hold any of these whole words, by path.
 
-        `paths` only saves work: edited files are searched wherever they are.
+        `paths` only saves work: edited files are searched wherever they are. `every_file` adds
+        the text that an attribute marks as binary, which may take a second search.
         """
-        pathspecs = self._pathspecs_for(words, paths) + _NOT_MEMORIES
         hits = search(
-            self.repository, self.commit, words, pathspecs, live=self.live, require_all=require_all
+            self.repository,
+            self.commit,
+            words,
+            self._pathspecs_for(words, paths) + _NOT_MEMORIES,
+            live=self.live,
+            require_all=require_all,
+            every_file=every_file,
         )
-        by_path = {path: lines for path, lines in hits.lines.items() if path not in self.edits}
+        by_path = hits.lines
         for path in sorted({*self.edits, *hits.undecoded, *self._notebooks_escaping(words)}):
+            if path in by_path and self._is_oversized(path):
+                continue  # git's lines are all that is to be had
+            by_path.pop(path, None)
             if lines := _grep_text(self.text(path), words, require_all):
                 by_path[path] = lines
         return by_path
@@ -310,6 +324,12 @@ class Snapshot:
             self.repository, self.commit, spellings, notebooks, live=self.live, require_all=False
         )
         return hits.undecoded
+
+    def _is_oversized(self, path: str) -> bool:
+        if path in self.edits:
+            entry = self.edits[path]
+            return entry is not None and entry.unreadable == "oversized"
+        return path in self.files and self.size(path) > MAX_FILE_BYTES
 
     def _pathspecs_for(self, words: Collection[str], paths: Iterable[str]) -> list[str]:
         holders = self.may_hold(words)

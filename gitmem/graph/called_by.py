@@ -4,50 +4,46 @@ This is apart from `on_demand` so that a remembered answer does not have to impo
 """
 
 import os
-from typing import NamedTuple
 
 from gitmem import __version__
 from gitmem.git.snapshot import Snapshot
-from gitmem.graph.report import Caller
-from gitmem.history.report import SymbolReport
+from gitmem.graph.report import Subject, Uses
+from gitmem.history.answer import Answer
 from gitmem.progress import Progress
 from gitmem.store.digest import digest
 from gitmem.store.memo import Memo
 from gitmem.workspace import Workspace
 
-
-class _Answer(NamedTuple):
-    # None if finding them would take long, or could miss some.
-    callers: list[Caller] | None
+_USES = Memo("called by", Uses._make, version=2)
 
 
-_CALLED_BY = Memo("called by", _Answer._make)
-
-
-def called_by(
-    workspace: Workspace,
-    snapshot: Snapshot,
-    symbol: SymbolReport,
-    progress: Progress,
-) -> list[Caller] | None:
-    """Find a symbol's callers. Returns None if that would take long, or could miss some."""
-    if symbol["kind"] in ("file", "lines", "test"):
-        return []
-    place = symbol["path"], symbol["name"], symbol["start_line"]
+def find_uses(workspace: Workspace, snapshot: Snapshot, answer: Answer, progress: Progress) -> Uses:
+    """Find the callers of an answer's symbol, and the other lines that name it."""
+    symbol = answer.target.subject
+    if symbol.kind in ("file", "lines", "test"):
+        return Uses([])
+    is_deleted = answer.target.is_deleted
+    place = symbol.path, symbol.name, symbol.start_line, is_deleted
     state = snapshot.commit, snapshot.edits, snapshot.repository.partial_packs()
     key = digest(__version__, place, state, workspace.settings.redact_patterns)
     has_graph = snapshot.live and os.path.exists(workspace.cache.graph)
-    if known := _CALLED_BY.get(workspace.facts, key, has_graph):
-        return known.callers
+    if known := _USES.get(workspace.facts, key, has_graph):
+        return known
     from gitmem.graph.on_demand import OnDemandGraph
     from gitmem.graph.unread import describe_unread
 
+    subject = Subject(
+        name=symbol.name,
+        path=symbol.path,
+        start_line=symbol.start_line,
+        end_line=symbol.end_line,
+        kind=symbol.kind,
+    )
     with OnDemandGraph(workspace, snapshot, use_stored=has_graph) as graph:
-        found = graph.callers(*place)
+        found = graph.uses_of_removed(subject) if is_deleted else graph.uses(subject)
+    uses = Uses._make(workspace.redacted(list(found)))
     if graph.unread:
         progress.say(workspace.redacted(describe_unread(sorted(graph.unread))))
-        return None
-    found = workspace.redacted(found)
-    if found is not None or not has_graph:  # an indexer may be at work
-        _CALLED_BY.put(workspace.facts, key, has_graph, value=_Answer(found))
-    return found
+    elif uses.callers is not None or not has_graph:  # an indexer may be at work
+        _USES.put(workspace.facts, key, has_graph, value=uses)
+    return uses

@@ -3,20 +3,39 @@
 from collections.abc import Sequence
 from functools import cache
 
+from callgraph import program as op
 from callgraph.languages import LANGUAGES
 from callgraph.links import Link, Links, Node
 from callgraph.resolution import IMPLEMENTS, INHERITS, OVERRIDES, REFERENCE, RESOLVED
 from callgraph.text import split_lines
 from gitmem.git.snapshot import Snapshot
-from gitmem.graph.mentions import find_mentions
-from gitmem.graph.report import Callee, CalleesReport, CallersReport, CallSite, Mention, Relative
+from gitmem.graph.mentions import (
+    MentionLine,
+    Mentions,
+    Position,
+    Sought,
+    describe_by_file,
+    worth_listing,
+)
+from gitmem.graph.report import (
+    Callee,
+    CalleesReport,
+    CallersReport,
+    CallSite,
+    Mention,
+    Relative,
+    Subject,
+)
 from gitmem.graph.sites import caller_of, rank_links
-from gitmem.graph.targets import Target, called_as, in_tests, name_of, place_of, subject_of
-from gitmem.graph.unread import unread_lines
+from gitmem.graph.targets import Target, in_tests, name_of, place_of, subject_of
+from gitmem.index.skips import CREDENTIAL, IGNORE_FILE, skipped_by_path
+from gitmem.privacy.redact import redact
 from gitmem.privacy.source import redact_source
 
 _REVERSED = {OVERRIDES: "overridden by", IMPLEMENTS: "implemented by", INHERITS: "inherited by"}
 _MAX_TEXT = 160
+# A longer line is minified, and redacting its file takes longer than the quote is worth.
+_MAX_QUOTED_LINE = 20_000
 
 
 class Calls:
@@ -31,19 +50,49 @@ class Calls:
     def callers(self, target: Target, unread_files: Sequence[str]) -> CallersReport:
         node = target.node
         sites = [self._site(link) for link in rank_links(self._links, self._links_to(node))]
-        call_lines = {(site["path"], site["line"]) for site in sites}
-        naming_lines = find_mentions(self._snapshot, self._links, [node])[node]
-        other_lines = [place for place in naming_lines if place not in call_lines]
+        shown = {(site["path"], site["line"]) for site in sites}
+        symbols = self._sought_for(node)
+        search = Mentions(self._snapshot, symbols)
+        mentions: dict[Position, Mention] = {}
+        named_in = []
+        for sought in symbols:
+            lines = search.of(sought, self._links, shown)
+            if node.kind == "file":
+                lines = [line for line in lines if line.path != node.path]
+            named_in += describe_by_file(sought, lines, has_callers=bool(sites))
+            for mention in self._quote_all(sought, worth_listing(lines, has_callers=bool(sites))):
+                mentions.setdefault((mention["path"], mention["line"]), mention)
+        unread = set(unread_files)
         return CallersReport(
             symbol=subject_of(node),
             callers=[site for site in sites if site["certainty"] != REFERENCE],
             references=[site for site in sites if site["certainty"] == REFERENCE],
             related=self._relatives(node),
             library_bases=self._links.library_bases(node),
-            mentions=self._mentions(node, other_lines),
-            unread=self._mentions(node, self._unread_lines(node, unread_files)),
+            mentions=[mention for mention in mentions.values() if mention["path"] not in unread],
+            unread=[mention for mention in mentions.values() if mention["path"] in unread],
+            named_in=named_in,
+            not_followed=None,
             by_name_alone=LANGUAGES[node.family].is_light,
             see_also=target.see_also,
+        )
+
+    def mentions_only(self, subject: Subject, cause: str) -> CallersReport:
+        """List the lines that name a symbol which, for this cause, the graph lacks."""
+        sought = Sought.of_subject(subject)
+        lines = Mentions(self._snapshot, [sought]).of(sought, self._links)
+        return CallersReport(
+            symbol=subject,
+            callers=[],
+            references=[],
+            related=[],
+            library_bases=[],
+            mentions=self._quote_all(sought, worth_listing(lines, has_callers=False)),
+            unread=[],
+            named_in=describe_by_file(sought, lines, has_callers=False),
+            not_followed=cause,
+            by_name_alone=False,
+            see_also=[],
         )
 
     def callees(self, target: Target) -> CalleesReport:
@@ -68,20 +117,30 @@ class Calls:
             relatives.append(Relative(**place_of(replacement), relation=_REVERSED[kind]))
         return relatives
 
-    def _mentions(self, node: Node, places: list[tuple[str, int]]) -> list[Mention]:
+    def _sought_for(self, node: Node) -> list[Sought]:
+        """List whose names to look for: for a file, those that it offers to other files."""
+        if node.kind != "file":
+            return [Sought.of_node(node)]
+        members = self._links.in_file(node.path)
         return [
-            Mention(path=path, line=line, text=self._quote(path, line, node.name))
-            for path, line in places
+            Sought.of_node(member)
+            for member in members
+            if "." not in member.qualified and not member.flags & (op.FILE_PRIVATE | op.LOCAL)
         ]
 
-    def _unread_lines(self, node: Node, unread_files: Sequence[str]) -> list[tuple[str, int]]:
-        if not unread_files:
-            return []
-        callees = [node]
-        if node.kind == "file":
-            callees = self._links.in_file(node.path)
-        names = {called_as(callee.qualified) for callee in callees if callee.qualified}
-        return unread_lines(self._snapshot, unread_files, names)
+    def _quote_all(self, sought: Sought, mentions: Sequence[MentionLine]) -> list[Mention]:
+        """Quote mentions, but not from files that are kept from gitmem or may hold credentials."""
+        skipped = skipped_by_path(self._snapshot, {mention.path for mention in mentions})
+        quoted = []
+        for path, line, text, _ in mentions:
+            if skipped.get(path) in (IGNORE_FILE, CREDENTIAL) or len(text) > _MAX_QUOTED_LINE:
+                text = ""
+            elif self._lines(path):
+                text = self._quote(path, line, sought.word)
+            else:  # it is oversized, and only git has read it
+                text = _excerpt(redact(text, self._patterns), sought.word)
+            quoted.append(Mention(path=path, line=line, text=text))
+        return quoted
 
     def _links_to(self, node: Node) -> list[Link]:
         """List the calls of a node. For a file, list each line elsewhere that calls into it."""
@@ -112,17 +171,21 @@ class Calls:
         return split_lines(redact_source(source, self._patterns))
 
     def _quote(self, path: str, line: int, name: str) -> str:
-        """Return a line's text. A long one is cut down to the part around the name."""
         text = "".join(self._lines(path)[line - 1 : line])  # empty if the file has shrunk since
-        text = " ".join(text.split())
-        if len(text) <= _MAX_TEXT:
-            return text
-        start = text.find(name) - _MAX_TEXT // 4
-        start = max(0, min(start, len(text) - _MAX_TEXT))
-        end = start + _MAX_TEXT
-        excerpt = text[start:end]
-        if start > 0:
-            excerpt = f"…{excerpt}"
-        if end < len(text):
-            excerpt = f"{excerpt}…"
-        return excerpt
+        return _excerpt(text, name)
+
+
+def _excerpt(line: str, name: str) -> str:
+    """Cut a long line down to the part around the name."""
+    text = " ".join(line.split())
+    if len(text) <= _MAX_TEXT:
+        return text
+    start = text.find(name) - _MAX_TEXT // 4
+    start = max(0, min(start, len(text) - _MAX_TEXT))
+    end = start + _MAX_TEXT
+    excerpt = text[start:end]
+    if start > 0:
+        excerpt = f"…{excerpt}"
+    if end < len(text):
+        excerpt = f"{excerpt}…"
+    return excerpt

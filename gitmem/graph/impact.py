@@ -11,6 +11,7 @@ from callgraph.text import split_lines
 from gitmem.git.comparison import sides
 from gitmem.git.snapshot import Snapshot
 from gitmem.graph.changed_symbols import changed_parts, compare_symbols, outermost
+from gitmem.graph.mentions import Sought
 from gitmem.graph.report import Place, Removal
 from gitmem.graph.targets import in_tests, name_of, node_at
 from gitmem.history.alignment import is_comment
@@ -25,12 +26,14 @@ class Touched(NamedTuple):
     removed: list[Removal]
     # Changed outside any symbol, or in no language whose calls are followed.
     other_files: list[str]
+    # The removed symbols again, as names to look for.
+    lost_names: list[Sought]
 
 
 def touched_by(workspace: Workspace, present: Snapshot, links: Links, revisions: str) -> Touched:
     """Find what `git diff REVISIONS` touches. The nodes are those of the present graph."""
     before, after = sides(present, revisions)
-    touched = Touched(nodes=[], removed=[], other_files=[])
+    touched = Touched(nodes=[], removed=[], other_files=[], lost_names=[])
     reader = Reader(workspace.parsers)
 
     def add_file(path: str) -> bool:
@@ -83,6 +86,7 @@ def _add_changes(touched: Touched, links: Links, path: str, old: Document, new: 
             places.append(Place(symbol=name_of(caller), path=caller.path, line=line))
         removal = Removal(symbol=version.symbol.qualified, path=path, still_named_by=places)
         touched.removed.append(removal)
+        touched.lost_names.extend(Sought.of_removed(path, version))
     return is_covered
 
 

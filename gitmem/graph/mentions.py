@@ -1,102 +1,299 @@
-"""Find lines of code that hold a symbol's name but do not call it, as in reading a property."""
+"""Account for each line that holds a symbol's name, so that none is silently missing.
 
+The call graph explains some of the lines that `git grep -w` finds. The rest are mentions: in a
+template, a string, a config, generated code, or code whose meaning the graph did not work out.
+The patterns here only decide which mentions are listed first. They never drop one.
+"""
+
+import enum
 import re
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple, Self
 
 from callgraph import program as op
+from callgraph.document import Version
 from callgraph.languages import LANGUAGES, family_of, language_of
 from callgraph.links import Links, Node
+from callgraph.resolution import POSSIBLE
+from callgraph.symbols import CALLABLE_KINDS
+from gitmem.git.grep import Lines
 from gitmem.git.snapshot import Snapshot
+from gitmem.graph.report import NamedIn, Subject
 from gitmem.history.alignment import is_comment
 from gitmem.history.overlap import is_import
+from gitmem.history.target import name_parts
 from gitmem.index.roles import is_secondary
+from gitmem.index.sections import is_doc
 
+# A name of several words, or a private one, is seldom also that of something else.
+DISTINCTIVE_NAME = re.compile(r"[a-z\d][A-Z]|[^\W_]_[^\W_]|^_[^_]")
 _PROSE = re.compile(r"`|:\w+:|\b[a-z]+ [a-z]+ [a-z]+ [a-z]+ [a-z]+\b")
 _STRING = re.compile(r"""(?<!\\)"(?:[^"\\]|\\.)*"|(?<![&<\w\\])'(?:[^'\\]|\\.)*' """, re.VERBOSE)
-_NAMES_AT_ONCE = 3  # up to here git searches for plain words, which is far quicker
-_IDENTIFIER = re.compile(r"[\w$]+")
+_WORD = re.compile(r"\w+", re.ASCII)
 _AFTER_RECEIVER = r"(?<=[.>:'\"])"
 _AT_WORD_START = r"(?<![\w$])"
+_UNQUOTED = r"(?<![\w$'\"])"
 _CALL_BRACKET = r"\s*(?:!|<[^()]*>|::<.*>)?\("
+_TEST_TITLE = re.compile(r"""\s*(?:describe|context|it|test)[ (]["'][^"']*["'][\s,()=>{do]*$""")
+_C_PROTOTYPE = re.compile(r"(?!return\b)\w[\w\s*]*[\s*]\w+\s*\(")
+# Git searches for this many plain words far quicker than for a pattern, until it takes many runs.
+_WORDS_AT_ONCE = 3
+_MAX_SEARCHES = 8
+# Patterns are not tried on a longer line, which is data or minified code.
+_MAX_LINE = 1000
+
+# A path and a line's number.
+Position = tuple[str, int]
 
 
-def find_mentions(
-    snapshot: Snapshot, links: Links, nodes: Collection[Node]
-) -> dict[Node, list[tuple[str, int]]]:
-    """List the paths and lines that mention each node: product code first, and its own file."""
-    by_name: dict[str, list[Node]] = {}
-    for node in nodes:
-        if _IDENTIFIER.fullmatch(node.name) or (node.name and LANGUAGES[node.family].is_light):
-            by_name.setdefault(node.name, []).append(node)
-    mentions: dict[Node, list[tuple[str, int]]] = {node: [] for node in nodes}
-    for name, path, line, text in _lines_holding(snapshot, links, sorted(by_name)):
-        for node in by_name[name]:
-            if _is_mention(links, node, path, line, text):
-                mentions[node].append((path, line))
-    for node, places in mentions.items():
-        _sort_places(places, node.path)
-    return mentions
+class Likelihood(enum.IntEnum):
+    """How likely a line is to use the symbol that it names."""
+
+    LIKELY = enum.auto()
+    # An import, a comment, a doc, or what looks like a local variable or a library's method.
+    UNLIKELY = enum.auto()
+    # The graph knows that it defines or calls another symbol of this name.
+    NAMESAKE = enum.auto()
+
+
+class MentionLine(NamedTuple):
+    path: str
+    line: int
+    text: str
+    likelihood: Likelihood
+
+
+class Sought(NamedTuple):
+    """A symbol whose name is looked for."""
+
+    qualified: str
+    # What other code writes to use it.
+    word: str
+    path: str
+    kind: str
+    # The lines of the definition that gives it that word. Empty if it is gone.
+    lines: range
+    # None if the graph lacks it.
+    node: Node | None = None
+
+    @classmethod
+    def of_node(cls, node: Node) -> Self:
+        word = node.name
+        lines = range(node.start_line, node.end_line + 1)
+        scope = node.qualified.removesuffix(word).rstrip(".").rpartition(".")[2]
+        if node.flags & op.CONSTRUCTOR and scope not in ("", word):
+            word, lines = scope, range(0)  # it is called by the name of its class
+        return cls(node.qualified, word, node.path, node.kind, lines, node)
+
+    @classmethod
+    def of_subject(cls, subject: Subject) -> Self:
+        lines = range(subject["start_line"], subject["end_line"] + 1)
+        name = subject["name"]
+        return cls(name, name_parts(name)[-1], subject["path"], subject["kind"], lines)
+
+    @classmethod
+    def of_removed(cls, path: str, version: Version) -> list[Self]:
+        """Describe a symbol that is gone, and the members that went with it."""
+        symbols = [version.symbol]
+        if version.symbol.kind not in CALLABLE_KINDS:
+            symbols += [each for each in version.document.symbols if each.parent == version.index]
+        return [cls(each.qualified, each.name, path, each.kind, range(0)) for each in symbols]
+
+    @property
+    def has_name(self) -> bool:
+        """False for a file, an operator and a test with a description: no word stands for them."""
+        if self.kind in ("file", "test") or " " in self.word:
+            return False
+        return re.search(r"\w", self.word) is not None
+
+
+class Mentions:
+    """Searches every file once for the names of some symbols, and tells what each line may be."""
+
+    def __init__(self, snapshot: Snapshot, symbols: Iterable[Sought]) -> None:
+        self._lines_by_word = _search(snapshot, {each.word for each in symbols if each.has_name})
+
+    def of(
+        self, sought: Sought, links: Links | None, shown: Collection[Position] = ()
+    ) -> list[MentionLine]:
+        """List the lines that name a symbol, the likeliest first.
+
+        Left out are its definition, and the lines that the answer has `shown` in another way.
+        """
+        hits = self._lines_by_word.get(sought.word, {}) if sought.has_name else {}
+        definition = _first_hit(hits, sought.path, sought.lines)
+        namesakes = _namesake_lines(links, sought, hits) if links else Counter()
+        mentions = []
+        for path, lines in hits.items():
+            is_covered = links is not None and _is_covered(links, sought, path)
+            for line, text in lines:
+                if (path, line) in shown or (path, line) == definition:
+                    continue
+                explained = namesakes[path, line]
+                if explained and len(_whole_word(sought.word).findall(text)) <= explained:
+                    likelihood = Likelihood.NAMESAKE
+                elif _looks_like_use(sought, path, text, is_covered):
+                    likelihood = Likelihood.LIKELY
+                else:
+                    likelihood = Likelihood.UNLIKELY
+                mentions.append(MentionLine(path, line, text, likelihood))
+
+        def order(mention: MentionLine) -> tuple[object, ...]:
+            path = mention.path
+            role = is_doc(path), is_secondary(path), path != sought.path
+            return mention.likelihood, role, path, mention.line
+
+        return sorted(mentions, key=order)
+
+
+def worth_listing(mentions: Sequence[MentionLine], *, has_callers: bool) -> list[MentionLine]:
+    """Choose the mentions to list. The others are counted.
+
+    If nothing else shows a symbol to be in use, any line may be the one that does.
+    """
+    likely = [mention for mention in mentions if mention.likelihood == Likelihood.LIKELY]
+    if likely or has_callers:
+        return likely
+    return [mention for mention in mentions if mention.likelihood == Likelihood.UNLIKELY]
+
+
+def describe_by_file(
+    sought: Sought, mentions: Sequence[MentionLine], *, has_callers: bool
+) -> list[NamedIn]:
+    """Group a symbol's mentions by file, with those that are worth listing first."""
+    listed = len(worth_listing(mentions, has_callers=has_callers))
+    groups: dict[tuple[bool, str], list[int]] = {}
+    for number, mention in enumerate(mentions):
+        groups.setdefault((number < listed, mention.path), []).append(mention.line)
+    return [
+        NamedIn(symbol=sought.qualified, path=path, lines=sorted(lines), may_use=may_use)
+        for (may_use, path), lines in groups.items()
+    ]
 
 
 def family_of_path(path: str) -> str:
     return family_of(language_of(path) or "")
 
 
-def _lines_holding(
-    snapshot: Snapshot, links: Links, names: list[str]
-) -> Iterator[tuple[str, str, int, str]]:
-    """Yield the name, path, line number and text wherever a file of the graph holds a name."""
-    for start in range(0, len(names), _NAMES_AT_ONCE):
-        batch = set(names[start : start + _NAMES_AT_ONCE])
-        for path, lines in snapshot.grep(batch).items():
-            if not links.has_file(path):
-                continue
-            for line, text in lines:
-                for name in batch:
-                    if re.search(rf"{_AT_WORD_START}{re.escape(name)}(?![\w$])", text):
-                        yield name, path, line, text
+def _whole_word(word: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w){re.escape(word)}(?!\w)", re.ASCII)
 
 
-def _sort_places(places: list[tuple[str, int]], own_path: str) -> None:
-    def order(place: tuple[str, int]) -> tuple[bool, bool, str, int]:
-        path, line = place
-        return is_secondary(path), path != own_path, path, line
+def _search(snapshot: Snapshot, words: set[str]) -> dict[str, Lines]:
+    """Find the lines that hold each word."""
+    ordered = sorted(words)
+    size = _WORDS_AT_ONCE
+    if len(ordered) > _WORDS_AT_ONCE * _MAX_SEARCHES:
+        size = len(ordered)
+    found: dict[str, Lines] = {word: {} for word in words}
+    for start in range(0, len(ordered), size):
+        batch = ordered[start : start + size]
+        for word, path, line, text in _hits(snapshot, batch):
+            found[word].setdefault(path, []).append((line, text))
+    return found
 
-    places.sort(key=order)
+
+def _hits(snapshot: Snapshot, words: list[str]) -> Iterator[tuple[str, str, int, str]]:
+    plain = {word for word in words if _WORD.fullmatch(word)}
+    others = {word: _whole_word(word) for word in words if word not in plain}
+    for path, lines in snapshot.grep(words, every_file=True).items():
+        for line, text in lines:
+            held = plain.intersection(_WORD.findall(text))
+            held.update(word for word, pattern in others.items() if pattern.search(text))
+            for word in held:
+                yield word, path, line, text
 
 
-def _is_mention(links: Links, node: Node, path: str, line: int, text: str) -> bool:
-    """Tell whether a line that holds a node's name may use that node other than by a call."""
-    if node.family != family_of_path(path):
+def _first_hit(hits: Lines, path: str, lines: range) -> Position | None:
+    """Find the line of a definition that holds its name. Modifiers may come before it."""
+    for line, _ in hits.get(path, ()):
+        if line in lines:
+            return path, line
+    return None
+
+
+def _namesake_lines(links: Links, sought: Sought, hits: Lines) -> Counter[Position]:
+    """Count, for each line, the definitions and the sure uses of other symbols of this name."""
+    counts: Counter[Position] = Counter()
+    for other in links.named(sought.word):
+        if other == sought.node or other.kind in ("file", "test"):
+            continue
+        lines = range(other.start_line, other.end_line + 1)
+        if definition := _first_hit(hits, other.path, lines):
+            counts[definition] += 1
+        for link in links.callers(other, by_name=False):
+            if link.certainty != POSSIBLE:
+                counts[link.caller.path, link.line] += 1
+    return counts
+
+
+def _is_covered(links: Links, sought: Sought, path: str) -> bool:
+    """Tell whether the graph would know of an ordinary call of the symbol in this file."""
+    own_family = sought.node.family if sought.node else family_of_path(sought.path)
+    if not links.has_file(path) or _is_markup(path):
         return False
-    if node.flags & (op.FILE_PRIVATE | op.LOCAL) and path != node.path:
+    return path == sought.path or family_of_path(path) in (own_family, "")
+
+
+def _is_markup(path: str) -> bool:
+    language = language_of(path)
+    return language is not None and LANGUAGES[language].calls == "component"
+
+
+def _looks_like_use(sought: Sought, path: str, text: str, is_covered: bool) -> bool:
+    flags = sought.node.flags if sought.node else 0
+    if flags & (op.FILE_PRIVATE | op.LOCAL) and path != sought.path:
         return False
-    if LANGUAGES[node.family].is_light:  # its query may have missed a call of any form
-        return not (is_comment(text) or (path == node.path and line == node.start_line))
-    is_member = node.kind == "method" or (node.qualified != node.name and path != node.path)
-    text = _without_plain_strings(text, is_member)
-    before = _AT_WORD_START
-    if is_member and not node.flags & op.LOCAL:
-        before = _AFTER_RECEIVER
-    if not re.search(rf"{before}{re.escape(node.name)}(?![\w$]|{_CALL_BRACKET})", text):
+    if is_doc(path):
         return False
-    for definition in links.named(node.name):
-        if definition.path == path and definition.start_line == line:
-            return False
-    return not (is_comment(text) or is_import(text) or _is_prose(text, node.family))
+    is_distinctive = DISTINCTIVE_NAME.search(sought.word) is not None
+    if len(text) > _MAX_LINE:
+        return is_distinctive
+    if is_comment(text) or _is_import(text) or _TEST_TITLE.match(text):
+        return False
+    if is_covered and sought.node and LANGUAGES[sought.node.family].is_light:
+        return True  # its query may have missed a call of any form
+    if is_covered:
+        return _looks_like_use_in_code(sought, path, text, is_distinctive)
+    if is_distinctive:
+        return True
+    # A common word must be written as code is: called, quoted, or after a receiver or a bracket.
+    word = re.escape(sought.word)
+    language = language_of(path)
+    is_foreign = language and family_of(language) != family_of_path(sought.path)
+    if is_foreign and LANGUAGES[language or ""].calls and not _is_markup(path):
+        return re.search(rf"""["'`]{word}["'`]""", text) is not None
+    return (
+        re.search(rf"""(?:[.<'"`(|#@]|[{{=:%]\s*){word}(?!\w)|(?<!\w){word}\(""", text) is not None
+    )
 
 
-def _without_plain_strings(text: str, is_member: bool) -> str:
-    """Drop the strings that cannot name code.
+def _looks_like_use_in_code(sought: Sought, path: str, text: str, is_distinctive: bool) -> bool:
+    """Judge a line of a file that the graph has read, and in which it found no such call."""
+    family = family_of_path(path)
+    if _is_prose(text, family) or (family == "c" and _C_PROTOTYPE.match(text)):
+        return False
+    text = _without_sentences(text)
+    word = re.escape(sought.word)
+    if is_distinctive:
+        return re.search(rf"{_AT_WORD_START}{word}(?![\w$])", text) is not None
+    is_member = sought.kind == "method" or ("." in sought.qualified and path != sought.path)
+    is_local = sought.node is not None and sought.node.flags & op.LOCAL
+    before = _AFTER_RECEIVER if is_member and not is_local else _UNQUOTED
+    return re.search(rf"{before}{word}(?![\w$]|{_CALL_BRACKET})", text) is not None
 
-    One can if it is interpolated, is a dotted path, or could be given to `getattr`.
-    """
+
+def _is_import(text: str) -> bool:
+    """Tell an import. A name alone on its line may as well be an argument, so it is none."""
+    return is_import(text) and len(text.split()) > 1
+
+
+def _without_sentences(text: str) -> str:
+    """Drop the strings that cannot name code: those with spaces, unless they are interpolated."""
 
     def keep_or_drop(string: re.Match[str]) -> str:
-        content = string[0][1:-1]
-        if "{" in content:
-            return string[0]
-        if " " not in content and (is_member or "." in content or ":" in content):
+        if "{" in string[0] or " " not in string[0]:
             return string[0]
         return ""
 

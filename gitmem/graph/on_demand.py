@@ -18,8 +18,8 @@ from callgraph.program import Program, Site
 from callgraph.resolution import REFERENCE
 from callgraph.store import Store
 from gitmem.git.snapshot import Snapshot
-from gitmem.graph.mentions import family_of_path
-from gitmem.graph.report import Caller
+from gitmem.graph.mentions import Mentions, Sought, describe_by_file, family_of_path
+from gitmem.graph.report import Caller, NamedIn, Subject, Uses
 from gitmem.graph.sites import caller_of, rank_links
 from gitmem.graph.targets import called_as, node_at
 from gitmem.graph.unread import unread_lines
@@ -94,20 +94,35 @@ class OnDemandGraph:
     def __exit__(self, *exception: Any) -> None:
         self._open_stores.__exit__(*exception)
 
-    def callers(self, path: str, name: str, line: int) -> list[Caller] | None:
-        """List one symbol's callers. Returns None if that is too much work, or could miss some."""
-        language = language_of(path, self._snapshot.read(path) or b"")
+    def uses(self, subject: Subject) -> Uses:
+        """List one symbol's callers, and the other lines that name it."""
+        language = language_of(subject["path"], self._snapshot.read(subject["path"]) or b"")
         if not (language and LANGUAGES[language].calls):
-            return []
-        wanted = Wanted(path, name, language)
+            return Uses([])
+        wanted = Wanted(subject["path"], subject["name"], language)
         links = self.links_for([wanted]).get(wanted)
         if links is None or self.unread:
-            return None
-        node = node_at(links, path, name, line)
+            return Uses(None)
+        node = node_at(links, subject["path"], subject["name"], subject["start_line"])
         if node is None:
-            return []
-        calls = rank_links(links, links.callers(node))
-        return [caller_of(link) for link in calls if link.certainty != REFERENCE]
+            return Uses([], [], self._named_in(Sought.of_subject(subject), links, []))
+        sites = [caller_of(link) for link in rank_links(links, links.callers(node))]
+        return Uses(
+            callers=[site for site in sites if site["certainty"] != REFERENCE],
+            references=[site for site in sites if site["certainty"] == REFERENCE],
+            named_in=self._named_in(Sought.of_node(node), links, sites),
+        )
+
+    def uses_of_removed(self, subject: Subject) -> Uses:
+        """List the lines that still hold the name of a symbol that is gone."""
+        sought = Sought.of_subject(subject)._replace(lines=range(0))
+        links = Links(self._stored) if self._stored else None
+        return Uses([], [], self._named_in(sought, links, []))
+
+    def _named_in(self, sought: Sought, links: Links | None, sites: list[Caller]) -> list[NamedIn]:
+        shown = {(site["path"], site["line"]) for site in sites}
+        mentions = Mentions(self._snapshot, [sought]).of(sought, links, shown)
+        return describe_by_file(sought, mentions, has_callers=bool(sites))
 
     def links_for(self, symbols: Sequence[Wanted]) -> dict[Wanted, Links]:
         """Give each symbol a graph that holds its callers.

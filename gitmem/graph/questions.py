@@ -9,7 +9,7 @@ from callgraph.store import Store
 from gitmem.git.snapshot import Snapshot
 from gitmem.graph import report
 from gitmem.graph.calls import Calls
-from gitmem.graph.targets import Target, find_target
+from gitmem.graph.targets import NotInGraph, Target, find_target
 from gitmem.index.graph import sync_graph, unread_files
 from gitmem.index.narrowing import narrow_searches
 from gitmem.progress import Progress
@@ -42,7 +42,13 @@ class Questions:
         return walk
 
     def callers(self, target: str) -> report.CallersReport:
-        return self._calls.callers(self._find(target), self._unread)
+        try:
+            found = self._find(target)
+        except NotInGraph as missing:
+            if missing.subject["kind"] == "file":
+                raise
+            return self._calls.mentions_only(missing.subject, missing.cause)
+        return self._calls.callers(found, self._unread)
 
     def callees(self, target: str) -> report.CalleesReport:
         return self._calls.callees(self._find(target))
@@ -72,9 +78,7 @@ class Questions:
         if target is None:
             touched = touched_by(self._workspace, self._snapshot, self._links, diff)
         else:
-            touched = Touched(
-                self._links.inside(self._find(target).node), removed=[], other_files=[]
-            )
+            touched = Touched(self._links.inside(self._find(target).node), [], [], [])
         return self._with_unread(impact(self._snapshot, self._links, touched, depth))
 
 

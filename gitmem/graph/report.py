@@ -1,6 +1,7 @@
 """The call graph's answers, as JSON has them. docs/reference/api.md describes each field."""
 
-from typing import TypedDict
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
 
 from callgraph.resolution import Certainty
 
@@ -43,6 +44,25 @@ class Mention(TypedDict):
     text: str
 
 
+class NamedIn(TypedDict):
+    """Lines of one file that hold a symbol's name, and that the answer has no call on."""
+
+    symbol: str
+    path: str
+    lines: list[int]
+    # False for what is only counted on a screen, such as imports, comments and namesakes.
+    may_use: bool
+
+
+class Uses(NamedTuple):
+    """What `why` tells of the code that uses a symbol."""
+
+    # None if finding them would take long, or could miss some.
+    callers: list[Caller] | None
+    references: Sequence[Caller] = ()
+    named_in: Sequence[NamedIn] = ()
+
+
 class CallersReport(TypedDict):
     symbol: Subject
     callers: list[CallSite]
@@ -54,6 +74,9 @@ class CallersReport(TypedDict):
     unread: list[Mention]
     # Its language is a light one, whose calls are found by scope and name alone.
     by_name_alone: bool
+    named_in: list[NamedIn]
+    # Why the graph lacks the symbol, so that only its name was looked for.
+    not_followed: str | None
     see_also: list[str]
 
 
@@ -113,3 +136,4 @@ class ImpactReport(GraphReport):
     tests: list[str]
     removed: list[Removal]
     other_files: list[str]
+    named_in: list[NamedIn]

@@ -11,7 +11,10 @@ from gitmem.errors import GitmemError, TargetError
 from gitmem.git.snapshot import Snapshot
 from gitmem.graph.report import Place, Subject
 from gitmem.graph.unread import describe_unread
+from gitmem.history.definitions import Definitions, UnreadDefinition
+from gitmem.history.fields import locate_or_field
 from gitmem.history.finder import Finder, refuse_other_repositories, refuse_skipped
+from gitmem.history.target import Place as FoundPlace
 from gitmem.history.target import Question, folder_error, parse_target
 from gitmem.index.outlines import Outlined
 from gitmem.index.roles import is_test
@@ -28,6 +31,18 @@ class Target(NamedTuple):
     node: Node
     # Other symbols with this name, in tests or vendored code.
     see_also: list[str]
+
+
+class NotInGraph(GitmemError):
+    """A target is defined in the repository, but the graph has no node for it."""
+
+    def __init__(self, cause: str, subject: Subject) -> None:
+        message = cause
+        if subject["kind"] != "file":
+            message += "; `gitmem callers` lists the lines that name it"
+        super().__init__(message)
+        self.cause = cause
+        self.subject = subject
 
 
 def find_target(
@@ -47,17 +62,44 @@ def find_target(
         raise
     if place is None:
         refuse_other_repositories(snapshot, question.path or "")
-        refuse_skipped(snapshot, finder, question)
         _refuse_folder(snapshot, target)
-        raise _not_found_error(snapshot, finder, question)
+        place = _find_without_symbol(snapshot, finder, question)
     path = place.file.path
     if place.number is None:
         node = node_at(links, path, "", 1)
     else:
         node = node_at(links, path, place.symbol.qualified, place.symbol.start_line)
     if node is None:
-        raise _not_in_graph_error(place.file, unread)
+        raise NotInGraph(_why_not_in_graph(place.file, unread), subject_at(place))
     return Target(node, list(place.see_also))
+
+
+def _find_without_symbol(snapshot: Snapshot, finder: Finder, question: Question) -> FoundPlace:
+    """Find a symbol in generated code. For any other name, raise an error that says what it is."""
+    if question.name is None or (question.path and question.path not in snapshot.files):
+        suggestions = finder.suggestions(Question(question.path))
+        offer = "; did you mean one of these?" if suggestions else ""
+        raise TargetError(f"no file {question.path}{offer}", suggestions)
+    name = question.name
+
+    def only_a_line(path: str, line: int, cause: str) -> NotInGraph:
+        subject = Subject(name=name, path=path, start_line=line, end_line=line, kind="lines")
+        return NotInGraph(cause, subject)
+
+    definitions = Definitions(snapshot, finder, question)
+    try:
+        place = locate_or_field(snapshot, finder, question)
+        place = place or definitions.declared() or definitions.bound()
+    except UnreadDefinition as unread:
+        cause = f"gitmem does not read {unread.path}: {unread.cause}"
+        raise only_a_line(unread.path, unread.line, cause) from None
+    if place is None:
+        refuse_skipped(snapshot, finder, question)
+        raise definitions.not_found_error(finder.suggestions(question))
+    if place.lines:
+        cause = f"{name} is defined in a form whose uses gitmem does not follow"
+        raise only_a_line(place.file.path, place.lines.first, cause)
+    return place
 
 
 def _refuse_folder(snapshot: Snapshot, target: str) -> None:
@@ -67,28 +109,14 @@ def _refuse_folder(snapshot: Snapshot, target: str) -> None:
         raise folder_error(folder, inside)
 
 
-def _not_found_error(snapshot: Snapshot, finder: Finder, question: Question) -> TargetError:
-    if question.name is None or (question.path and question.path not in snapshot.files):
-        message = f"no file {question.path}"
-        suggestions = finder.suggestions(Question(question.path))
-    else:
-        message = f"no symbol {question.name}"
-        if question.path:
-            message += f" in {question.path}"
-        suggestions = finder.suggestions(question)
-    if suggestions:
-        message += "; did you mean one of these?"
-    return TargetError(message, suggestions)
-
-
-def _not_in_graph_error(file: Outlined, unread: Collection[str]) -> GitmemError:
+def _why_not_in_graph(file: Outlined, unread: Collection[str]) -> str:
     if file.path in unread:
-        return GitmemError(f"{describe_unread([file.path])}; `gitmem doctor` says why")
+        return f"{describe_unread([file.path])}; `gitmem doctor` says why"
     has_calls = file.language and LANGUAGES[file.language].calls
     if not (file.skipped or has_calls):
-        return GitmemError(f"{file.path} is in no language whose calls gitmem follows")
+        return f"{file.path} is in no language whose calls gitmem follows"
     cause = file.skipped or "`gitmem status --all` says why"
-    return GitmemError(f"{file.path} is left out of the index: {cause}")
+    return f"{file.path} is left out of the index: {cause}"
 
 
 def _overridden_by_the_rest(links: Links, candidates: list[dict[str, object]]) -> Node | None:
@@ -156,6 +184,20 @@ def subject_of(node: Node) -> Subject:
         start_line=node.start_line,
         end_line=node.end_line,
         kind="property" if node.flags & op.PROPERTY else node.kind,
+    )
+
+
+def subject_at(place: FoundPlace) -> Subject:
+    path = place.file.path
+    if place.number is None:
+        return Subject(name=path, path=path, start_line=1, end_line=1, kind="file")
+    symbol = place.symbol
+    return Subject(
+        name=symbol.qualified,
+        path=path,
+        start_line=symbol.start_line,
+        end_line=symbol.end_line,
+        kind=symbol.kind,
     )
 
 

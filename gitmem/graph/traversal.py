@@ -10,7 +10,7 @@ from callgraph.links import Link, Links, Node
 from callgraph.resolution import POSSIBLE, RESOLVED, Certainty
 from gitmem.git.snapshot import Snapshot
 from gitmem.graph.impact import Touched
-from gitmem.graph.mentions import find_mentions
+from gitmem.graph.mentions import Mentions, Sought, describe_by_file, family_of_path, worth_listing
 from gitmem.graph.report import (
     GraphEdge,
     GraphNode,
@@ -18,6 +18,7 @@ from gitmem.graph.report import (
     Hub,
     HubsReport,
     ImpactReport,
+    NamedIn,
     PathReport,
 )
 from gitmem.graph.targets import in_tests, is_test_case, place_of
@@ -88,15 +89,43 @@ def impact(snapshot: Snapshot, links: Links, touched: Touched, depth: int | None
     explorer = Explorer(links, in_tests)
     roots = dict.fromkeys(touched.nodes)
     nearby = explorer.reaching(roots, min(depth or _MAX_VALUE_DEPTH, _MAX_VALUE_DEPTH))
-    graph = explorer.reaching(roots, depth, _links_from_readers(snapshot, links, _values(nearby)))
+    values = [Sought.of_node(node) for node in _values(nearby)]
+    starts = [Sought.of_node(node) for node in roots if not is_test_case(node)]
+    search = Mentions(snapshot, [*values, *starts, *touched.lost_names])
+    graph = explorer.reaching(roots, depth, _links_from_readers(search, links, values))
     report, ids = _report(links, graph, roots)
     tests = {ids[node] for node in graph if is_test_case(node)}
+
+    named_in = _named_in(search, links, graph, starts)
+    calls_left = [call for removal in touched.removed for call in removal["still_named_by"]]
+    shown = {(call["path"], call["line"]) for call in calls_left}
+    for sought in touched.lost_names:
+        named_in += describe_by_file(sought, search.of(sought, links, shown), has_callers=True)
+    if not tests:
+        # A test may yet reach one of the callers, through a file that the graph does not cover.
+        callers = [Sought.of_node(node) for node in graph if node not in roots]
+        named_in += _named_in(Mentions(snapshot, callers), links, graph, callers)
     return ImpactReport(
         **report,
         tests=[node["id"] for node in report["nodes"] if node["id"] in tests],
         removed=touched.removed,
         other_files=touched.other_files,
+        named_in=named_in,
     )
+
+
+def _named_in(search: Mentions, links: Links, graph: Graph, symbols: list[Sought]) -> list[NamedIn]:
+    """Find the lines that name these nodes, and that are no use by a node which was reached."""
+    named_in = []
+    for sought in symbols:
+        assert sought.node is not None
+        uses = [link for link in links.callers(sought.node) if link.caller in graph]
+        for _, _, edge in graph.in_edges(sought.node, data=True):
+            uses += edge["links"]
+        shown = {(link.caller.path, link.line) for link in uses}
+        mentions = search.of(sought, links, shown)
+        named_in += describe_by_file(sought, mentions, has_callers=bool(uses))
+    return named_in
 
 
 def _values(graph: Graph) -> list[Node]:
@@ -111,7 +140,7 @@ def _values(graph: Graph) -> list[Node]:
 
 
 def _links_from_readers(
-    snapshot: Snapshot, links: Links, values: list[Node]
+    search: Mentions, links: Links, values: list[Sought]
 ) -> dict[Node, list[Link]]:
     """Make a link of each line that names a value, since reading one leaves no edge."""
     nodes_in_file = cache(links.in_file)
@@ -124,10 +153,12 @@ def _links_from_readers(
         return top_level
 
     readers = {}
-    for value, places in find_mentions(snapshot, links, values).items():
-        readers[value] = [
-            Link(innermost_node(path, line), value, line, POSSIBLE, MENTION)
-            for path, line in places
+    for value in values:
+        assert value.node is not None
+        readers[value.node] = [
+            Link(innermost_node(path, line), value.node, line, POSSIBLE, MENTION)
+            for path, line, _, _ in worth_listing(search.of(value, links), has_callers=True)
+            if links.has_file(path) and family_of_path(path) == value.node.family
         ]
     return readers
 

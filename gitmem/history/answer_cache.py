@@ -12,7 +12,7 @@ from gitmem.store.memo import Memo
 from gitmem.workspace import Workspace
 
 # Raise this version when the answer changes and lineages do not, so that packs stay good.
-_ANSWER = Memo("why", Answer.from_json, version=3)
+_ANSWER = Memo("why", Answer.from_json, version=4)
 
 
 def cached_answer(

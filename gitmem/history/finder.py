@@ -72,12 +72,12 @@ class Finder:
             if not question.name:
                 return None
             name = question.name
-            return _choose(name, self._files_defining(name)) or self._component(name)
+            return choose_symbol(name, self._files_defining(name)) or self._component(name)
         if question.path not in self._snapshot.files:
             return None
         file = self.file(question.path)
         if question.name:
-            return _choose(question.name, [file], exact_wins=True)
+            return choose_symbol(question.name, [file], exact_wins=True)
         if question.lines:
             return _place_at_lines(file, question.lines)
         return Place(file)
@@ -288,7 +288,9 @@ def _symbols_named(name: str, files: Iterable[Outlined]) -> list[Place]:
     return places
 
 
-def _choose(name: str, files: Iterable[Outlined], *, exact_wins: bool = False) -> Place | None:
+def choose_symbol(
+    name: str, files: Iterable[Outlined], *, exact_wins: bool = False
+) -> Place | None:
     """Choose the one symbol with this name. Those in tests and the like give way."""
     places = distinct_places(_symbols_named(name, files))
     if not places:

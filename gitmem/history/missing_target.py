@@ -1,4 +1,4 @@
-"""Answer for a target that names nothing now: with its story, or with a helpful error."""
+"""Answer for a target that names no indexed symbol: with its line, its story or an error."""
 
 import contextlib
 import re
@@ -9,12 +9,13 @@ from gitmem.errors import TargetError
 from gitmem.git.commits import list_commits
 from gitmem.git.snapshot import Snapshot
 from gitmem.git.spelling import spellings
+from gitmem.history.definitions import Definitions
 from gitmem.history.deleted import DeletedSymbols
 from gitmem.history.file_story import story_of_deleted_file
 from gitmem.history.finder import Finder, refuse_other_repositories, refuse_skipped
 from gitmem.history.lineage import Tracer, ignored_commits
 from gitmem.history.story import Story
-from gitmem.history.target import Question, folder_error, parse_target
+from gitmem.history.target import Place, Question, folder_error, parse_target
 from gitmem.progress import Progress
 from gitmem.workspace import Workspace
 
@@ -24,15 +25,18 @@ _SEARCH_SECONDS = 6
 _TYPO_SECONDS = 1.5
 
 
-def story_of_missing_target(
+def find_missing_target(
     snapshot: Snapshot,
     finder: Finder,
     reader: Reader,
     tracer: Tracer,
     target: str,
     question: Question,
-) -> Story:
-    """Trace a deleted file or symbol, or else raise an error with what may have been meant."""
+) -> Place | Story:
+    """Find the line that defines a name, or trace a deleted file or symbol.
+
+    If there is neither, raise an error with what may have been meant.
+    """
     path = question.path or snapshot.repository.from_root(target.strip())
     refuse_other_repositories(snapshot, path)
     may_be_file = question.name is None or question.path is None
@@ -44,7 +48,7 @@ def story_of_missing_target(
     if question.name is None or (may_be_file and language_of(path)):
         message = f"no file {path}, now or in the past{_note_on_hidden_history(snapshot)}"
         raise TargetError(message, finder.suggestions(Question(path)))
-    return _story_of_deleted_symbol(snapshot, finder, reader, tracer, question)
+    return _find_missing_symbol(snapshot, finder, reader, tracer, question)
 
 
 def is_worth_looking_for(workspace: Workspace, snapshot: Snapshot, words: str) -> bool:
@@ -66,12 +70,16 @@ def _refuse_folder(snapshot: Snapshot, folder: str) -> None:
         raise folder_error(folder, inside)
 
 
-def _story_of_deleted_symbol(
+def _find_missing_symbol(
     snapshot: Snapshot, finder: Finder, reader: Reader, tracer: Tracer, question: Question
-) -> Story:
+) -> Place | Story:
     if unparsed := finder.unparsed_mentions(question):
         message = f"{question.name} stands in code that does not parse; ask for a line"
         raise TargetError(message, unparsed)
+
+    definitions = Definitions(snapshot, finder, question)
+    if place := definitions.declared():
+        return place
 
     suggestions = finder.suggestions(question)
     seconds: float = _SEARCH_SECONDS
@@ -83,21 +91,20 @@ def _story_of_deleted_symbol(
     if story := deleted.search(tracer, seconds):
         return story
 
+    if place := definitions.bound():
+        return place
+
     refuse_skipped(snapshot, finder, question)
-    message = f"no symbol {question.name}"
-    if question.path:
-        message += f" in {question.path}"
-    elif re.fullmatch("[0-9a-f]{7,64}", question.name or ""):
-        message += ", and no such commit in this clone; try `git fetch`"
-    if note := _note_on_hidden_history(snapshot):
-        message += note
+    note = ""
+    if not question.path and re.fullmatch("[0-9a-f]{7,64}", question.name or ""):
+        note = ", and no such commit in this clone; try `git fetch`"
+    if hidden := _note_on_hidden_history(snapshot):
+        note += hidden
     elif deleted.unread:
-        message += f" (but a version of {min(deleted.unread)} that names it could not be parsed)"
+        note += f" (but a version of {min(deleted.unread)} that names it could not be parsed)"
     elif not deleted.searched_everything:
-        message += " (for one deleted long ago, ask for path:name)"
-    if suggestions:
-        message += "; did you mean one of these?"
-    raise TargetError(message, suggestions)
+        note += " (for one deleted long ago, ask for path:name)"
+    raise definitions.not_found_error(suggestions, note)
 
 
 def _note_on_hidden_history(snapshot: Snapshot) -> str:

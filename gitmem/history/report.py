@@ -1,5 +1,6 @@
 """The answer to `why`, as JSON has it. docs/reference/api.md describes each field."""
 
+from collections.abc import Sequence
 from typing import Any, NotRequired, TypedDict
 
 
@@ -204,6 +205,8 @@ class WhyReport(HistoryReport):
     """The whole answer. The layers above history define these fields' types."""
 
     called_by: list[Any] | None
+    references: list[Any]
+    named_in: list[Any]
     memories: list[Any]
     more_memories: int
     saved: Any
@@ -218,6 +221,8 @@ def why_report(
     memories: list[Any],
     more_memories: int,
     saved: Any,
+    references: Sequence[Any] = (),
+    named_in: Sequence[Any] = (),
 ) -> WhyReport:
     """Put the parts of an answer together, with its fields in their released order."""
     return WhyReport(
@@ -240,4 +245,6 @@ def why_report(
         authors=history["authors"],
         changed_with=history["changed_with"],
         see_also=history["see_also"],
+        references=list(references),
+        named_in=list(named_in),
     )

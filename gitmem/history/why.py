@@ -5,7 +5,7 @@
    - A symbol: `symbol_story`. `lineage` caches the result of a `walk` back through its file's
      commits; `steps` compares two versions, and `moves` finds where the symbol came from.
    - A file, or lines that no one symbol holds: `file_story` and `file_lineage`.
-   - Something that is gone: `missing_target`.
+   - Something that is gone, or is no symbol of an indexed file: `missing_target`.
    - The lines of each: `lines/` follows them, and `line_credit` reads the result.
 3. Gather the `Evidence` on each change: `reasons`, which reads `messages`, `pull_requests`,
    `releases`, `shipping`, `citations`, `added_tests` and `reverts`. `ranking` scores it.
@@ -29,7 +29,7 @@ from gitmem.history.keys import find_key
 from gitmem.history.line_credit import asked_lines
 from gitmem.history.line_reporting import line_report
 from gitmem.history.lineage import Tracer, ignored_commits
-from gitmem.history.missing_target import story_of_missing_target
+from gitmem.history.missing_target import find_missing_target
 from gitmem.history.reasons import FEATURED, Reasons
 from gitmem.history.releases import Releases
 from gitmem.history.reporting import history_report
@@ -66,11 +66,12 @@ def why(
 
     patterns = workspace.settings.redact_patterns
     with contextlib.closing(tracer):
-        if place:
-            story = _trace(snapshot, reader, tracer, place, everything)
-            source = place.file.source
+        found = place or find_missing_target(snapshot, finder, reader, tracer, target, question)
+        if isinstance(found, Place):
+            story = _trace(snapshot, reader, tracer, found, everything)
+            source = found.file.source
         else:
-            story = story_of_missing_target(snapshot, finder, reader, tracer, target, question)
+            story = found
             source = b""
     story = _redact_story(story, source, patterns)
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection
 from functools import partial
 
-from callgraph.languages import language_of
 from gitmem.errors import CacheDamaged
 from gitmem.git.snapshot import Snapshot
 from gitmem.log import tolerate
@@ -18,13 +17,9 @@ _MANY_FILES = 1000
 _NO_TEXT = ("", "binary", "symlink", "submodule", "nested repository")
 
 
-def is_sought(path: str, skipped: str) -> bool:
+def is_sought(skipped: str) -> bool:
     """Tell whether a file that was skipped for this reason may hold a name that is asked for."""
-    if skipped in _NO_TEXT:
-        return False
-    from gitmem.index.sections import is_doc
-
-    return bool(language_of(path)) or is_doc(path) or "." not in path.rpartition("/")[2]
+    return skipped not in _NO_TEXT
 
 
 def narrow_searches(workspace: Workspace, snapshot: Snapshot) -> None:

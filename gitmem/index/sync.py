@@ -310,7 +310,7 @@ class _Update:
 
     def _unindexed(self) -> list[str] | None:
         """List the code and prose that was skipped, or return None if there is much of it."""
-        paths = {path for path, file in self.files.items() if is_sought(path, file.skipped)}
+        paths = {path for path, file in self.files.items() if is_sought(file.skipped)}
         if not self.has_all_files:
             if self.before.unindexed is None:
                 return None

@@ -110,10 +110,10 @@ def _callers(answers: PartialAnswers, arguments: Arguments) -> _Partial:
         raise NotYet
     report = answers.callers(arguments["target"])
     heading = _heading(report.subject)
-    if not report.callers:
+    if report.uses is None:
         covered = "These lines look like calls by their name alone, and some may be of a namesake."
         return _Partial(Answer([[heading, *_possible_call_rows(report)]]), covered)
-    section = called_by_section(report.callers, report.subject.name, everything=True)
+    section = called_by_section(report.uses, report.subject.name, everything=True)
     rows = [heading, Row(section.title), *section.rows]
     answer = Answer([rows], budget=_CALLERS_BUDGET, remedy="the whole answer ranks them")
     return _Partial(answer, "These are its direct callers, in the files that name it.")

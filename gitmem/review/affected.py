@@ -7,8 +7,9 @@ from callgraph.languages import LANGUAGES
 from callgraph.links import Links
 from callgraph.resolution import POSSIBLE
 from callgraph.symbols import CALLABLE_KINDS, NO_PARENT, VALUE_KINDS
+from gitmem.graph.mentions import Mentions, Position, Sought, describe_by_file
 from gitmem.graph.on_demand import OnDemandGraph, Wanted
-from gitmem.graph.report import Caller
+from gitmem.graph.report import Caller, NamedIn
 from gitmem.graph.sites import caller_of, rank_links
 from gitmem.graph.targets import called_as, in_tests, node_at
 from gitmem.history.alignment import is_comment
@@ -23,6 +24,7 @@ class Affected(NamedTuple):
     broken: list[Breakage]
     callers: list[Reach]
     tests: list[AffectedTest]
+    named_in: list[NamedIn]
     # How many symbols' callers were not looked for.
     left_out: int
 
@@ -43,6 +45,7 @@ def find_affected(diff: Diff, graph: OnDemandGraph, max_symbols: int) -> Affecte
     symbols = [old for old, _ in lost_names]
     symbols += [new for _, new in new_signatures]
     symbols += changed_functions
+    symbols += [edit.new for edit in diff.edits if edit.new and _changes_declaration(edit)]
     wanted = list(dict.fromkeys(map(_wanted, symbols)))
     links_by_symbol = graph.links_for(wanted[:max_symbols])
 
@@ -62,12 +65,53 @@ def find_affected(diff: Diff, graph: OnDemandGraph, max_symbols: int) -> Affecte
         if edit.new and _changes_shared_value(edit):
             callers.add_value(edit.new)
 
+    broken = [breakage for breakage in breakages if breakage]
+    shown = {(use["path"], use["line"]) for breakage in broken for use in breakage["uses"]}
+    looked_for = set(wanted[:max_symbols])
+    searched = [
+        (side, links_by_symbol.get(_wanted(side)))
+        for side in symbols
+        if _wanted(side) in looked_for
+    ]
     return Affected(
-        broken=[breakage for breakage in breakages if breakage],
+        broken=broken,
+        named_in=_find_mentions(diff, searched, shown | callers.lines),
         callers=callers.by_symbol(),
         tests=callers.tests.search(),
         left_out=len(wanted) - len(links_by_symbol),
     )
+
+
+def _find_mentions(
+    diff: Diff, symbols: list[tuple[FileSymbol, Links | None]], shown: set[Position]
+) -> list[NamedIn]:
+    """Find the lines that name changed or lost symbols, other than those `shown` as calls."""
+    links_by_sought: dict[Sought, Links | None] = {}
+    successors = {edit.old: edit.new for edit in diff.edits if edit.old}
+    for side, links in symbols:
+        symbol = side.version.symbol
+        present = successors.get(side, side)
+        if present is None:
+            names = Sought.of_removed(side.file.path, side.version)
+        elif present.version.symbol.name != symbol.name:
+            names = Sought.of_removed(side.file.path, side.version)[:1]  # its members stay
+        else:
+            names = [_sought(present, links)]
+        links_by_sought.update(dict.fromkeys(names, links))
+    search = Mentions(diff.after, links_by_sought)
+    named_in = []
+    for sought, links in links_by_sought.items():
+        named_in += describe_by_file(sought, search.of(sought, links, shown), has_callers=True)
+    return named_in
+
+
+def _sought(side: FileSymbol, links: Links | None) -> Sought:
+    symbol = side.version.symbol
+    path = side.file.path
+    if links and (node := node_at(links, path, symbol.qualified, symbol.start_line)):
+        return Sought.of_node(node)
+    lines = range(symbol.start_line, symbol.end_line + 1)
+    return Sought(symbol.qualified, called_as(symbol.qualified), path, symbol.kind, lines)
 
 
 class _Callers:
@@ -75,6 +119,8 @@ class _Callers:
 
     def __init__(self, diff: Diff, graph: OnDemandGraph) -> None:
         self.tests = NearestTests(graph)
+        # The uses that the review accounts for: by a caller, a test, or code that it shows changed.
+        self.lines: set[Position] = set()
         # Symbols go by path and name here, so that overloads are one.
         self._edited: set[tuple[str, str]] = set()
         for edit in diff.edits:
@@ -91,6 +137,8 @@ class _Callers:
         for link in calls:
             if not (in_tests(link.caller) or is_secondary(link.caller.path)):
                 self._add(function, caller_of(link))
+            if in_tests(link.caller) or not is_secondary(link.caller.path):
+                self.lines.add((link.caller.path, link.line))
         self.tests.add_calls(links, calls, symbol.qualified, function.version.document.language)
 
     def add_value(self, value: FileSymbol) -> None:
@@ -119,6 +167,7 @@ class _Callers:
                 test=False,
             )
             self._add(value, caller)
+            self.lines.update((file.path, line) for line in lines)
             reaches = value.version.symbol.qualified
             self.tests.queue_caller(_wanted(reader), symbol.start_line, reaches, POSSIBLE)
 
@@ -156,6 +205,16 @@ def _changes_behaviour(edit: Edit) -> bool:
     if edit.new.version.symbol.kind not in CALLABLE_KINDS or _is_test(edit.new):
         return False
     return "signature" in edit.changes or not is_secondary(edit.new.file.path)
+
+
+def _changes_declaration(edit: Edit) -> bool:
+    """Tell whether an edit changes a type or a value of the product's own code."""
+    if not (edit.old and edit.new and edit.alters_code and _has_calls(edit.new)):
+        return False
+    kind = edit.new.version.symbol.kind
+    if kind in CALLABLE_KINDS or kind in ("module", "impl") or _is_local(edit.new):
+        return False
+    return not is_secondary(edit.new.file.path)
 
 
 def _changes_shared_value(edit: Edit) -> bool:

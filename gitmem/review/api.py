@@ -58,6 +58,7 @@ def _review(
         memories=[],
         broken=[],
         callers=[],
+        named_in=[],
         tests=[],
         missing=[],
         left_out=LeftOut(files=diff.left_out, histories=0, callers=0),
@@ -120,6 +121,7 @@ def _add_callers(report: DiffReport, workspace: Workspace, diff: Diff, effort: E
         report["warnings"].append(f"{describe_unread(sorted(graph.unread))}, so they are left out")
     report["broken"] = affected.broken
     report["callers"] = affected.callers
+    report["named_in"] = affected.named_in
     report["tests"] = affected.tests
     report["left_out"]["callers"] = affected.left_out
 

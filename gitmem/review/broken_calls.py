@@ -8,7 +8,7 @@ from callgraph.links import THROUGH, Links, Node
 from callgraph.resolution import RESOLVED
 from callgraph.text import split_lines
 from gitmem.graph.impact import calls_left_behind
-from gitmem.graph.mentions import family_of_path
+from gitmem.graph.mentions import DISTINCTIVE_NAME, family_of_path
 from gitmem.graph.sites import rank_links
 from gitmem.graph.targets import TOP_LEVEL, called_as, name_of, node_at
 from gitmem.history.alignment import is_comment
@@ -19,8 +19,6 @@ from gitmem.review.signatures import find_mismatches, list_after
 from gitmem.review.tested import sure_calls
 
 _MAX_CALL_LINES = 40
-# A name of several words, or a private one, is seldom also that of a library's method.
-_DISTINCTIVE_NAME = re.compile(r"[a-z\d][A-Z]|[^\W_]_[^\W_]|^_[^_]")
 _LAYOUT = re.compile(r"[\s,]")
 
 
@@ -116,7 +114,7 @@ def _may_call(diff: Diff, old: FileSymbol, path: str, line: int) -> bool:
     # The languages with overloads are those in which a method needs no receiver.
     if has_bare_call and path == old.file.path and LANGUAGES[old.file.old.language].overloads:
         return True
-    if receivers and _DISTINCTIVE_NAME.search(symbol.name):
+    if receivers and DISTINCTIVE_NAME.search(symbol.name):
         return True
     owner = symbol.scope.rpartition(".")[2]
     return not receivers.isdisjoint(_names_of_instances(owner, text))

@@ -3,7 +3,7 @@
 from typing import Literal, TypedDict
 
 from callgraph.resolution import Certainty
-from gitmem.graph.report import Caller, Place
+from gitmem.graph.report import Caller, NamedIn, Place
 from gitmem.history.report import ChangeReport
 from gitmem.memory.reports import MemoryReport
 from gitmem.review.warnings.model import Tie
@@ -111,6 +111,7 @@ class DiffReport(TypedDict):
     memories: list[MemoryReport]
     broken: list[Breakage]
     callers: list[Reach]
+    named_in: list[NamedIn]
     tests: list[AffectedTest]
     missing: list[Missing]
     left_out: LeftOut

@@ -98,7 +98,8 @@ def test_the_callers_card(shop, cli):
         "    return map(write, orders)\n\n"
         "TESTS (1 call)\n"
         "  test_write  tests/test_orders.py:7  import\n"
-        "    store.write(1)\n"
+        "    store.write(1)\n\n"
+        "Named on 2 other lines, such as imports, comments and namesakes (--all).\n"
     )
 
 
@@ -331,7 +332,7 @@ def test_why_names_the_same_callers_with_or_without_an_index(shop, tmp_path, cli
         assert sorted(unindexed.why(target)["called_by"], key=repr) == sorted(expected, key=repr)
     assert unindexed.status()["state"] == "absent"
     assert (
-        "CALLED BY (3 functions, possibly 1 more, 1 in tests)\n  place  shop/orders.py:7,9\n"
+        "CALLED BY (3 functions, possibly 2 more, 1 in tests)\n  place  shop/orders.py:7,9\n"
     ) in cli(shop, "why", "write").stdout
 
 

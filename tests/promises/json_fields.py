@@ -6,7 +6,7 @@ A field's facts are the types that its reader must be ready for, and `!absent` i
 import types
 import typing
 
-from gitmem.graph.report import Caller, CallersReport
+from gitmem.graph.report import Caller, CallersReport, NamedIn
 from gitmem.memory.reports import RelevantMemory, Saved
 from gitmem.viewer.export import ExportReport
 from tests.promises.surface import hints, methods
@@ -24,6 +24,8 @@ JSON_TYPES = {
 # A lower layer cannot name the type of a higher one, so it declares Any.
 _DECLARED_ANY = {
     ("why", ".called_by[]"): Caller,
+    ("why", ".references[]"): Caller,
+    ("why", ".named_in[]"): NamedIn,
     ("why", ".memories[]"): RelevantMemory,
     ("why", ".saved"): Saved | None,
     ("search", ".results[].callers"): CallersReport | None,

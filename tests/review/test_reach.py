@@ -43,7 +43,8 @@ def test_callers_that_the_change_leaves_behind_come_first(repo, is_indexed):
         "CALLERS NOT IN THE DIFF\n"
         "  fetch  ← prices\n\n"
         "TESTS THAT REACH IT\n"
-        "  tests/test_shop.py  test_prices\n"
+        "  tests/test_shop.py  test_prices\n\n"
+        "Named on 2 other lines, such as imports, comments and namesakes (--all).\n"
     )
 
 
@@ -180,7 +181,9 @@ def test_a_file_whose_set_up_calls_it_counts_as_its_test(repo):
     )
     repo.commit("Start", {"guard.ts": source, "guard.test.ts": test})
     report = reviewed(repo, {"guard.ts": source.replace("1", "2")})
-    assert screen(report) == "TESTS THAT REACH IT\n  guard.test.ts\n"
+    assert screen(report).startswith(
+        "TESTS THAT REACH IT\n  guard.test.ts\n\nNamed on 2 other lines"
+    )
 
 
 SHAPES = {
@@ -206,7 +209,8 @@ def test_a_possible_caller_and_the_tests_behind_it_keep_their_mark(repo):
     }
     assert screen(report) == (
         "CALLERS NOT IN THE DIFF\n  Square.area  ← tile and possibly paint\n\n"
-        "TESTS THAT REACH IT\n  tests/test_shapes.py  1 test and possibly 1 test\n"
+        "TESTS THAT REACH IT\n  tests/test_shapes.py  1 test and possibly 1 test\n\n"
+        "Named on 1 other line, such as imports, comments and namesakes (--all).\n"
     )
     assert " and possibly `paint`" in review_markdown(report)
     assert "test_tile and possibly test_paint" in screen(report, everything=True)

@@ -12,6 +12,7 @@ from gitmem.api.browse.diffs import compare_change, dedent_lines
 from gitmem.api.browse.project import NotFound
 from gitmem.api.browse.source import File, Symbol, is_product_code
 from gitmem.api.reports import CalleesReport, CallersReport, ChangeReport, WhyReport
+from gitmem.cards.mentions import others
 from gitmem.viewer.addresses import Address
 from gitmem.viewer.context import Page, PageContext
 from gitmem.viewer.diffs import Diff, render_diff
@@ -224,6 +225,7 @@ def _call_values(
 
     inward = callers["callers"] + callers["references"]
     outward = callees["callees"] + callees["references"]
+    mentions = callers["unread"] + callers["mentions"]
     symbol = report["symbol"]
     return {
         "inward": inward[:_MAX_SITES],
@@ -231,7 +233,10 @@ def _call_values(
         "inward_count": len(inward),
         "outward_count": len(outward),
         "related": callers["related"][:_MAX_SITES],
-        "mentions": callers["mentions"][:_MAX_SITES],
+        "mentions": mentions[:_MAX_SITES],
+        "mention_count": len(mentions),
+        "other_lines": others(callers["named_in"])[:_MAX_SITES],
+        "other_file_count": len(others(callers["named_in"])),
         "drawing": draw(
             Neighbour(symbol["name"], symbol["path"], None, "resolved"),
             [neighbour(site, site) for site in inward[:_MAX_SITES]],
