@@ -338,12 +338,13 @@ class Links:
         return self._related("SELECT kind, unit FROM relations WHERE other = ?", node)
 
     def library_bases(self, node: Node) -> list[str]:
-        """Name the library types that a method's type derives from."""
-        if not node.owner:
+        """Name the library types that a type, or a method's type, derives from."""
+        type_id = node.id if node.kind == "class" else node.owner
+        if not type_id:
             return []
         query = "SELECT outside FROM relations WHERE unit = ? AND outside != ''"
         names: set[str] = set()
-        for ancestor in self._with_related(_SELECT_ANCESTORS, {node.owner}):
+        for ancestor in self._with_related(_SELECT_ANCESTORS, {type_id}):
             names.update(name for (name,) in self._store.rows(query, ancestor))
         return sorted(names)
 

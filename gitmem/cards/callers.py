@@ -214,21 +214,26 @@ def _caveat_rows(report: CallersReport) -> Iterator[Row]:
     elif report["references"]:
         yield Row(Span("It is not called directly. What it is passed to may call it.", "warning"))
     elif not report["mentions"]:
-        yield Row(Span(f"No callers were found. {_how_else_it_is_used(report)}", "warning"))
+        yield Row(Span(_describe_unnamed(report), "warning"))
     elif report["symbol"]["kind"] in _CALLED_KINDS:
         advice = "No call of it could be resolved, but the lines above name it, and may use it."
         yield Row(Span(advice, "warning"))
 
 
-def _how_else_it_is_used(report: CallersReport) -> str:
+def _describe_unnamed(report: CallersReport) -> str:
+    """Say what it means that no line names a symbol: often that something else calls it."""
     name = report["symbol"]["name"].rpartition(".")[2]
+    unnamed = "No code here names it, but"
+    if decorators := report["decorators"]:
+        return f"{unnamed} a framework may use it: it is marked {', '.join(decorators[:3])}."
     if report["symbol"]["kind"] not in _CALLED_KINDS:
-        return "Nor does other code name it."
+        return "No callers were found. Nor does other code name it."
     if name.startswith("__") and name.endswith("__"):
-        return "The language itself may call it."
+        return f"{unnamed} the language itself may call it."
     if bases := report["library_bases"]:
-        return f"Its class derives from a library's {', '.join(bases[:3])}, which may call it."
-    return "It may still be called from outside this repository, or by a computed name."
+        return f"{unnamed} a library may use it: the class derives from {', '.join(bases[:3])}."
+    elsewhere = "from outside this repository, or by a computed name"
+    return f"No callers were found. It may still be called {elsewhere}."
 
 
 def describe_namesakes(targets: Sequence[str], *, everything: bool = False) -> str:

@@ -9,6 +9,7 @@ from callgraph.links import Link, Links, Node
 from callgraph.resolution import IMPLEMENTS, INHERITS, OVERRIDES, REFERENCE, RESOLVED
 from callgraph.text import split_lines
 from gitmem.git.snapshot import Snapshot
+from gitmem.graph.decorators import find_decorators
 from gitmem.graph.mentions import (
     MentionLine,
     Mentions,
@@ -69,6 +70,7 @@ class Calls:
             references=[site for site in sites if site["certainty"] == REFERENCE],
             related=self._relatives(node),
             library_bases=self._links.library_bases(node),
+            decorators=self._decorators(node),
             mentions=[mention for mention in mentions.values() if mention["path"] not in unread],
             unread=[mention for mention in mentions.values() if mention["path"] in unread],
             named_in=named_in,
@@ -87,6 +89,7 @@ class Calls:
             references=[],
             related=[],
             library_bases=[],
+            decorators=[],
             mentions=self._quote_all(sought, worth_listing(lines, has_callers=False)),
             unread=[],
             named_in=describe_by_file(sought, lines, has_callers=False),
@@ -116,6 +119,16 @@ class Calls:
         for kind, replacement in self._links.replacements(node):
             relatives.append(Relative(**place_of(replacement), relation=_REVERSED[kind]))
         return relatives
+
+    def _decorators(self, node: Node) -> list[str]:
+        """List a node's decorators. A constructor has those of its class too."""
+        if node.kind == "file":
+            return []
+        lines = self._lines(node.path)[node.first_line - 1 : node.end_line]
+        decorators = find_decorators(lines, node.name)
+        if node.flags & op.CONSTRUCTOR and (owner := self._links.node(node.owner)):
+            decorators += self._decorators(owner)
+        return decorators
 
     def _sought_for(self, node: Node) -> list[Sought]:
         """List whose names to look for: for a file, those that it offers to other files."""

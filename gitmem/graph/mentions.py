@@ -36,6 +36,7 @@ _AT_WORD_START = r"(?<![\w$])"
 _UNQUOTED = r"(?<![\w$'\"])"
 _CALL_BRACKET = r"\s*(?:!|<[^()]*>|::<.*>)?\("
 _TEST_TITLE = re.compile(r"""\s*(?:describe|context|it|test)[ (]["'][^"']*["'][\s,()=>{do]*$""")
+_DECORATOR_LINE = re.compile(r"\s*(?:@[\w.]+(?:\([^()]*\)?)?|#\[.*\])\s*")
 _C_PROTOTYPE = re.compile(r"(?!return\b)\w[\w\s*]*[\s*]\w+\s*\(")
 # Git searches for this many plain words far quicker than for a pattern, until it takes many runs.
 _WORDS_AT_ONCE = 3
@@ -206,11 +207,12 @@ def _hits(snapshot: Snapshot, words: list[str]) -> Iterator[tuple[str, str, int,
 
 
 def _first_hit(hits: Lines, path: str, lines: range) -> Position | None:
-    """Find the line of a definition that holds its name. Modifiers may come before it."""
-    for line, _ in hits.get(path, ()):
-        if line in lines:
+    """Find the line of a definition that holds its name. Decorators may come before it."""
+    inside = [(line, text) for line, text in hits.get(path, ()) if line in lines]
+    for line, text in inside:
+        if not _DECORATOR_LINE.fullmatch(text):
             return path, line
-    return None
+    return (path, inside[0][0]) if inside else None
 
 
 def _namesake_lines(links: Links, sought: Sought, hits: Lines) -> Counter[Position]:
@@ -222,6 +224,8 @@ def _namesake_lines(links: Links, sought: Sought, hits: Lines) -> Counter[Positi
         lines = range(other.start_line, other.end_line + 1)
         if definition := _first_hit(hits, other.path, lines):
             counts[definition] += 1
+        if other.path == sought.path and sought.lines and sought.lines.start in lines:
+            continue  # it may only wrap the symbol, as in `const f = memo(function f() {})`
         for link in links.callers(other, by_name=False):
             if link.certainty != POSSIBLE:
                 counts[link.caller.path, link.line] += 1

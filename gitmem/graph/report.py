@@ -69,6 +69,8 @@ class CallersReport(TypedDict):
     references: list[CallSite]
     related: list[Relative]
     library_bases: list[str]
+    # Its decorators, annotations and attributes by which a framework may find it.
+    decorators: list[str]
     mentions: list[Mention]
     # Lines that name it in files whose calls could not be read.
     unread: list[Mention]

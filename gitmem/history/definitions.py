@@ -111,7 +111,10 @@ class Definitions:
         likely = self._matching(f"{_DECLARES}|{_BINDS}")
         hits = list(dict.fromkeys(likely + self._hits))
         lines = "1 line names" if len(hits) == 1 else f"{len(hits):,} lines name"
-        message = f"found no definition of {self._name}{where}{note}, but {lines} it; ask for one"
+        remedy = "ask for one"
+        if cause := self._finder.file(hits[0].path).skipped:
+            remedy = f"gitmem does not read {hits[0].path}: {cause}"
+        message = f"found no definition of {self._name}{where}{note}, but {lines} it; {remedy}"
         return TargetError(message, suggestions + _describe(hits))
 
     def _matching(self, pattern: str) -> list[_Hit]:

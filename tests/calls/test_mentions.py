@@ -230,3 +230,18 @@ def test_no_symbol_is_said_only_of_a_name_that_no_line_holds(till):
         assert raised.value.candidates[-1]["target"] == "a.tpl:1"
         with pytest.raises(TargetError, match="no symbol drawer_limit"):
             ask("drawer_limit")
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "verdict"),
+    [
+        ("a.py", "@app.route('/')\ndef ring(): ...\n", "it is marked app.route"),
+        ("A.java", "class A {\n  @Bean\n  int ring() { return 1; }\n}\n", "it is marked Bean"),
+        ("a.rb", "class Ring < Rails::Job\n  def ring; end\nend\n", "the class derives from"),
+        ("a.rs", "#[inline]\nfn ring() {}\n", "No callers were found"),
+        ("a.py", "def ring():\n    @app.route\n    def bell(): ...\n", "No callers were found"),
+    ],
+)
+def test_what_a_framework_may_call_is_not_said_to_have_no_callers(repo, path, source, verdict):
+    repo.commit("Add", {path: source})
+    assert verdict in text_of(callers_card(Gitmem(repo.path).callers("ring")))

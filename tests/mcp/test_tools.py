@@ -61,7 +61,8 @@ def test_each_question_gets_the_answer_of_its_command(project, cli):
         for tool, arguments, command, expected in asked:
             text = server.ask(tool, **arguments)
             assert expected in text
-            assert text == f"<gitmem-data>\n{cli(project, *command.split()).stdout}</gitmem-data>"
+            printed = cli(project, *command.split()).stdout.replace("(--all)", "(all=true)")
+            assert text == f"<gitmem-data>\n{printed}</gitmem-data>"
 
 
 def test_a_result_leads_to_its_neighbours_its_text_and_then_unchanged(project, cli):
