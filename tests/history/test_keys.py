@@ -86,7 +86,7 @@ def test_an_unclear_key_gets_candidates(shop, target, message, first):
 def test_a_file_of_credentials_has_no_keys(shop):
     with pytest.raises(GitmemError, match="may hold credentials"):
         Gitmem(shop.path).why("secrets.yml:db.password")
-    with pytest.raises(TargetError, match="no definition .* it may hold credentials"):
+    with pytest.raises(TargetError, match=r"no definition .* it may hold credentials"):
         Gitmem(shop.path).why("db.password")
 
 
