@@ -15,6 +15,7 @@ from callgraph.resolution import (
     DESCENDS,
     INHERITS,
     NO_MEMBER,
+    NO_UNIT,
     POSSIBLE,
     RESOLVED,
     SUBTYPES,
@@ -339,14 +340,21 @@ class Links:
 
     def library_bases(self, node: Node) -> list[str]:
         """Name the library types that a type, or a method's type, derives from."""
-        type_id = node.id if node.kind == "class" else node.owner
-        if not type_id:
-            return []
         query = "SELECT outside FROM relations WHERE unit = ? AND outside != ''"
         names: set[str] = set()
-        for ancestor in self._with_related(_SELECT_ANCESTORS, {type_id}):
-            names.update(name for (name,) in self._store.rows(query, ancestor))
+        for type_id in self._type_and_ancestors(node):
+            names.update(name for (name,) in self._store.rows(query, type_id))
         return sorted(names)
+
+    def has_unknown_base(self, node: Node) -> bool:
+        """Tell whether a type, or a method's type, derives from something that was not found."""
+        query = "SELECT 1 FROM relations WHERE unit = ? AND kind = ? AND other = ? LIMIT 1"
+        types = self._type_and_ancestors(node)
+        return any(self._store.rows(query, type_id, INHERITS, NO_UNIT) for type_id in types)
+
+    def _type_and_ancestors(self, node: Node) -> frozenset[int]:
+        type_id = node.id if node.kind == "class" else node.owner
+        return self._with_related(_SELECT_ANCESTORS, {type_id} - {NO_UNIT})
 
     def _related(self, query: str, node: Node) -> list[Related]:
         related = []

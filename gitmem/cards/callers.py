@@ -223,7 +223,7 @@ def _caveat_rows(report: CallersReport) -> Iterator[Row]:
 def _describe_unnamed(report: CallersReport) -> str:
     """Say what it means that no line names a symbol: often that something else calls it."""
     name = report["symbol"]["name"].rpartition(".")[2]
-    unnamed = "No code here names it, but"
+    unnamed = "No code here calls it, but"
     if decorators := report["decorators"]:
         return f"{unnamed} a framework may use it: it is marked {', '.join(decorators[:3])}."
     if report["symbol"]["kind"] not in _CALLED_KINDS:
@@ -232,6 +232,8 @@ def _describe_unnamed(report: CallersReport) -> str:
         return f"{unnamed} the language itself may call it."
     if bases := report["library_bases"]:
         return f"{unnamed} a library may use it: the class derives from {', '.join(bases[:3])}."
+    if report["unknown_base"]:
+        return f"{unnamed} a framework may use it: the class derives from code that is not here."
     elsewhere = "from outside this repository, or by a computed name"
     return f"No callers were found. It may still be called {elsewhere}."
 

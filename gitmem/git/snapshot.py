@@ -329,7 +329,7 @@ class Snapshot:
         if path in self.edits:
             entry = self.edits[path]
             return entry is not None and entry.unreadable == "oversized"
-        return path in self.files and self.size(path) > MAX_FILE_BYTES
+        return path in self.files and self.size(path) > size_limit(path)
 
     def _pathspecs_for(self, words: Collection[str], paths: Iterable[str]) -> list[str]:
         holders = self.may_hold(words)

@@ -70,6 +70,7 @@ class Calls:
             references=[site for site in sites if site["certainty"] == REFERENCE],
             related=self._relatives(node),
             library_bases=self._links.library_bases(node),
+            unknown_base=self._links.has_unknown_base(node),
             decorators=self._decorators(node),
             mentions=[mention for mention in mentions.values() if mention["path"] not in unread],
             unread=[mention for mention in mentions.values() if mention["path"] in unread],
@@ -89,6 +90,7 @@ class Calls:
             references=[],
             related=[],
             library_bases=[],
+            unknown_base=False,
             decorators=[],
             mentions=self._quote_all(sought, worth_listing(lines, has_callers=False)),
             unread=[],
@@ -131,7 +133,7 @@ class Calls:
         return decorators
 
     def _sought_for(self, node: Node) -> list[Sought]:
-        """List whose names to look for: for a file, those that it offers to other files."""
+        """List whose names to look for: for a file, its own and those that it offers."""
         if node.kind != "file":
             return [Sought.of_node(node)]
         members = self._links.in_file(node.path)

@@ -6,6 +6,7 @@ The patterns here only decide which mentions are listed first. They never drop o
 """
 
 import enum
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -14,6 +15,7 @@ from typing import NamedTuple, Self
 from callgraph import program as op
 from callgraph.document import Version
 from callgraph.languages import LANGUAGES, family_of, language_of
+from callgraph.languages.component import component_name
 from callgraph.links import Links, Node
 from callgraph.resolution import POSSIBLE
 from callgraph.symbols import CALLABLE_KINDS
@@ -80,6 +82,11 @@ class Sought(NamedTuple):
 
     @classmethod
     def of_node(cls, node: Node) -> Self:
+        if node.kind == "file":
+            stem = posixpath.splitext(posixpath.basename(node.path))[0]
+            return cls(
+                node.path, component_name(node.path) or stem, node.path, "file", range(0), node
+            )
         word = node.name
         lines = range(node.start_line, node.end_line + 1)
         scope = node.qualified.removesuffix(word).rstrip(".").rpartition(".")[2]
@@ -103,8 +110,8 @@ class Sought(NamedTuple):
 
     @property
     def has_name(self) -> bool:
-        """False for a file, an operator and a test with a description: no word stands for them."""
-        if self.kind in ("file", "test") or " " in self.word:
+        """False for an operator and for a test: no code writes a word for them."""
+        if self.kind == "test" or " " in self.word:
             return False
         return re.search(r"\w", self.word) is not None
 
@@ -282,6 +289,8 @@ def _looks_like_use_in_code(sought: Sought, path: str, text: str, is_distinctive
     word = re.escape(sought.word)
     if is_distinctive:
         return re.search(rf"{_AT_WORD_START}{word}(?![\w$])", text) is not None
+    if sought.kind == "file":
+        return False
     is_member = sought.kind == "method" or ("." in sought.qualified and path != sought.path)
     is_local = sought.node is not None and sought.node.flags & op.LOCAL
     before = _AFTER_RECEIVER if is_member and not is_local else _UNQUOTED

@@ -69,6 +69,8 @@ class CallersReport(TypedDict):
     references: list[CallSite]
     related: list[Relative]
     library_bases: list[str]
+    # Its class derives from something that the graph could not find, and so from a library.
+    unknown_base: bool
     # Its decorators, annotations and attributes by which a framework may find it.
     decorators: list[str]
     mentions: list[Mention]

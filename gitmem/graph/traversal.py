@@ -6,6 +6,7 @@ from functools import cache
 
 from callgraph import program as op
 from callgraph.explorer import MENTION, Explorer, Graph, Route
+from callgraph.languages.component import component_name
 from callgraph.links import Link, Links, Node
 from callgraph.resolution import POSSIBLE, RESOLVED, Certainty
 from gitmem.git.snapshot import Snapshot
@@ -103,7 +104,9 @@ def impact(snapshot: Snapshot, links: Links, touched: Touched, depth: int | None
         named_in += describe_by_file(sought, search.of(sought, links, shown), has_callers=True)
     if not tests:
         # A test may yet reach one of the callers, through a file that the graph does not cover.
-        callers = [Sought.of_node(node) for node in graph if node not in roots]
+        callers = [
+            Sought.of_node(node) for node in graph if node not in roots and _is_used_by_name(node)
+        ]
         named_in += _named_in(Mentions(snapshot, callers), links, graph, callers)
     return ImpactReport(
         **report,
@@ -112,6 +115,10 @@ def impact(snapshot: Snapshot, links: Links, touched: Touched, depth: int | None
         other_files=touched.other_files,
         named_in=named_in,
     )
+
+
+def _is_used_by_name(node: Node) -> bool:
+    return node.kind != "file" or bool(component_name(node.path))
 
 
 def _named_in(search: Mentions, links: Links, graph: Graph, symbols: list[Sought]) -> list[NamedIn]:
