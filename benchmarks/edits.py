@@ -12,13 +12,14 @@ import json
 import os
 import re
 import statistics
+import sys
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from benchmarks.harness import arguments, describe_machine, print_table, scratch_clone
 from benchmarks.recall.agent import FLOOR, NO_MODEL, Agent, new_turn
-from gitmem.agents.hook import respond
+from gitmem.agents import edits as edit_hook
+from gitmem.agents import hook
 from gitmem.git.repository import Repository
 from gitmem.index.roles import is_secondary
 from gitmem.index.sections import is_doc
@@ -29,6 +30,15 @@ CONTEXT = 3
 # Chosen by the subject alone, with none of gitmem's rules.
 FIX_OR_REVERT = r"(?i)(?!.*(?:chore|docs?\b|lint|typo|comment|warning))(?:\S+: )?(?:fix|revert)"
 CODE = (".py", ".go", ".rs", ".ts", ".js", ".rb", ".c", ".h", ".java")
+
+# The hook gives up after a time, which on a busy machine would hide warnings and costs.
+PATIENCE = 600
+PATIENT_HOOK = f"""
+import runpy
+from gitmem.agents import edits, hook
+edits.HISTORY_SECONDS = hook.TOOL_SECONDS = {PATIENCE}
+runpy.run_module("gitmem", run_name="__main__")
+"""
 
 
 class Edit(NamedTuple):
@@ -86,10 +96,8 @@ def make_edits(clone, edits, ids):
 
 
 def send(clone, ids, event, **fields):
-    """Run the hook outside the main thread, where a busy machine cannot cut it short."""
     payload = json.dumps({**ids, "cwd": str(clone.path), "hook_event_name": event, **fields})
-    with ThreadPoolExecutor() as pool:
-        output = pool.submit(respond, "claude", payload.encode()).result()
+    output = hook.respond("claude", payload.encode())
     return output and json.loads(output)["hookSpecificOutput"]["additionalContext"]
 
 
@@ -152,7 +160,7 @@ def undo(clone, options):
 def times(clone, options):
     """Time the first edit of a file in a clone with no cache of it, and then another edit."""
     clone.environment["PYTHONPYCACHEPREFIX"] = str(clone.home / "bytecode")
-    agent = Agent(clone, NO_MODEL)
+    command = [sys.executable, "-P", "-c", PATIENT_HOOK, "hook", "claude"]
     by_path = defaultdict(list)
     for commit in clone.git("rev-list", "--no-merges", "-200", "HEAD").split():
         if sum(len(edits) > 1 for edits in by_path.values()) > options.files:
@@ -164,10 +172,13 @@ def times(clone, options):
     for number, edits in enumerate(edits for edits in by_path.values() if len(edits) > 1):
         for label, edit in zip(("Cold", "Warm"), edits, strict=False):
             floor = clone.run(FLOOR)
-            reply = agent.send(new_turn(), "PreToolUse", **call_for(clone, edit))
+            payload = {**new_turn(), "hook_event_name": "PreToolUse", **call_for(clone, edit)}
+            reply = clone.run(command, stdin=json.dumps(payload))
             if number:  # the first file's runs compile the bytecode
                 costs[label].append(reply.cpu)
                 costs["Floor"].append(floor.cpu)
+    if failure := last_failure(Repository(str(clone.path)), AGENTS):
+        raise RuntimeError(failure)
     return {
         f"{label}, CPU s: median, most": f"{statistics.median(cpu):.2f}, {max(cpu):.2f}"
         for label, cpu in sorted(costs.items())
@@ -186,6 +197,7 @@ def main():
     parser.add_argument("--show", action="store_true", help="print each warning, or each miss")
     options = parser.parse_args()
     options.repos = options.repos.resolve()
+    edit_hook.HISTORY_SECONDS = hook.TOOL_SECONDS = PATIENCE
     rows = []
     for name in options.names:
         with scratch_clone(options.repos, name, "HEAD") as clone:

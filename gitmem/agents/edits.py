@@ -8,7 +8,7 @@ import contextlib
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from agent_hooks.events import Touch
 from callgraph.text import source_text
@@ -36,6 +36,7 @@ from gitmem.review.warnings.model import (
     MemoryWarning,
     runs_of,
 )
+from gitmem.review.warnings.past import FilePast
 from gitmem.runner import Runner
 from gitmem.text import clip
 from gitmem.workspace import Workspace
@@ -43,6 +44,8 @@ from gitmem.workspace import Workspace
 _Answer = TypeVar("_Answer")
 
 HISTORY_SECONDS = 2.0
+# Of that, the share for reading a file's commits. The rest is for judging those that were read.
+_READING_SHARE = 0.6
 _QUICK = Limits(files=10, seconds=math.inf, traces_all=False)
 _MAX_TOLD = 3
 _MAX_RUNS = 3
@@ -75,13 +78,16 @@ def warn_of_edits(
         # While the worker reads a file's history, the agent need not wait for it again.
         with_history = not known.issuperset(edit.path for edit in edits)
         memories, commits = _find(hook, base, edits, with_history=with_history)
-        if commits is None:
-            late += [LateEdit(edit.path, base) for edit in edits if edit.path not in known]
-        sections.append(_section(hook, _HEADING, memories, commits or []))
-    # Until the tool has run, the worker would find the file as it was.
+        if commits.is_partial:
+            for edit in edits:
+                if edit.path not in known:
+                    hook.queue_job(TRACE, edit.path, base)
+                    late.append(LateEdit(edit.path, base, is_queued=is_done))
+        sections.append(_section(hook, _HEADING, memories, commits.warnings))
+    # The lines that an edit changes can be traced only once the tool has run.
     if late and (is_done or not edits):
-        late, commits = _catch_up(hook, late)
-        sections.append(_section(hook, _LATE_HEADING, [], commits))
+        late, warnings = _catch_up(hook, late)
+        sections.append(_section(hook, _LATE_HEADING, [], warnings))
     LATE_EDITS.put(hook.journal, hook.listener, value=late)
     return [section for section in sections if section.items]
 
@@ -127,27 +133,34 @@ def _with_finder(
     return Runner(repository, Progress()).run(action, needs_cache=False, is_redacted=True)
 
 
+class _Commits(NamedTuple):
+    warnings: list[CommitWarning]
+    # Time ran out, so there may be more.
+    is_partial: bool
+
+
 def _find(
     hook: HookContext, base: str, edits: Sequence[FileEdit], *, with_history: bool
-) -> tuple[list[MemoryWarning], list[CommitWarning] | None]:
-    """Return the warnings on some edits. The commits are None if time ran out."""
-
-    def ask(finder: WarningFinder) -> tuple[list[MemoryWarning], list[CommitWarning] | None]:
+) -> tuple[list[MemoryWarning], _Commits]:
+    def ask(finder: WarningFinder) -> tuple[list[MemoryWarning], _Commits]:
         memories = []
         if hook.settings.index_memories:
             memories = finder.memories(hook.memories.select)
-        return memories, _commits_in_time(finder) if with_history else None
+        if not with_history:
+            return memories, _Commits([], is_partial=False)
+        return memories, _commits_in_time(finder)
 
     return _with_finder(hook.repository, base, edits, ask)
 
 
-def _commits_in_time(finder: WarningFinder) -> list[CommitWarning] | None:
+def _commits_in_time(finder: WarningFinder) -> _Commits:
+    finder.history.until = time.monotonic() + _READING_SHARE * HISTORY_SECONDS
     try:
         with deadline(HISTORY_SECONDS), tolerate("reading the history of an edit", GitFailed):
-            return finder.commits(_QUICK, Progress())
+            return _Commits(finder.commits(_QUICK, Progress()), finder.history.is_cut_short)
     except Overdue:
-        return None
-    return []  # the memories are told all the same
+        return _Commits([], is_partial=True)
+    return _Commits([], is_partial=False)  # the memories are told all the same
 
 
 def _catch_up(
@@ -167,7 +180,8 @@ def _catch_up(
             done = edit
     if done is None:
         return waiting, []
-    return waiting, _ask_of_late(hook.repository, done.base, done.path, _commits_in_time) or []
+    commits = _ask_of_late(hook.repository, done.base, done.path, _commits_in_time)
+    return waiting, commits.warnings if commits else []
 
 
 def _ask_of_late(
@@ -180,6 +194,11 @@ def _ask_of_late(
 
 def read_history(repository: Repository, base: str, path: str) -> None:
     """Fill the cache with all that the hook will ask of an edited file. The worker calls this."""
+    runner = Runner(repository, Progress())
+    # This much is the same whether or not the edit has been made yet.
+    runner.run(
+        lambda workspace: len(FilePast(workspace, workspace.repository.commit(base), path).steps)
+    )
     limits = _QUICK._replace(traces_all=True)
     _ask_of_late(repository, base, path, lambda finder: finder.commits(limits, Progress()))
 

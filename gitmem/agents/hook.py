@@ -27,7 +27,7 @@ _HANDLERS = {
 }
 _OFF = ("off", "0", "false", "no")
 # A second short of the hosts' timeouts, which they would report to the user.
-_TOOL_SECONDS = 4
+TOOL_SECONDS = 4
 _OTHER_SECONDS = 9
 
 
@@ -64,7 +64,7 @@ def respond(host: str, data: bytes, folder: str = ".") -> str:
             return ""
         activity = f"{command} on {event.name}"
         folder = event.folder or folder
-        with deadline(_TOOL_SECONDS if is_tool else _OTHER_SECONDS):
+        with deadline(TOOL_SECONDS if is_tool else _OTHER_SECONDS):
             repository = _open_worktree(folder)
             if not repository:
                 return ""

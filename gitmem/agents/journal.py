@@ -49,7 +49,7 @@ class LateEdit(NamedTuple):
     path: str
     # HEAD at the time.
     base: str
-    # The worker has been asked to read it.
+    # The worker has been asked to read it since it was made.
     is_queued: bool = False
 
 

@@ -1,5 +1,8 @@
 """Read what each commit did to one file."""
 
+import contextlib
+import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, NamedTuple, cast
 
@@ -32,19 +35,37 @@ class FilePatch(NamedTuple):
     new_text: str
 
 
-def file_patches(
-    repository: Repository, revisions: Sequence[str], path: str, limit: int, max_lines: int
-) -> Iterator[FilePatch]:
-    """Yield the newest patches to a path. They end at the first that a partial clone lacks."""
-    arguments = ["log", *_OPTIONS, f"--max-count={limit}", *revisions, "--", literal(path)]
-    process = repository.git.start(*arguments, streaming=False)
-    try:
-        with reply_deadline(process, "log"):
-            yield from _parse(cast(IO[bytes], process.stdout), max_lines)
-        if process.wait() and not repository.partial_packs():
-            raise GitFailed(arguments, b"")
-    finally:
-        stop(process)
+class PatchLog:
+    """Reads the newest patches to a path. It stops at `until`, by the monotonic clock."""
+
+    def __init__(self, repository: Repository, max_lines: int, until: float | None) -> None:
+        self._repository = repository
+        self._max_lines = max_lines
+        self._until = until
+        self.is_cut_short = False
+
+    def read(self, revisions: Sequence[str], path: str, limit: int) -> Iterator[FilePatch]:
+        """Yield patches, the newest first. They end at the first that a partial clone lacks."""
+        arguments = ["log", *_OPTIONS, f"--max-count={limit}", *revisions, "--", literal(path)]
+        process = self._repository.git.start(*arguments)
+
+        def cut_short() -> None:
+            self.is_cut_short = True
+            process.kill()
+
+        with contextlib.ExitStack() as stack:
+            stack.callback(stop, process)
+            if self._until is not None:
+                timer = threading.Timer(self._until - time.monotonic(), cut_short)
+                stack.callback(timer.cancel)
+                timer.start()
+            with reply_deadline(process, "log"):
+                for patch in _parse(cast(IO[bytes], process.stdout), self._max_lines):
+                    if self.is_cut_short:  # this one may be half written
+                        return
+                    yield patch
+            if process.wait() and not (self.is_cut_short or self._repository.partial_packs()):
+                raise GitFailed(arguments, b"")
 
 
 def _parse(output: Iterable[bytes], max_lines: int) -> Iterator[FilePatch]:
@@ -68,7 +89,7 @@ def _parse(output: Iterable[bytes], max_lines: int) -> Iterator[FilePatch]:
 
 
 def _patch_of(header: bytes, message: list[bytes], patch: list[bytes], max_lines: int) -> FilePatch:
-    commit, _, time = header.decode().partition(" ")
+    commit, _, seconds = header.decode().partition(" ")
     first_hunk = next((at for at, line in enumerate(patch) if line.startswith(b"@@")), len(patch))
     is_new = any(line.startswith(b"new file mode") for line in patch[:first_hunk])
     lines = patch[first_hunk:] if len(patch) <= max_lines else []
@@ -78,4 +99,4 @@ def _patch_of(header: bytes, message: list[bytes], patch: list[bytes], max_lines
         return b"".join(own).decode(errors="replace")
 
     text = b"".join(message).decode(errors="replace")
-    return FilePatch(commit, int(time.strip() or 0), text, is_new, side(b"-"), side(b"+"))
+    return FilePatch(commit, int(seconds.strip() or 0), text, is_new, side(b"-"), side(b"+"))

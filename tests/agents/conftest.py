@@ -1,6 +1,6 @@
 import pytest
 
-from gitmem.agents import context, worker
+from gitmem.agents import context, edits, worker
 from tests.agents.support import RETRY
 from tests.memory.support import SCALE
 
@@ -17,6 +17,12 @@ def project(repo, monkeypatch):
 def worker_in_this_process(monkeypatch):
     """For hooks that run in this process. The real command starts the real worker."""
     monkeypatch.setattr(context, "start_worker", worker.work)
+
+
+@pytest.fixture(autouse=True)
+def time_for_history(monkeypatch):
+    """A busy machine must not decide which warnings come at once."""
+    monkeypatch.setattr(edits, "HISTORY_SECONDS", 60)
 
 
 @pytest.fixture

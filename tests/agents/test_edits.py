@@ -1,9 +1,12 @@
 """What an agent is told when it is about to change lines that carry a reason."""
 
+from itertools import islice
+
 import pytest
 
 from gitmem.agents import edits
 from gitmem.api import Gitmem
+from gitmem.git.patches import PatchLog
 from tests.agents.support import Chat, saved
 from tests.memory.support import remember
 from tests.review.changes import CACHING, FIRST, FIX, FIXED, with_a_fix, with_a_revert
@@ -336,6 +339,20 @@ def test_history_that_takes_too_long_is_told_with_a_later_tool(repo, monkeypatch
     told = chat.before("Read", file_path="other.py")
     assert "An earlier edit" in told and revert[:12] in told
     assert chat.before("Read", file_path="another.py") == ""
+
+
+def test_what_was_read_in_time_is_told_and_is_not_cached_as_all(repo, monkeypatch, no_worker):
+    _, revert = with_a_revert(repo)
+    read = PatchLog.read
+
+    def read_two(log, *arguments):
+        yield from islice(read(log, *arguments), 2)
+        log.is_cut_short = True
+
+    with monkeypatch.context() as patch:
+        patch.setattr(PatchLog, "read", read_two)
+        assert revert[:12] in proposing(repo, "net.py", FIXED, CACHING)
+    assert "logs headers" in proposing(repo, "net.py", GUARD, "cookies=jar_for(url)")
 
 
 def test_no_secret_of_a_message_or_an_old_line_is_told_or_cached(repo):

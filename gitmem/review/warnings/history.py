@@ -27,6 +27,8 @@ class History:
         self.workspace = workspace
         self.repository = workspace.repository
         self.base = base
+        # When to stop reading files' pasts, by the monotonic clock.
+        self.until: float | None = None
         self._stack = contextlib.ExitStack()
         self._pasts: dict[str, FilePast] = {}
         self._commits: dict[str, Commit] = {}
@@ -53,8 +55,12 @@ class History:
     def past(self, edit: FileEdit) -> FilePast:
         path = edit.old_path or edit.path
         if path not in self._pasts:
-            self._pasts[path] = FilePast(self.workspace, self.base.commit, path)
+            self._pasts[path] = FilePast(self.workspace, self.base.commit, path, self.until)
         return self._pasts[path]
+
+    @property
+    def is_cut_short(self) -> bool:
+        return any(past.log.is_cut_short for past in self._pasts.values())
 
     def commits(self, oids: Iterable[str]) -> list[Commit]:
         """Read commits with the names of their files. Memories do not count among those."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from callgraph.languages import deep_language_of
 from gitmem.git.commits import list_commits
-from gitmem.git.patches import FilePatch, file_patches
+from gitmem.git.patches import FilePatch, PatchLog
 from gitmem.git.process import GitFailed
 from gitmem.history.messages import classify, explains
 from gitmem.history.overlap import Effect, Phrase
@@ -87,13 +87,19 @@ def names_fault(subject: str) -> bool:
 
 
 class FilePast:
-    """The latest commits to a file, through its renames, at or before `tip`."""
+    """The latest commits to a file, through its renames, at or before `tip`.
 
-    def __init__(self, workspace: Workspace, tip: str, path: str) -> None:
+    If they are not read by `until`, on the monotonic clock, it makes do with the newest.
+    """
+
+    def __init__(
+        self, workspace: Workspace, tip: str, path: str, until: float | None = None
+    ) -> None:
         self._workspace = workspace
         self._repository = workspace.repository
         self._tip = tip
         self._path = path
+        self.log = PatchLog(self._repository, _MAX_PATCH_LINES, until)
         self._attempts: dict[str, Step | None] = {}
 
     @cached_property
@@ -110,7 +116,8 @@ class FilePast:
         if steps is None:
             steps = list(self._read_all())
         kept = _Digest(self._tip, steps[:_MAX_COMMITS])
-        _DIGESTS.put(facts, clone, self._path, value=kept.to_json())
+        if not self.log.is_cut_short:
+            _DIGESTS.put(facts, clone, self._path, value=kept.to_json())
         return kept.steps
 
     def _updated(self, known: _Digest) -> list[Step] | None:
@@ -121,7 +128,7 @@ class FilePast:
         except GitFailed:  # git no longer has that tip
             return None
         span = [self._tip, f"^{known.tip}"]
-        patches = list(file_patches(repository, span, self._path, _MAX_COMMITS, _MAX_PATCH_LINES))
+        patches = list(self.log.read(span, self._path, _MAX_COMMITS))
         if any(patch.is_new for patch in patches):  # it may have been renamed to this path
             return None
         gone = {*left, *(patch.commit for patch in patches)}
@@ -133,7 +140,7 @@ class FilePast:
         room = _MAX_COMMITS
         for _ in range(_MAX_RENAMES):
             former = None
-            for patch in file_patches(self._repository, [tip], path, room, _MAX_PATCH_LINES):
+            for patch in self.log.read([tip], path, room):
                 room -= 1
                 if patch.is_new and (former := self._former_path(patch.commit, path)):
                     tip = f"{patch.commit}^"
