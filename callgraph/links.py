@@ -388,10 +388,12 @@ class Links:
     def _with_related(self, query: str, types: Collection[int]) -> frozenset[int]:
         """Add to these types their ancestors, or their descendants, as the query selects."""
         related = set(types)
-        for type_id in types:
-            for (unit,) in self._store.rows(query, type_id, INHERITS, DESCENDS):
-                if unit:
+        waiting = list(types)
+        while waiting:
+            for (unit,) in self._store.rows(query, waiting.pop(), INHERITS, DESCENDS):
+                if unit and unit not in related:
                     related.add(unit)
+                    waiting.append(unit)
         return frozenset(related)
 
     def _constructors(self, node: Node) -> list[Node]:

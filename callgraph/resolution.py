@@ -20,7 +20,7 @@ RelationKind = Literal["inherits", "overrides", "implements", "descends", "adopt
 INHERITS: Final = "inherits"
 OVERRIDES: Final = "overrides"
 IMPLEMENTS: Final = "implements"
-DESCENDS: Final = "descends"  # a type and an ancestor beyond its direct bases
+DESCENDS: Final = "descends"  # a type and a further ancestor, in a graph of only some files
 ADOPTED: Final = "adopted"  # a trait that is implemented for a type that is not ours
 
 NO_UNIT = 0

@@ -36,15 +36,34 @@ const isWrapper = (node) =>
 const unwrap = (node) => (isWrapper(node) ? unwrap(node.expression) : node)
 const isLambda = (node) => ts.isArrowFunction(node) || ts.isFunctionExpression(node)
 
+// As in `memo(forwardRef(() => …))`. Whether the result can be called is for the checker to say.
+function isGivenFunction(node) {
+  if (!ts.isCallExpression(node) || !node.arguments.length) return false
+  const first = unwrap(node.arguments[0])
+  return isLambda(first) || isGivenFunction(first)
+}
+const isCallable = (node) => checker.getTypeAtLocation(node).getCallSignatures().length > 0
+
+const holdsWrapper = (node) =>
+  ts.isVariableDeclaration(node) &&
+  ts.isIdentifier(node.name) &&
+  node.initializer &&
+  isGivenFunction(unwrap(node.initializer)) &&
+  isCallable(node.name)
+// In `const f = memo(function f() {…})`, the variable is the definition.
+const isWrapped = (node) =>
+  holdsWrapper(ts.findAncestor(node.parent, (up) => !ts.isCallExpression(up) && !isWrapper(up)))
+
 function kindOf(node) {
   if (node.name?.text === undefined) return undefined
   if (ts.isFunctionDeclaration(node)) return 'function'
-  if (ts.isFunctionExpression(node)) return 'function-expression'
+  if (ts.isFunctionExpression(node)) return isWrapped(node) ? undefined : 'function-expression'
   if (ts.isClassLike(node)) return 'class'
   if (ts.isMethodSignature(node)) return 'interface-method'
   if (ts.isMethodDeclaration(node)) return ts.isClassLike(node.parent) ? 'method' : 'object-method'
   const value = node.initializer && unwrap(node.initializer)
   if (value && ts.isVariableDeclaration(node) && ts.isClassExpression(value)) return 'class'
+  if (holdsWrapper(node)) return 'wrapped'
   if (!value || !isLambda(value)) return undefined
   if (ts.isPropertyDeclaration(node)) return 'class-property'
   if (ts.isPropertyAssignment(node)) return 'object-property'

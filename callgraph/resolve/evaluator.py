@@ -5,7 +5,7 @@ operands.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from callgraph import program as op
 from callgraph.program import Expression, Program, Scope
@@ -35,13 +35,16 @@ _MAX_STEPS = 4000
 _MAX_ALTERNATIVES = 12
 # Makes a named tuple without the call into Python that its class costs.
 _new_tuple: Any = tuple.__new__
+_Result = TypeVar("_Result")
 
 
 class Evaluator:
     """Works out what the expressions of any program may be, on behalf of one file."""
 
-    def __init__(self, project: Project, language: str) -> None:
+    def __init__(self, project: Project, language: str, *, shares: bool = True) -> None:
         self.project = project
+        # It may use what was worked out for other files.
+        self.shares = shares
         self.rules = rules_for(language)
         # For the lookups and the rules to keep their own results in.
         self.memo: dict[Any, Any] = {}
@@ -53,6 +56,19 @@ class Evaluator:
     def reset_step_limit(self) -> None:
         """Start a new question. Types can unfold without end, so each gets only so many steps."""
         self._steps_left = _MAX_STEPS
+
+    def shared(
+        self, compute: "Callable[[Evaluator, Instance], _Result]", instance: Instance
+    ) -> _Result:
+        """Work out a fact about a type once for all files.
+
+        A new evaluator does it, so the result is the same whichever file asks first.
+        """
+        language = self.rules.language
+        return self.project.share(
+            (compute, language, instance),
+            lambda: compute(Evaluator(self.project, language, shares=False), instance),
+        )
 
     def value(self, program: Program, number: int, context: Context | None = None) -> Values:
         """Evaluate the expression in one row of a program."""

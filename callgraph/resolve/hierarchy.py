@@ -1,6 +1,7 @@
 """Work out which type inherits from which, and which method replaces which."""
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from callgraph import program as op
 from callgraph.program import Program, Scope
@@ -26,8 +27,13 @@ from callgraph.resolve.values import Definition, Instance, Later, Lazy, Library,
 _Methods = dict[str, list[Definition]]
 
 
-def relate(ev: Evaluator, program: Program) -> tuple[list[Relation], dict[str, Membership]]:
-    """Find the relations of a file's types and methods, and the type that each method is in."""
+def relate(
+    ev: Evaluator, program: Program, *, with_ancestors: bool
+) -> tuple[list[Relation], dict[str, Membership]]:
+    """Find the relations of a file's types and methods, and the type that each method is in.
+
+    A graph of only some files may lack a type's bases, so it asks for relations `with_ancestors`.
+    """
     relations: list[Relation] = []
     memberships: dict[str, Membership] = {}
     for scope in program.scopes:
@@ -50,7 +56,9 @@ def relate(ev: Evaluator, program: Program) -> tuple[list[Relation], dict[str, M
 
         if instance:
             bases += _undeclared_bases(ev, scope, instance)
-            relations += _type_relations(ev, membership.owner, bases)
+            relations += [_relation_to(membership.owner, INHERITS, base) for base in bases]
+            if with_ancestors:
+                relations += _ancestor_relations(ev, membership.owner, bases)
         relations += _method_relations(ev, scope, instance, own_methods, bases)
     distinct = dict.fromkeys(relations)
     return [relation for relation in distinct if relation.unit != relation.other], memberships
@@ -74,6 +82,10 @@ def member_names(ev: Evaluator, instance: Instance) -> dict[str, None]:
             ev.project.needs.add((ancestor.scope, MEMBER_NAMES))
             names |= dict.fromkeys(ancestor.scope.members)
     return names
+
+
+def _scopes_in(ancestors: Iterable[Value]) -> list[Scope]:
+    return [ancestor.scope for ancestor in ancestors if type(ancestor) is Instance]
 
 
 def methods(ev: Evaluator, instance: Instance, name: str) -> list[Definition]:
@@ -140,18 +152,37 @@ def _matching_interfaces(ev: Evaluator, instance: Instance) -> list[Value]:
     """Find the interfaces that a type implements just by having their methods."""
     if instance.scope.flags & op.INTERFACE:
         return []
-    ancestors = members.ancestry(ev, instance)
-    declared = {ancestor.scope for ancestor in ancestors if type(ancestor) is Instance}
-    # With all inherited names, a new method in one base would have every subclass looked at again.
-    names: Collection[str] = instance.scope.members
+    declared = set(_scopes_in(members.ancestry(ev, instance)))
     if ev.rules.embeds:
-        names = member_names(ev, instance)
-    interfaces: list[Value] = []
-    for name in names:
-        for scope in _interfaces_requiring(ev, name):
-            if scope not in declared and _implements(ev, instance, Instance(scope)):
-                interfaces.append(Instance(scope))
+        candidates = _interfaces_within_reach(ev, instance)
+    else:
+        # With inherited names, a new method in one base would have every subclass looked at again.
+        candidates = _interfaces_requiring_any(ev, instance.scope)
+    return [
+        Instance(scope)
+        for scope in dict.fromkeys(candidates)
+        if scope not in declared and _implements(ev, instance, Instance(scope))
+    ]
+
+
+def _interfaces_within_reach(ev: Evaluator, instance: Instance) -> list[Scope]:
+    """Find the interfaces that require one of a type's methods, or of those that it inherits."""
+    interfaces = []
+    covered: set[Scope] = set()
+    for ancestor in members.ancestry(ev, instance):
+        if type(ancestor) is not Instance or ancestor.scope in covered:
+            continue
+        if members.is_shared(ev, ancestor):
+            interfaces += ev.shared(_interfaces_within_reach, Instance(ancestor.scope))
+            covered.update(_scopes_in(members.ancestry(ev, ancestor)))
+        else:
+            interfaces += _interfaces_requiring_any(ev, ancestor.scope)
     return interfaces
+
+
+def _interfaces_requiring_any(ev: Evaluator, scope: Scope) -> list[Scope]:
+    ev.project.needs.add((scope, MEMBER_NAMES))
+    return [interface for name in scope.members for interface in _interfaces_requiring(ev, name)]
 
 
 def _interfaces_requiring(ev: Evaluator, method: str) -> Iterator[Scope]:
@@ -183,9 +214,9 @@ def _implements(ev: Evaluator, instance: Instance, interface: Instance) -> bool:
     return True
 
 
-def _type_relations(ev: Evaluator, unit: int, bases: list[Value]) -> list[Relation]:
-    """Relate a type to its bases, and to their ancestors."""
-    relations = [_relation_to(unit, INHERITS, base) for base in bases]
+def _ancestor_relations(ev: Evaluator, unit: int, bases: list[Value]) -> list[Relation]:
+    """Relate a type to the ancestors of its bases."""
+    relations = []
     for base in bases:
         if type(base) is Instance:
             for ancestor in members.ancestry(ev, base)[1:]:
@@ -208,15 +239,14 @@ def _method_relations(
     ev: Evaluator, scope: Scope, instance: Instance | None, own: _Methods, bases: list[Value]
 ) -> list[Relation]:
     """Relate the methods of a type or an extension to those of its bases."""
+    our_bases = [base for base in dict.fromkeys(bases) if type(base) is Instance]
+    candidates = own
+    if instance and our_bases and scope.kind == "class":
+        candidates = own | _inherited_candidates(ev, instance, our_bases)
     relations = []
-    for base in bases:
-        if type(base) is not Instance:
-            continue
+    for base in our_bases:
         if instance is None:
             relations.append(Relation(scope_id(base.scope), ADOPTED, NO_UNIT))
-        candidates = own
-        if instance and scope.kind == "class":
-            candidates = own | _inherited_candidates(ev, instance, base, bases)
         for name, functions in candidates.items():
             if functions and name != "()" and name not in ev.rules.constructors:
                 for replaced in methods(ev, base, name):
@@ -224,12 +254,10 @@ def _method_relations(
     return relations
 
 
-def _inherited_candidates(
-    ev: Evaluator, instance: Instance, base: Instance, bases: list[Value]
-) -> _Methods:
+def _inherited_candidates(ev: Evaluator, instance: Instance, bases: list[Instance]) -> _Methods:
     """Find what may stand in for a base's methods, though it is in another base or file."""
     candidates = {}
-    for name in _contested_names(ev, base, bases):
+    for name in _contested_names(ev, instance, bases):
         groups = list(members.declarations(ev, instance, name))
         if not ev.rules.overloads:
             groups = groups[:1]
@@ -237,17 +265,32 @@ def _inherited_candidates(
     return candidates
 
 
-def _contested_names(ev: Evaluator, base: Instance, bases: list[Value]) -> Collection[str]:
-    """List the names under which a base's methods may be replaced from outside the type's body."""
-    if base.scope.flags & op.INTERFACE or ev.rules.extends_own_types:
-        return member_names(ev, base)
-    names: dict[str, None] = {}
-    for earlier in bases[: bases.index(base)]:
-        if type(earlier) is Instance:
-            # Only a name that both have matters, so the shorter ancestry is the one to go through.
-            shorter = min(earlier, base, key=lambda rival: len(members.ancestry(ev, rival)))
-            names |= member_names(ev, shorter)
-    return names
+def _contested_names(ev: Evaluator, instance: Instance, bases: list[Instance]) -> list[str]:
+    """List the names under which a base's methods may be replaced from outside the type's body.
+
+    Those are the names that two of its bases or extensions have. So the names of the base with the
+    longest ancestry, which a thousand types may derive from, need not be gone through.
+    """
+    longest = max(bases, key=lambda base: len(members.ancestry(ev, base)))
+    rivals = []
+    if ev.rules.extends_own_types:
+        rivals += members.extensions(ev, instance.scope)
+    for base in bases:
+        if base is not longest:
+            rivals += _scopes_in(members.ancestry(ev, base))
+    if not rivals:
+        return []
+    in_longest = set(_scopes_in(members.ancestry(ev, longest)))
+    counts: Counter[str] = Counter()
+    for rival in dict.fromkeys(rivals):
+        if rival not in in_longest:
+            ev.project.needs.add((rival, MEMBER_NAMES))
+            counts.update(rival.members.keys())
+    return [
+        name
+        for name, count in counts.items()
+        if count > 1 or any(members.declarations(ev, longest, name))
+    ]
 
 
 def _replacements(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from callgraph import program as op
 from callgraph.program import Scope
 from callgraph.resolve import library
+from callgraph.resolve.project import any_member
 from callgraph.resolve.values import (
     ANYTHING,
     ATTRIBUTE,
@@ -27,6 +28,9 @@ if TYPE_CHECKING:
     from callgraph.resolve.evaluator import Evaluator
 
 _MAX_GENERATIONS = 24
+# Beyond these, a type is too costly to go through for each file that uses it.
+_FEW_BASES = 4
+_FEW_ANCESTORS = 16
 
 
 def find(ev: Evaluator, owners: Values, name: str) -> list[Lazy]:
@@ -86,7 +90,11 @@ def declarations(ev: Evaluator, instance: Instance, name: str) -> Iterator[list[
         receiver = instance._replace(inherited_only=False)
     note_need = ev.project.needs.add
     rivals: list[Lazy] = []
-    for ancestor in ancestry(ev, instance):
+    ancestors = ancestry(ev, instance)
+    is_long = len(ancestors) > _FEW_ANCESTORS
+    if is_long:
+        note_need(any_member(name))  # in place of one need for each ancestor that lacks it
+    for ancestor in ancestors:
         if type(ancestor) is not Instance:
             continue
         scope = ancestor.scope
@@ -94,7 +102,8 @@ def declarations(ev: Evaluator, instance: Instance, name: str) -> Iterator[list[
             yield rivals
             rivals = []
         if name not in scope.members:
-            note_need((scope, name))
+            if not is_long:
+                note_need((scope, name))
             continue
         context = ev.context(scope, ancestor.arguments, receiver, ancestor.context)
         if ev.rules.embeds:
@@ -125,11 +134,14 @@ def ancestry(ev: Evaluator, instance: Instance, generation: int = 0) -> list[Val
         return known
     if generation > _MAX_GENERATIONS:
         return [ANYTHING]
+    if is_shared(ev, instance):
+        known = ev.memo[instance] = ev.shared(ancestry, instance._replace(context=None))
+        return known
     own = [instance]
     if instance.inherited_only:
         own = [instance._replace(inherited_only=False)]
     ev.memo[instance] = own  # this is what a cycle of bases finds
-    for extension in _extensions(ev, instance.scope):
+    for extension in extensions(ev, instance.scope):
         own.append(Instance(extension, instance.arguments))
 
     base_ancestries: list[list[Value]] = []
@@ -152,6 +164,15 @@ def ancestry(ev: Evaluator, instance: Instance, generation: int = 0) -> list[Val
     ancestors += _linearise(base_ancestries)
     ev.memo[instance] = ancestors
     return ancestors
+
+
+def is_shared(ev: Evaluator, instance: Instance) -> bool:
+    """Tell whether a type has so many bases that all files should share what is known of it."""
+    scope = instance.scope
+    if len(scope.bases) <= _FEW_BASES or not ev.shares or instance.arguments:
+        return False
+    # Only a type inside another, or inside a function, can depend on its context.
+    return instance.context is None or (scope.parent is not None and scope.parent.kind == "module")
 
 
 def _shallowest_first(ancestries: list[list[Value]]) -> list[list[Value]]:
@@ -184,7 +205,8 @@ def _linearise(ancestries: list[list[Value]]) -> list[Value]:
     return list(merged.values())
 
 
-def _extensions(ev: Evaluator, scope: Scope) -> list[Scope]:
+def extensions(ev: Evaluator, scope: Scope) -> list[Scope]:
+    """List the scopes that add members to a type."""
     key = (op.EXTENSION, scope)
     if key not in ev.memo:
         ev.memo[key] = []  # the search for them may come back to this type
@@ -200,7 +222,7 @@ def constructors(ev: Evaluator, scope: Scope) -> Values:
         if ev.rules.inherits_constructors:
             declared = next(declarations(ev, Instance(scope), name), [])
         else:
-            for part in [scope, *_extensions(ev, scope)]:
+            for part in [scope, *extensions(ev, scope)]:
                 declared += ev.declared(part, name)
         if declared:
             return ev.force_all(declared)

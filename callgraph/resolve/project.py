@@ -46,11 +46,16 @@ class Project:
         # The longest unused comes first.
         self._programs: dict[str, Program | None] = {}
         self._remembered: dict[Hashable, tuple[Any, set[Need]]] = {}
+        self._shared: dict[Hashable, tuple[Any, set[int]]] = {}
+        # The programs that shared results may hold, and which are therefore never dropped.
+        self._pinned: dict[str, Program | None] = {}
         self.needs: set[Need] = set()
+        self._shares_used: set[Hashable] = set()
 
     def begin_file(self) -> None:
         """Start on another file: forget the needs of the last, and long unused programs."""
         self.needs = set()
+        self._shares_used = set()
         excess = max(len(self._programs) - _KEPT_PROGRAMS, 0)
         for path in list(islice(self._programs, excess)):
             if program := self._programs.pop(path):
@@ -60,6 +65,8 @@ class Project:
         self.needs.add(f"program {path}")
         if path not in self._paths:
             return None
+        if path in self._pinned:
+            return self._pinned[path]
         if path not in self._programs:
             self._programs[path] = self._source.program(path)
         program = self._programs.pop(path)  # to put it back at the end
@@ -99,16 +106,40 @@ class Project:
         Whoever asks again inherits the needs of the first computation.
         """
         if key not in self._remembered:
-            outer_needs = self.needs
-            self.needs = set()
-            try:
-                result = compute()
-                self._remembered[key] = (result, self.needs)
-            finally:
-                self.needs = outer_needs
+            self._remembered[key] = self._with_needs(compute)
         result, needs = self._remembered[key]
         self.needs |= needs
+        return result  # type: ignore[no-any-return]
+
+    def share(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
+        """Work out once for all files what is costly, and may hold the programs that it reads.
+
+        The result must not depend on who asks, and `compute` must not itself ask for a share.
+        """
+        if key not in self._shared:
+            result, needs = self._with_needs(compute)
+            self._shared[key] = (result, codes(needs))
+            for path in _programs_read(needs) & self._programs.keys():
+                self._pinned[path] = self._programs.pop(path)
+        self._shares_used.add(key)
+        result, _ = self._shared[key]
         return result
+
+    def needed_codes(self) -> set[int]:
+        """Return the `codes` of all that the present file has needed."""
+        needed = codes(self.needs)
+        for key in self._shares_used:
+            _, shared_codes = self._shared[key]
+            needed |= shared_codes
+        return needed
+
+    def _with_needs(self, compute: Callable[[], _Result]) -> tuple[_Result, set[Need]]:
+        outer_needs = self.needs
+        self.needs = set()
+        try:
+            return compute(), self.needs
+        finally:
+            self.needs = outer_needs
 
     def nearest(self, path: str, name: str) -> str | None:
         """Find the file of this name in the closest folder above a path."""
@@ -179,6 +210,27 @@ def _folders_of(paths: Iterable[str]) -> set[str]:
 # Which needs a change touches
 
 
+def lasting_need(scope: Scope, part: str) -> str:
+    """Spell the need for a part of a scope, so that it can be kept without the scope's program."""
+    return f"{scope.program.path} {scope.key} {part}"
+
+
+def any_member(name: str) -> Need:
+    """Make the need that stands for this name's coming or going in any scope at all."""
+    return f"member {name}"
+
+
+def _programs_read(needs: Iterable[Need]) -> set[str]:
+    paths = set()
+    for need in needs:
+        if not isinstance(need, str):
+            scope, _ = need
+            paths.add(scope.program.path)
+        elif need.startswith("program "):
+            paths.add(need.removeprefix("program "))
+    return paths
+
+
 def codes(needs: Iterable[Need]) -> set[int]:
     """Turn needs into numbers. Two that share one only cost some needless work."""
     texts = []
@@ -186,8 +238,7 @@ def codes(needs: Iterable[Need]) -> set[int]:
         if isinstance(need, str):
             texts.append(need)
         else:
-            scope, part = need
-            texts.append(f"{scope.program.path} {scope.key} {part}")
+            texts.append(lasting_need(*need))
     if not texts:
         return set()
     encoded = "\0".join(texts).encode(errors="surrogateescape")  # quicker than one by one
@@ -225,7 +276,13 @@ def changed_by_content(path: str, old: Program | None, new: Program | None) -> s
     after = _describe_parts(new, numbers)
     for part, _ in before.items() ^ after.items():
         changed.add(f"{path} {part}")
+    for _, name in _member_names(old) ^ _member_names(new):
+        changed.add(any_member(name))
     return changed
+
+
+def _member_names(program: Program) -> set[tuple[str, str]]:
+    return {(scope.key, name) for scope in program.scopes for name in scope.members}
 
 
 def _heading(program: Program) -> object:

@@ -17,7 +17,7 @@ from callgraph.resolution import (
 from callgraph.resolve import guesses, hierarchy, selection
 from callgraph.resolve.evaluator import FUNCTIONS, Evaluator
 from callgraph.resolve.hierarchy import is_interface, scope_id, type_id
-from callgraph.resolve.project import Project, codes
+from callgraph.resolve.project import Project
 from callgraph.resolve.values import (
     ANYTHING,
     Definition,
@@ -51,6 +51,7 @@ def resolve(project: Project, path: str, sites: Sequence[Site] | None = None) ->
     program = project.program(path)
     if program is None:
         return Resolution([], [], {}, set())
+    is_partial = sites is not None
     if sites is None:
         sites = program.sites
     ev = Evaluator(project, program.language)
@@ -66,8 +67,8 @@ def resolve(project: Project, path: str, sites: Sequence[Site] | None = None) ->
             known[expression, spelled] = outcomes
         for outcome in outcomes:
             calls.append((caller_ids[unit], line, outcome))
-    relations, memberships = hierarchy.relate(ev, program)
-    return Resolution(calls, relations, memberships, codes(project.needs))
+    relations, memberships = hierarchy.relate(ev, program, with_ancestors=is_partial)
+    return Resolution(calls, relations, memberships, project.needed_codes())
 
 
 class _SiteResolver:

@@ -11,7 +11,7 @@ from callgraph import program as op
 from callgraph.program import Program, Scope
 from callgraph.resolve import members
 from callgraph.resolve.includes import beside, ending_in, visible, visible_providers
-from callgraph.resolve.project import MEMBER_NAMES, Project
+from callgraph.resolve.project import MEMBER_NAMES, Project, lasting_need
 from callgraph.resolve.rules import Rules, declared_in, top_level, words
 from callgraph.resolve.values import (
     UNSURE,
@@ -133,11 +133,27 @@ def _full_name_of(
 
 def _first_defined(ev: Evaluator, owners: Iterable[str], name: str) -> str | None:
     """Return the full name of a constant in the first of these modules that has it."""
-    for owner in owners:
-        full_name = f"{owner}::{name}"
-        if ev.project.providers(full_name):
-            return full_name
+    project = ev.project
+    holders = project.remember(("holders", name), lambda: _modules_holding(project, name))
+    if holders:  # most constants are in no module, which spares going through the ancestors
+        for owner in owners:
+            if owner in holders:
+                return f"{owner}::{name}"
     return None
+
+
+def _modules_holding(project: Project, name: str) -> set[str]:
+    """Return the full names of the modules that have a constant of this name."""
+    holders = set()
+    for path in project.providers(f"::{name}"):
+        if program := project.program(path):
+            module = program.scopes[0]
+            project.needs.add(lasting_need(module, MEMBER_NAMES))
+            for full_name in module.members:
+                holder, _, last_name = full_name.rpartition("::")
+                if holder and last_name == name:
+                    holders.add(holder)
+    return holders
 
 
 def _ancestor_names(ev: Evaluator, program: Program, full_name: str) -> Iterator[str]:
