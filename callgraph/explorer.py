@@ -10,6 +10,7 @@ import networkx as nx
 from callgraph import program as op
 from callgraph.links import NAME_ALONE, Link, Links, Node, Unclaimed
 from callgraph.resolution import POSSIBLE, RESOLVED
+from callgraph.set_up import links_from_tests
 
 if TYPE_CHECKING:
     Graph = nx.DiGraph[Node]
@@ -50,8 +51,15 @@ Steps = Callable[[Node, Route], list[Link]]
 class Explorer:
     """Builds graphs that have a `route` on each node, and the `links` behind each edge."""
 
-    def __init__(self, links: Links, is_test: Callable[[Node], bool] = lambda _: False) -> None:
+    def __init__(
+        self,
+        links: Links,
+        is_test: Callable[[Node], bool] = lambda _: False,
+        is_test_case: Callable[[Node], bool] | None = None,
+    ) -> None:
+        """Given `is_test_case`, a search for callers goes on from set-up code to its tests."""
         self._links = links
+        self._is_test_case = is_test_case
         self._is_test = cache(is_test)
         self._outgoing = cache(self._links_from)
 
@@ -142,6 +150,8 @@ class Explorer:
             outer = self._links.around(node)
             if outer and all(link.caller != outer for link in links):
                 links.append(Link(outer, node, node.start_line, POSSIBLE, ENCLOSES))
+        if self._is_test_case and self._is_test(node):
+            links += links_from_tests(self._links, node, self._is_test_case)
         return links
 
     def _implicit_links_to(self, method: Node) -> list[Link]:

@@ -8,6 +8,7 @@ from array import array
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from callgraph import conventions
 from callgraph import program as op
 from callgraph.resolution import (
     ADOPTED,
@@ -127,6 +128,14 @@ class Links:
         nodes = self._select_nodes("path = ?", encode_path(path))
         return sorted(nodes, key=_source_order)
 
+    def in_folder(self, folder: str) -> list[Node]:
+        """List the units of all files in a folder and below it. The root is the empty string."""
+        if not folder:
+            return self.everything()
+        # "0" is the character after "/".
+        bounds = encode_path(f"{folder}/"), encode_path(f"{folder}0")
+        return self._select_nodes("path > ? AND path < ?", *bounds)
+
     def has_file(self, path: str) -> bool:
         query = "SELECT 1 FROM files WHERE path = ? AND language IS NOT NULL"
         return bool(self._store.rows(query, encode_path(path)))
@@ -185,6 +194,8 @@ class Links:
             owner = self.node(node.owner)
             if owner and owner.name != node.name:
                 names.append(owner.name)
+        elif node.flags & op.GENERATED_NAMES:
+            names += conventions.called_names(node.family, node.name)
         links = [self._link(call, node, call.certainty, call.via) for call in calls]
 
         for _, base in self.bases(node):
@@ -283,6 +294,11 @@ class Links:
             for candidate in self.named(call.name):
                 if candidate.kind not in VALUE_KINDS and self._could_call(call, candidate):
                     yield self._link(call, candidate, POSSIBLE, NAME_ALONE)
+            caller = self.node(call.caller)
+            for name in conventions.defined_names(caller.family, call.name) if caller else ():
+                for candidate in self.named(name):
+                    if candidate.flags & op.GENERATED_NAMES and self._could_call(call, candidate):
+                        yield self._link(call, candidate, POSSIBLE, NAME_ALONE)
 
     # Stored calls
 
@@ -312,13 +328,15 @@ class Links:
             return False
         is_member = node.flags & op.MEMBER_OF_TYPE
         is_hidden = node.flags & op.FILE_PRIVATE or (node.flags & op.LOCAL and not is_member)
+        if node.flags & op.ESCAPES and call.via == ANY_UNIT:
+            is_hidden = False
         if is_hidden and caller.file != node.file:
             return False
         if node.flags & op.PRIVATE and _folder(caller) != _folder(node):
             return False
         if call.arguments >= 0 and not node.least <= call.arguments <= node.most:
             return False
-        if call.name != node.name:  # it names the class of this constructor
+        if call.name != node.name and node.flags & op.CONSTRUCTOR:  # it names the class
             return call.via != SUBTYPES
         if call.via == SUBTYPES:
             if call.receiver and node.owner and self._are_compatible(call.receiver, node.owner):
@@ -337,6 +355,12 @@ class Links:
     def replacements(self, node: Node) -> list[Related]:
         """List what overrides a unit, implements it or inherits from it."""
         return self._related("SELECT kind, unit FROM relations WHERE other = ?", node)
+
+    def lineage(self, node: Node) -> list[Node]:
+        """List a type, those that derive from it, and those that it derives from."""
+        types = self._with_related(_SELECT_DESCENDANTS, {node.id})
+        types |= self._with_related(_SELECT_ANCESTORS, {node.id})
+        return list(filter(None, map(self.node, sorted(types))))
 
     def library_bases(self, node: Node) -> list[str]:
         """Name the library types that a type, or a method's type, derives from."""

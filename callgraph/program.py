@@ -32,6 +32,7 @@ FIRST = 15  # the first operand that is known
 PART = 16  # of the operand: a position, or one of the labels below
 EXPECTED = 17  # the type that the operand declares for argument number `label`
 PARAMETER = 18  # parameter number `label` of the operand, a function type
+WRAPPED = 19  # the first operand: the result of a call that was given the second, which it may run
 
 # Labels of `PART`.
 EACH = "each"  # what a loop takes from it
@@ -62,6 +63,9 @@ MEMBER_OF_TYPE = 1024
 FILE_PRIVATE = 2048
 FOR_INTERFACE = 4096  # an extension that implements an interface
 OPTIONAL = 8192  # a method that an implementation may lack
+SET_UP = 16384  # a test runner calls it around the tests near it
+GENERATED_NAMES = 32768  # it is also called by the names that `conventions` makes of its own
+ESCAPES = 65536  # it is local, but is handed out as the member of an object
 
 # Prefixes of member names that no identifier can have.
 EXPORT = "*"  # a name that the module lists as exported

@@ -16,6 +16,11 @@ ANY_UNIT = "name"  # to any unit of its name
 NO_MEMBER = "bare name"  # only to one that is not a member of a type
 SUBTYPES = "subtype"  # only to a member of a subtype of its receiver, or of a type that is not ours
 
+# How a possible call reaches its target at one remove.
+WRAPPER = "wrapper"
+QUEUED = "queued"
+CONVENTION = "convention"
+
 RelationKind = Literal["inherits", "overrides", "implements", "descends", "adopted"]
 INHERITS: Final = "inherits"
 OVERRIDES: Final = "overrides"

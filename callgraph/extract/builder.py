@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from callgraph import conventions
 from callgraph import program as op
 from callgraph.languages.sql.routines import Routine
 from callgraph.program import NOTHING, UNKNOWN, Program, Scope, Unit
@@ -14,6 +15,7 @@ _PAST_THE_END = 1 << 60
 _FILE_UNIT = 0
 # The label of a `UNION` that is an intersection.
 _ALL_AT_ONCE = True
+_MAY_BE_FUNCTIONS = (op.DEFINITION, op.NAME, op.MEMBER, op.VARIABLE, op.FIRST, op.WRAPPED)
 
 
 class Builder:
@@ -150,6 +152,16 @@ class Builder:
             return preferred
         return self.add(op.FIRST, None, preferred, otherwise)
 
+    def wrapped(self, result: int, given: int) -> int:
+        """Return the result of a call that was `given` what may be a function, which it may run."""
+        if self.operation_of(given) not in _MAY_BE_FUNCTIONS:
+            return result
+        return self.add(op.WRAPPED, None, result, given)
+
+    def follows(self, kind: str, text: str) -> bool:
+        """Return whether one of the `conventions` of this kind is about this text."""
+        return conventions.applies(self.program.language, kind, text)
+
     # Reading expressions. To take a whole row apart, `match` on `self.expressions[number]`.
 
     def operation_of(self, expression: int) -> int:
@@ -262,8 +274,11 @@ class Builder:
         units.append(Unit("", "", "", "file", first_line=1, start_line=1, end_line=line_count))
         arities = self._arities()
         numbers: dict[str, int] = {}
+        set_up = self._set_up_units()
         for symbol, key in zip(self.syntax.symbols, self._unit_keys, strict=True):
             flags = self.unit_flags.get(key, 0)
+            if key in set_up:
+                flags |= op.SET_UP
             if symbol.kind == "test":
                 flags |= op.TEST_CASE
             if symbol.parent != NO_PARENT:
@@ -289,6 +304,18 @@ class Builder:
                 numbers[key] = len(units)
                 units.append(unit)
         return [numbers[key] for key in self._unit_keys]
+
+    def _set_up_units(self) -> set[str]:
+        """Return the keys of the units whose name or decorators make them a test's set-up."""
+        is_named = conventions.pattern(self.program.language, conventions.SETS_UP).fullmatch
+        is_marked = conventions.pattern(self.program.language, conventions.MARKS_SET_UP).search
+        keys = set()
+        for name_start, number in self.symbol_at.items():
+            symbol = self.syntax.symbols[number]
+            head = self.source[symbol.start : name_start].decode(errors="replace")
+            if is_named(symbol.name) or is_marked(head):
+                keys.add(self._unit_keys[number])
+        return keys
 
     def _arities(self) -> dict[str | None, tuple[int, int]]:
         """Return the least and the most arguments that each unit takes, over all its scopes."""

@@ -472,4 +472,5 @@ _OPERATIONS: dict[int, Callable[[Evaluator, Program, Expression, Context | None]
     op.PART: _part,
     op.EXPECTED: _expected,
     op.PARAMETER: _parameter,
+    op.WRAPPED: _variable,
 }

@@ -174,6 +174,10 @@ class Rules:
         """List further types whose methods a class's own may stand in for."""
         return []
 
+    def objects_of(self, ev: Evaluator, classes: Values) -> Values:
+        """Make an object of each of these classes."""
+        return ev.instance(classes, ())
+
     def has_signature(self, ev: Evaluator, own: Definition, wanted: Definition) -> bool:
         """Tell whether a method will do for an implied interface's of the same name."""
         return True

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from callgraph import program as op
 from callgraph.program import Expression, Program, Scope, Site
 from callgraph.resolution import (
+    CONVENTION,
     POSSIBLE,
     REFERENCE,
     RESOLVED,
@@ -14,7 +15,7 @@ from callgraph.resolution import (
     Resolution,
     unit_id,
 )
-from callgraph.resolve import guesses, hierarchy, selection
+from callgraph.resolve import guesses, hierarchy, indirect, selection
 from callgraph.resolve.evaluator import FUNCTIONS, Evaluator
 from callgraph.resolve.hierarchy import is_interface, scope_id, type_id
 from callgraph.resolve.project import Project
@@ -41,7 +42,7 @@ _VIA_BY_RECEIVER = {
     op.MEMBER: "field",
 }
 # Operations that only pass on a value, or a part of one.
-_PASSING_ON = (op.VARIABLE, op.FIRST, op.UNION, op.PART)
+_PASSING_ON = (op.VARIABLE, op.FIRST, op.UNION, op.PART, op.WRAPPED)
 
 
 def resolve(project: Project, path: str, sites: Sequence[Site] | None = None) -> Resolution:
@@ -126,7 +127,10 @@ class _SiteResolver:
             else:
                 may_be_unnamed = True
         for target, function in targets.items():
-            outcomes.append(self._outcome_for(function, target, callee, receivers))
+            outcome = self._outcome_for(function, target, callee, receivers)
+            if function.scope.flags & op.GENERATED_NAMES and function.scope.name != spelled:
+                outcome = outcome._replace(certainty=POSSIBLE, via=CONVENTION)
+            outcomes.append(outcome)
 
         guess = None
         if may_be_any or may_be_unnamed:
@@ -146,12 +150,24 @@ class _SiteResolver:
         is_sure = (
             len(outcomes) == 1 and not guess and not guesses.may_be_library(ev, values, spelled)
         )
-        if is_sure and not (given and self._any_rejects(chosen, given)):
-            return outcomes
-        outcomes = [outcome._replace(certainty=POSSIBLE) for outcome in outcomes]
+        if not is_sure or (given and self._any_rejects(chosen, given)):
+            outcomes = [outcome._replace(certainty=POSSIBLE) for outcome in outcomes]
+        if not chosen or not all(_is_plainly_named(function, spelled) for function in chosen):
+            is_ours = bool(chosen) or may_be_any or may_be_unnamed
+            outcomes += self._indirect_outcomes(callee, outcomes, is_ours=is_ours)
         if guess:
             outcomes.append(guess)
         return outcomes
+
+    def _indirect_outcomes(
+        self, callee: Expression, direct: list[Outcome], *, is_ours: bool
+    ) -> list[Outcome]:
+        """List what else a call leads to, where its callee is not just a function's own name."""
+        outcomes = indirect.queued_tasks(self.ev, self.program, callee)
+        if is_ours:
+            outcomes += indirect.behind_variables(self.ev, self.program, callee)
+        known = {outcome.target for outcome in direct}
+        return [outcome for outcome in outcomes if outcome.target not in known]
 
     def _any_rejects(self, functions: list[Definition], given: list[Later]) -> bool:
         return any(selection.rejects_arguments(self.ev, function, given) for function in functions)
@@ -268,6 +284,8 @@ class _SiteResolver:
         if callee[0] == op.VARIABLE:
             variables = [unit_id(program.path, callee[1])]
             row = self.rows[callee[2]]
+        if row[0] == op.FIRST and _is_member_of_unknown(self.rows[row[3]]):
+            return variables, _name_to_guess(self.rows[row[3]][1], spelled), True
         for _ in range(_MAX_ALIASES):
             if row[0] not in (op.NAME, op.MEMBER):
                 break
@@ -295,6 +313,19 @@ class _SiteResolver:
 def _is_symbol_function(scope: Scope) -> bool:
     """Tell whether a function is a unit. A component is that of its file, whose key is empty."""
     return scope.kind == "function" and scope.unit is not None
+
+
+def _is_plainly_named(function: Definition, spelled: str) -> bool:
+    """Tell whether a call names a function itself, so that no variable can stand between."""
+    scope = function.scope
+    if scope.name != spelled or scope.parent is None or scope.parent.kind == "function":
+        return False
+    is_inside_variable = scope.parent.kind == "module" and "." in (scope.unit or "")
+    return not is_inside_variable
+
+
+def _is_member_of_unknown(row: Expression) -> bool:
+    return bool(row[0] == op.MEMBER and row[2] == op.UNKNOWN)
 
 
 def _is_class(value: Value) -> bool:

@@ -28,6 +28,7 @@ _DOUBTS = {
     "name": "possibly, by name alone",
     "passed": "passed on, not called",
     "fixture": "as a fixture",
+    "set-up": "through its set-up",
     "encloses": "defined inside",
     "implicit": "makes such an object",
     "mention": "named, not called",

@@ -87,7 +87,7 @@ def hubs(links: Links, limit: int) -> HubsReport:
 
 def impact(snapshot: Snapshot, links: Links, touched: Touched, depth: int | None) -> ImpactReport:
     """Find all that reaches the touched nodes within `depth` calls, and which of it is tests."""
-    explorer = Explorer(links, in_tests)
+    explorer = Explorer(links, in_tests, is_test_case)
     roots = dict.fromkeys(touched.nodes)
     nearby = explorer.reaching(roots, min(depth or _MAX_VALUE_DEPTH, _MAX_VALUE_DEPTH))
     values = [Sought.of_node(node) for node in _values(nearby)]

@@ -78,6 +78,7 @@ _FORMS = {
     op.PART: _Form({str, int}, 1, 1),
     op.EXPECTED: _Form({int}, 1, 1),
     op.PARAMETER: _Form({int}, 1, 1),
+    op.WRAPPED: _Form({NoneType}, 2, 2),
 }
 
 

@@ -139,10 +139,14 @@ class DefinitionReader(TypeReader):
         self._flag_method(node, scope, keywords)
         is_constructor = bool(scope.flags & op.CONSTRUCTOR)
         parameter_list = node.child_by_field_name("parameters")
+        block = _extension_block_of(node)
 
         def walk() -> int:
+            parameters = []
+            if block:
+                parameters = self._read_extension_receiver(block, scope)
             generic_count = self.bind_type_parameters(node, scope)
-            parameters = self._read_parameters(parameter_list)
+            parameters += self._read_parameters(parameter_list)
             self.describe(scope, parameters, generic_count)
             self.bind_parameters(parameters)
             return_type = node.child_by_field_name("returns") or node.child_by_field_name("type")
@@ -161,9 +165,18 @@ class DefinitionReader(TypeReader):
         elif node.type not in ("constructor_declaration", "destructor_declaration"):
             self.bind_function(f"{scope.name}()", function)
         parameter_nodes = children(parameter_list)
-        if parameter_nodes and "this" in modifiers(parameter_nodes[0]):
+        if block or (parameter_nodes and "this" in modifiers(parameter_nodes[0])):
             self._export_extension_method(scope.name, function)
         return UNKNOWN
+
+    def _read_extension_receiver(self, block: Node, method: Scope) -> list[Parameter]:
+        """Read the head of `extension(Type name) { ... }` as a method's first parameter."""
+        self.bind_type_parameters(block, method)
+        receiver = child_of_type(block, "receiver_parameter")
+        if receiver is None:
+            return []
+        name = text(receiver.child_by_field_name("name") or receiver)
+        return [Parameter(name, self.type_of(receiver.child_by_field_name("type")), ask.RECEIVER)]
 
     on_constructor_declaration = on_destructor_declaration = on_method_declaration
     on_operator_declaration = on_conversion_operator_declaration = on_method_declaration
@@ -239,3 +252,10 @@ def _type_of_base(base: Node) -> Node | None:
     if "primary" in base.type:
         return base.child_by_field_name("type")
     return base
+
+
+def _extension_block_of(method: Node) -> Node | None:
+    body = method.parent
+    if body is None or body.type != "extension_body":
+        return None
+    return body.parent

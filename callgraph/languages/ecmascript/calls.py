@@ -1,7 +1,10 @@
 """JavaScript's and TypeScript's names, members and calls, with `new`, decorators and JSX."""
 
+import re
+
 from tree_sitter import Node
 
+from callgraph import conventions
 from callgraph import program as op
 from callgraph.extract.nodes import child_of_type, children, field, field_text, first_child, text
 from callgraph.languages.ecmascript import WHOLE_MODULE
@@ -14,19 +17,14 @@ _CALLEE_WRAPPERS = frozenset(
     {"non_null_expression", "parenthesized_expression", "instantiation_expression"}
     | {"as_expression", "sequence_expression"}
 )
-_RETURN_THEIR_ARGUMENT = (
-    "Object.create",
-    "Object.freeze",
-    "Object.seal",
-    "Promise.resolve",
-    "structuredClone",
-    "memo",
-    "forwardRef",
+_MAX_HOPS = 8
+_LOADER = re.compile(r"(?:[\s({]|return\b|await\b|default:)*import\(")
+_MAX_LOADER = 400
+# No function that `conventions` knows has a longer path.
+_MAX_KNOWN_PATH = 40
+_SELECTOR = re.compile(
+    r"\(?\s*(?P<state>\w+)(?::[^)]*)?\)?\s*=>\s*(?P=state)(?:\??\.\w+)*?\??\.(?P<name>\w+)"
 )
-_MODELLED_NAMES = frozenset(
-    {"push", "inherits", *(name.rpartition(".")[2] for name in _RETURN_THEIR_ARGUMENT)}
-)
-_MAX_HOPS = 6
 
 
 class CallReader(DefinitionReader):
@@ -104,13 +102,13 @@ class CallReader(DefinitionReader):
         if child_of_type(argument_list, "spread_element"):
             count = op.UNCOUNTED
 
-        if not name:
-            return self.result_of(callee, count)
+        if not name:  # such as `connect(options)(View)`
+            return self._maybe_wrapper(self.result_of(callee, count), arguments, values)
         if name in ("call", "apply", "bind") and form == "member_expression":
             return self._indirect_call(field(function, "object"), callee, name_node)
         result = self.record_call(callee, name_node, count, spelled=name)
-        if values and name in _MODELLED_NAMES:
-            return self._model_call(function, values, result)
+        if values:
+            result = self._model_call(function, callee, arguments, values, result)
         if is_awaited:
             return self.part(result, op.AWAITED)
         return result
@@ -138,17 +136,63 @@ class CallReader(DefinitionReader):
             return self.member(self.module_named_by(arguments[0]), WHOLE_MODULE)
         return None
 
-    def _model_call(self, function: Node, values: list[int], result: int) -> int:
-        """Return the result of a well-known function, and note what it does to its arguments."""
-        path = text(function)
-        if path.endswith(".push") and function.type == "member_expression":
-            self.add_element(field(function, "object"), self.union(values))
+    def _model_call(
+        self, function: Node, callee: int, arguments: list[Node], values: list[int], result: int
+    ) -> int:
+        """Return the result of a call, as far as its form tells, and note what it does."""
+        first = values[0]
+        match self.expressions[callee]:
+            case (op.MEMBER, "push", _) if function.type == "member_expression":
+                self.add_element(field(function, "object"), self.union(values))
+            case (op.MEMBER, "then", promise) if self._is_dynamic_import(promise):
+                return self.library("Promise", self.part(self.result_of(first), op.AWAITED))
+        path = text(function) if function.end_byte - function.start_byte < _MAX_KNOWN_PATH else ""
         if path.endswith("inherits") and len(values) == 2:
             child, parent = values
             if child_scope := self.local_scope(child):
                 child_scope.bases.append(self.instance(parent))
-        if path.removeprefix("React.") in _RETURN_THEIR_ARGUMENT:
-            return values[0]
+        if path == "Object.assign" and _adds_literals(arguments):
+            return self._assign_properties(first, values[1:])
+        if self.follows(conventions.RETURNS_ARGUMENT, path):
+            return first
+        if self.operation_of(first) == op.DEFINITION:
+            if self.follows(conventions.WRAPS_FUNCTION, path):
+                return first
+            # `useStore((state) => state.name)` gives that member of something.
+            if function.type == "identifier" and (found := _SELECTOR.fullmatch(text(arguments[0]))):
+                return self.first_known(result, self.member(UNKNOWN, found["name"]))
+        return self._maybe_wrapper(result, arguments, values)
+
+    def _assign_properties(self, target: int, literals: list[int]) -> int:
+        """Return the result of `Object.assign(target, {...})`."""
+        scope = self.local_scope(target)
+        if scope is None:
+            return self.all_of([target, *literals])
+        for source in filter(None, map(self.local_scope, literals)):
+            for name, values in source.members.items():
+                self.add_member(scope, name, self.union(values), is_declaration=False)
+        return target
+
+    def _is_dynamic_import(self, value: int) -> bool:
+        match self.expressions[value]:
+            case (op.LIBRARY, "Promise", awaited):
+                return self.operation_of(awaited) == op.IMPORT
+        return False
+
+    def _maybe_wrapper(self, result: int, arguments: list[Node], values: list[int]) -> int:
+        """Note that a result may run the function that the call was given, or that it loads.
+
+        Inside a function, far more such results are something else, as that of `subscribe` is.
+        """
+        if not values:
+            return result
+        given = values[0]
+        loader = arguments[0]
+        if loader.type in FUNCTION_LITERALS and _loads_module(loader):
+            loaded = self.part(self.result_of(given), op.AWAITED)
+            return self.wrapped(result, self.first_known(self.member(loaded, "default"), loaded))
+        if self.frame.holds_members:
+            return self.wrapped(result, given)
         return result
 
     def _indirect_call(self, function: Node, callee: int, method_name: Node) -> int:
@@ -209,7 +253,7 @@ class CallReader(DefinitionReader):
                 if len(values) != 1:
                     return None
                 expression = values[0]
-            elif operation in (op.SELF, op.CLASS_OF, op.INSTANCE, op.VARIABLE):
+            elif operation in (op.SELF, op.CLASS_OF, op.INSTANCE, op.VARIABLE, op.WRAPPED):
                 expression = self.operands_of(expression)[0]
                 is_local_object = operation == op.INSTANCE and self.frame.parent is not None
                 if is_local_object and self.operation_of(expression) == op.NAME:
@@ -217,6 +261,18 @@ class CallReader(DefinitionReader):
             else:
                 return None
         return None
+
+
+def _adds_literals(arguments: list[Node]) -> bool:
+    """Return whether `Object.assign` only gives properties to something, as to a function."""
+    target, *sources = arguments
+    return target.type != "object" and all(source.type == "object" for source in sources)
+
+
+def _loads_module(function: Node) -> bool:
+    """Return whether a function is of the form `() => import("x")`, whatever follows."""
+    body = field(function, "body")
+    return body.end_byte - body.start_byte < _MAX_LOADER and _LOADER.match(text(body)) is not None
 
 
 def _last_name(reference: Node) -> Node:

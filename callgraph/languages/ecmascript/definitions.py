@@ -8,6 +8,7 @@ from callgraph.extract.walker import Frame
 from callgraph.languages.ecmascript import WHOLE_MODULE
 from callgraph.languages.ecmascript.types import TypeReader
 from callgraph.program import NOTHING, UNKNOWN, Scope
+from callgraph.symbols import VALUE_KINDS
 
 FUNCTION_LITERALS = frozenset({"arrow_function", "function_expression", "generator_function"})
 _HOISTED = frozenset(
@@ -44,7 +45,44 @@ class DefinitionReader(TypeReader):
             return self._read_class(node, name)
         else:
             value = self.visit_value(node, declared)
+            if node.type == "call_expression":
+                value = self.name_result(name, value)
+                if self.operation_of(value) == op.DEFINITION:
+                    return value
         return self.first_known(declared, value)
+
+    def name_result(self, name: Node, result: int) -> int:
+        """Return the result of a call, as held under a name that may be a symbol.
+
+        A nameless function that a wrapper was given, as in `f = wrap(() => {})`, is that symbol.
+        """
+        if self.operation_of(result) == op.NAME:  # `memo(View)` is `View`, but no mere alias
+            return self.wrapped(result, result)
+        function = result
+        while self.operation_of(function) == op.WRAPPED:
+            _, function = self.operands_of(function)
+        if self.operation_of(function) != op.DEFINITION or name.start_byte not in self.symbol_at:
+            return result
+        scope = self.scope_at(function)
+        is_returned = function == result
+        if scope.unit is None and scope.kind == "function":
+            symbol = self.syntax.symbols[self.symbol_at[name.start_byte]]
+            if is_returned or symbol.kind not in VALUE_KINDS:
+                scope.unit = self.unit_of(name)
+                return self.first_known(result, function)
+        if is_returned:  # it is a symbol of its own, and this is another, even if a namesake
+            if self.frame.units.get(text(name)) == scope.unit:
+                self.frame.units.pop(text(name), None)
+            return self.wrapped(result, function)
+        return result
+
+    def hold_result(self, name: Node, result: int) -> int:
+        """Return the result of a call as the value of a property, which may be a symbol."""
+        value = self.name_result(name, result)
+        unit = self.unit_of(name)
+        if unit is None or self.operation_of(value) == op.DEFINITION:
+            return value
+        return self.add(op.VARIABLE, unit, value)
 
     def bind_pattern(self, pattern: Node, value: int, *, has_type: bool = False) -> None:
         """Bind a name, or the names in a destructuring pattern."""
@@ -229,7 +267,7 @@ class DefinitionReader(TypeReader):
                 if entry.type == "spread_element":
                     self._spread_into(scope, self.visit(first_child(entry)))
                 elif key is None:
-                    self.bind(text(entry), self.visit_value(entry))
+                    self._bind_property(text(entry), self.visit_value(entry))
                 else:
                     self._read_object_entry(entry, key, expected, own_this)
         return self.instance(self.definition(scope))
@@ -256,8 +294,20 @@ class DefinitionReader(TypeReader):
             value = self.read_function(value_node, key, expected, this)
         else:
             value = self.visit_value(value_node, expected)
+            if value_node.type == "call_expression":
+                value = self.hold_result(key, value)
         if key.type == "property_identifier" or (is_function and name.isidentifier()):
-            self.bind(name, value, is_declaration=is_function)
+            self._bind_property(name, value, is_declaration=is_function)
+
+    def _bind_property(self, name: str, value: int, *, is_declaration: bool = True) -> None:
+        """Bind a property. A local function that is put there can be called from other files."""
+        self.bind(name, value, is_declaration=is_declaration)
+        if self.operation_of(value) == op.DEFINITION:
+            function = self.scope_at(value)
+            if function.unit and function.unit.rpartition(".")[2] == name:
+                self.flag_unit(function.unit, op.ESCAPES)
+        elif self.operation_of(value) == op.VARIABLE:
+            self.flag_unit(self.label_of(value), op.ESCAPES)
 
     def on_internal_module(self, node: Node) -> int:
         name = field(node, "name")

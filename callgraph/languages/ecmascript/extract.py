@@ -159,6 +159,8 @@ class Extractor(CallReader):
             value = self.read_function(right, left, expected=self.member(owner, name), this=owner)
         else:
             value = self.visit_value(right)
+            if right.type == "call_expression":
+                value = self.hold_result(left, value)
         if text(left) == "module.exports":
             self.export(WHOLE_MODULE, value)
         elif text(owner_node) in ("exports", "module.exports"):

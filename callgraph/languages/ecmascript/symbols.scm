@@ -44,6 +44,30 @@
     (function_expression parameters: (_) @parameters body: (_) @body)
   ]) @function
 
+; A property or an export that is made of a function, unless the call is known to return data.
+(pair
+  key: (property_identifier) @name
+  value: (call_expression
+    function: (_) @_wrapper
+    arguments: (arguments
+      . [(arrow_function body: (_) @body) (function_expression !name body: (_) @body)]))
+  (#not-match? @_wrapper
+    "\\b(map|flatMap|filter|find(Last)?(Index)?|some|every|reduce(Right)?|sort|toSorted|forEach|then|catch|finally|refine|transform|subscribe|useMemo|setTimeout|setInterval|requestAnimationFrame)$")) @function
+
+(pair
+  key: (property_identifier) @name
+  value: (call_expression
+    function: (member_expression object: (identifier) property: (_) @_builder)
+    arguments: (arguments . (object) @body .))
+  (#any-of? @_builder "query" "infiniteQuery" "mutation")) @function
+
+(assignment_expression
+  left: (member_expression) @name
+  right: (call_expression
+    arguments: (arguments
+      . [(arrow_function body: (_) @body) (function_expression !name body: (_) @body)]))
+  (#match? @name "^(module\\.)?exports\\.\\w+$")) @function
+
 (assignment_expression
   left: (member_expression) @name
   right: [

@@ -7,6 +7,7 @@ import re
 
 from tree_sitter import Node
 
+from callgraph import conventions
 from callgraph import program as op
 from callgraph.extract.nodes import child_of_type, children, field, field_text, first_child, text
 from callgraph.extract.walker import Walker
@@ -22,6 +23,8 @@ class DefinitionReader(Walker):
     """Reads imports, types, classes and methods."""
 
     sees_members = True
+    # Other libraries have annotations of the same names, such as Spring's `@Value`.
+    _uses_lombok = False
 
     def on_package_declaration(self, node: Node) -> int:
         self.program.package = _without_spaces(text(children(node)[-1]))
@@ -30,6 +33,8 @@ class DefinitionReader(Walker):
     def on_import_declaration(self, node: Node) -> int:
         path = _without_spaces(text(first_child(node)))
         owner_path, _, name = path.rpartition(".")
+        if path.partition(".")[0] == "lombok":
+            self._uses_lombok = True
         if child_of_type(node, "asterisk"):
             self.module.bases.append(self.import_of(path))
         elif child_of_type(node, "static"):
@@ -97,6 +102,8 @@ class DefinitionReader(Walker):
         with self.inside(scope):
             self.visit_all(children(field(node, "body")))
             self._add_generated_members(node, scope)
+            if self._uses_lombok:
+                self._add_accessors(node)
         self.frame = outer
         return UNKNOWN
 
@@ -119,6 +126,45 @@ class DefinitionReader(Walker):
                 method = self.define_scope("function", None, method_name)
                 method.value = result
                 self.bind(f"{method_name}()", self.definition(method))
+
+    def _add_accessors(self, node: Node) -> None:
+        """Add the methods that annotations generate for a class's fields. Each is its field."""
+        body = field(node, "body")
+        members = children(child_of_type(body, "enum_body_declarations") or body)
+        for member in members:
+            if member.type != "field_declaration":
+                continue
+            annotations = _annotations_of(member) - {"Value"}  # on a field it is Spring's
+            if not child_of_type(child_of_type(member, "modifiers"), "static"):
+                annotations |= _annotations_of(node)
+            declared = self.type_of(field(member, "type"))
+            for declarator in member.children_by_field_name("declarator"):
+                for annotation in sorted(annotations):
+                    self._add_accessors_of(field(declarator, "name"), declared, annotation)
+
+    def _add_accessors_of(self, name: Node, declared: int, annotation: str) -> None:
+        stem = text(name)
+        is_boolean = declared == self.library("boolean")
+        if is_boolean:
+            stem = conventions.renamed(stem, "is{Name}", "{name}") or stem
+        for templates in conventions.meanings("java", conventions.GENERATES_GETTER, annotation):
+            plain, for_booleans = templates.split()
+            getter = conventions.renamed(stem, "{name}", for_booleans if is_boolean else plain)
+            self._add_accessor(f"{getter}()", name, [], declared)
+        for template in conventions.meanings("java", conventions.GENERATES_SETTER, annotation):
+            setter = conventions.renamed(stem, "{name}", template)
+            self._add_accessor(f"{setter}()", name, [declared], self.frame.this)
+
+    def _add_accessor(self, label: str, name: Node, parameters: list[int], result: int) -> None:
+        if label in self.frame.owner.members:
+            return  # one that is written out is not generated
+        method = self.define_scope("function", None, label.removesuffix("()"))
+        method.unit = self.unit_of(name)
+        method.parameters = parameters
+        method.least = method.most = len(parameters)
+        method.value = result
+        self.flag_unit(method.unit, op.GENERATED_NAMES)
+        self.bind(label, self.definition(method))
 
     def read_anonymous_class(self, body: Node, base: int) -> int:
         """Define a class without a name, and return its instance."""
@@ -181,6 +227,15 @@ class DefinitionReader(Walker):
             declared = self.library("[]", declared)
         self.bind(field_text(node, "name"), declared)
         return declared
+
+
+def _annotations_of(declaration: Node) -> set[str]:
+    """Return the last names of a declaration's annotations."""
+    return {
+        field_text(modifier, "name").rpartition(".")[2]
+        for modifier in children(child_of_type(declaration, "modifiers"))
+        if modifier.type.endswith("annotation")
+    }
 
 
 def _without_spaces(path: str) -> str:

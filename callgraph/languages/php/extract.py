@@ -4,6 +4,7 @@ import re
 
 from tree_sitter import Node
 
+from callgraph import conventions
 from callgraph import program as op
 from callgraph.extract.nodes import child_of_type, children, field, first_child, text
 from callgraph.languages.php.definitions import NAME_NODES, DefinitionReader
@@ -31,6 +32,11 @@ class Extractor(DefinitionReader):
         owner = self.frame.owner
         scope = self.define_scope("function", field(node, "name"))
         self.add_member(owner, scope.name, self.definition(scope))
+        for other_name in conventions.called_names("php", scope.name):
+            self.add_member(owner, other_name, self.definition(scope), is_declaration=False)
+            scope.flags |= op.GENERATED_NAMES
+            # A library's query builder passes such calls on.
+            self.flag_unit(scope.unit, op.GENERATED_NAMES | op.FOREIGN)
         if scope.name == CONSTRUCTOR:
             self.flag_unit(scope.unit, op.CONSTRUCTOR)
         leading_words = map(text, children(node)[:3])

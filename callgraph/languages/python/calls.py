@@ -5,10 +5,11 @@ They are most of any file, so these handlers inline `text`, `field` and `add` fo
 
 from tree_sitter import Node
 
+from callgraph import conventions
 from callgraph import program as op
 from callgraph.extract.nodes import MissingPart, field, text
 from callgraph.extract.walker import REFERENCE_OPERATIONS
-from callgraph.languages.python.definitions import DefinitionReader
+from callgraph.languages.python.definitions import FIXTURE, DefinitionReader
 from callgraph.program import UNKNOWN
 
 # Built-ins whose result has the elements of their argument.
@@ -17,6 +18,7 @@ _MODELLED_BUILTINS = _KEEP_ELEMENTS | {"super", "type", "next", "enumerate", "zi
 _ADD_ELEMENTS = ("append", "add", "insert", "extend")
 _MODELLED_NAMES = _MODELLED_BUILTINS | {*_ADD_ELEMENTS, "cast", "copy", "deepcopy"}
 _NEVER_REFERENCES = frozenset({"call", "integer", "string", "binary_operator", "float", "list"})
+_NAMES_FIXTURES = conventions.pattern("python", conventions.NAMES_FIXTURES).fullmatch
 
 
 class CallReader(DefinitionReader):
@@ -73,13 +75,29 @@ class CallReader(DefinitionReader):
         row = op.CALL, op.UNCOUNTED, callee
         result = self.row_numbers.get(row) or self.add(*row)
         if form not in self.reference_nodes:
-            return result
+            return self._maybe_wrapper(result, values)
         self.sites.append((start, result, name))
         if name[:1] == "_":
             self._note_private_call(function, name, arguments, values)
         elif name in _MODELLED_NAMES:
             return self._model_call(function, name, arguments, values, result)
+        elif _NAMES_FIXTURES(name):
+            self._request_named_fixtures(arguments)
+        if self.frame.parent is None and not name[:1].isupper():
+            return self._maybe_wrapper(result, values)
         return result
+
+    def _maybe_wrapper(self, result: int, values: list[int]) -> int:
+        """Note that a module's `cached = cache(f)` may run `f`. In functions, few results do."""
+        if values and self.frame.parent is None:
+            return self.wrapped(result, values[0])
+        return result
+
+    def _request_named_fixtures(self, arguments: list[Node]) -> None:
+        for argument in arguments:
+            name = text(argument)[1:-1]
+            if argument.type == "string" and name.isidentifier():
+                self.record_site(argument.start_byte, self.fixture_named(name), FIXTURE)
 
     def _visit_arguments(self, argument_list: Node, callee: int) -> tuple[list[Node], list[int]]:
         """Return the nodes of a call's arguments, and their values."""

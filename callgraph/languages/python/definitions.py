@@ -197,14 +197,18 @@ class DefinitionReader(TypeReader):
         if name == own_fixture_name:
             fixture = self.free_name(OUTER_FIXTURE + name)
         else:
-            fixture = self.free_name(FIXTURE + name)
-            if self.frame.this != UNKNOWN:
-                in_class = self.member(self.frame.this, FIXTURE + name)
-                fixture = self.first_known(in_class, fixture)
+            fixture = self.fixture_named(name)
         self.record_site(parameter.start_byte, fixture, FIXTURE)
         if name not in self.frame.declared_types:
             self.frame.all_values[name].clear()
             self.bind(name, self.part(self.result_of(fixture), op.YIELDED))
+
+    def fixture_named(self, name: str) -> int:
+        """Return the fixture that a name means here: that of the class, or one further out."""
+        fixture = self.free_name(FIXTURE + name)
+        if self.frame.this == UNKNOWN:
+            return fixture
+        return self.first_known(self.member(self.frame.this, FIXTURE + name), fixture)
 
     def on_lambda(self, node: Node, name: Node | None = None) -> int:
         expected = self.take_expected()

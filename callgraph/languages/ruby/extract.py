@@ -220,6 +220,8 @@ class Extractor(DefinitionReader):
         elif name == "define_method" and block and has_only_symbols:
             method = self.add_method(target, symbol_name(symbols[0]), symbols[0])
             self._visit_block_as_method(block, method)
+        elif name == "scope" and symbols and arguments[-1].type == "lambda":
+            self._add_query_scope(symbols[0], arguments[-1])
         elif name == "module_function":
             self._add_module_functions(arguments)
         elif name in _METHOD_GENERATORS:
@@ -230,6 +232,13 @@ class Extractor(DefinitionReader):
         else:
             return False
         return True
+
+    def _add_query_scope(self, name: Node, body: Node) -> None:
+        """Add the class method that `scope :name, -> { ... }` generates."""
+        singleton = self.singleton_of(self.place.target)
+        method = self.add_method(singleton, symbol_name(name), name)
+        with self.at(self.place._replace(this=singleton, method=method), sees_variables=True):
+            self.visit(body)
 
     def _add_module_functions(self, arguments: list[Node]) -> None:
         target = self.place.target

@@ -107,6 +107,9 @@ class RubyRules(Rules):
             inherited += map(Instance, self._all_openings(ev, parent))
         return inherited
 
+    def objects_of(self, ev: Evaluator, classes: Values) -> Values:
+        return ev.instance(ev.member(classes, INSTANCES), ())
+
     def _all_openings(self, ev: Evaluator, scope: Scope) -> list[Scope]:
         return [scope, *self.extensions(ev, scope)]
 

@@ -27,6 +27,12 @@
   arguments: (argument_list (simple_symbol) @name)
   (#match? @_definer "^attr(_reader|_writer|_accessor)?$")) @variable
 
+(call
+  !receiver
+  method: (identifier) @_definer
+  arguments: (argument_list . (simple_symbol) @name . (lambda) @body)
+  (#eq? @_definer "scope")) @function
+
 (comment) @comment
 
 "then" @layout
