@@ -138,6 +138,15 @@ def defined_names(language: str, called: str) -> list[str]:
     return [name for name in names if name]
 
 
+def other_words(language: str, qualified: str) -> list[str]:
+    """List the words, besides its name, of which a file may hold one and so call a symbol."""
+    *owners, name = qualified.split(".")
+    words = called_names(language, name)
+    if owners and any(row.means == name for row in rows(language, QUEUES)):
+        words.append(owners[-1])
+    return words
+
+
 @cache
 def _renamings(language: str) -> list[tuple[str, str]]:
     """List the templates of a definition's name, each with that of a name it is called by."""

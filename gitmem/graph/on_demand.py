@@ -11,6 +11,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
+from callgraph import conventions
 from callgraph import program as op
 from callgraph.languages import LANGUAGES, family_of, language_of
 from callgraph.links import Links
@@ -136,7 +137,8 @@ class OnDemandGraph:
             lines = unread_lines(self._snapshot, unread_files(self._stored), names)
             self.unread.update(path for path, _ in lines)
             return dict.fromkeys(symbols, Links(self._stored))
-        paths_by_name = _paths_by_name(self._snapshot, names)
+        words = {word for wanted in symbols for word in _words_for(wanted)}
+        paths_by_name = _paths_by_name(self._snapshot, words)
         by_family: dict[str, list[Wanted]] = {}
         for wanted in symbols:
             by_family.setdefault(family_of(wanted.language), []).append(wanted)
@@ -183,7 +185,7 @@ class OnDemandGraph:
         paths: set[str] = set()
         served = []
         for wanted in symbols:
-            naming = paths_by_name[wanted.called_as]
+            naming = {path for word in _words_for(wanted) for path in paths_by_name[word]}
             naming = {path for path in naming if family_of_path(path) == family}
             if len(naming) <= limits.files_per_symbol and len(paths | naming) <= limits.files:
                 paths |= {wanted.path, *naming}
@@ -202,6 +204,11 @@ class OnDemandGraph:
             return {}
         self.unread.update(unread)
         return dict.fromkeys(served, Links(store))
+
+
+def _words_for(wanted: Wanted) -> list[str]:
+    """List the words of which a file must hold one, to call a symbol."""
+    return [wanted.called_as, *conventions.other_words(wanted.language, wanted.symbol)]
 
 
 def _paths_by_name(snapshot: Snapshot, names: set[str]) -> dict[str, set[str]]:
@@ -239,6 +246,7 @@ class _LazyFiles:
         for qualified in symbols:
             names.add(called_as(qualified))
             names.add(qualified.rpartition(".")[2])
+            names.update(conventions.other_words(self._family, qualified))
         known_paths = sorted(paths & self.paths.keys())
         self._parse(known_paths, _NAMING_FILES_SHARE)
         from callgraph.resolve.project import Project
@@ -305,18 +313,27 @@ def _provision_pattern(path: str, word: str) -> str:
 
 
 def _sites_naming(program: Program, names: set[str]) -> list[Site]:
-    """List the call sites that use one of the names, or a top-level alias of one."""
+    """List the call sites that use one of the names, or a top-level alias or wrapper."""
     wanted = set(names)
     for alias, values in program.scopes[0].members.items():
-        if any(_name_in(program, value) in names for value in values):
+        if any(
+            _name_in(program, value) in names or _holds_wrapper(program, value) for value in values
+        ):
             wanted.add(alias)
     sites = []
     for site in program.sites:
         expression, _line, _unit, name = site
         # In R or Make, a name may hold dots.
-        if name.rpartition(".")[2] in wanted or _name_in(program, expression) in wanted:
+        is_named = name.rpartition(".")[2] in wanted or _name_in(program, expression) in wanted
+        if is_named or conventions.applies(program.language, conventions.QUEUES, name):
             sites.append(site)
     return sites
+
+
+def _holds_wrapper(program: Program, expression: int) -> bool:
+    """Tell whether an expression is a variable that may run some function, as `lazy(...)` does."""
+    row = program.expressions[expression]
+    return bool(row[0] == op.VARIABLE and program.expressions[row[2]][0] == op.WRAPPED)
 
 
 def _name_in(program: Program, expression: int) -> str:

@@ -336,6 +336,30 @@ def test_why_names_the_same_callers_with_or_without_an_index(shop, tmp_path, cli
     ) in cli(shop, "why", "write").stdout
 
 
+def test_why_finds_calls_by_convention_without_an_index(repo):
+    repo.commit(
+        "Add",
+        {
+            "tasks.py": "def ship(): ...\n",
+            "view.py": "from tasks import ship\nship.delay()\n",
+            "job.rb": "class MailJob\n  def perform; end\nend\n",
+            "order.rb": "MailJob.perform_later\n",
+            "Order.php": "<?php\nclass Order { function scopeLate() {} }\n",
+            "list.php": "<?php\nOrder::late();\n",
+            "Chart.jsx": "export default function Chart() {}\n",
+            "page.jsx": 'const Late = lazy(() => import("./Chart"));\n<Late />;\n',
+        },
+    )
+    callers = {
+        "ship": "view.py",
+        "MailJob.perform": "order.rb",
+        "scopeLate": "list.php",
+        "Chart.jsx:Chart": "page.jsx",
+    }
+    for target, path in callers.items():
+        assert [site["path"] for site in Gitmem(repo.path).why(target)["called_by"]] == [path]
+
+
 def test_why_sees_uncommitted_callers_and_those_of_the_past(shop):
     gitmem, first = Gitmem(shop.path), shop.head()
     gitmem.index()

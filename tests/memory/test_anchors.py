@@ -326,3 +326,33 @@ def test_an_anchor_that_was_taken_without_the_types_of_fields_is_judged_fairly(p
     assert verdict(project, note) == ("current", None)
     retyped = project.commit("Take any age", {"models.py": MODEL.replace("int", "str")})
     assert verdict(project, note) == ("changed", retyped)
+
+
+ROUTES = """export const api = build({
+  list: guard(async (rows) => {
+    const keep = (row) => row.paid && row.total > 10;
+    return rows.filter(keep);
+  }),
+});
+"""
+
+
+@pytest.mark.parametrize(
+    ("symbol", "prints"),
+    [
+        ("api", "text1:5a39343bc462 code1:82e2c9728c3b"),
+        ("api.keep", "text1:6fc7bc665a6f code1:17d7a3026b12"),
+    ],
+)
+def test_an_anchor_from_before_a_wrapped_property_was_a_symbol(repo, symbol, prints):
+    repo.commit("Add the routes", {"api.js": ROUTES})
+    note = remember(repo, about="api.js:api")
+    file = file_of(repo, note)
+    written = re.sub(r"hash: .*", f"hash: {prints}", file.read_text())
+    written = re.sub(r"commit: .*", f"commit: {'a' * 40}", written)  # as after a squash
+    file.write_text(written.replace("symbol: api", f"symbol: {symbol}"))
+    assert verdict(repo, note) == ("current", None)
+    repo.commit("Reformat", {"api.js": ROUTES.replace(" && ", "\n      && ")})
+    assert verdict(repo, note) == ("current", None)
+    repo.commit("Raise the floor", {"api.js": ROUTES.replace("10", "20")})
+    assert verdict(repo, note)[0] == "changed"

@@ -7,7 +7,7 @@ anchor is then judged by finding its `text1` in history, and taking the new fing
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from callgraph.document import Document, Version
 from callgraph.languages import LANGUAGES
@@ -33,6 +33,10 @@ _WORDS = re.compile(r"""\w+|[-+*/%&|^~!]\s*\(|\)(?=\s*[-+*/%&|^.])|[^\s"'`(),;\\
 _SHELL_WORDS = re.compile(r"[^\s;\\]+")
 # A comment that is never closed is matched and kept, so that each later opening costs no search.
 _DOCSTRING_OR_COMMENT = r'(?s)\A(?:\s*+#[^\n]*+)*(?:\s*+#[^\n]*|\s*+)""".*?"""|/\*.*?\*/|(/\*.*)'
+# A JavaScript property or export that a call makes of a function, and a Rails scope.
+_NEWER_SIGNATURE = re.compile(
+    r"(?:[\w$]+:|(?:module\.)?exports\.\w+ =) (?!async\b|function\b)[\w$][^=]*\(|scope[ (]:"
+)
 
 # The fingerprints of one version of some code, each as `scheme:digits`.
 Prints = frozenset[str]
@@ -49,6 +53,15 @@ def join_prints(prints: Prints) -> str:
 
 def _fingerprint(scheme: str, parts: Iterable[str]) -> str:
     return scheme + hashlib.sha256("\n".join(parts).encode()).hexdigest()[:_DIGITS]
+
+
+def holds_newer_symbols(symbols: Sequence[Symbol], index: int | None) -> bool:
+    """Tell whether a symbol, or without one the file, has parts that were once no symbols.
+
+    Its `code1` may then have been taken without them.
+    """
+    inside = range(len(symbols)) if index is None else descendants(symbols, index)
+    return any(_NEWER_SIGNATURE.match(symbols[inner].signature) for inner in inside)
 
 
 def text_print(text: bytes) -> str:

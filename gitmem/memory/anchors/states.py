@@ -24,6 +24,7 @@ from gitmem.memory.anchors.fingerprints import (
     TYPED_CODE,
     UNKNOWN,
     Prints,
+    holds_newer_symbols,
     join_prints,
     of_scheme,
 )
@@ -235,7 +236,8 @@ class Judge:
         current_schemes: tuple[str, ...] = CODE_SCHEMES
         if of_scheme(code.prints(place), TYPED_CODE):
             current_schemes = (TYPED_CODE,)
-        if not of_scheme(anchor.hash.split(), current_schemes):  # an older scheme made them
+        is_of_older_scheme = not of_scheme(anchor.hash.split(), current_schemes)
+        if is_of_older_scheme or holds_newer_symbols(place.file.facts.symbols, place.number):
             for change in self._lineage(place)[:_MAX_VERSIONS]:
                 yield from self._prints_after(change, place)
 

@@ -243,6 +243,10 @@ class Follower:
             matches = [place for place in candidates if code.matches(place, wanted, name)]
             if len(matches) == 1:
                 return matches[0]
+        # A newer parser may know one more symbol around it, which lengthens its name.
+        nested = [place for place in namesakes if place.file.path == path]
+        if place := _if_single([place for place in nested if _adds_a_scope(name_of(place), name)]):
+            return place
         if not code.repository.shallow_commits():
             return None
         # It was moved, and edited or renamed too, in the history that this clone lacks.
@@ -300,6 +304,12 @@ class Follower:
 def _in_language_of(path: str, paths: Iterable[str]) -> list[str]:
     language = language_of(path)
     return [other for other in paths if language_of(other) == language]
+
+
+def _adds_a_scope(longer: str, name: str) -> bool:
+    """Tell whether a qualified name is another with one more scope, as `a.b.c` is to `a.c`."""
+    parts = longer.split(".")
+    return any(".".join(parts[:at] + parts[at + 1 :]) == name for at in range(len(parts) - 1))
 
 
 def _if_single(places: list[Place]) -> Place | None:
