@@ -6,6 +6,9 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, NamedTuple, cast
 
+from callgraph.notebook import has_notebook_name
+from callgraph.text import split_lines
+from gitmem.git.line_diff import diff_lines
 from gitmem.git.process import GitFailed, literal, stop
 from gitmem.git.repository import Repository
 from gitmem.git.watchdog import reply_deadline
@@ -63,9 +66,26 @@ class PatchLog:
                 for patch in _parse(cast(IO[bytes], process.stdout), self._max_lines):
                     if self.is_cut_short:  # this one may be half written
                         return
-                    yield patch
+                    yield self._of_cells(patch, path) if has_notebook_name(path) else patch
             if process.wait() and not (self.is_cut_short or self._repository.partial_packs()):
                 raise GitFailed(arguments, b"")
+
+    def _of_cells(self, patch: FilePatch, path: str) -> FilePatch:
+        """Make a notebook's patch again from its cells. Git's is of its JSON and its outputs."""
+
+        def lines_at(commit: str) -> list[str]:
+            cells = self._repository.objects.text(f"{commit}:{path}") or b""
+            return [line for line in split_lines(cells.decode()) if line]
+
+        old = lines_at(f"{patch.commit}^")
+        new = lines_at(patch.commit)
+        lines = [line for hunk in diff_lines(old, new, context=1) for line in hunk]
+        if len(lines) > self._max_lines:
+            lines = []
+        return patch._replace(
+            old_text="".join(f"{old[line.old]}\n" for line in lines if line.old is not None),
+            new_text="".join(f"{new[line.new]}\n" for line in lines if line.new is not None),
+        )
 
 
 def _parse(output: Iterable[bytes], max_lines: int) -> Iterator[FilePatch]:

@@ -5,6 +5,7 @@ from functools import cache
 
 from callgraph import program as op
 from callgraph.languages import LANGUAGES
+from callgraph.languages.component import component_name
 from callgraph.links import Link, Links, Node
 from callgraph.resolution import IMPLEMENTS, INHERITS, OVERRIDES, REFERENCE, RESOLVED
 from callgraph.text import split_lines
@@ -134,7 +135,7 @@ class Calls:
 
     def _sought_for(self, node: Node) -> list[Sought]:
         """List whose names to look for: for a file, its own and those that it offers."""
-        if node.kind != "file":
+        if node.kind != "file" or component_name(node.path):  # a component offers only itself
             return [Sought.of_node(node)]
         members = self._links.in_file(node.path)
         return [

@@ -299,7 +299,7 @@ class _LazyFiles:
     def _parse(self, paths: Collection[str], share: float = 1) -> None:
         """Parse those not yet parsed, if they fit in that share of the bytes that are left."""
         unparsed = self._files.unparsed(paths)
-        size = sum(len(self._snapshot.read(path) or b"") for path in unparsed)
+        size = sum(len(self._snapshot.text(path)) for path in unparsed)
         if size > self._bytes_left * share:
             raise _OverLimit
         self._bytes_left -= size

@@ -152,7 +152,7 @@ def _choose_files(snapshot: Snapshot, request: Request, scores: dict[str, float]
         kind = "doc" if is_doc(path) else "code"
         if path in snapshot.files and kind in request.kinds and is_allowed(path):
             chosen.append(path)
-            room -= len(snapshot.read(path) or b"")
+            room -= len(snapshot.text(path))
     return chosen
 
 

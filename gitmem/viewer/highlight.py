@@ -43,6 +43,7 @@ _CLASSES = {
 _PROSE_CLASSES = ("c", "s")
 # Extensions that Pygments should read as another.
 _LOOK_ALIKES = {"mts": "ts", "cts": "ts", "cjs": "js", "mdx": "md", "h": "cpp", "jsonc": "json"}
+_LOOK_ALIKES |= {"ipynb": "py", "svelte": "html", "astro": "html"}
 
 
 def colour_lines(lines: Sequence[str], path: str = "", *, language: str = "") -> list[Line]:

@@ -150,3 +150,13 @@ def test_a_review_warns_of_an_edited_cell_and_not_of_a_new_run(repo):
     repo.write({"report.ipynb": report(CHURN.replace("10", "20"), "outputword\n")})
     review = json.dumps(Gitmem(repo.path).why_diff())
     assert note in review and "outputword" not in review
+
+
+def test_a_review_knows_what_was_tried_in_a_cell_and_undone(repo):
+    attempt = CHURN.replace("    return", '    kept = kept.dropna(subset=["price"])\n    return')
+    repo.commit("Add a report", {"report.ipynb": report()})
+    repo.commit("Drop rows without a price", {"report.ipynb": report(attempt, "first run")})
+    message = "Fix the totals\n\nFree samples must be counted, because they use up stock."
+    repo.commit(message, {"report.ipynb": report(output="epoch done\n" * 5000)})
+    repo.write({"report.ipynb": report(attempt)})
+    assert "Free samples must be counted" in json.dumps(Gitmem(repo.path).why_diff())
