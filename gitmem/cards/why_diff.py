@@ -84,14 +84,10 @@ def review_markdown(report: DiffReport, *, everything: bool = False) -> str:
     """
     shared = [memory for memory in report["memories"] if memory["scope"] == "shared"]
     decisions = [each for each in report["decisions"] if each["memory"]["scope"] == "shared"]
+    public: DiffReport = {**report, "memories": shared, "decisions": decisions}
     # A count of imports and comments is not worth a comment on every pull request.
-    named_in = mentions.may_use(report["named_in"])
-    public: DiffReport = {
-        **report,
-        "memories": shared,
-        "decisions": decisions,
-        "named_in": named_in,
-    }
+    public["named_in"] = mentions.may_use(report["named_in"])
+    public["still_named_in"] = mentions.may_use(report["still_named_in"])
     card = _Card(public, everything)
     warnings = [f"Warning: {warning}." for warning in report["warnings"]]
     budget = _MAX_MARKDOWN if everything else _MARKDOWN_BUDGET
@@ -180,23 +176,11 @@ def _warned_and_stale(report: DiffReport) -> tuple[list[Decided], list[MemoryRep
     return warned, [memory for memory in report["memories"] if memory["id"] not in warned_ids]
 
 
-def _named_by_symbol(report: DiffReport) -> tuple[list[list[NamedIn]], list[list[NamedIn]]]:
-    """Group the lines that may use a symbol: those of names that are gone, and the others."""
+def _uses_by_symbol(named_in: Sequence[NamedIn]) -> list[list[NamedIn]]:
     by_symbol: dict[str, list[NamedIn]] = {}
-    for file in mentions.may_use(report["named_in"]):
+    for file in mentions.may_use(named_in):
         by_symbol.setdefault(file["symbol"], []).append(file)
-    lost = [files for files in by_symbol.values() if _is_gone(report, files[0]["symbol"])]
-    return lost, [files for files in by_symbol.values() if files not in lost]
-
-
-def _is_gone(report: DiffReport, name: str) -> bool:
-    """Tell whether a symbol, or the one that held it, is removed or renamed."""
-    for touched in report["symbols"]:
-        if "renamed" in touched["changes"] and name == touched["old_symbol"]:
-            return True
-        if "removed" in touched["changes"] and f"{name}.".startswith(f"{touched['symbol']}."):
-            return True
-    return False
+    return list(by_symbol.values())
 
 
 class _Card:
@@ -212,7 +196,8 @@ class _Card:
         undone = [reversal for reversal in reversals if reversal["kind"] != "reapplies"]
         tests = _tests_by_file(report["tests"])
         decisions, stale = _warned_and_stale(report)
-        lost, changed = _named_by_symbol(report)
+        lost = _uses_by_symbol(report["still_named_in"])
+        changed = _uses_by_symbol(report["named_in"])
         add = self._add_section
         add("LEFT BEHIND", report["broken"], self._broken_rows, priority=1, most=5)
         add("GONE, BUT STILL NAMED", lost, self._named_rows, priority=1.5, most=5)
@@ -279,14 +264,14 @@ class _Card:
         return HintRow(remark, indent=2)
 
     def _other_line_rows(self) -> list[Row]:
-        named_in = self._report["named_in"]
+        named_in = self._report["still_named_in"] + self._report["named_in"]
         if not mentions.others(named_in):
             return []
         remark = mentions.describe_others(named_in)
         if not self._everything:
             return [HintRow(remark, ending=".")]
         files = mentions.others(named_in)
-        rows = [_row(*mentions.file_spans(file, everything=False)) for file in files[:_MANY]]
+        rows = [_row(*mentions.file_spans(file, everything=True)) for file in files[:_MANY]]
         if len(files) > _MANY:
             rows.append(self._left_out_row(len(files) - _MANY, is_after_some=True))
         return [Row(_dim(f"{remark}:")), *rows]
@@ -447,7 +432,7 @@ class _Card:
         for number, file in enumerate(files[: self._most_listed]):
             if number:
                 spans.append(Span(", "))
-            spans += mentions.file_spans(file, everything=False)
+            spans += mentions.file_spans(file, everything=self._everything)
         if len(files) > self._most_listed:
             spans.append(_dim(f", and {counted(len(files) - self._most_listed, 'more file')}"))
         yield _row(*spans, priority=priority)

@@ -26,7 +26,7 @@ class Touched(NamedTuple):
     removed: list[Removal]
     # Changed outside any symbol, or in no language whose calls are followed.
     other_files: list[str]
-    # The removed symbols again, as names to look for.
+    # The removed symbols and files, as names to look for.
     lost_names: list[Sought]
 
 
@@ -52,6 +52,8 @@ def touched_by(workspace: Workspace, present: Snapshot, links: Links, revisions:
             return False
 
     for path in sorted(before.files.keys() | after.files.keys()):
+        if path not in after.files:
+            touched.lost_names.extend(Sought.of_removed_file(path, present))
         if before.files.get(path) != after.files.get(path) and not add_file(path):
             touched.other_files.append(path)
     return touched

@@ -25,11 +25,11 @@ from gitmem.graph.report import NamedIn, Subject
 from gitmem.history.alignment import is_comment
 from gitmem.history.overlap import is_import
 from gitmem.history.target import name_parts
-from gitmem.index.roles import is_secondary
+from gitmem.index.roles import is_secondary, is_test
 from gitmem.index.sections import is_doc
 
 # A name of several words, or a private one, is seldom also that of something else.
-DISTINCTIVE_NAME = re.compile(r"[a-z\d][A-Z]|[^\W_]_[^\W_]|^_[^_]")
+DISTINCTIVE_NAME = re.compile(r"[a-z\d][A-Z]|[^\W_][_-][^\W_]|^_[^_]")
 _PROSE = re.compile(r"`|:\w+:|\b[a-z]+ [a-z]+ [a-z]+ [a-z]+ [a-z]+\b")
 _STRING = re.compile(r"""(?<!\\)"(?:[^"\\]|\\.)*"|(?<![&<\w\\])'(?:[^'\\]|\\.)*' """, re.VERBOSE)
 _WORD = re.compile(r"\w+", re.ASCII)
@@ -83,10 +83,7 @@ class Sought(NamedTuple):
     @classmethod
     def of_node(cls, node: Node) -> Self:
         if node.kind == "file":
-            stem = posixpath.splitext(posixpath.basename(node.path))[0]
-            return cls(
-                node.path, component_name(node.path) or stem, node.path, "file", range(0), node
-            )
+            return cls(node.path, _name_of_file(node.path), node.path, "file", range(0), node)
         word = node.name
         lines = range(node.start_line, node.end_line + 1)
         scope = node.qualified.removesuffix(word).rstrip(".").rpartition(".")[2]
@@ -107,6 +104,21 @@ class Sought(NamedTuple):
         if version.symbol.kind not in CALLABLE_KINDS:
             symbols += [each for each in version.document.symbols if each.parent == version.index]
         return [cls(each.qualified, each.name, path, each.kind, range(0)) for each in symbols]
+
+    @classmethod
+    def of_removed_file(cls, path: str, present: Snapshot) -> list[Self]:
+        """Describe a file if it is gone, unless its name is a common word or another file's."""
+        word = _name_of_file(path)
+        if path in present.files or not (component_name(path) or DISTINCTIVE_NAME.search(word)):
+            return []
+        stem = posixpath.basename(path).partition(".")[0]
+        if any(stem in other and _name_of_file(other) == word for other in present.files):
+            return []
+        return [cls(path, word, path, "file", range(0))]
+
+    @property
+    def is_gone(self) -> bool:
+        return self.node is None and not self.lines
 
     @property
     def has_name(self) -> bool:
@@ -155,6 +167,16 @@ class Mentions:
         return sorted(mentions, key=order)
 
 
+def counting_tests(mentions: Sequence[MentionLine]) -> list[MentionLine]:
+    """Take each line of a test for a use, unless it is known to be a namesake's."""
+    raised = []
+    for mention in mentions:
+        if mention.likelihood == Likelihood.UNLIKELY and is_test(mention.path):
+            mention = mention._replace(likelihood=Likelihood.LIKELY)
+        raised.append(mention)
+    return sorted(raised, key=lambda mention: mention.likelihood)
+
+
 def worth_listing(mentions: Sequence[MentionLine], *, has_callers: bool) -> list[MentionLine]:
     """Choose the mentions to list. The others are counted.
 
@@ -182,6 +204,10 @@ def describe_by_file(
 
 def family_of_path(path: str) -> str:
     return family_of(language_of(path) or "")
+
+
+def _name_of_file(path: str) -> str:
+    return component_name(path) or posixpath.basename(path).lstrip(".").partition(".")[0]
 
 
 def _whole_word(word: str) -> re.Pattern[str]:
@@ -261,8 +287,10 @@ def _looks_like_use(sought: Sought, path: str, text: str, is_covered: bool) -> b
     is_distinctive = DISTINCTIVE_NAME.search(sought.word) is not None
     if len(text) > _MAX_LINE:
         return is_distinctive
-    if is_comment(text) or _is_import(text) or _TEST_TITLE.match(text):
+    if is_comment(text) or _TEST_TITLE.match(text):
         return False
+    if _is_import(text):
+        return sought.is_gone and is_distinctive  # then it may be broken
     if is_covered and sought.node and LANGUAGES[sought.node.family].is_light:
         return True  # its query may have missed a call of any form
     if is_covered:

@@ -11,7 +11,15 @@ from callgraph.links import Link, Links, Node
 from callgraph.resolution import POSSIBLE, RESOLVED, Certainty
 from gitmem.git.snapshot import Snapshot
 from gitmem.graph.impact import Touched
-from gitmem.graph.mentions import Mentions, Sought, describe_by_file, family_of_path, worth_listing
+from gitmem.graph.mentions import (
+    Mentions,
+    Position,
+    Sought,
+    counting_tests,
+    describe_by_file,
+    family_of_path,
+    worth_listing,
+)
 from gitmem.graph.report import (
     GraphEdge,
     GraphNode,
@@ -97,17 +105,19 @@ def impact(snapshot: Snapshot, links: Links, touched: Touched, depth: int | None
     report, ids = _report(links, graph, roots)
     tests = {ids[node] for node in graph if is_test_case(node)}
 
-    named_in = _named_in(search, links, graph, starts)
+    named_in = []
+    for sought in starts:
+        uses = _uses_in(graph, links, sought)
+        mentions = search.of(sought, links, uses)
+        if not tests:
+            mentions = counting_tests(mentions)
+        named_in += describe_by_file(sought, mentions, has_callers=bool(uses))
     calls_left = [call for removal in touched.removed for call in removal["still_named_by"]]
     shown = {(call["path"], call["line"]) for call in calls_left}
     for sought in touched.lost_names:
         named_in += describe_by_file(sought, search.of(sought, links, shown), has_callers=True)
     if not tests:
-        # A test may yet reach one of the callers, through a file that the graph does not cover.
-        callers = [
-            Sought.of_node(node) for node in graph if node not in roots and _is_used_by_name(node)
-        ]
-        named_in += _named_in(Mentions(snapshot, callers), links, graph, callers)
+        named_in += _mentions_of_callers(snapshot, links, graph, roots)
     return ImpactReport(
         **report,
         tests=[node["id"] for node in report["nodes"] if node["id"] in tests],
@@ -117,22 +127,32 @@ def impact(snapshot: Snapshot, links: Links, touched: Touched, depth: int | None
     )
 
 
-def _is_used_by_name(node: Node) -> bool:
-    return node.kind != "file" or bool(component_name(node.path))
-
-
-def _named_in(search: Mentions, links: Links, graph: Graph, symbols: list[Sought]) -> list[NamedIn]:
-    """Find the lines that name these nodes, and that are no use by a node which was reached."""
+def _mentions_of_callers(
+    snapshot: Snapshot, links: Links, graph: Graph, roots: Collection[Node]
+) -> list[NamedIn]:
+    """Find where the graph loses track of what it reached, since a test may come that way."""
+    # One of each name, or a thousand methods called `new` would each go through all its lines.
+    by_word: dict[str, Sought] = {}
+    for node in graph:
+        if node not in roots and (node.kind != "file" or component_name(node.path)):
+            sought = Sought.of_node(node)
+            by_word.setdefault(sought.word, sought)
+    search = Mentions(snapshot, by_word.values())
     named_in = []
-    for sought in symbols:
-        assert sought.node is not None
-        uses = [link for link in links.callers(sought.node) if link.caller in graph]
-        for _, _, edge in graph.in_edges(sought.node, data=True):
-            uses += edge["links"]
-        shown = {(link.caller.path, link.line) for link in uses}
-        mentions = search.of(sought, links, shown)
-        named_in += describe_by_file(sought, mentions, has_callers=bool(uses))
+    for sought in by_word.values():
+        mentions = search.of(sought, links, _uses_in(graph, links, sought))
+        likely = worth_listing(mentions, has_callers=True)
+        named_in += describe_by_file(sought, likely, has_callers=True)
     return named_in
+
+
+def _uses_in(graph: Graph, links: Links, sought: Sought) -> set[Position]:
+    """Find the lines on which a node that was reached uses this one."""
+    assert sought.node is not None
+    uses = [link for link in links.callers(sought.node) if link.caller in graph]
+    for _, _, edge in graph.in_edges(sought.node, data=True):
+        uses += edge["links"]
+    return {(link.caller.path, link.line) for link in uses}
 
 
 def _values(graph: Graph) -> list[Node]:

@@ -7,15 +7,16 @@ from callgraph.languages import LANGUAGES
 from callgraph.links import Links
 from callgraph.resolution import POSSIBLE
 from callgraph.symbols import CALLABLE_KINDS, NO_PARENT, VALUE_KINDS
-from gitmem.graph.mentions import Mentions, Position, Sought, describe_by_file
+from gitmem.graph.mentions import Position
 from gitmem.graph.on_demand import OnDemandGraph, Wanted
-from gitmem.graph.report import Caller, NamedIn
+from gitmem.graph.report import Caller
 from gitmem.graph.sites import caller_of, rank_links
 from gitmem.graph.targets import called_as, in_tests, node_at
 from gitmem.history.alignment import is_comment
 from gitmem.index.roles import is_secondary
 from gitmem.review.broken_calls import broken_by_lost_name, broken_by_signature
 from gitmem.review.diff import Diff, Edit, FileSymbol
+from gitmem.review.mentions import Named, find_mentions
 from gitmem.review.report import AffectedTest, Breakage, Reach
 from gitmem.review.tested import NearestTests, sure_calls
 
@@ -24,7 +25,7 @@ class Affected(NamedTuple):
     broken: list[Breakage]
     callers: list[Reach]
     tests: list[AffectedTest]
-    named_in: list[NamedIn]
+    named: Named
     # How many symbols' callers were not looked for.
     left_out: int
 
@@ -75,43 +76,11 @@ def find_affected(diff: Diff, graph: OnDemandGraph, max_symbols: int) -> Affecte
     ]
     return Affected(
         broken=broken,
-        named_in=_find_mentions(diff, searched, shown | callers.lines),
+        named=find_mentions(diff, searched, shown | callers.lines),
         callers=callers.by_symbol(),
         tests=callers.tests.search(),
         left_out=len(wanted) - len(links_by_symbol),
     )
-
-
-def _find_mentions(
-    diff: Diff, symbols: list[tuple[FileSymbol, Links | None]], shown: set[Position]
-) -> list[NamedIn]:
-    """Find the lines that name changed or lost symbols, other than those `shown` as calls."""
-    links_by_sought: dict[Sought, Links | None] = {}
-    successors = {edit.old: edit.new for edit in diff.edits if edit.old}
-    for side, links in symbols:
-        symbol = side.version.symbol
-        present = successors.get(side, side)
-        if present is None:
-            names = Sought.of_removed(side.file.path, side.version)
-        elif present.version.symbol.name != symbol.name:
-            names = Sought.of_removed(side.file.path, side.version)[:1]  # its members stay
-        else:
-            names = [_sought(present, links)]
-        links_by_sought.update(dict.fromkeys(names, links))
-    search = Mentions(diff.after, links_by_sought)
-    named_in = []
-    for sought, links in links_by_sought.items():
-        named_in += describe_by_file(sought, search.of(sought, links, shown), has_callers=True)
-    return named_in
-
-
-def _sought(side: FileSymbol, links: Links | None) -> Sought:
-    symbol = side.version.symbol
-    path = side.file.path
-    if links and (node := node_at(links, path, symbol.qualified, symbol.start_line)):
-        return Sought.of_node(node)
-    lines = range(symbol.start_line, symbol.end_line + 1)
-    return Sought(symbol.qualified, called_as(symbol.qualified), path, symbol.kind, lines)
 
 
 class _Callers:

@@ -57,6 +57,7 @@ def _review(
         decisions=[],
         memories=[],
         broken=[],
+        still_named_in=[],
         callers=[],
         named_in=[],
         tests=[],
@@ -121,7 +122,8 @@ def _add_callers(report: DiffReport, workspace: Workspace, diff: Diff, effort: E
         report["warnings"].append(f"{describe_unread(sorted(graph.unread))}, so they are left out")
     report["broken"] = affected.broken
     report["callers"] = affected.callers
-    report["named_in"] = affected.named_in
+    report["still_named_in"] = affected.named.lost
+    report["named_in"] = affected.named.changed
     report["tests"] = affected.tests
     report["left_out"]["callers"] = affected.left_out
 

@@ -110,6 +110,7 @@ class DiffReport(TypedDict):
     decisions: list[Decided]
     memories: list[MemoryReport]
     broken: list[Breakage]
+    still_named_in: list[NamedIn]
     callers: list[Reach]
     named_in: list[NamedIn]
     tests: list[AffectedTest]

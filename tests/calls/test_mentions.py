@@ -121,7 +121,7 @@ def test_every_line_that_git_grep_finds_is_in_each_answer(repo, seed):
     repo.write({home: text.replace("settle", "pay") for home, text in sources.items()})
     review = gitmem.why_diff()
     uses = [use for breakage in review["broken"] for use in breakage["uses"]]
-    assert places(uses, review["named_in"]) == every_line
+    assert places(uses, review["still_named_in"], review["named_in"]) == every_line
     impact = gitmem.graph.impact()
     calls = [call for removal in impact["removed"] for call in removal["still_named_by"]]
     assert places(calls, impact["named_in"]) >= every_line
@@ -166,6 +166,28 @@ def test_a_file_is_looked_for_by_its_own_name(till):
     till.commit("Add", {**files, "routes.yml": routes})
     for line, path in enumerate(files, 1):
         assert places(Gitmem(till.path).callers(path)["mentions"]) == {("routes.yml", line)}
+    till.write(dict.fromkeys(files))
+    both = {("routes.yml", 1), ("routes.yml", 2)}
+    assert places(Gitmem(till.path).why_diff()["still_named_in"]) == both
+    assert places(Gitmem(till.path).graph.impact()["named_in"]) == both
+
+
+def test_a_removed_rule_of_a_language_without_calls_is_looked_for(till):
+    rules = ".till_drawer { color: red }\n.wide { width: 9em }\n"
+    page = '<p class="till_drawer">\n<p class="wide">\n'
+    till.commit("Add", {"till.css": rules, "page.erb": page})
+    till.write({"till.css": "\n"})
+    assert places(Gitmem(till.path).why_diff()["still_named_in"]) == {("page.erb", 1)}
+
+
+def test_a_test_that_names_a_function_may_reach_it(till, cli):
+    files = {
+        "ring.py": "def ring(): ...\nring()\n",
+        "test_it.py": "def test_it():\n    load('ring')\n",
+    }
+    till.commit("Add", files)
+    text = cli(till, "graph", "impact", "ring.py:ring").stdout
+    assert "test_it.py:2" in text and "No test was" not in text
 
 
 def test_why_names_what_passes_a_function_on(till, cli):

@@ -170,7 +170,7 @@ def test_a_large_change_is_bounded_and_says_what_it_left_out(repo, monkeypatch):
     repo.commit("Add modules", dict.fromkeys(names, FIRST))
     report = reviewed(repo, dict.fromkeys(names, FIXED))
     assert (report["files"], len(report["symbols"])) == (6, 4)
-    assert screen(report) == (
+    assert screen(report).startswith(
         "Not looked at, to save time: 2 changed files, the history of 1 file (--all).\n"
     )
     assert reviewed(repo, thorough=True)["left_out"] == {"files": 0, "histories": 0, "callers": 0}

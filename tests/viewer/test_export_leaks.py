@@ -139,3 +139,12 @@ def test_a_shared_memory_that_git_ignores_is_private(repo, capsys):
     everything, _ = export(repo, capsys)
     assert words(HIDDEN, everything) == set() and "Totals are rounded." in everything
     assert "zqhiddennote" in export(repo, capsys, "--private")[0]
+
+
+def test_mentions_in_files_that_are_left_out_are_only_counted(repo, capsys):
+    use = "open_till()\n"
+    files = {".gitmemignore": "*.job\n", "zqhiddenname.job": use, "shown.tpl": use}
+    repo.commit("Add", {"till.py": function("open_till"), **files})
+    everything, _ = export(repo, capsys)
+    assert "shown.tpl:1" in everything and "And 1 more" in everything
+    assert "zqhiddenname.job:1" not in everything

@@ -223,9 +223,14 @@ def _call_values(
             is_product=is_product_code(place["path"]) and not site["test"],
         )
 
+    def may_show(path: str) -> bool:
+        """A static copy is published, so it only counts the lines of files that it leaves out."""
+        return not (context.edition.is_static and context.source.file(path).skipped)
+
     inward = callers["callers"] + callers["references"]
     outward = callees["callees"] + callees["references"]
     mentions = callers["unread"] + callers["mentions"]
+    other_files = others(callers["named_in"])
     symbol = report["symbol"]
     return {
         "inward": inward[:_MAX_SITES],
@@ -233,10 +238,10 @@ def _call_values(
         "inward_count": len(inward),
         "outward_count": len(outward),
         "related": callers["related"][:_MAX_SITES],
-        "mentions": mentions[:_MAX_SITES],
+        "mentions": [each for each in mentions[:_MAX_SITES] if may_show(each["path"])],
         "mention_count": len(mentions),
-        "other_lines": others(callers["named_in"])[:_MAX_SITES],
-        "other_file_count": len(others(callers["named_in"])),
+        "other_lines": [each for each in other_files[:_MAX_SITES] if may_show(each["path"])],
+        "other_file_count": len(other_files),
         "drawing": draw(
             Neighbour(symbol["name"], symbol["path"], None, "resolved"),
             [neighbour(site, site) for site in inward[:_MAX_SITES]],
