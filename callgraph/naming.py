@@ -44,6 +44,7 @@ def split_name(written: str, separators: str) -> list[str]:
     if written.isidentifier():
         return [written]
     written = " ".join(written.split())
+    written = re.sub(r"(?<=\w)\{.*\}$", "", written)  # Julia's type parameters
     pieces = [written]
     if separators and re.search(r"\w", written):  # an operator is one name
         separator = "|".join(map(re.escape, separators.split()))

@@ -98,7 +98,8 @@ class Syntax:
         spans += conflict_spans(self.source)
         if self.language.unreadable:
             for match in re.finditer(self.language.unreadable, self.source):
-                spans.append(match.span())
+                if match.lastgroup != "kept":
+                    spans.append(match.span())
         semicolons = []
         if self.language.needs_semicolon:
             for match in re.finditer(self.language.needs_semicolon, self.source):

@@ -43,6 +43,7 @@ class Language(NamedTuple):
     # Nodes that follow a variable or constant and belong to it.
     trailers: str = ""
     # Text that derails the grammar. It is hidden from it, and compared word by word.
+    # A match of a group named `kept` stays: it is matched only to be skipped.
     unreadable: bytes = b""
     # Group 1 is a space where the grammar needs a semicolon that the language does not.
     needs_semicolon: bytes = b""
@@ -260,7 +261,7 @@ _ROWS = (
     _component("svelte", ".svelte"),
     _component("astro", ".astro"),
     _light("scala", ".scala .sc .sbt", overloads=True),
-    _light("dart", ".dart", interchangeable_quotes=True),
+    _light("dart", ".dart", unreadable=rb"(?m)^library;", interchangeable_quotes=True),
     _light("elixir", ".ex .exs", separators=".", has_clauses=True),
     _light("erlang", ".erl .hrl .escript", has_clauses=True),
     _light(
@@ -275,17 +276,38 @@ _ROWS = (
     _light(
         "objc",
         ".m .mm",
+        overloads=True,
+        unreadable=rb"(?m)^[ \t]*#[ \t]*(?:if|ifn?def|elif|else|endif)\b.*"
+        rb"|\b(?:(?:[A-Z]+_)?API_|NS_(?!ENUM|OPTIONS))[A-Z_]+\b(?:\((?:[^()\n]|\([^()\n]*\))*\))?",
         foreign=rb"\A(?!(?s:.*)(?m:^)[ \t]*(?:#[ \t]*(?:import|include|if|define)|//|/\*|@[a-z]))",
     ),
     _light("r", ".r", foreign=rb"(?im)^(?:rebol *\[|#include [<\"])", interchangeable_quotes=True),
     _light("julia", ".jl", separators=".", overloads=True),
     _light("haskell", ".hs", has_clauses=True, unreadable=_PREPROCESSOR),
     _light("ocaml", ".ml", wrappers="value_definition type_definition", defines_in_order=True),
-    # Prolog has directives and rules that start a line.
-    _light("perl", ".pl .pm .psgi", foreign=rb"(?m)^(?::- ?[a-z]|[a-z]\w*(?:\(.*\))? ?:-)"),
+    # Prolog's directives and rules start a line, and so do Raku's declarations.
+    _light("perl", ".pl .pm .psgi", foreign=rb"(?m)^(?::- ?[a-z]|[a-z]\w*(?:\(.*\))? ?:-|use v6|unit [a-z]+ )"),
     _light("clojure", ".clj .cljs .cljc .bb", overloads=True),
-    _light("groovy", ".groovy .gradle", files="Jenkinsfile.", overloads=True),
-    _light("powershell", ".ps1 .psm1", caseless_names=True, caseless_keywords=True),
+    _light(
+        "groovy",
+        ".groovy .gradle",
+        files="Jenkinsfile.",
+        overloads=True,
+        # The grammar reads little but words and brackets. Hidden are strings, annotations, type
+        # arguments, `throws` clauses and operators.
+        unreadable=rb"(?P<kept>//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|(?<=[\w)])\.(?=[A-Za-z_]))"
+        rb"|(\"{3}|'{3})(?s:.*?)(?:\2|\Z)|\"(?:\\.|\$\{[^{}\n]*\}|[^\"\\\n])*+\"?|'(?:\\.|[^'\\\n])*+'?"
+        rb"|(?<=~)/(?:\\.|[^/\\\n])*+/|@[\w.]+(?:\([^()]*\))?|<[A-Z?][\w\s,.?<>\[\]]{0,200}>"
+        rb"|\bthrows [\w., ]+|[^\w\s(){}]",
+    ),
+    _light(
+        "powershell",
+        ".ps1 .psm1",
+        caseless_names=True,
+        caseless_keywords=True,
+        # A function's scope, and an attribute on a line of its own.
+        unreadable=rb"(?im)(?<=function )(?:script|global|private):|^[ \t]*\[[\w.]+\(.*\)\](?=\s*$)",
+    ),
     _light("solidity", ".sol", overloads=True),
     _light("elm", ".elm", has_clauses=True),
     _light("gleam", ".gleam"),
@@ -294,7 +316,8 @@ _ROWS = (
     _light("racket", ".rkt"),
     _light("gdscript", ".gd"),
     _light("vim", ".vim", separators="."),
-    _light("fish", ".fish"),
+    # The grammar takes `a=1 command` for a command named `a=1`.
+    _light("fish", ".fish", unreadable=rb"(?m)^[ \t]*(?:\w+=[^\s\"'(]*[ \t]+)+(?:\\$)?"),
     _light("nix", ".nix", separators=".", is_auxiliary=True),
     _light(
         "terraform",
@@ -308,7 +331,15 @@ _ROWS = (
     _light("graphql", ".graphql .graphqls .gql", is_auxiliary=True),
     _light("prisma", ".prisma", is_auxiliary=True),
     _light("scss", ".scss", interchangeable_quotes=True, is_auxiliary=True),
-    _light("make", ".mk .mak", files="Makefile. makefile GNUmakefile", is_auxiliary=True),
+    _light(
+        "make",
+        ".mk .mak",
+        files="Makefile. makefile GNUmakefile",
+        # Conditionals, since Automake's derail it, and so do its `@NAME@` and `$(@:a=b)`.
+        unreadable=rb"(?m)^ *(?:if|ifn?eq|ifn?def|else|endif)(?![\w:.-])(?:\\\r?\n|.)*"
+        rb"|^@\w+@|\$\([@<^]:[^()\n]*\)",
+        is_auxiliary=True,
+    ),
     _light("cmake", ".cmake", files="CMakeLists.txt", caseless_names=True, is_auxiliary=True),
     _light(
         "dockerfile",

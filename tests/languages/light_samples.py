@@ -140,7 +140,7 @@ LIGHT_SAMPLES = {
     ),
     "objc": Sample(
         "Parcel.m",
-        "constant BASE 2-2, function fee 4-4, class Parcel 5-8, variable Parcel.grams 6-6, "
+        "constant BASE 2-2, function fee 4-4, impl Parcel 5-8, variable Parcel.grams 6-6, "
         "class Parcel 9-14, method Parcel.priceIn 10-12, method Parcel.send 13-13, class Priced"
         " 15-17, method Priced.price 16-16, type Zone 18-18",
         "11 fee, 13 ?Parcel.priceIn, 13 ?Parcel.send",

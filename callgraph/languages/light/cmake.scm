@@ -12,3 +12,6 @@
 [(line_comment) (bracket_comment)] @comment
 
 (normal_command (identifier) @call)
+((normal_command (identifier) @_command (argument_list (argument) @member))
+  (#match? @_command "(?i)^(target_link_libraries|add_dependencies)$"))
+(variable) @member

@@ -46,3 +46,5 @@
 (cascade_selector (identifier) @member)
 (new_expression (type_identifier) @call)
 (const_object_expression (type_identifier) @call)
+(new_expression (identifier) @member)
+(const_object_expression (identifier) @member)

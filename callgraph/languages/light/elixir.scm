@@ -1,6 +1,6 @@
 ((call target: (identifier) @_form (arguments . (alias) @name) (do_block) @body) @module
   (#any-of? @_form "defmodule" "defprotocol"))
-((call target: (identifier) @_form (arguments . (alias) @name) (do_block) @body) @impl
+((call target: (identifier) @_form (arguments . (alias) @name (keywords)? @trait) (do_block) @body) @impl
   (#eq? @_form "defimpl"))
 ((call
   target: (identifier) @_form

@@ -1,6 +1,7 @@
 (function name: (_) @name) @function
 (constant name: (_) @name) @constant
 (type_definition (type_name name: (_) @name)) @type
+(external_type (type_name name: (_) @name)) @type
 (type_alias (type_name name: (_) @name)) @type
 (attribute) @decorator
 [(comment) (statement_comment)] @comment

@@ -3,12 +3,13 @@
   (#any-of? @_form "class" "interface" "trait" "enum"))
 ((command (unit) @_form . (unit . (identifier) @name) (block)) @class
   (#any-of? @_form "class" "interface" "trait" "enum"))
-((command . (unit) @_first (block . (unit . (func . (identifier) @name) .))) @function @_whole
-  (#not-any-of? @_first "new" "return" "else" "throw" "assert" "try" "do" "case" "task")
-  (#not-any-of? @name "if" "for" "while" "switch" "catch" "synchronized")
-  (#match? @_whole "^[^=({]*[(]"))
+((command (block . (unit . (func . (identifier) @name) .))) @function
+  (#match? @function
+    "^((public|private|protected|static|final|abstract|synchronized|def) +)*(def +\\w+|static +\\w+|(void|boolean|int|long|double|float|char|byte|[A-Z][\\w.]*) +\\w+|[A-Z]\\w*) *[(]"))
 [(line_comment) (block_comment)] @comment
 
 (unit . (func . (identifier) @call))
 (func . (identifier) @member)
-(command . (unit . (identifier) @call .) . (unit))
+; A call needs no brackets: `track parcel`, `steps { ... }`.
+(command . (unit . (identifier) @member .))
+(block . (unit . (identifier) @member .))

@@ -3,6 +3,7 @@
 (newtype name: (_) @name) @type
 (type_synomym name: (_) @name) @type
 (type_family name: (_) @name) @type
+(field name: (field_name (variable) @name)) @variable
 (class name: (_) @name) @class
 (instance name: (_) @trait patterns: (_) @name) @impl
 (declarations [(signature name: (_) @name) (function name: (_) @name) (bind name: (_) @name)] @function)

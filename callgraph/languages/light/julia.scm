@@ -14,13 +14,13 @@
     [(identifier) @name
      (call_expression . (_) @name)
      (typed_expression . (call_expression . (_) @name))
-     (where_expression . [(call_expression . (_) @name) (typed_expression . (call_expression . (_) @name))])])
+     (where_expression . [(call_expression . (_) @name) (_ . (call_expression . (_) @name))])])
   (block)? @body) @function
 (macro_definition (signature (call_expression . (_) @name)) (block)? @body) @function
 (assignment
   . [(call_expression . (_) @name)
      (typed_expression . (call_expression . (_) @name))
-     (where_expression . [(call_expression . (_) @name) (typed_expression . (call_expression . (_) @name))])]
+     (where_expression . [(call_expression . (_) @name) (_ . (call_expression . (_) @name))])]
   (_) @body .) @function
 (const_statement (assignment . (identifier) @name)) @constant
 ((macrocall_expression (macro_identifier) @_form (macro_argument_list . (string_literal) @name)) @test

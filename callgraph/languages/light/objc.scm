@@ -1,5 +1,5 @@
 (class_implementation . (identifier) @name) @class
-(class_interface . (identifier) @name) @class
+(class_interface . (identifier) @name) @impl
 (protocol_declaration . (identifier) @name) @class
 ; A method is named by the first part of its selector.
 (method_definition (method_type) . (identifier) @name (compound_statement) @body) @function

@@ -3,4 +3,4 @@
 (model_field field_name: (_) @name) @variable
 [(comment) (document_comment)] @comment
 
-(field_type (_ (identifier) @call))
+(non_null_type (identifier) @call)
