@@ -53,7 +53,10 @@ LANGUAGES = {
         r"\s*(?:(?:public|private|protected|static|abstract|final) )*"
         r"(?:class |(?:def|void|boolean|int|[A-Z][\w<>, ]*) (?=\w+\(.*\{))(\w+)",
     ),
-    "haskell": ("koalaman/shellcheck", r"(?:data |newtype |type |(?=[a-z][\w']* (?:::|.*= )))([\w']+)"),
+    "haskell": (
+        "koalaman/shellcheck",
+        r"(?:data |newtype |type |(?=[a-z][\w']* (?:::|.*= )))([\w']+)",
+    ),
     "julia": (
         "JuliaCollections/DataStructures.jl",
         r"(?:\s*(?:function|macro|(?:mutable )?struct) |(?=[\w.!]+\(.*\) = ))(?:\w+\.)?([\w!]+)(?![\w.])",

@@ -286,7 +286,11 @@ _ROWS = (
     _light("haskell", ".hs", has_clauses=True, unreadable=_PREPROCESSOR),
     _light("ocaml", ".ml", wrappers="value_definition type_definition", defines_in_order=True),
     # Prolog's directives and rules start a line, and so do Raku's declarations.
-    _light("perl", ".pl .pm .psgi", foreign=rb"(?m)^(?::- ?[a-z]|[a-z]\w*(?:\(.*\))? ?:-|use v6|unit [a-z]+ )"),
+    _light(
+        "perl",
+        ".pl .pm .psgi",
+        foreign=rb"(?m)^(?::- ?[a-z]|[a-z]\w*(?:\(.*\))? ?:-|use v6|unit [a-z]+ )",
+    ),
     _light("clojure", ".clj .cljs .cljc .bb", overloads=True),
     _light(
         "groovy",

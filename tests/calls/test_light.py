@@ -88,6 +88,19 @@ def test_an_override_is_a_possible_target(check):
     )
 
 
+def test_a_bare_name_is_not_surely_a_method_that_needs_its_object(check):
+    check({"a.R": "A <- R6Class(public = list(print = function() {\n  print(1) # => ?A.print\n}))"})
+
+
+def test_a_file_that_crashes_its_grammar_costs_only_itself(repo):
+    crashing = "fee();\n" + '"${' * 600
+    repo.commit("Add", {"a.pl": "sub fee { 1 }\n", "b.pl": "sub f { fee() }\n", "c.pl": crashing})
+    report = Gitmem(repo.path).callers("a.pl:fee")
+    assert [site["path"] for site in report["callers"]] == ["b.pl"]
+    assert [line["path"] for line in report["unread"]] == ["c.pl"]
+    assert "c.pl" in [hit["path"] for hit in Gitmem(repo.path).search("fee")["results"]]
+
+
 def test_terraform_sees_its_own_folder_alone(check):
     check(
         {

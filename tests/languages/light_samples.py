@@ -29,7 +29,7 @@ LIGHT_SAMPLES = {
         "CMakeLists.txt",
         "constant HEAVY 1-1, constant BASE 2-2, function add_fee 4-7, function whole 8-9, "
         "target postage 10-10",
-        "6 whole, 11 add_fee",
+        "5 ?BASE, 6 whole, 11 add_fee",
     ),
     "dart": Sample(
         "postage.dart",
@@ -104,7 +104,7 @@ LIGHT_SAMPLES = {
         "Postage.groovy",
         "class Postage 1-9, method Postage.fee 4-7, method Postage.whole 8-8, class Priced "
         "10-10, function send 11-14, function track 15-15",
-        "6 ?Postage.whole, 12 ?Postage.fee, 12 Postage, 13 track, 15 send",
+        "6 ?Postage.whole, 12 ?Postage.fee, 12 Postage, 13 ?track, 15 send",
     ),
     "haskell": Sample(
         "Postage.hs",

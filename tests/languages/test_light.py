@@ -9,6 +9,7 @@ from callgraph.languages import LANGUAGES, language_of
 from callgraph.parser import ParserPool
 from callgraph.sources import Sources
 from gitmem.api import Gitmem
+from gitmem.memory.anchors.fingerprints import file_prints
 from tests.languages.light_samples import LIGHT_SAMPLES
 
 DOC = "Heavy parcels cost double."
@@ -94,12 +95,58 @@ def test_why_follows_a_function_whose_extent_the_grammar_does_not_give(repo, lan
 
 
 @pytest.mark.parametrize(
+    ("language", "source", "name"),
+    [
+        (
+            "groovy",
+            "class A {\n  @B(c = 1)\n  Map<K, List<V>> f(a = [:]) throws E { a ?: '}' }\n}",
+            "A.f",
+        ),
+        ("make", "@HEAD@\nif A\nB += c\nendif", "B"),
+        ("objc", "@interface A ()\n@property B *b MY_API_AVAILABLE(ios(10));\n@end", "A.b"),
+        ("powershell", "[A.B('c', '')]\nparam()\nfunction script:f { g }", "f"),
+        ("julia", "function A{K}(b) where K where V\nend", "A"),
+    ],
+)
+def test_what_would_derail_a_grammar_is_hidden(read, language, source, name):
+    document = read(language, f"{source}\n")
+    assert (document.symbols[-1].qualified, document.has_errors) == (name, False)
+
+
+@pytest.mark.parametrize(("old", "new"), [("a > 1", "a < 1"), ("a 'b'", "a 'c'")])
+def test_what_is_hidden_from_a_grammar_still_counts(read, old, new):
+    before, after = (read("groovy", f"def f(a) {{\n  {code}\n}}\n") for code in (old, new))
+    assert before.version(0).digests.body != after.version(0).digests.body
+
+
+@each_language
+def test_a_file_s_fingerprint_does_not_depend_on_its_symbols(read, language):
+    sample = LIGHT_SAMPLES[language]
+    file = sample.file_name, "0" * 40, sample.text.encode()
+    assert file_prints(*file, read(language, sample.text)) == file_prints(*file, None)
+
+
+def test_a_memory_follows_its_symbol(repo):
+    text = LIGHT_SAMPLES["lua"].text
+    repo.commit("Add", {"a.lua": text})
+    Gitmem(repo.path).remember("The carrier bills by the kilo.", about=["M.fee"])
+
+    def is_stale_after(new_text):
+        repo.commit("Edit", {"a.lua": new_text})
+        return bool(Gitmem(repo.path).memory.check()["stale"])
+
+    assert not is_stale_after(text.replace("return n", "return n + 1").replace("> 1000", ">1000"))
+    assert is_stale_after(text.replace("1000", "2000"))
+
+
+@pytest.mark.parametrize(
     ("path", "text", "language"),
     [
         ("a.m", '#import "a.h"\n', "objc"),
         ("a.m", "% Fee.\nfunction y = fee(x)\n  y = x;\nend\n", None),
         ("a.pl", "use strict;\nsub fee { 1 }\n", "perl"),
         ("a.pl", "fee(X, Y) :- Y is X.\n", None),
+        ("a.pm", "unit module A;\n", None),
         ("a.R", "fee <- 1\n", "r"),
         ("a.r", 'REBOL [Title: "Fee"]\n', None),
         ("bin/fee", "#!/usr/bin/env perl\n", "perl"),

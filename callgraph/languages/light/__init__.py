@@ -5,6 +5,7 @@ has these for definitions:
 
 - `@section`: the definition runs on until the next node of its type, as a Dockerfile's stage does.
 - `@body` may be a later sibling of the definition, which then runs on to it.
+- `@attached`: no bare name calls the definition, since it belongs to an object.
 - `@package`: the name of the module that the whole file is.
 
 And these for calls:

@@ -48,6 +48,8 @@ class Extractor(Builder):
         self._modules_by_alias: defaultdict[str, set[str]] = defaultdict(set)
         # Each name that is bound, with the outermost function that binds it.
         self._locals: set[tuple[int, str]] = set()
+        # Where the names of the `@attached` definitions start.
+        self._attached: set[int] = set()
         self._inert = bytearray(len(self.source) + 1)
         # The indexes of the symbols of each qualified name, and the expression of each symbol.
         self._named: defaultdict[str, list[int]] = defaultdict(list)
@@ -73,6 +75,8 @@ class Extractor(Builder):
             self._take_use(node, pattern, captures)
         for node in captures.get("local", ()):
             self._locals.add((self._outermost_function(node.start_byte), self.syntax.text(node)))
+        if "attached" in captures:
+            self._attached.add(captures["name"][0].start_byte)
         if "package" in captures:
             self._package = self._dotted(captures["package"])
         if "import" in captures:
@@ -102,12 +106,14 @@ class Extractor(Builder):
     def _define_symbols(self) -> None:
         if self._package:
             self.provide(label_of_module(self._language, self._package))
+        attached = {self.symbol_at.get(start) for start in self._attached}
         for index, symbol in enumerate(self._symbols):
             # Whatever a symbol is, a use of its name is an edge to it.
             scope = self.new_scope("function", symbol.qualified, self.module)
             scope.unit = self._unit_keys[index]
             self._values.append(self.definition(scope))
-            self._named[self._fold(symbol.qualified)].append(index)
+            if index not in attached:
+                self._named[self._fold(symbol.qualified)].append(index)
             if symbol.kind == "module":
                 self.provide(label_of_module(self._language, symbol.qualified))
             elif public_name := self._public_name(index):

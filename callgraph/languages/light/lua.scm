@@ -2,7 +2,7 @@
 (assignment_statement
   (variable_list . name: [(identifier) (dot_index_expression)] @name .)
   (expression_list . value: (function_definition body: (_)? @body) .)) @function
-(field name: (identifier) @name value: (function_definition body: (_)? @body)) @function
+(field name: (identifier) @name value: (function_definition body: (_)? @body)) @function @attached
 (chunk
   (assignment_statement (variable_list name: [(identifier) (dot_index_expression)] @name)) @variable)
 ((chunk

@@ -2,7 +2,7 @@
 (class_interface . (identifier) @name) @impl
 (protocol_declaration . (identifier) @name) @class
 ; A method is named by the first part of its selector.
-(method_definition (method_type) . (identifier) @name (compound_statement) @body) @function
+(method_definition (method_type) . (identifier) @name (compound_statement) @body) @function @attached
 (protocol_declaration (method_declaration (method_type) . (identifier) @name) @function)
 (property_declaration (struct_declaration (struct_declarator) @name)) @variable
 (function_definition declarator: (_) @name) @function

@@ -1,7 +1,7 @@
 (module_definition (module_binding (module_name) @name)) @module
 (module_type_definition (module_type_name) @name) @type
 (class_binding (class_name) @name) @class
-(method_definition (method_name) @name) @function
+(method_definition (method_name) @name) @function @attached
 (type_binding name: (_) @name) @type
 (exception_definition (constructor_declaration (constructor_name) @name)) @type
 (external (value_name) @name) @function

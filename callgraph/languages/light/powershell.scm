@@ -1,6 +1,6 @@
 (function_statement (function_name) @name (script_block)? @body) @function
 (class_statement . (simple_name) @name) @class
-(class_method_definition (simple_name) @name (script_block)? @body) @function
+(class_method_definition (simple_name) @name (script_block)? @body) @function @attached
 (class_property_definition (variable) @name) @variable
 (enum_statement . (simple_name) @name) @type
 ((command

@@ -9,7 +9,7 @@
   (#match? @_maker "(R6Class|setRefClass|setClass|new_class|ggproto)$"))
 ((call
   function: (identifier) @_holder
-  arguments: (arguments (argument name: (identifier) @name value: (function_definition body: (_) @body)) @function))
+  arguments: (arguments (argument name: (identifier) @name value: (function_definition body: (_) @body)) @function @attached))
   (#any-of? @_holder "list" "ggproto"))
 ((call function: (identifier) @_form arguments: (arguments . (argument value: (string) @name))) @function
   (#any-of? @_form "setGeneric" "setMethod"))
