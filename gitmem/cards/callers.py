@@ -207,7 +207,7 @@ def _caveat_rows(report: CallersReport) -> Iterator[Row]:
         advice = "Reading some files failed, so callers may be missing; `gitmem doctor` says why."
         yield Row(Span(advice, "warning"))
     elif report["by_name_alone"]:
-        caveat = "In this language calls are found by name alone, so some may be missing."
+        caveat = "In this language calls are found by scope and name, so some may be missing."
         yield Row(Span(caveat, "dim" if report["callers"] else "warning"))
     elif report["callers"]:
         return
