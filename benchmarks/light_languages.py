@@ -59,7 +59,8 @@ LANGUAGES = {
     ),
     "julia": (
         "JuliaCollections/DataStructures.jl",
-        r"(?:\s*(?:function|macro|(?:mutable )?struct) |(?=[\w.!]+\(.*\) = ))(?:\w+\.)?([\w!]+)(?![\w.])",
+        r"(?:\s*(?:function|macro|(?:mutable )?struct) |(?=[\w.!]+\(.*\) = ))"
+        r"(?:\w+\.)?([\w!]+)(?![\w.])",
     ),
     "lua": ("lunarmodules/Penlight", r"\s*(?:local )?function +(?:\w+[.:])*(\w+) *\("),
     "make": ("apache/thrift", r"([A-Za-z][\w.-]*) *(?::|[+?]?=)"),

@@ -310,7 +310,8 @@ _ROWS = (
         caseless_names=True,
         caseless_keywords=True,
         # A function's scope, and an attribute on a line of its own.
-        unreadable=rb"(?im)(?<=function )(?:script|global|private):|^[ \t]*\[[\w.]+\(.*\)\](?=\s*$)",
+        unreadable=rb"(?im)(?<=function )(?:script|global|private):"
+        rb"|^[ \t]*\[[\w.]+\(.*\)\](?=\s*$)",
     ),
     _light("solidity", ".sol", overloads=True),
     _light("elm", ".elm", has_clauses=True),

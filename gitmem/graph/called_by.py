@@ -20,7 +20,7 @@ _USES = Memo("called by", Uses._make, version=2)
 def find_uses(workspace: Workspace, snapshot: Snapshot, answer: Answer, progress: Progress) -> Uses:
     """Find the callers of an answer's symbol, and the other lines that name it."""
     symbol = answer.target.subject
-    if symbol.kind in ("file", "lines", "test"):
+    if symbol.kind in ("file", "lines", "test", "key"):
         return Uses([])
     is_deleted = answer.target.is_deleted
     place = symbol.path, symbol.name, symbol.start_line, is_deleted

@@ -14,6 +14,7 @@ from gitmem.git.process import encode
 from gitmem.git.snapshot import Snapshot
 from gitmem.git.spelling import spellings
 from gitmem.history.changes import UNCOMMITTED, Change
+from gitmem.history.keys import key_format
 from gitmem.history.line_credit import with_trails
 from gitmem.history.lineage import Tracer
 from gitmem.history.moves import MoveSearch
@@ -60,6 +61,12 @@ class DeletedSymbols:
             self.searched_everything = pickaxe.finished
         return None
 
+    def _language_of(self, path: str) -> str:
+        """Tell how to parse a file. Keys count only in one that was asked for."""
+        if self._paths and (grammar := key_format(path)):
+            return grammar
+        return language_of(path) or ""
+
     def _is_recoded(self, path: str) -> bool:
         """Tell whether the name may stand in an encoding that git is not told to look for."""
         data = self._snapshot.read(path) or b""
@@ -83,7 +90,7 @@ class DeletedSymbols:
         """Return the symbol's story if one of these changes removed it."""
         for change in changes:
             path = change.path
-            if (self._paths and path not in self._paths) or not language_of(path):
+            if (self._paths and path not in self._paths) or not self._language_of(path):
                 continue
             version = self._removed_by(change)
             if version is None:
@@ -115,7 +122,7 @@ class DeletedSymbols:
         if not is_mentioned or skipped_by_path(self._snapshot, [change.path]):
             return None
         try:
-            before = self._reader.read(language_of(change.path) or "", old)
+            before = self._reader.read(self._language_of(change.path), old)
             after = before.reread(self._read(change.new_blob) or b"")
             for version in before.versions():
                 has_the_name = is_named(version.symbol, change.path, self._name)

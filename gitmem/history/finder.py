@@ -48,7 +48,7 @@ class Finder:
     """Looks names up with `git grep` and parses only the hits, so it needs no index."""
 
     def __init__(self, snapshot: Snapshot, facts: Facts, parsers: ParserPool) -> None:
-        self._parsers = parsers
+        self.parsers = parsers
         self._snapshot = snapshot
         self._facts = facts
 
@@ -97,7 +97,7 @@ class Finder:
         """Outline a file that was asked for by name, even one that indexing would skip."""
         reason = skipped_by_path(self._snapshot, [path]).get(path)
         (file,) = outline_files(
-            self._snapshot, self._facts, [path], parsers=self._parsers, lenient=True
+            self._snapshot, self._facts, [path], parsers=self.parsers, lenient=True
         )
         if reason == IGNORE_FILE:
             return Outlined(path, skipped=f"{IGNORE_FILE} names it")
@@ -109,7 +109,7 @@ class Finder:
         """Outline those of the files that indexing would read."""
         skipped = skipped_by_path(self._snapshot, paths)
         readable = [path for path in paths if path not in skipped]
-        return outline_files(self._snapshot, self._facts, readable, parsers=self._parsers)
+        return outline_files(self._snapshot, self._facts, readable, parsers=self.parsers)
 
     def namesakes(self, names: Sequence[str]) -> dict[str, list[Place]]:
         """Map each name to all the symbols that it may mean, from one search of the files."""

@@ -21,7 +21,6 @@ from gitmem.history.target import Place, Question
 from gitmem.index.outlines import Outlined
 from gitmem.index.roles import is_secondary
 from gitmem.log import log_failure
-from gitmem.workspace import Workspace
 
 _FORMATS = {".json": "json", ".jsonc": "json", ".yaml": "yaml", ".yml": "yaml", ".toml": "toml"}
 # Beyond this, a key without a path is too common to be looked for.
@@ -38,45 +37,51 @@ class _Key(NamedTuple):
     lines: LineRange
 
 
-def _format_of(path: str) -> str | None:
+def key_format(path: str) -> str | None:
+    """Name the grammar that reads a file's keys, if it has any."""
     return _FORMATS.get(posixpath.splitext(path)[1].lower())
 
 
-def find_key(workspace: Workspace, snapshot: Snapshot, question: Question) -> Place | None:
+def find_key(snapshot: Snapshot, finder: Finder, question: Question) -> Place | None:
     """Find the lines of the one key that a question names. Without a path, it must have a dot.
 
-    Raises `TargetError` if several keys fit, or if the file that is named has none that does.
+    Raises `TargetError` if several keys fit.
     """
     if question.name is None:
         return None
     name = re.sub(r"""["']""", "", question.name)
-    finder = Finder(snapshot, workspace.facts, workspace.parsers)
     if question.path is None:
         if "." not in name.strip("."):
             return None
-        return _choose(name, _keys_anywhere(workspace, snapshot, finder, name))
-    if question.path not in snapshot.files or not _format_of(question.path):
+        return _choose(name, _keys_anywhere(snapshot, finder, name))
+    if question.path not in snapshot.files or not key_format(question.path):
         return None
-    file = finder.file(question.path)
-    if file.skipped:
-        raise GitmemError(f"gitmem does not read {file.path}: {file.skipped}")
-    try:
-        keys = list(_keys_of(workspace, file))
-    except ParseCrash as crash:
-        raise GitmemError(f"{file.path} could not be parsed ({crash}); ask for a line") from crash
+    keys = _keys_in(finder, question.path)
     if place := _choose(name, keys):
         return place
-    raise _missing_key_error(name, file.path, keys)
+    # TOML's `tool` is only a part of `[tool.ruff]`.
+    if inside := [key for key in keys if key.name.startswith(f"{name}.")]:
+        raise TargetError(f"{name} has no lines of its own; pick one", _describe(inside))
+    return None
 
 
-def _keys_anywhere(
-    workspace: Workspace, snapshot: Snapshot, finder: Finder, name: str
-) -> list[_Key]:
+def _keys_in(finder: Finder, path: str) -> list[_Key]:
+    """List the keys of a file that was asked for by name, or say why they cannot be read."""
+    file = finder.file(path)
+    if file.skipped:
+        raise GitmemError(f"gitmem does not read {path}: {file.skipped}")
+    try:
+        return list(_keys_of(finder, file))
+    except ParseCrash as crash:
+        raise GitmemError(f"{path} could not be parsed ({crash}); ask for a line") from crash
+
+
+def _keys_anywhere(snapshot: Snapshot, finder: Finder, name: str) -> list[_Key]:
     """List the keys of the files that hold every part of a name."""
     parts = [part for part in name.split(".") if part]
     paths = []
     for path in snapshot.grep([parts[-1]]):
-        if path in snapshot.files and _format_of(path):
+        if path in snapshot.files and key_format(path):
             text = snapshot.text(path)
             if all(part in text for part in parts):
                 paths.append(path)
@@ -85,14 +90,14 @@ def _keys_anywhere(
     keys: list[_Key] = []
     for file in finder.outlines(sorted(paths)):
         try:
-            keys += _keys_of(workspace, file)
+            keys += _keys_of(finder, file)
         except ParseCrash as crash:
             log_failure(f"looking for a key in {file.path}", crash)
     return keys
 
 
-def _keys_of(workspace: Workspace, file: Outlined) -> Iterator[_Key]:
-    outline = workspace.parsers.outline(_format_of(file.path) or "", file.source)
+def _keys_of(finder: Finder, file: Outlined) -> Iterator[_Key]:
+    outline = finder.parsers.outline(key_format(file.path) or "", file.source)
     texts = split_lines(file.source.decode())
     for symbol in outline.symbols:
         yield _Key(file, symbol.qualified, _lines_of(symbol, texts))
@@ -119,17 +124,16 @@ def _choose(name: str, keys: list[_Key]) -> Place | None:
     return Place(key.file, lines=key.lines)
 
 
-def _missing_key_error(name: str, path: str, keys: list[_Key]) -> TargetError:
-    """Offer the keys under this name, as TOML's `[tool.ruff]` is under `tool`, or similar ones."""
+def missing_key_error(finder: Finder, path: str, name: str) -> TargetError:
+    """Say that a file has no such key, and offer those like it."""
     from rapidfuzz import fuzz, process
 
-    if inside := [key for key in keys if key.name.startswith(f"{name}.")]:
-        return TargetError(f"{name} has no lines of its own; pick one", _describe(inside))
+    keys = _keys_in(finder, path)
     names = [key.name for key in keys]
     matches = process.extract(
         name, names, scorer=fuzz.ratio, limit=_SUGGESTIONS, score_cutoff=_MIN_LIKENESS
     )
-    message = f"no key {name} in {path} now"
+    message = f"no key {name} in {path}"
     if matches:
         message += "; did you mean one of these?"
     return TargetError(message, _describe([keys[index] for _, _, index in matches]))

@@ -13,6 +13,7 @@ from gitmem.history.definitions import Definitions
 from gitmem.history.deleted import DeletedSymbols
 from gitmem.history.file_story import story_of_deleted_file
 from gitmem.history.finder import Finder, refuse_other_repositories, refuse_skipped
+from gitmem.history.keys import key_format, missing_key_error
 from gitmem.history.lineage import Tracer, ignored_commits
 from gitmem.history.story import Story
 from gitmem.history.target import Place, Question, folder_error, parse_target
@@ -39,6 +40,10 @@ def find_missing_target(
     """
     path = question.path or snapshot.repository.from_root(target.strip())
     refuse_other_repositories(snapshot, path)
+    if question.name and question.path in snapshot.files and key_format(path):
+        if story := DeletedSymbols(snapshot, reader, question).search(tracer, _FILE_SECONDS):
+            return story
+        raise missing_key_error(finder, path, question.name)
     may_be_file = question.name is None or question.path is None
     if may_be_file:
         _refuse_folder(snapshot, path)

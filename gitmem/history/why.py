@@ -60,7 +60,7 @@ def why(
     tracer = Tracer(workspace, ignored_commits(snapshot), progress)
     reader = Reader(workspace.parsers)
     finder = Finder(snapshot, workspace.facts, workspace.parsers)
-    place = locate_or_field(snapshot, finder, question) or find_key(workspace, snapshot, question)
+    place = locate_or_field(snapshot, finder, question) or find_key(snapshot, finder, question)
     if place is None and (in_conflict := _find_in_conflict(workspace, snapshot, question)):
         snapshot, place = in_conflict
 

@@ -69,6 +69,26 @@ def test_the_history_is_that_of_the_key_alone(shop):
 
 
 @pytest.mark.parametrize(
+    ("path", "key", "line"),
+    [
+        ("package.json", "dependencies.pino", '    "pino": "8.1.0",\n'),
+        ("pyproject.toml", "tool.ruff.line-length", "line-length = 100\n"),
+        ("ci.yml", "jobs.test.timeout-minutes", '    "timeout-minutes": 5\n'),
+    ],
+)
+def test_a_key_that_is_gone_has_the_commit_that_removed_it(shop, path, key, line):
+    removal = shop.commit("Drop it", {path: FILES[path].replace(line, "")})
+    report = Gitmem(shop.path).why(f"{path}:{key}")
+    assert report["deleted"]["change"]["commit"] == removal
+    assert [change["subject"] for change in report["history"]][-1] == "Start"
+
+
+def test_a_memory_can_be_about_a_key(shop):
+    Gitmem(shop.path).remember("8.2 drops lines.", about=["package.json:dependencies.pino"])
+    assert len(Gitmem(shop.path).why("package.json:3")["memories"]) == 1
+
+
+@pytest.mark.parametrize(
     ("target", "message", "first"),
     [
         ("package.json:pino", "2 keys are named pino", "package.json:3"),

@@ -129,11 +129,12 @@ def test_a_file_s_fingerprint_does_not_depend_on_its_symbols(read, language):
 def test_a_memory_follows_its_symbol(repo):
     text = LIGHT_SAMPLES["lua"].text
     repo.commit("Add", {"a.lua": text})
-    Gitmem(repo.path).remember("The carrier bills by the kilo.", about=["M.fee"])
+    gitmem = Gitmem(repo.path)
+    gitmem.remember("The carrier bills by the kilo.", about=["M.fee"])
 
     def is_stale_after(new_text):
         repo.commit("Edit", {"a.lua": new_text})
-        return bool(Gitmem(repo.path).memory.check()["stale"])
+        return bool(gitmem.memory.check()["stale"])
 
     assert not is_stale_after(text.replace("return n", "return n + 1").replace("> 1000", ">1000"))
     assert is_stale_after(text.replace("1000", "2000"))

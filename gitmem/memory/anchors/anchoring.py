@@ -67,7 +67,7 @@ def _lines_named(place: Place) -> Collection[int]:
 
 def _anchors_for_target(code: Code, target: str, text: str, at_work: bool) -> list[Anchor]:
     question = parse_target(code.snapshot, target)
-    if found := code.finder.locate(question) or find_key(code.workspace, code.snapshot, question):
+    if found := code.finder.locate(question) or find_key(code.snapshot, code.finder, question):
         anchors = []
         for place in symbols_at(found):
             numbers = _lines_named(place) or lines_meant(place, text)
