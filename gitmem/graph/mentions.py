@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 
 from callgraph import program as op
 from callgraph.document import Version
-from callgraph.languages import LANGUAGES, family_of, language_of
+from callgraph.languages import LANGUAGES, deep_language_of, family_of, language_of
 from callgraph.languages.component import component_name
 from callgraph.links import Links, Node
 from callgraph.resolution import POSSIBLE
@@ -299,7 +299,7 @@ def _looks_like_use(sought: Sought, path: str, text: str, is_covered: bool) -> b
         return True
     # A common word must be written as code is: called, quoted, or after a receiver or a bracket.
     word = re.escape(sought.word)
-    language = language_of(path)
+    language = deep_language_of(path)  # Scala may call Java, and Objective-C may call C
     is_foreign = language and family_of(language) != family_of_path(sought.path)
     if is_foreign and LANGUAGES[language or ""].calls and not _is_markup(path):
         return re.search(rf"""["'`]{word}["'`]""", text) is not None

@@ -145,6 +145,11 @@ def test_callers_never_look_complete(repo, cli):
     assert "No callers" not in screen
 
 
+def test_a_call_from_a_light_language_into_a_deep_one_is_a_mention(repo):
+    repo.commit("Add", {"A.java": "class A { void send() {} }\n", "b.scala": "val b = a.send()\n"})
+    assert [line["path"] for line in Gitmem(repo.path).callers("send")["mentions"]] == ["b.scala"]
+
+
 @pytest.mark.parametrize(
     ("files", "name"),
     [
