@@ -169,6 +169,11 @@ class _Screen(Entries):
             rows += self._revert_rows(pair, priority)
             if comeback := self.changes.get(revert_of.get(pair["revert"], "")):
                 rows += self.change_rows(comeback, priority, effect="", lead="brought back: ")
+            elif pair["is_back"]:
+                note = Span("those lines are in the code again today", "warning")
+                head = self.heads[pair["attempt"]]
+                rows.append(Row(note, indent=4, priority=priority, parent=head))
+                head.companions = [*head.companions, rows[-1]]
         return Section("TRIED AND REVERTED", rows)
 
     def _revert_rows(self, pair: RevertReport, priority: float) -> list[Row]:
@@ -204,7 +209,7 @@ class _Screen(Entries):
         # The conversation behind a change says more than its message can.
         produced = {memory["produced"] for memory in self.report["memories"]}
         discussed = [change for change in ranked if change["commit"] in produced][:_MAX_LISTED]
-        ranked.sort(key=lambda change: change not in discussed)
+        ranked.sort(key=lambda change: (change not in discussed, change["changes"] == ["moved"]))
 
         chosen = []
         removals = 0

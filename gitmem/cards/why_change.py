@@ -209,7 +209,9 @@ class Entry:
                 group.insert(0, Span("cites ", "dim"))
             groups.append(group)
         for citation in change["citations"]:
-            if citation["text"] not in self._quoted:
+            # One that is tied by an issue alone may be about another of its fixes.
+            is_own = not {each["label"] for each in change["references"]} >= set(citation["via"])
+            if is_own and citation["text"] not in self._quoted:
                 groups.append([Span(f"noted in {citation['path']}:{citation['line']}", "dim")])
                 break
 

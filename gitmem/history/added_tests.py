@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ _TEST = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _MAX_TEST_FILES = 6
+_MAX_SOURCE_FILES = 30
 _MAX_TESTS = 6
 # A focused change with no more tests than this added them all for the same purpose.
 _FEW_TESTS = 3
@@ -70,6 +72,13 @@ def _tests_in(text: str) -> dict[str, _Span]:
         name_group = match.lastindex or 0
         tests[match[name_group]] = _Span(match.start(name_group), end)
     return tests
+
+
+def _declarations(name: str, text: str) -> int:
+    """Count the tests of a name, even those that are declared in a way `_TEST` does not know."""
+    if name not in text:
+        return 0
+    return len(re.findall(rf"""(?:['"`]|\b(?:fn|def|func|void) ){re.escape(name)}['"`(]""", text))
 
 
 class _Words(NamedTuple):
@@ -187,9 +196,7 @@ class TestFinder:
             text = self._text(change.new_blob)
             diff = LineDiff(text.encode(), self._text(change.old_blob).encode())
             for name, span in self._tests_of(change.new_blob).items():
-                # It may have been declared in a way that `_TEST` does not know.
-                as_declared = rf"""(?:['"`]|\b(?:fn|def|func|void) ){re.escape(name)}['"`(]"""
-                if name in old_names or (name in old_text and re.search(as_declared, old_text)):
+                if name in old_names or _declarations(name, old_text):
                     continue
                 is_renamed = any(map(_Words.of(text, name, span).is_made_from, gone))
                 if not is_renamed and _is_mostly_new(diff, text, span):
@@ -242,7 +249,11 @@ class TestFinder:
             lines = {}
             line = 1
             position = 0
-            for name in sorted(tests, key=tests.__getitem__):
+            # Of two tests with one title, either may be the one that was added.
+            titles = Counter(match[match.lastindex or 0] for match in _TEST.finditer(text))
+            for name in sorted(
+                (name for name in tests if titles[name] == 1), key=tests.__getitem__
+            ):
                 line += text.count("\n", position, tests[name].start)
                 position = tests[name].start
                 lines[name] = line
@@ -262,6 +273,8 @@ def _test_files(files: Sequence[FileChange], own_path: str) -> list[FileChange]:
         if is_test(change.path) or (change.path == own_path and own_path.endswith(".rs")):
             chosen.append(change)
     chosen.sort(key=lambda change: stem not in change.path)
-    # A test may have come from a file that is gone.
-    deleted = [change for change in chosen[_MAX_TEST_FILES:] if not change.new_blob]
-    return chosen[:_MAX_TEST_FILES] + deleted[:_MAX_TEST_FILES]
+    # Of the others only the old text is read, since a test may have come from any of them.
+    sources = [
+        change._replace(new_blob="") for change in chosen[_MAX_TEST_FILES:] if change.old_blob
+    ]
+    return chosen[:_MAX_TEST_FILES] + sources[:_MAX_SOURCE_FILES]

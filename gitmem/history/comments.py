@@ -18,7 +18,9 @@ _MAX_HEADS = 2
 _CONTINUED = re.compile(r"(?:[(=\\+?]|&&|\|\||\b(?:and|or))$")
 _CONTINUES = re.compile(r"[.)?]|&&|\|\||(?:and|or)\b")
 _ATTRIBUTE = re.compile(r"@\w|#\[")
-_ORDER = re.compile(r"(?i)!/|(?:eslint|prettier|pylint|rubocop|nolint|noqa|type:|fmt:|@ts-|go:)")
+_ORDER = re.compile(
+    r"(?i)!/|(?:eslint|istanbul|prettier|pylint|rubocop|nolint|noqa|type:|fmt:|@ts-|go:)"
+)
 _LICENCE = re.compile(r"(?i)\bcopyright\b|SPDX-")
 
 
@@ -65,7 +67,9 @@ def comment_on(lines: Sequence[str], number: int, header: int = 0) -> Comment | 
         return None
     start = _start_of_statement(lines, index)
     if comment := _comment_ending_at(lines, start - 1):
-        return comment
+        # One in the middle of a statement is about the line under it alone.
+        is_inside = comment.line > 1 and _CONTINUED.search(lines[comment.line - 2].strip()[-10:])
+        return None if is_inside and start < index else comment
     below = index + 1
     if below < len(lines) and indentation(lines[below]) > indentation(lines[start]):
         last = below
@@ -115,6 +119,8 @@ def _comment_ending_at(lines: Sequence[str], last: int) -> Comment | None:
 
 def _start_of_comment(lines: Sequence[str], last: int) -> int | None:
     """Return where the comment that ends on a line starts. In a block, only two lines show it."""
+    if lines[last].rstrip().endswith(('"""', "'''")):
+        return None  # a docstring is about all that follows it
     if is_comment(lines[last]):
         return last
     for opening, closing in (("/*", "*/"), ("<!--", "-->")):

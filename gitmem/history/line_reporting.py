@@ -9,7 +9,7 @@ from rapidfuzz.distance import Postfix, Prefix
 from callgraph.match import family
 from callgraph.text import split_lines
 from gitmem.git.snapshot import Snapshot
-from gitmem.history.alignment import indentation, is_prose
+from gitmem.history.alignment import is_prose
 from gitmem.history.comments import comment_on
 from gitmem.history.line_credit import Line, asked_lines, lines_of
 from gitmem.history.lines.tokens import DECLARING, Token, tokens_of
@@ -222,8 +222,9 @@ def _changed_nearby(story: Story, asked: Line, times: Mapping[str, int]) -> list
     code = [line for line in near if line.credits and not is_prose(line.text, story.docs)]
     above = [line for line in code if line.number < asked.number][-_NEARBY_LINES:]
     below = [line for line in code if line.number > asked.number][:_NEARBY_LINES]
-    related = [line for line in above + below if _bears_on(line, asked)]
-    editors = {touch.commit for line in related for touch in line.touches if touch.kind in DECIDING}
+    editors = {
+        touch.commit for line in above + below for touch in line.touches if touch.kind in DECIDING
+    }
     own = {touch.commit for touch in asked.touches if touch.kind != "reformatted"}
     changes = [change for change in story.own_changes if not change.cosmetic]
     since = times.get(asked.leader or "", math.inf)
@@ -232,19 +233,3 @@ def _changed_nearby(story: Story, asked: Line, times: Mapping[str, int]) -> list
         for change in changes
         if change.commit in editors - own and times.get(change.commit, 0) > since
     ]
-
-
-def _bears_on(line: Line, asked: Line) -> bool:
-    """Tell whether one line stands inside the other's block, or they have a name in common."""
-    first, second = sorted((line, asked), key=lambda each: each.number)
-    if indentation(second.text) > indentation(first.text):
-        return True
-    names = [
-        {
-            token.text
-            for token in tokens_of(each.text.strip())
-            if token.kind == "name" and token.weight >= 1
-        }
-        for each in (line, asked)
-    ]
-    return not names[0].isdisjoint(names[1])

@@ -19,7 +19,7 @@ _TRAILER = re.compile(
     r"|Differential Revision|Pull Request resolved): \S.*"
     r"|\(cherry picked from commit \w+\)|This reverts commit \w+(?:[.,]|, reversing)?"
     r"|changes made to \w+\.|See merge request \S+|--HG--|(?:branch|extra|rename) : .*"
-    r"|Merge in \S+ from \S+ to \S+|[-=]{3,}|\* \* \*|[-*] \[[ xX]\] .*|\[\w+\]:? https?://\S+"
+    r"|Merge in \S+ from \S+ to \S+|[-=]{3,}|\* \* \*|\[\w+\]:? https?://\S+"
     r"|\[(?:ci skip|skip ci)\]|.{0,4}Generated with \[.*"
 )
 _REFERENCE = re.compile(
@@ -34,6 +34,9 @@ _CONFLICT_LIST = re.compile(r"^#? ?Conflicts:\n\n?(?:#?[ \t]+\S+\n?)+", re.MULTI
 # With `merge.log`, git lists a branch's subjects under its name.
 _SHORTLOG = re.compile(r"^\* (?:\S+|[^'\n]*+'.*):(?: \(\d+ commits\))?\n(?:  .*\n?)+", re.MULTILINE)
 _TEMPLATE_HINT = re.compile(r"^<!--(?s:.{0,2000}?)-->", re.MULTILINE)
+# With the lines that it is wrapped onto.
+_CHECKLIST_ITEM = re.compile(r"^[ \t]*+[-*] \[[ xX]\] .*(?:\n(?![-*#]|[ \t]*+$).*)*+", re.MULTILINE)
+_HTML_DETAILS = re.compile(r"^<details>(?s:.*?)(?:</details>|\Z)", re.MULTILINE)
 _FENCED = re.compile(r"^[ \t]*+```.*\n((?s:.*?))(?:^[ \t]*+```.*|\Z)", re.MULTILINE)
 # What `git merge --squash` and Bitbucket put above each message, which they indent.
 _LOGGED_COMMIT = re.compile(
@@ -102,7 +105,7 @@ def _with_steps_as_bullets(body: str) -> str:
 
 def _blocks(body: str) -> list[str]:
     """Return the runs of lines between blank lines. What a colon announces is joined to it."""
-    for boilerplate in (_CONFLICT_LIST, _SHORTLOG, _TEMPLATE_HINT):
+    for boilerplate in (_CONFLICT_LIST, _SHORTLOG, _TEMPLATE_HINT, _CHECKLIST_ITEM, _HTML_DETAILS):
         body = boilerplate.sub("", body)
     body = _FENCED.sub(_as_indented_block, body)
     blocks: list[str] = []

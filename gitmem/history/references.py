@@ -32,6 +32,8 @@ _NOT_A_TRACKER = re.compile(
     r"(?:GH|UTF|UCS|SHA|ISO|RFC|PEP|JSR|JEP|AES|RSA|IEEE|CP|ECMA|ES|HTTP|TLS|MD|CRC|GPL|LGPL|BSD|X|"
     r"JDK|LATIN|WINDOWS|KOI8|UTC|GMT|PKCS|PR|PSR|SSL|IPV|FIPS|ASN|BASE|EUC)-"
 )
+# A name may look like a ticket.
+_SIGNATURE = re.compile(r"(?im)^[a-z-]{1,30}-by: .*")
 _BRANCH_NUMBER = re.compile(
     r"(?:^|/)#?(\d{2,6})(?=[-_][A-Za-z]|$)|(?:issues?|bug|fix|bugfix|gh|ticket)[-_/#]?(\d{2,6})(?![\d.])",
     re.IGNORECASE,
@@ -143,7 +145,7 @@ def merged_branch(merge: Commit) -> str | None:
 
 def cited_in(message: str, forge: Forge) -> list[Cited]:
     """List the likes of #12, !3 and LANG-45, each once. Another project's numbers are left out."""
-    message = without_pasted_output(message)
+    message = _SIGNATURE.sub("", without_pasted_output(message))
     addresses = {match[1]: match[0] for match in _ADDRESS.finditer(message)}
     is_converted = _CONVERTED.search(message) is not None
     cited: dict[str, Cited] = {}

@@ -102,6 +102,8 @@ class RevertReport(TypedDict):
     attempt: str
     revert: str
     declared: bool
+    # What the attempt added is in the code again today.
+    is_back: bool
 
 
 class SourceLine(TypedDict):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from gitmem.git.commits import Commit
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.answer import Subject
+from gitmem.history.changes import Change
 from gitmem.history.citations import Citation
 from gitmem.history.cochange import change_sets_of, count_companions
 from gitmem.history.comments import marked_comments
@@ -84,7 +85,12 @@ def history_report(
         uncommitted=story.uncommitted,
         inherited=inherited,
         reverts=[
-            RevertReport(attempt=pair.attempt, revert=pair.revert, declared=pair.declared)
+            RevertReport(
+                attempt=pair.attempt,
+                revert=pair.revert,
+                declared=pair.declared,
+                is_back=_is_back(reasons.evidence[pair.attempt].change, story),
+            )
             for pair in reasons.reverts
         ],
         line=line,
@@ -98,6 +104,11 @@ def history_report(
         changed_with=companions,
         see_also=list(story.see_also),
     )
+
+
+def _is_back(attempt: Change, story: Story) -> bool:
+    added = {line.removeprefix("+ ") for line in attempt.excerpt if line.startswith("+")}
+    return bool(added) and added <= {line.strip() for line in story.lines}
 
 
 def _symbol_report(subject: Subject) -> SymbolReport:

@@ -66,7 +66,20 @@ def versions_in_order(tags: Sequence[Tag]) -> list[Version]:
         is_release = version.is_prerelease or _FINAL.fullmatch(suffix) or is_customary
         if is_release and any(version.numbers):
             versions.append(version)
-    return sorted(versions, key=lambda version: version.order)
+    return sorted(_without_strays(versions), key=lambda version: version.order)
+
+
+def _without_strays(versions: Sequence[Version]) -> list[Version]:
+    """Of two tags for one release, such as `2.1.0` and `v2.1.0`, keep the usual spelling."""
+
+    def prefix(version: Version) -> str:
+        return re.split(r"\d", version.tag.name, maxsplit=1)[0]
+
+    uses = Counter(map(prefix, versions))
+    by_release = {}
+    for version in sorted(versions, key=lambda version: uses[prefix(version)]):
+        by_release[version.series, version.tag.name.removeprefix(prefix(version))] = version
+    return list(by_release.values())
 
 
 def is_named_for_project(series: str, project_names: Collection[str]) -> bool:

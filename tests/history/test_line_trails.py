@@ -365,13 +365,14 @@ def test_a_removal_is_shown_only_while_the_code_stays_gone(repo):
     assert "took out" not in screen(repo, "open_pool")
 
 
-def test_of_the_lines_beside_one_only_those_that_bear_on_it_are_named(repo):
-    def version(condition, other):
-        return {"pool.py": pool(f"if {condition}:", "    delay = 250", f"label({other})")}
+def test_a_later_condition_around_a_line_is_named_and_an_earlier_one_is_not(repo):
+    def version(condition, delay):
+        return {"pool.py": pool(f"if {condition}:", f"    delay = {delay}")}
 
-    repo.commit("Add a pool", version("slow", "'a'"))
-    guarded = repo.commit("Spare idle pools", version("slow and busy", "'a'"))
-    repo.commit("Relabel", version("slow and busy", "'b'"))
+    repo.commit("Add a pool", version("slow", 100))
+    repo.commit("Spare new pools", version("slow and old", 100))
+    repo.commit("Wait longer", version("slow and old", 250))
+    guarded = repo.commit("Spare idle pools", version("slow and old and busy", 250))
     assert asked(repo, "pool.py", "delay")["nearby"] == [guarded]
 
 
@@ -387,3 +388,37 @@ def test_of_the_lines_beside_one_only_those_that_bear_on_it_are_named(repo):
 )
 def test_what_is_code_in_a_line_of_any_language(line, texts):
     assert " ".join(token.text for token in tokens_of(line)) == texts
+
+
+def test_folding_two_branches_into_one_line_writes_nothing_new(repo):
+    branches = ("if path.file_name().is_some():", "    return True", "return path.is_real_folder()")
+    wrote = repo.commit("Allow dots", {"pool.py": pool(*branches)})
+    folded = "return path.file_name().is_some() or path.is_real_folder()"
+    repo.commit("Shorten", {"pool.py": pool(folded)})
+    assert asked(repo, "pool.py", "is_some")["commits"][0] == wrote
+
+
+def test_a_comment_inside_a_statement_is_not_about_the_lines_further_down(repo):
+    lines = ("known = a or", "  # Desugared.", "  name == 'j' or", "  name == 'scala'")
+    repo.commit("Start", {"pool.py": pool(*lines)})
+    assert asked(repo, "pool.py", "'j'")["comment"]["text"] == "Desugared."
+    assert asked(repo, "pool.py", "scala")["comment"] is None
+
+
+def test_a_reverted_line_that_is_back_is_said_to_be(repo):
+    line = "pool.deadline = time.until(deadline)"
+    repo.commit("Add a pool", {"pool.py": pool("pool.check()")})
+    repo.commit("Use until", {"pool.py": pool("pool.check()", line)})
+    repo.git("revert", "--no-edit", "HEAD")
+    assert "again today" not in screen(repo, "open_pool")
+    repo.commit("Tidy up", {"pool.py": pool("pool.check(1)", line)})
+    assert "those lines are in the code again today" in screen(repo, "open_pool")
+
+
+def test_a_long_name_that_moves_with_a_rewrite_keeps_its_origin(repo):
+    old = "def is_capture_event(name, mode):\n    if not name.endswith('capture'):\n"
+    old += "        return False\n    return mode == 'exclude' and name not in POINTER_EVENTS\n"
+    origin = repo.commit("Tell captures", {"a.py": old + CLOSE, "b.py": "b = 1\n"})
+    new = "def is_capture_event(name):\n    return name.endswith('capture') and name != 'got'\n"
+    repo.commit("Tidy", {"a.py": CLOSE, "b.py": "b = 1\n" + new})
+    assert Gitmem(repo.path).why("is_capture_event")["history"][-1]["commit"] == origin

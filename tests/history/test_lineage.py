@@ -259,7 +259,7 @@ def test_a_symbol_that_was_removed_and_put_back_reaches_its_true_origin(repo):
     repo.git("revert", "--no-edit", "HEAD")
     assert commits(repo, "score") == [repo.head(), removal, origin]
     assert Gitmem(repo.path).why("score")["reverts"] == [
-        {"attempt": removal, "revert": repo.head(), "declared": True}
+        {"attempt": removal, "revert": repo.head(), "declared": True, "is_back": False}
     ]
 
 

@@ -306,3 +306,23 @@ def test_a_test_with_a_new_title_is_not_new_though_its_old_title_is_still_in_use
 def test_a_list_whose_dashes_have_no_space_is_a_list():
     body = "-Added wide invoices\n-Fixed the heavy parcel rate for big grams"
     assert reason_in(body, "Various", POSTAGE) == "… Fixed the heavy parcel rate for big grams"
+
+
+def test_a_checklist_and_a_bots_details_are_not_quoted():
+    body = (
+        "- [x] I have rebased so that the heavy parcel rate\ncan be reviewed.\n\n"
+        f"<details>\n<p>The heavy parcel rate of another project.</p>\n</details>\n\n{WHY}"
+    )
+    assert reason_in(body, "Reprice", POSTAGE) == WHY
+
+
+def test_a_test_whose_title_is_used_twice_is_not_pointed_to(shop):
+    test = "test('heavy parcel rate', () => postage_for({}))\n"
+    shop.commit("Reprice", {**post(), "post.spec.js": test.format(2000)})
+    shop.commit("Test more", {"post.spec.js": test.format(2000) + test.format(9000)})
+    assert newest(shop)["tests"] == []
+
+
+def test_a_signers_name_is_no_ticket(shop):
+    shop.commit("Reprice\n\nFor SHOP-12.\n\nSigned-off-by: SAY-5 <say@example.com>", post())
+    assert [each["label"] for each in newest(shop)["references"]] == ["SHOP-12"]

@@ -182,7 +182,7 @@ def test_an_unannounced_revert_is_paired_by_its_code_but_not_inside_one_pull_req
     project.git("switch", "main")
     project.merge("draft", "Merge pull request #50 from someone/draft")
     assert Gitmem(project.path).why("to_value")["reverts"] == [
-        {"attempt": attempt, "revert": undo, "declared": False}
+        {"attempt": attempt, "revert": undo, "declared": False, "is_back": False}
     ]
 
 

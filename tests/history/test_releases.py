@@ -145,3 +145,8 @@ def test_a_series_that_counts_on_between_the_projects_own_tags_is_the_projects()
 
     assert project_series(tags("1.0", "1.1", "2.0", "2.7"), {"shop"}) == {"", "parent"}
     assert project_series(tags("0.1", "0.2", "0.3", "0.4"), {"shop"}) == {""}
+
+
+def test_a_stray_spelling_of_a_release_is_none():
+    names = [each.tag.name for each in versions("v1.0", "1.1", "v1.1", "v1.2", "1.3")]
+    assert names == ["v1.0", "v1.1", "v1.2", "1.3"]

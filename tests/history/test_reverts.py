@@ -17,7 +17,10 @@ def caller(*extra):
 
 
 def reverts(repo):
-    return [tuple(pair.values()) for pair in Gitmem(repo.path).why("to_value")["reverts"]]
+    return [
+        (pair["attempt"], pair["revert"], pair["declared"])
+        for pair in Gitmem(repo.path).why("to_value")["reverts"]
+    ]
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,9 @@ def compare_tokens(own: FilePatch, line: int, source: Source) -> Edit:
     old_hunk = source.file.diff.hunk_of_old(source.line).old
     joined = _tokens_around(source.file.diff.old_lines, source.line, old_hunk, new)
     wrapped = _tokens_around(own.diff.new_lines, line, own.diff.hunk_of_new(line).new, old)
+    joined |= _merged_in(
+        source, old_hunk, [new[at] for at, origin in enumerate(origins) if origin == WRITTEN]
+    )
     is_renamed = False
     may_differ = is_rearranged and not (joined or wrapped)
     for new_at, old_at in replacements:
@@ -166,6 +169,16 @@ def _count(name: Token, text: bytes) -> int:
     """Count the lines that hold a name. The pattern starts with it, which makes the search fast."""
     word = re.escape(name.text.encode())
     return len(re.findall(word + rb"(?<!\w" + word + rb")(?!\w).*", text))
+
+
+def _merged_in(source: Source, hunk: range, written: Sequence[Token]) -> set[str]:
+    """Return the new tokens if they all left the lines nearby, as when an `if` becomes an `||`."""
+    names = {token.text for token in written if token.weight >= 1 and token.kind != "operator"}
+    nearby = [line for line in hunk if 0 < abs(line - source.line) <= _WRAP_REACH]
+    lost = {token.text for line in nearby for token in tokens_of(source.file.diff.old_lines[line])}
+    if len(names) > 1 and names <= lost:
+        return {token.text for token in written}
+    return set()
 
 
 def _tokens_around(lines: list[str], line: int, hunk: range, other: Sequence[Token]) -> set[str]:

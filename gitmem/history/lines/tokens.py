@@ -14,7 +14,7 @@ _WORD = r"\d+(?:\.\d+)+(?:[a-z]+\d*)?|\w+"
 # In Python `//` divides. So it starts a comment only after a statement's end, or before two words.
 _SLASHES = (
     r"(?<=[;{},]\s)//|(?<=[;{},])//"
-    r"|(?<=\s)//(?=\s*+$|\s*+[^\s/]*\w\S*\s+(?!(?:if|else|for|in|and|or)\b)\w)"
+    r"|(?<=\s)//(?=\s*+$|\s*+[^\s/]*\w\S*\s+(?!(?:if|else|for|in|and|or)\b)[\w'`(\"])"
 )
 _PIECE = re.compile(
     r"""(?P<comment>(?<=\s)(?:\#|--)(?:\s|$)|/\*(?=[\s*])|SLASHES)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from gitmem.git.commits import FileChange
@@ -12,6 +13,7 @@ from gitmem.history.lines.likeness import words_of
 from gitmem.history.lines.patches import FilePatch, Patch, ReadBlob
 from gitmem.history.lines.ports import later_removals
 from gitmem.history.lines.sources import Source, find_source
+from gitmem.history.lines.tokens import tokens_of
 from gitmem.history.lines.trail import FROM_NEIGHBOUR, WRITTEN, Touch
 from gitmem.history.messages import classify
 from gitmem.history.reader import HistoryReader
@@ -19,6 +21,7 @@ from gitmem.history.reader import HistoryReader
 _SWAP_REACH = 4
 _MIN_OLD_WORDS = 1.5
 _OLD_SHARE = 0.65
+_MAX_DONORS = 3
 _SMALL_PATCH = 12
 _SWEEPING_FILES = 20
 
@@ -114,9 +117,13 @@ class Comparison:
         return Earlier(place, touch)
 
     def has_old_words(self, line: int) -> bool:
-        """Tell whether a line with no source is mostly made of words that the file lost."""
-        words = words_of(self._own.diff.new_lines[line])
-        lost = words.weigh(self._own.removed.words & words.all)
+        """Tell whether a line with no source is mostly made of words that a file lost."""
+        text = self._own.diff.new_lines[line]
+        words = words_of(text)
+        files = [self._own]
+        if numbers := [token.text for token in tokens_of(text) if token.is_odd_number]:
+            files += islice(self._patch.losing(numbers), _MAX_DONORS)
+        lost = max(words.weigh(file.removed.words & words.all) for file in files)
         return lost >= _MIN_OLD_WORDS and lost >= _OLD_SHARE * words.total
 
     def _is_near(self, line: int, source: Source) -> bool:
