@@ -32,6 +32,8 @@ class Phrase(NamedTuple):
 
 
 def phrases_in(text: str) -> list[Phrase]:
+    if not any(mark in text for mark in "\"\u201c'"):  # a hook is spared compiling the pattern
+        return []
     quoted = ("".join(groups) for groups in re.findall(_QUOTED, text))
     return [Phrase(inside) for inside in quoted if stems(inside)][:_MAX_PHRASES]
 

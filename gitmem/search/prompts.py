@@ -14,6 +14,9 @@ _FILLER_STEMS = frozenset(stems(" ".join(REQUEST_PHRASING | WORKFLOW)))
 _CONTRACTED_STEMS = frozenset(stems(" ".join(CONTRACTIONS)))
 _SMALL_WORDS = STOP_WORDS | CONTRACTIONS
 _MIN_MISTYPED = 5
+# A vowel put into a shorter word too often makes another real one.
+_MIN_WITHOUT_VOWEL = 7
+_VOWELS = "aeiou"
 _MAX_RESPELLED = 20
 
 
@@ -70,7 +73,7 @@ def _respell(prompt: str, corpus: Corpus) -> str:
 
 
 def _slips(word: str) -> Iterator[str]:
-    """Yield the word with two neighbours swapped, or a letter doubled or no longer so."""
+    """Yield the word with two neighbours swapped, a letter doubled or not, or a vowel put in."""
     for at in range(1, len(word) - 1):
         before, first, second, after = word[:at], word[at], word[at + 1], word[at + 2 :]
         if first == second:
@@ -78,3 +81,5 @@ def _slips(word: str) -> Iterator[str]:
         else:
             yield before + second + first + after
             yield before + first + first + second + after
+        if len(word) >= _MIN_WITHOUT_VOWEL and not {first, second} & set(_VOWELS):
+            yield from (before + first + vowel + second + after for vowel in _VOWELS)

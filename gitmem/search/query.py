@@ -78,7 +78,6 @@ class Query(NamedTuple):
     """A query as it was understood."""
 
     form: Form
-    intent: Intent
     terms: list[Term]
     # Neighbouring words written as one, as "time out" and "json object" may be in code.
     compounds: list[Term]
@@ -95,6 +94,10 @@ class Query(NamedTuple):
     gist: str
     # What a result must hold. The quotes in a pasted error or report are not the user's own.
     phrases: Sequence[Phrase] = ()
+
+    @property
+    def intent(self) -> Intent:
+        return _intent_of(self.form, self.gist)
 
     @property
     def is_literal(self) -> bool:
@@ -130,10 +133,11 @@ def analyse(text: str) -> Query:
     if not places and form in (NAME, PATH):
         places = [Place(pasted, None, 1.0)]
     concepts = [concept for word in weights for concept in _concepts_of(word)]
-    is_pasted = form == REPORT or re.search(_PASTED_ERROR, text) or 'File "' in text
+    phrases = [] if form == REPORT else phrases_in(text)
+    if phrases and (re.search(_PASTED_ERROR, text) or 'File "' in text):
+        phrases = []
     return Query(
         form=form,
-        intent=_intent_of(form, text),
         terms=_terms(weights),
         compounds=_compound_terms(compound_words),
         concepts=concepts[:_MAX_TERMS],
@@ -143,7 +147,7 @@ def analyse(text: str) -> Query:
         period=period,
         is_personal=form == PROSE and not _PERSONAL.isdisjoint(words(text.lower())),
         gist=_gist_of(form, text),
-        phrases=[] if is_pasted else phrases_in(text),
+        phrases=phrases,
     )
 
 
@@ -185,6 +189,7 @@ def _form_of(text: str) -> Form:
     return PROSE
 
 
+@lru_cache(maxsize=8)
 def _intent_of(form: Form, text: str) -> Intent:
     if form != PROSE:
         return ""

@@ -39,6 +39,13 @@ def test_an_order_or_a_complaint_recalls_the_rule(project, prompt):
     assert f"  > {RULE}\n" in Chat(project).ask(prompt)
 
 
+@pytest.mark.parametrize("typed", ["pagniation", "paggination", "pagnation"])
+def test_a_slip_of_the_fingers_is_mended(project, typed):
+    note = remember(project, "Cursor pagination stays, because offsets skip rows.")
+    assert note in Chat(project).ask(f"drop cursor {typed}")
+    assert Chat(project).ask("drop cursor blinking") == ""
+
+
 def test_the_same_question_is_recalled_however_plain_its_words(project):
     Chat(project).talk("What is a unit?", "One gram, everywhere in the scale.")
     for number in range(40):

@@ -80,6 +80,7 @@ def test_a_quote_is_bounded_however_long_the_turn():
     "prompt",
     [
         "run the tests",
+        "run vitest",
         "can you re-run the auth tests again please?",
         "great, commit this and push to origin/main",
         "git status",

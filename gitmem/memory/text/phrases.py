@@ -199,7 +199,8 @@ OPENING = (
 
 _CHECK = (
     r"(?:tests?|specs?|suite|lint\w*|checks?|build|ci|pipeline|formatter|type ?check\w*|benchmarks?"
-    r"|pytest|mypy|ruff|eslint|prettier|tsc|clippy|\w*fmt|rubocop|pre-commit)"
+    r"|(?:py|vi|unit|c|nex)test|jest|mocha|rspec|phpunit|tox|nox"
+    r"|mypy|ruff|eslint|prettier|tsc|clippy|\w*fmt|rubocop|pre-commit)"
 )
 _GIT = r"(?:commit|(?:force.)?push|pull|fetch|stage|stash|rebase|amend|squash|merge|check ?out|tag)"
 # All that may follow the verb, so that "push notifications are late" is no chore.
