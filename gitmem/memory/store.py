@@ -48,6 +48,7 @@ class MemoryStore:
         self._writing = writing
         self._stack = contextlib.ExitStack()
         self._is_locked = False
+        self._has_tried_readme = False
         # What this request could not do. An answer that came of it is not cached.
         self.failures: set[str] = set()
         self.cleaning = Cleaning(workspace.repository.root, workspace.settings.redact_patterns)
@@ -275,7 +276,8 @@ class MemoryStore:
             raise GitmemError("a bare repository has no .gitmem folder to write to; add --private")
         path = self.folders[scope].writable_path(name)
         write_durably(path, data, private=scope != SHARED, drafts=self.workspace.cache.run)
-        if scope == SHARED:
+        if scope == SHARED and not self._has_tried_readme:
+            self._has_tried_readme = True
             workspace = self.workspace
             with tolerate("writing the README of the shared memories", OSError):
                 readme.add(workspace.repository, self.folders[SHARED], workspace.cache.run)

@@ -1,5 +1,6 @@
 """`.gitmem/README.md`, which tells a teammate without gitmem what the folder is."""
 
+import contextlib
 import os
 
 from gitmem.git.holding import blob_at
@@ -69,4 +70,6 @@ def _is_on_a_branch(repository: Repository) -> bool:
     options = [f"--count={_MAX_BRANCHES}", "--sort=-committerdate", "--format=%(objectname)"]
     tips = repository.git.run("for-each-ref", *options, "refs/heads", "refs/remotes").decode()
     path = f"{SHARED_FOLDER}/{NAME}"
-    return any(blob_at(repository, tip, path) for tip in ["HEAD", *tips.split()])
+    # With pipes of its own, since an import writes from several threads.
+    with contextlib.closing(repository.reopened()) as own:
+        return any(blob_at(own, tip, path) for tip in ["HEAD", *tips.split()])
