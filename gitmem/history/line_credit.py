@@ -244,11 +244,15 @@ def sample_lines(story: Story) -> dict[str, Sample]:
             if share >= _MIN_SHARE and not is_prose(line.text, story.docs):
                 parts[commit].append(_Part(line, share))
     own = {change.commit: change for change in story.own_changes}
+    size = len({part.line.number for its_parts in parts.values() for part in its_parts})
     samples = {}
     for commit, its_parts in parts.items():
         if commit in own and own[commit].changes == ["body"] and _is_function(story):
             # The parser knows better whether it did more to a signature than wrap it.
             its_parts = [part for part in its_parts if not _is_header(story, part.line)]
+        if commit in own and 3 * sum(part.share for part in its_parts) > size:
+            samples[commit] = _best_sample(story, commit, its_parts)  # much of a short symbol
+            continue
         telling = [part for part in its_parts if not part.is_plain]
         if not telling:
             continue
