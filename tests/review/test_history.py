@@ -207,14 +207,18 @@ def test_the_steps_of_a_squashed_branch_are_not_quoted(repo):
 
 
 def test_code_that_is_simply_dropped_shows_what_it_was_for(repo):
-    repo.commit("Add the client", {"net.py": FIRST})
+    settings = "".join(f"LIMIT_{number} = {number}\n" for number in range(20))
+    repo.commit("Add the client", {"net.py": settings + FIRST})
     varying = FIRST.replace(
         "    for", "    if session.is_used:\n        vary_on('Cookie')\n    for"
     )
-    added = repo.commit("Add a Vary header when the session is used", {"net.py": varying})
-    repo.commit("Log failures", {"net.py": varying.replace("    raise", "    log(url)\n    raise")})
-    dropped = FIRST.replace("    raise", "    log(url)\n    raise").replace("200", "OK")
-    assert reasons(reviewed(repo, {"net.py": dropped})) == [added]
+    added = repo.commit(
+        "Add a Vary header when the session is used", {"net.py": settings + varying}
+    )
+    (undone,) = reviewed(repo, {"net.py": settings + FIRST})["reversals"]
+    assert undone["change"]["commit"] == added
+    other_work = "HOSTS = list_of(MIRRORS, PROXIES)\n"
+    assert reasons(reviewed(repo, {"net.py": other_work + settings + FIRST})) == [added]
 
 
 def test_a_fix_that_only_moved_a_line_is_told_when_that_line_goes(repo):
@@ -240,3 +244,21 @@ def test_a_fix_that_moves_to_another_file_is_not_undone(repo):
     repo.commit("Fix slow mirrors\n\nThey throttle repeated requests.", {"net.py": CACHING})
     assert [each["kind"] for each in reviewed(repo, {"net.py": FIXED})["reversals"]] == ["undoes"]
     assert reviewed(repo, {"cached.py": CACHING.replace("fetch", "cached")})["reversals"] == []
+
+
+def test_a_function_that_moves_under_a_new_name_overwrites_nothing(repo):
+    repo.commit("Start", {"net.py": "A = 1\n", "web.py": "B = 2\n"})
+    repo.commit("Fetch pages, since the crawler needs them (#4)", {"net.py": f"A = 1\n{FIXED}"})
+    moved = FIXED.replace("def fetch", "def _fetch")
+    assert reasons(reviewed(repo, {"net.py": "A = 1\n", "web.py": f"B = 2\n{moved}"})) == []
+
+
+def test_only_dropping_a_whole_test_loses_its_reason(repo):
+    test = "def test_mirror():\n    reply = fetch(MIRROR)\n    assert not reply.cookies\n"
+    repo.commit("Start", {"test_net.py": "MIRROR = 1\n"})
+    fix = repo.commit(FIX, {"test_net.py": f"MIRROR = 1\n{test}    reply.close(force=True)\n"})
+    assert reasons(reviewed(repo, {"test_net.py": f"MIRROR = 1\n{test}"})) == []
+    report = reviewed(repo, {"test_net.py": "MIRROR = 1\n"})
+    assert [each["change"]["commit"] for each in report["overwritten"] + report["reversals"]] == [
+        fix
+    ]

@@ -22,6 +22,9 @@ from gitmem.memory.anchors.lines import Lines, code_lines
 # A shorter line may turn up elsewhere by chance.
 _MIN_MOVED_WORDS = 4
 _MOSTLY = 0.5
+_NEARBY_LINES = 12
+_FEW_LINES = 6
+_OPENING_WORDS = 5
 # A longer line is data, and a longer hunk a rewrite. Each of their lines counts as one word.
 _MAX_LINE = 2000
 _MAX_HUNK_LINES = 4000
@@ -141,6 +144,14 @@ class FileEdit:
             words += [Word(text, index + 1) for text in texts]
         return words
 
+    def is_cut_out(self, number: int) -> bool:
+        """Tell whether a line is one of a few that go, from code that otherwise stays as it is."""
+        nearby = range(number - _NEARBY_LINES, number + _NEARBY_LINES + 1)
+        changes = [self.changed[line] for line in nearby if line in self.changed]
+        if len(changes) > _FEW_LINES or any(line in self.inserted for line in nearby):
+            return False
+        return all(change.is_dropped for change in changes)
+
     def text_near(self, numbers: Sequence[int]) -> str:
         """Return some lines with all that the edit writes in their place, or just after them."""
         wanted = set(numbers)
@@ -168,7 +179,7 @@ def _words_of_code(line: str, comment: str) -> list[str]:
 
 def compare_edits(edits: Sequence[FileEdit]) -> None:
     """Fill in the lines that each edit changes. The edits are those of one change."""
-    renames = _find_renames(edits)
+    renames = _renamed_definitions(edits) | _renamed_throughout(edits)
     written: set[Phrase] = set()
     for edit in edits:
         # A test or a doc that repeats a line does not keep it in the product.
@@ -202,8 +213,10 @@ def _compare_hunk(edit: FileEdit, hunk: Hunk, arrived: set[Phrase]) -> None:
         else:
             edit.inserted.setdefault(last_line, []).append(word)
 
-    only_removes = len(kept) == len(hunk.new)
     old_texts = _texts(hunk.old)
+    # What is left behind of code that mostly moves, such as its old name, is not dropped.
+    is_moving = bool(old_texts) and _share_moved(old_texts, 0, len(old_texts), arrived) >= _MOSTLY
+    only_removes = len(kept) == len(hunk.new) and not is_moving
     stop = 0
     for number, words in old_by_line.items():
         start, stop = stop, stop + len(words)
@@ -262,7 +275,25 @@ def _phrases_written(edit: FileEdit) -> Iterator[Phrase]:
         yield from pairwise(_texts(hunk.new))
 
 
-def _find_renames(edits: Sequence[FileEdit]) -> dict[str, str]:
+def _renamed_definitions(edits: Sequence[FileEdit]) -> dict[str, str]:
+    """Find the definitions that go, and turn up anywhere with another name and the same opening."""
+
+    def by_opening(words: list[str]) -> Iterator[tuple[tuple[str, ...], str]]:
+        for at, word in enumerate(words):
+            opening = words[at + 2 : at + 2 + _OPENING_WORDS]
+            if word in _DEFINING and len(opening) == _OPENING_WORDS:
+                yield tuple(opening), words[at + 1]
+
+    hunks = [hunk for edit in edits for hunk in edit.hunks]
+    old = dict(pair for hunk in hunks for pair in by_opening(_texts(hunk.old)))
+    new = dict(pair for hunk in hunks for pair in by_opening(_texts(hunk.new)))
+    kept = set(new.values())
+    return {
+        name: new[opening] for opening, name in old.items() if opening in new and name not in kept
+    }
+
+
+def _renamed_throughout(edits: Sequence[FileEdit]) -> dict[str, str]:
     """Find the names that are defined in the changed lines, and replaced throughout by a new one.
 
     A name that is replaced only once does not count, since that may be a real change.

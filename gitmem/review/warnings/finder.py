@@ -120,7 +120,11 @@ class WarningFinder:
         trails = overwritten.trace(self.history, edit, tracing)
         self.lacks_objects |= overwritten.lacks_objects(trails)
         for claim in overwritten.find_overwritten(self.history, edit, lost, trails):
-            if lines := self.syntax(edit).without_cosmetic(claim.warning.lines):
+            syntax = self.syntax(edit)
+            lines = syntax.without_cosmetic(claim.warning.lines)
+            if is_secondary(edit.path):
+                lines = [line for line in lines if syntax.is_removed(line)]
+            if lines:
                 yield claim._replace(warning=claim.warning._replace(lines=lines))
 
 

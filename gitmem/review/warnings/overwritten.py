@@ -35,8 +35,6 @@ _NARROWED = 0.4
 _VALUE = 0.6
 # A phrase that a file has no more often than this tells one line from another.
 _RARE = 3
-# An edit that drops more lines than this takes out a feature, and knows it.
-_GUARD_LINES = 4
 _MAX_LINES = 120
 _MAX_CANDIDATES = 12
 # A commit that wrote less of a line than this may have had nothing to do with the part that goes.
@@ -114,8 +112,7 @@ def worth_tracing(history: History, edit: FileEdit, lost: Mapping[int, float]) -
     lines: set[int] = set()
     times = []
     for step, numbers in _possible_writers(history, edit, lost).items():
-        is_dropped = all(edit.changed[number].is_dropped for number in numbers)
-        if step.may_explain or is_dropped or past.attempt_behind(step):
+        if step.may_explain or all(map(edit.is_cut_out, numbers)) or past.attempt_behind(step):
             weights = {number: math.sqrt(lost[number]) for number in numbers}
             claims[step.commit] = _Claim(step.path, weights)
         if step.may_move and _came_from_elsewhere(history, edit, step, numbers):
@@ -256,7 +253,7 @@ def _judge(history: History, edit: FileEdit, commit: Commit, claim: _Claim) -> O
     score = _reason_score(warning, is_aimed)
     scale = _scale(warning, claim.weight, len(going) / len(brought))
     # Where code is simply dropped, what it was for is the reason.
-    if score and all(edit.changed[number].is_dropped for number in warning.lines):
+    if score and all(map(edit.is_cut_out, warning.lines)):
         score += _DROPPED
     if score * scale < _MIN_WORTH:
         return None
@@ -332,8 +329,7 @@ def _is_pressing(warning: CommitWarning, is_aimed: bool) -> bool:
     is_about_these = is_named and warning.share >= _TELLING_SHARE and not kind.is_feature
     has_cause = is_about_these and explains(warning.quote)
     # A commit that names these very lines put them there on purpose, whatever it calls itself.
-    is_dropped = all(edit.changed[number].is_dropped for number in warning.lines)
-    is_guard = is_dropped and len(edit.changed) <= _GUARD_LINES
+    is_guard = all(map(edit.is_cut_out, warning.lines))
     is_wanted = (
         is_guard and not kind.is_feature and Topic(code).score(commit.subject) >= ABOUT_SCORE
     )

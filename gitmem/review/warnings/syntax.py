@@ -65,6 +65,11 @@ class Syntax:
             return {old.index: new for old, new in compare_symbols(self.old, self.new).kept}
         return {}
 
+    def is_removed(self, line: int) -> bool:
+        """Tell whether the edit takes out the whole of the symbol that holds a line."""
+        version = self.symbol_at(line)
+        return version is not None and self.successor(version) is None
+
     def without_cosmetic(self, lines: Iterable[int]) -> list[int]:
         """Leave out the lines of each symbol whose code stays the same, as with new annotations."""
         return [line for line in lines if not self._is_cosmetic(line)]
