@@ -155,7 +155,7 @@ def query(trial, size):
     return taken(trial.run("search", filled(size)), "Weights are", "only the first")
 
 
-@limit("A target", MAX_TARGET, "characters", REFUSED, far=50)
+@limit("A target, or a question for `why`", MAX_TARGET, "characters", REFUSED, far=50)
 def target(trial, size):
     return taken(trial.run("why", "w" * size), "www", "a target has at most")
 

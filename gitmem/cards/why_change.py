@@ -240,7 +240,9 @@ def _merge_spans(merge: Merge) -> list[Span]:
 def describe(change: ChangeReport, limits: Limits = WHOLE, *, is_file: bool = False) -> str:
     """Say what a change did, and which of today's lines are its own."""
     parts = [*_describe_detail(change), *_describe_move(change)]
-    if change["replaced_by"]:
+    if change["replaced_by"] and limits != WHOLE:
+        parts.append("since rewritten")  # perhaps in several steps
+    elif change["replaced_by"]:
         parts.append(f"since replaced by {short_id(change['replaced_by'])}")
     elif change["sample"] and limits != WHOLE:
         parts.append(_describe_sample(change, limits))

@@ -21,7 +21,7 @@ _TEST = re.compile(
         (?:async\ )?def\ (test[_A-Z]\w*) | func\ ((?:Test|Fuzz)\w+) | (?<=\ )func\ (test\w+)
         | (?:public\ )?(?:function|void)\ (test\w+)
         | (?:it|test|specify)(?:\.only|\.each\(.*?\))?[(\ ]\s*
-          (?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`)
+          (?:'((?:\\.|[^'\\\n])++)'|"((?:\\.|[^"\\\n])++)"|`([^`\n]+)`)
         | (?:\#\[(?:\w+::)?test\b|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\b)
           (?s:.{0,300}?)\b(?:fn|fun|func|void|Task)\ (?:(\w+)|`([^`\n]+)`)
         | TEST(?:_[FP])?\(\w+,\ *(\w+) | \w*test!\(\s*(\w+) | @test\ "([^"\n]+)"

@@ -17,7 +17,7 @@ _MAX_STATEMENT_LINES = 8
 _MAX_HEADS = 2
 _CONTINUED = re.compile(r"(?:[(=\\+?]|&&|\|\||\b(?:and|or))$")
 _CONTINUES = re.compile(r"[.)?]|&&|\|\||(?:and|or)\b")
-_ATTRIBUTE = re.compile(r"@\w|#\[")
+_ATTRIBUTE = re.compile(r"@[\w.]+(?:\(|$)|#\[")
 _ORDER = re.compile(
     r"(?i)!/|(?:eslint|istanbul|prettier|pylint|rubocop|nolint|noqa|type:|fmt:|@ts-|go:)"
 )

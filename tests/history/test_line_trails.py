@@ -405,6 +405,11 @@ def test_a_comment_inside_a_statement_is_not_about_the_lines_further_down(repo):
     assert asked(repo, "pool.py", "scala")["comment"] is None
 
 
+def test_a_ruby_field_is_no_decorator_of_the_line_below(repo):
+    repo.commit("Start", {"a.rb": "# By verb.\n@stack = {}\n@mutex = Monitor.new\n"})
+    assert asked(repo, "a.rb", "mutex")["comment"] is None
+
+
 def test_a_reverted_line_that_is_back_is_said_to_be(repo):
     line = "pool.deadline = time.until(deadline)"
     repo.commit("Add a pool", {"pool.py": pool("pool.check()")})

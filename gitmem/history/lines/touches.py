@@ -20,7 +20,7 @@ from gitmem.history.reader import HistoryReader
 
 _SWAP_REACH = 4
 _MIN_OLD_WORDS = 1.5
-_OLD_SHARE = 0.65
+_OLD_SHARE = 0.7
 _MAX_DONORS = 3
 _SMALL_PATCH = 12
 _SWEEPING_FILES = 20
