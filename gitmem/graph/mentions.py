@@ -121,6 +121,16 @@ class Sought(NamedTuple):
         return self.node is None and not self.lines
 
     @property
+    def is_light(self) -> bool:
+        family = self.node.family if self.node else family_of_path(self.path)
+        return bool(family) and LANGUAGES[family].is_light
+
+    def spans(self, path: str, line: int) -> bool:
+        """Tell whether a line is part of the symbol itself, or of its doc."""
+        node = self.node
+        return node is not None and path == node.path and node.first_line <= line <= node.end_line
+
+    @property
     def has_name(self) -> bool:
         """False for an operator and for a test: no code writes a word for them."""
         if self.kind == "test" or " " in self.word:
@@ -153,6 +163,8 @@ class Mentions:
                 explained = namesakes[path, line]
                 if explained and len(_whole_word(sought.word).findall(text)) <= explained:
                     likelihood = Likelihood.NAMESAKE
+                elif sought.is_light and sought.kind != "file" and sought.spans(path, line):
+                    likelihood = Likelihood.NAMESAKE  # a further clause, a signature or an example
                 elif _looks_like_use(sought, path, text, is_covered):
                     likelihood = Likelihood.LIKELY
                 else:
@@ -291,7 +303,7 @@ def _looks_like_use(sought: Sought, path: str, text: str, is_covered: bool) -> b
         return False
     if _is_import(text):
         return sought.is_gone and is_distinctive  # then it may be broken
-    if is_covered and sought.node and LANGUAGES[sought.node.family].is_light:
+    if is_covered and sought.is_light:
         return True  # its query may have missed a call of any form
     if is_covered:
         return _looks_like_use_in_code(sought, path, text, is_distinctive)

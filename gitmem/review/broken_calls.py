@@ -29,7 +29,9 @@ def broken_by_lost_name(
     if _is_imported_instead(old):
         return None
     symbol = old.version.symbol
-    if LANGUAGES[old.version.document.language].is_light and links.named(symbol.name):
+    language = old.version.document.language
+    has_namesake = any(node.family == language for node in links.named(symbol.name))
+    if LANGUAGES[language].is_light and has_namesake:
         return None  # a call by name may be of that other one
     # The name of the caller, by path and line.
     users: dict[tuple[str, int], str] = {}

@@ -150,6 +150,24 @@ def test_a_call_from_a_light_language_into_a_deep_one_is_a_mention(repo):
     assert [line["path"] for line in Gitmem(repo.path).callers("send")["mentions"]] == ["b.scala"]
 
 
+def test_a_symbol_s_own_clauses_are_no_mentions_of_it(repo):
+    repo.commit("Add", {"a.erl": "-spec fee(a) -> b.\nfee(a) -> 1;\nfee(_) -> 2.\n"})
+    assert Gitmem(repo.path).callers("fee")["mentions"] == []
+
+
+def test_a_review_names_the_calls_that_a_rename_leaves_behind(repo, cli):
+    text = "function fee() end\nfunction total()\n  return fee()\nend\n"
+    repo.commit("Add", {"a.lua": text, "b.jl": "fee() = 1\n"})
+    repo.write({"a.lua": text.replace("fee", "charge", 1)})
+    (broken,) = json.loads(cli(repo, "why", "--diff", "--json").stdout)["broken"]
+    assert [(use["path"], use["line"]) for use in broken["uses"]] == [("a.lua", 3)]
+
+    # With a namesake, the call may be of that one.
+    repo.write({"c.lua": "function fee(a, b) return a + b end\n"})
+    report = json.loads(cli(repo, "why", "--diff", "--json").stdout)
+    assert report["broken"] == []
+
+
 @pytest.mark.parametrize(
     ("files", "name"),
     [
