@@ -4,7 +4,7 @@
 operands.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from callgraph import program as op
@@ -35,6 +35,7 @@ _MAX_STEPS = 4000
 _MAX_ALTERNATIVES = 12
 # Makes a named tuple without the call into Python that its class costs.
 _new_tuple: Any = tuple.__new__
+_Key = TypeVar("_Key", bound=Hashable)
 _Result = TypeVar("_Result")
 
 
@@ -57,17 +58,17 @@ class Evaluator:
         """Start a new question. Types can unfold without end, so each gets only so many steps."""
         self._steps_left = _MAX_STEPS
 
-    def shared(
-        self, compute: "Callable[[Evaluator, Instance], _Result]", instance: Instance
-    ) -> _Result:
-        """Work out a fact about a type once for all files.
+    def shared(self, compute: "Callable[[Evaluator, _Key], _Result]", about: _Key) -> _Result:
+        """Work out a costly fact once for all files.
 
         A new evaluator does it, so the result is the same whichever file asks first.
         """
+        if not self.shares:
+            return compute(self, about)
         language = self.rules.language
         return self.project.share(
-            (compute, language, instance),
-            lambda: compute(Evaluator(self.project, language, shares=False), instance),
+            (compute, language, about),
+            lambda: compute(Evaluator(self.project, language, shares=False), about),
         )
 
     def value(self, program: Program, number: int, context: Context | None = None) -> Values:

@@ -239,7 +239,7 @@ def _method_relations(
     ev: Evaluator, scope: Scope, instance: Instance | None, own: _Methods, bases: list[Value]
 ) -> list[Relation]:
     """Relate the methods of a type or an extension to those of its bases."""
-    our_bases = [base for base in dict.fromkeys(bases) if type(base) is Instance]
+    our_bases = _distinct_bases(ev, bases)
     candidates = own
     if instance and our_bases and scope.kind == "class":
         candidates = own | _inherited_candidates(ev, instance, our_bases)
@@ -252,6 +252,20 @@ def _method_relations(
                 for replaced in methods(ev, base, name):
                     relations += _replacements(ev, functions, replaced, is_own=name in own)
     return relations
+
+
+def _distinct_bases(ev: Evaluator, bases: list[Value]) -> list[Instance]:
+    """Pick the bases that are ours, less those that an earlier one brings along."""
+    ours = [base for base in bases if type(base) is Instance]
+    if len(ours) < 2:
+        return ours
+    distinct = []
+    covered: set[Scope] = set()
+    for base in ours:
+        if base.arguments or base.scope not in covered:
+            distinct.append(base)
+            covered.update(_scopes_in(members.ancestry(ev, base)))
+    return distinct
 
 
 def _inherited_candidates(ev: Evaluator, instance: Instance, bases: list[Instance]) -> _Methods:

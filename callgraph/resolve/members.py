@@ -31,6 +31,7 @@ _MAX_GENERATIONS = 24
 # Beyond these, a type is too costly to go through for each file that uses it.
 _FEW_BASES = 4
 _FEW_ANCESTORS = 16
+FEW_PARTS = 8
 
 
 def find(ev: Evaluator, owners: Values, name: str) -> list[Lazy]:
@@ -167,9 +168,11 @@ def ancestry(ev: Evaluator, instance: Instance, generation: int = 0) -> list[Val
 
 
 def is_shared(ev: Evaluator, instance: Instance) -> bool:
-    """Tell whether a type has so many bases that all files should share what is known of it."""
+    """Tell whether a type has so many bases or parts that all files should share its ancestry."""
     scope = instance.scope
-    if len(scope.bases) <= _FEW_BASES or not ev.shares or instance.arguments:
+    if not ev.shares or instance.arguments:
+        return False
+    if len(scope.bases) <= _FEW_BASES and len(ev.rules.extending_files(ev, scope)) <= FEW_PARTS:
         return False
     # Only a type inside another, or inside a function, can depend on its context.
     return instance.context is None or (scope.parent is not None and scope.parent.kind == "module")

@@ -156,7 +156,7 @@ class Rules:
         if not self.extends_own_types:
             return []
         label = op.EXTENSION + scope.name
-        paths = self.may_extend(ev, scope, ev.project.providers(label))
+        paths = self.may_extend(ev, scope, self.extending_files(ev, scope))
         extensions = []
         for candidate in declared_in(ev, paths, label):
             if type(candidate) is not Definition:
@@ -165,6 +165,12 @@ class Rules:
             if any(type(value) is Instance and value.scope is scope for value in extended):
                 extensions.append(candidate.scope)
         return extensions
+
+    def extending_files(self, ev: Evaluator, scope: Scope) -> Sequence[str]:
+        """List the files that add members to some type of this one's name."""
+        if not self.extends_own_types or scope.kind != "class":
+            return ()
+        return ev.project.providers(op.EXTENSION + scope.name)
 
     def may_extend(self, ev: Evaluator, scope: Scope, paths: Sequence[str]) -> Iterable[str]:
         """Pick the files that are allowed to add members to this type."""

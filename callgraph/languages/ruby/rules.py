@@ -84,17 +84,20 @@ class RubyRules(Rules):
 
     def extensions(self, ev: Evaluator, scope: Scope) -> list[Scope]:
         """Return the other openings of a class or its singleton."""
+        paths = self.extending_files(ev, scope)
+        if len(paths) > members.FEW_PARTS:
+            openings = ev.shared(_openings_named, scope.name)
+        elif paths:
+            openings = _openings_named(ev, scope.name)
+        else:
+            return []
+        return [other for other in openings if other is not scope]
+
+    def extending_files(self, ev: Evaluator, scope: Scope) -> Sequence[str]:
         full_name = scope.name.removeprefix(SINGLETON)
         if not full_name:
-            return []
-        paths = ev.project.providers(op.EXTENSION + full_name)
-        openings = []
-        for singleton in _scopes_of(declared_in(ev, paths, full_name)):
-            if scope.name.startswith(SINGLETON):
-                openings.append(singleton)
-            else:
-                openings += _instance_scopes(ev, singleton)
-        return [other for other in openings if other is not scope and other.name == scope.name]
+            return ()
+        return ev.project.providers(op.EXTENSION + full_name)
 
     def implied_interfaces(self, ev: Evaluator, instance: Instance) -> list[Value]:
         """Return every opening of every parent that any opening of a class names."""
@@ -115,6 +118,19 @@ class RubyRules(Rules):
 
     def library_result(self, ev: Evaluator, callee: Library, given: Sequence[Lazy]) -> Values:
         return UNSURE
+
+
+def _openings_named(ev: Evaluator, name: str) -> list[Scope]:
+    """Return the openings that give methods to the class, or to the singleton, of this name."""
+    full_name = name.removeprefix(SINGLETON)
+    paths = ev.project.providers(op.EXTENSION + full_name)
+    openings = []
+    for singleton in _scopes_of(declared_in(ev, paths, full_name)):
+        if name.startswith(SINGLETON):
+            openings.append(singleton)
+        else:
+            openings += _instance_scopes(ev, singleton)
+    return [opening for opening in openings if opening.name == name]
 
 
 def _full_name_of(
@@ -175,6 +191,13 @@ def _constant_values(ev: Evaluator, program: Program, full_name: str) -> Values:
     if len(paths) > 1:
         required = visible(ev, program, _locate)
         paths = [path for path in paths if path in required] or paths
+    if len(paths) > members.FEW_PARTS:
+        return ev.shared(_constant_in, (full_name, *paths))
+    return _constant_in(ev, (full_name, *paths))
+
+
+def _constant_in(ev: Evaluator, name_and_paths: tuple[str, ...]) -> Values:
+    full_name, *paths = name_and_paths
     values = declared_in(ev, paths, full_name)
     openings = _scopes_of(values)
     if len(openings) < 2:
