@@ -139,16 +139,21 @@ def _line_rows(entries: Entries, asked: LineReport) -> Iterator[Row]:
         for row in (head, *details[:1]):
             row.priority = ALWAYS
         yield from (head, *details)
+    # What was tried beside the line and reverted has left no mark.
+    undone = {
+        oid for pair in entries.report["reverts"] for oid in (pair["attempt"], pair["revert"])
+    }
+    nearby = [oid for oid in asked["nearby"] if oid not in undone][:_MAX_NEARBY]
     others = [touch for touch in later if touch not in changes]
     # One that rewrapped the line and changed its continuation is named among those beside it.
-    others = [touch for touch in others if touch["commit"] not in asked["nearby"][:_MAX_NEARBY]]
+    others = [touch for touch in others if touch["commit"] not in nearby]
     if others:
         yield touch_list_row("since", others, entries)
     if not entries.everything:
         earlier = _sure_past(touches[position], earlier)
     if earlier:
         yield touch_list_row("before", earlier, entries)
-    if nearby := asked["nearby"][:_MAX_NEARBY]:
+    if nearby:
         yield _nearby_row([entries.changes[oid] for oid in nearby])
 
 

@@ -405,6 +405,13 @@ def test_a_comment_inside_a_statement_is_not_about_the_lines_further_down(repo):
     assert asked(repo, "pool.py", "scala")["comment"] is None
 
 
+def test_what_was_tried_beside_a_line_and_reverted_is_not_on_its_screen(repo):
+    repo.commit("Add a pool", {"pool.py": pool("pool.delay = 250", "pool.power = 2")})
+    repo.commit("Reduce the power", {"pool.py": pool("pool.delay = 250", "pool.power = 7")})
+    repo.git("revert", "--no-edit", "HEAD")
+    assert "Reduce" not in screen(repo, "pool.py:4")
+
+
 def test_a_ruby_field_is_no_decorator_of_the_line_below(repo):
     repo.commit("Start", {"a.rb": "# By verb.\n@stack = {}\n@mutex = Monitor.new\n"})
     assert asked(repo, "a.rb", "mutex")["comment"] is None

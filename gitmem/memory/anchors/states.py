@@ -1,5 +1,6 @@
 """Judge whether a memory's code is as it was, which commit changed it, and which it produced."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -260,9 +261,8 @@ class Judge:
     def _trace(self, place: Place) -> Sequence[Change]:
         code = self.code
         if place.number is not None:
-            story = symbol_story.story_without_trails(
-                code.snapshot, code.reader, self._tracer, place
-            )
+            with contextlib.closing(self._tracer) as tracer:
+                story = symbol_story.story_without_trails(code.snapshot, code.reader, tracer, place)
             return story.lineage.changes
         if path := committed_path(code.snapshot, place.file.path, place.file.source):
             return trace_file(code.repository, code.snapshot.commit, path, ()).changes
