@@ -225,7 +225,10 @@ def _describe_unnamed(report: CallersReport) -> str:
     name = report["symbol"]["name"].rpartition(".")[2]
     unnamed = "No code here calls it, but"
     if decorators := report["decorators"]:
-        return f"{unnamed} a framework may use it: it is marked {', '.join(decorators[:3])}."
+        marked = "it or its class" if "." in report["symbol"]["name"] else "it"
+        return f"{unnamed} a framework may use it: {marked} is marked {', '.join(decorators[:3])}."
+    if report["symbol"]["kind"] == "module":
+        return "No code here names it, but what it holds may be in use."
     if report["symbol"]["kind"] not in _CALLED_KINDS:
         return "No callers were found. Nor does other code name it."
     if name.startswith("__") and name.endswith("__"):

@@ -124,12 +124,13 @@ class Calls:
         return relatives
 
     def _decorators(self, node: Node) -> list[str]:
-        """List a node's decorators. A constructor has those of its class too."""
+        """List a node's decorators. What is not private has those of its class too."""
         if node.kind == "file":
             return []
         lines = self._lines(node.path)[node.first_line - 1 : node.end_line]
         decorators = find_decorators(lines, node.name)
-        if node.flags & op.CONSTRUCTOR and (owner := self._links.node(node.owner)):
+        owner = self._links.node(node.owner)
+        if owner and owner != node and not node.flags & op.FILE_PRIVATE:
             decorators += self._decorators(owner)
         return decorators
 

@@ -131,18 +131,25 @@ class Sought(NamedTuple):
         return node is not None and path == node.path and node.first_line <= line <= node.end_line
 
     @property
-    def has_name(self) -> bool:
-        """False for an operator and for a test: no code writes a word for them."""
-        if self.kind == "test" or " " in self.word:
-            return False
-        return re.search(r"\w", self.word) is not None
+    def spellings(self) -> list[str]:
+        """The words to look for. An operator has none, and nor has a test."""
+        if self.kind == "test" or " " in self.word or not re.search(r"\w", self.word):
+            return []
+        if family_of_path(self.path) == "javascript" and re.search("[a-z][A-Z]", self.word):
+            # A template writes `PriceTag` as `price-tag`, and `vFocus` as `v-focus`.
+            is_for_markup = self.kind == "file" or re.match("v?[A-Z]", self.word)
+            if is_for_markup:
+                return [self.word, re.sub(r"(?<=[a-z\d])(?=[A-Z])", "-", self.word).lower()]
+        return [self.word]
 
 
 class Mentions:
     """Searches every file once for the names of some symbols, and tells what each line may be."""
 
     def __init__(self, snapshot: Snapshot, symbols: Iterable[Sought]) -> None:
-        self._lines_by_word = _search(snapshot, {each.word for each in symbols if each.has_name})
+        self._lines_by_word = _search(
+            snapshot, {word for each in symbols for word in each.spellings}
+        )
 
     def of(
         self, sought: Sought, links: Links | None, shown: Collection[Position] = ()
@@ -151,11 +158,13 @@ class Mentions:
 
         Left out are its definition, and the lines that the answer has `shown` in another way.
         """
-        hits = self._lines_by_word.get(sought.word, {}) if sought.has_name else {}
+        hits = self._lines_holding(sought)
         definition = _first_hit(hits, sought.path, sought.lines)
         namesakes = _namesake_lines(links, sought, hits) if links else Counter()
         mentions = []
         for path, lines in hits.items():
+            if sought.kind == "file" and path == sought.path:
+                continue
             is_covered = links is not None and _is_covered(links, sought, path)
             for line, text in lines:
                 if (path, line) in shown or (path, line) == definition:
@@ -177,6 +186,20 @@ class Mentions:
             return mention.likelihood, role, path, mention.line
 
         return sorted(mentions, key=order)
+
+    def _lines_holding(self, sought: Sought) -> Lines:
+        """Find the lines that hold a symbol's name, and those of markup that hold its tag."""
+        if not sought.spellings:
+            return {}
+        word, *tags = sought.spellings
+        hits = dict(self._lines_by_word[word])
+        for tag in tags:
+            as_markup = re.compile(rf"(?:^|[<\s]){re.escape(tag)}(?![\w-])")
+            for path, lines in self._lines_by_word[tag].items():
+                tagged = {hit for hit in lines if as_markup.search(hit[1])}
+                if tagged and (_is_markup(path) or not language_of(path)):
+                    hits[path] = sorted(tagged.union(hits.get(path, ())))
+        return hits
 
 
 def counting_tests(mentions: Sequence[MentionLine]) -> list[MentionLine]:

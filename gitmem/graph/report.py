@@ -71,7 +71,7 @@ class CallersReport(TypedDict):
     library_bases: list[str]
     # Its class derives from something that the graph could not find, and so from a library.
     unknown_base: bool
-    # Its decorators, annotations and attributes by which a framework may find it.
+    # The decorators and annotations, its own and its class's, by which a framework may find it.
     decorators: list[str]
     mentions: list[Mention]
     # Lines that name it in files whose calls could not be read.

@@ -111,7 +111,7 @@ def impact(snapshot: Snapshot, links: Links, touched: Touched, depth: int | None
         mentions = search.of(sought, links, uses)
         if not tests:
             mentions = counting_tests(mentions)
-        named_in += describe_by_file(sought, mentions, has_callers=bool(uses))
+        named_in += describe_by_file(sought, mentions, has_callers=bool(uses or tests))
     calls_left = [call for removal in touched.removed for call in removal["still_named_by"]]
     shown = {(call["path"], call["line"]) for call in calls_left}
     for sought in touched.lost_names:

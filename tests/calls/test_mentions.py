@@ -172,6 +172,12 @@ def test_a_file_is_looked_for_by_its_own_name(till):
     assert places(Gitmem(till.path).graph.impact()["named_in"]) == both
 
 
+def test_markup_names_a_directive_with_hyphens(till):
+    page = "<script setup>\nconst vAutoFocus = {}\n</script>\n<template><input v-auto-focus></template>\n"
+    till.commit("Add", {"Form.vue": page})
+    assert places(Gitmem(till.path).callers("vAutoFocus")["mentions"]) == {("Form.vue", 4)}
+
+
 def test_a_removed_rule_of_a_language_without_calls_is_looked_for(till):
     rules = ".till_drawer { color: red }\n.wide { width: 9em }\n"
     page = '<p class="till_drawer">\n<p class="wide">\n'
@@ -266,7 +272,9 @@ def test_no_symbol_is_said_only_of_a_name_that_no_line_holds(till):
     ("path", "source", "verdict"),
     [
         ("a.py", "@app.route('/')\ndef ring(): ...\n", "it is marked app.route"),
-        ("A.java", "class A {\n  @Bean\n  int ring() { return 1; }\n}\n", "it is marked Bean"),
+        ("A.java", "class A {\n  @Bean\n  int ring() { return 1; }\n}\n", "is marked Bean"),
+        ("A.java", "@Entity\nclass A {\n  int ring() { return 1; }\n}\n", "is marked Entity"),
+        ("a.ts", "namespace ring {}\n", "what it holds may be in use"),
         ("a.rb", "class Ring < Rails::Job\n  def ring; end\nend\n", "the class derives from"),
         ("a.rs", "#[inline]\nfn ring() {}\n", "No callers were found"),
         ("a.py", "def ring():\n    @app.route\n    def bell(): ...\n", "No callers were found"),
