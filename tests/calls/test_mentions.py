@@ -173,8 +173,8 @@ def test_a_file_is_looked_for_by_its_own_name(till):
 
 
 def test_markup_names_a_directive_with_hyphens(till):
-    page = "<script setup>\nconst vAutoFocus = {}\n</script>\n<template><input v-auto-focus></template>\n"
-    till.commit("Add", {"Form.vue": page})
+    script = "<script setup>\nconst vAutoFocus = {}\n</script>\n"
+    till.commit("Add", {"Form.vue": f"{script}<template><input v-auto-focus></template>\n"})
     assert places(Gitmem(till.path).callers("vAutoFocus")["mentions"]) == {("Form.vue", 4)}
 
 
@@ -260,7 +260,11 @@ def test_no_symbol_is_said_only_of_a_name_that_no_line_holds(till):
     till.commit("Add", {"a.tpl": "{{ float_limit }}\n", "b.tpl": "till_limit = 3\n"})
     gitmem = Gitmem(till.path)
     assert gitmem.why("till_limit")["line"]["text"] == "till_limit = 3"
-    for ask in (gitmem.why, gitmem.callers):
+
+    def remember(name):
+        gitmem.remember("Keep it low.", about=[name])
+
+    for ask in (gitmem.why, gitmem.callers, remember):
         with pytest.raises(TargetError, match="no definition of float_limit, but 1 line") as raised:
             ask("float_limit")
         assert raised.value.candidates[-1]["target"] == "a.tpl:1"

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from callgraph.languages import LANGUAGES
 from callgraph.symbols import NO_PARENT, VALUE_KINDS
 from gitmem.errors import GitmemError, TargetError
+from gitmem.history.definitions import Definitions
 from gitmem.history.keys import find_key
 from gitmem.history.target import (
     Place,
@@ -76,13 +77,10 @@ def _anchors_for_target(code: Code, target: str, text: str, at_work: bool) -> li
     folder = code.repository.from_root(target.strip())
     if code.has_folder(folder):
         return [Anchor(f"{folder}/")]
-    if question.name and question.path is None:
-        message = f"no symbol {question.name}"
-    elif question.name and question.path in code.snapshot.files:
-        message = f"no symbol {question.name} in {question.path}"
-    else:
-        message = f"no file {question.path}"
     suggestions = code.finder.suggestions(question)
+    if question.name and (question.path is None or question.path in code.snapshot.files):
+        raise Definitions(code.snapshot, code.finder, question).not_found_error(suggestions)
+    message = f"no file {question.path}"
     if suggestions:
         message += "; did you mean one of these?"
     raise TargetError(message, suggestions)
