@@ -164,7 +164,7 @@ def score(repos, application, options):
 
 def main():
     parser = arguments(__doc__)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--symbols", type=int, default=200, help="how many from each application")
     parser.add_argument("--only", nargs="+", choices=[each.kind for each in APPLICATIONS])
     parser.add_argument("--list", action="store_true", help='print each miss and "No callers"')
