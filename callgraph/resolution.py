@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Final, Literal, NamedTuple
 
@@ -101,4 +102,4 @@ class Resolution(NamedTuple):
     # By the key of the unit.
     memberships: dict[str, Membership]
     # All that it depends on, from `resolve.project.codes`.
-    needs: set[int]
+    needs: Collection[int]

@@ -2,6 +2,7 @@
 
 import posixpath
 import zlib
+from array import array
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -46,7 +47,7 @@ class Project:
         # The longest unused comes first.
         self._programs: dict[str, Program | None] = {}
         self._remembered: dict[Hashable, tuple[Any, set[Need]]] = {}
-        self._shared: dict[Hashable, tuple[Any, set[int]]] = {}
+        self._shared: dict[Hashable, tuple[Any, array[int]]] = {}
         # The programs that shared results may hold, and which are therefore never dropped.
         self._pinned: dict[str, Program | None] = {}
         self.needs: set[Need] = set()
@@ -118,19 +119,19 @@ class Project:
         """
         if key not in self._shared:
             result, needs = self._with_needs(compute)
-            self._shared[key] = (result, codes(needs))
+            self._shared[key] = (result, array("I", codes(needs)))
             for path in _programs_read(needs) & self._programs.keys():
                 self._pinned[path] = self._programs.pop(path)
         self._shares_used.add(key)
         result, _ = self._shared[key]
         return result
 
-    def needed_codes(self) -> set[int]:
-        """Return the `codes` of all that the present file has needed."""
-        needed = codes(self.needs)
+    def needed_codes(self) -> Sequence[int]:
+        """List the `codes` of all that the present file has needed. Some may come twice."""
+        needed = array("I", codes(self.needs))
         for key in self._shares_used:
             _, shared_codes = self._shared[key]
-            needed |= shared_codes
+            needed += shared_codes
         return needed
 
     def _with_needs(self, compute: Callable[[], _Result]) -> tuple[_Result, set[Need]]:

@@ -194,8 +194,9 @@ class _RowGraph:
         self.rows[file] = self.rows[file]._replace(needs=b"", resolution=b"")
 
     def add_resolution(self, file: int, program: Program, resolution: Resolution) -> None:
+        needs = sorted(set(resolution.needs))
         self.rows[file] = self.rows[file]._replace(
-            needs=struct.pack(f">{len(resolution.needs)}I", *sorted(resolution.needs)),
+            needs=struct.pack(f">{len(needs)}I", *needs),
             resolution=_dump_resolution(program, resolution),
         )
 
