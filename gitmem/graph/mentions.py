@@ -338,9 +338,9 @@ def _looks_like_use(sought: Sought, path: str, text: str, is_covered: bool) -> b
     is_foreign = language and family_of(language) != family_of_path(sought.path)
     if is_foreign and LANGUAGES[language or ""].calls and not _is_markup(path):
         return re.search(rf"""["'`]{word}["'`]""", text) is not None
-    return (
-        re.search(rf"""(?:[.<'"`(|#@]|[{{=:%]\s*){word}(?!\w)|(?<!\w){word}\(""", text) is not None
-    )
+    in_template = rf"""(?:[.<'"`(|#@]|[{{=%]\s*){word}(?!\w)|(?<!\w){word}\("""
+    as_setting = rf":{word}(?!\w)|:\s+{word}\s*$"
+    return re.search(f"{in_template}|{as_setting}", text) is not None
 
 
 def _looks_like_use_in_code(sought: Sought, path: str, text: str, is_distinctive: bool) -> bool:
@@ -350,6 +350,11 @@ def _looks_like_use_in_code(sought: Sought, path: str, text: str, is_distinctive
         return False
     text = _without_sentences(text)
     word = re.escape(sought.word)
+    if is_distinctive and sought.kind == "method":
+        # With neither a receiver nor a bracket, it is a variable or a field.
+        return (
+            re.search(rf"{_AFTER_RECEIVER}{word}(?![\w$])|{word}{_CALL_BRACKET}", text) is not None
+        )
     if is_distinctive:
         return re.search(rf"{_AT_WORD_START}{word}(?![\w$])", text) is not None
     if sought.kind == "file":
