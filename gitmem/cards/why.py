@@ -209,7 +209,7 @@ class _Screen(Entries):
         # The conversation behind a change says more than its message can.
         produced = {memory["produced"] for memory in self.report["memories"]}
         discussed = [change for change in ranked if change["commit"] in produced][:_MAX_LISTED]
-        ranked.sort(key=lambda change: (change not in discussed, change["changes"] == ["moved"]))
+        ranked.sort(key=lambda change: change not in discussed)
 
         chosen = []
         removals = 0
@@ -360,10 +360,10 @@ def _relocates(change: ChangeReport) -> bool:
 
 def _may_be_a_reason(change: ChangeReport) -> bool:
     """A mere move is no reason, unless it was made for this very symbol's sake."""
-    if change["changes"] != ["moved"] and not change["only_moved"]:
+    if not ({"moved", "renamed"}.issuperset(change["changes"]) or change["only_moved"]):
         return True
-    if "renamed" in change["changes"]:
-        return True
+    if change["changes"] == ["renamed"]:
+        return True  # a new name alone is given for this symbol's sake
     name = re.escape(change["name"].rpartition(".")[2])
     is_named = re.search(rf"\b{name}\b", f"{change['subject']} {change['reason']}")
     return _relocates(change) and is_named is not None
