@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
 
 from gitmem.cards import why_reverts
 from gitmem.cards.budget import fit
@@ -265,7 +266,7 @@ class _Screen(Entries):
         ]
         if not moves:
             return ""
-        hops = list(dict.fromkeys(f"{move['path']} ({move['date'][:4]})" for move in moves))
+        hops = [hop for hop, _ in groupby(f"{move['path']} ({move['date'][:4]})" for move in moves)]
         if not self.everything and len(hops) > _MAX_LISTED:
             hops = ["…", *hops[-2:]]
         return " > ".join([moves[0]["old_path"] or "", *hops])

@@ -144,10 +144,7 @@ def _line_rows(entries: Entries, asked: LineReport) -> Iterator[Row]:
         oid for pair in entries.report["reverts"] for oid in (pair["attempt"], pair["revert"])
     }
     nearby = [oid for oid in asked["nearby"] if oid not in undone][:_MAX_NEARBY]
-    others = [touch for touch in later if touch not in changes]
-    # One that rewrapped the line and changed its continuation is named among those beside it.
-    others = [touch for touch in others if touch["commit"] not in nearby]
-    if others:
+    if others := [touch for touch in later if touch not in changes]:
         yield touch_list_row("since", others, entries)
     if not entries.everything:
         earlier = _sure_past(touches[position], earlier)

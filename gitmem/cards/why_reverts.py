@@ -17,9 +17,11 @@ def is_lesson(pair: RevertReport, changes: Mapping[str, ChangeReport]) -> bool:
 
     Code may also return to an earlier state in passing.
     """
+    attempt = changes[pair["attempt"]]
+    if attempt["changes"] == ["moved"] and attempt["detail"] == "file":
+        return False  # what was tried was a folder's name, not this code
     if pair["declared"]:
         return True
-    attempt = changes[pair["attempt"]]
     revert = changes[pair["revert"]]
     for change in (attempt, revert):
         if change["files_changed"] > _FOCUSED_FILES or classify(change["subject"]).is_chore:

@@ -225,7 +225,7 @@ def _changed_nearby(story: Story, asked: Line, times: Mapping[str, int]) -> list
     editors = {
         touch.commit for line in above + below for touch in line.touches if touch.kind in DECIDING
     }
-    own = {touch.commit for touch in asked.touches if touch.kind != "reformatted"}
+    own = {touch.commit for touch in asked.touches}
     changes = [change for change in story.own_changes if not change.cosmetic]
     since = times.get(asked.leader or "", math.inf)
     return [

@@ -126,7 +126,7 @@ class Reasons:
         for oid, evidence in self.evidence.items():
             ties = {*labels[oid], oid[:SHORT_ID]}
             citing = [citation for citation in citations if ties.intersection(citation.via)]
-            citing = [each for each in citing if not self._is_of_later_release(each, evidence)]
+            citing = [each for each in citing if not self._is_of_other_release(each, evidence)]
             own = choose_entries(citing, evidence, self._pull_size(oid, evidence.merge_commit))
             evidence.citations = [shortened(citation, evidence.topic) for citation in own]
             attached.update(citation.place for citation in own)
@@ -137,12 +137,12 @@ class Reasons:
             if citation.names_symbol and citation.place not in attached
         ]
 
-    def _is_of_later_release(self, citation: Citation, evidence: Evidence) -> bool:
-        """Tell whether an entry only shares an issue with a change that shipped before it."""
+    def _is_of_other_release(self, citation: Citation, evidence: Evidence) -> bool:
+        """Tell whether an entry only shares an issue with a change of another release."""
         if {evidence.pull_label, evidence.commit.oid[:SHORT_ID]}.intersection(citation.via):
             return False
         noted = self._citations.version_above(citation)
-        return noted is not None and self._shipping.came_before(evidence.release, noted)
+        return noted is not None and self._shipping.is_other_release(evidence.release, noted)
 
     def _find_reverts(self) -> list[Revert]:
         merges = {oid: evidence.merge_commit or "" for oid, evidence in self.evidence.items()}

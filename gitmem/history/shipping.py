@@ -80,11 +80,11 @@ class Shipping:
             return names[0]
         return None
 
-    def came_before(self, release: str | None, numbers: tuple[int, ...]) -> bool:
-        """Tell whether these numbers are those of a later release in the same series."""
+    def is_other_release(self, release: str | None, numbers: tuple[int, ...]) -> bool:
+        """Tell whether these numbers are those of another release in the same series."""
         versions = self._releases.versions
         own = next((version for version in versions if version.tag.name == release), None)
-        if own is None or numbers <= own.numbers:
+        if own is None or own.numbers[: len(numbers)] == numbers:
             return False
         siblings = [version.numbers for version in versions if version.series == own.series]
         return any(sibling[: len(numbers)] == numbers for sibling in siblings)
@@ -116,6 +116,8 @@ class Shipping:
         is_apart = series is not None and series not in self._project
         if shared and package and self._is_released_by(shared, package, is_apart=is_apart):
             candidates.append(shared)
+        elif shared and is_apart and shared.tag.time < self._starts.get(series or "", 0):
+            return None  # it may have gone out before the package had tags of its own
         return min(filter(None, candidates), key=lambda version: version.order, default=None)
 
     def _own_series(self, home: Home, package: Package | None) -> str | None:

@@ -434,3 +434,13 @@ def test_a_long_name_that_moves_with_a_rewrite_keeps_its_origin(repo):
     new = "def is_capture_event(name):\n    return name.endswith('capture') and name != 'got'\n"
     repo.commit("Tidy", {"a.py": CLOSE, "b.py": "b = 1\n" + new})
     assert Gitmem(repo.path).why("is_capture_event")["history"][-1]["commit"] == origin
+
+
+def test_a_folders_name_that_was_reverted_is_no_lesson_about_its_code(repo):
+    repo.commit("Start", {"lib/pool.py": CLOSE})
+    repo.commit("Use src", {"lib/pool.py": None, "src/pool.py": CLOSE})
+    repo.commit("Rename the folder", {"src/pool.py": None, "app/pool.py": CLOSE})
+    repo.git("revert", "--no-edit", "HEAD")
+    printed = screen(repo, "close_pool")
+    assert "TRIED AND REVERTED" not in printed
+    assert "app/pool.py (2020) > src/pool.py (2020)\n" in printed

@@ -150,3 +150,10 @@ def test_a_series_that_counts_on_between_the_projects_own_tags_is_the_projects()
 def test_a_stray_spelling_of_a_release_is_none():
     names = [each.tag.name for each in versions("v1.0", "1.1", "v1.1", "v1.2", "1.3")]
     assert names == ["v1.0", "v1.1", "v1.2", "1.3"]
+
+
+def test_a_package_may_have_shipped_before_it_had_tags_of_its_own(repo):
+    files = {"post/Cargo.toml": crate("post"), "Cargo.toml": crate("shop"), "post/post.py": code(5)}
+    release(repo, "v0.7.0", files=files)
+    release(repo, "post-v1.1.0", "v0.8.0")
+    assert released(repo) == [None]
