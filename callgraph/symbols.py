@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 # Raise this when the same bytes would yield other symbols, shapes or programs: facts are cached.
-PARSER_VERSION = 3
+PARSER_VERSION = 4
 
 NO_PARENT = -1
 # Joins the tokens in a shape's code.

@@ -16,7 +16,7 @@ from gitmem.store.locks import FOREVER, LockName, is_file_locked, try_file_lock
 from gitmem.store.users.owners import close_to_others
 
 # Raise this when a stored fact or record changes its form or meaning. A new cache is then built.
-CACHE_VERSION = 4
+CACHE_VERSION = 5
 # Raise this instead when only a worktree's indexes change: facts, vectors and packs stay good.
 INDEX_VERSION = 2
 VECTORS_FOLDER = "vectors"
