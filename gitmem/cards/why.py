@@ -273,7 +273,7 @@ class _Screen(Entries):
 
     def _describe_creation(self, origin: ChangeReport) -> str:
         text = "created"
-        if origin["only_moved"]:
+        if origin["only_moved"] or origin["detail"] or self._has_older_lines():
             text = "made from older code"
         elif origin["is_root"] and origin["files_changed"] > _IMPORT_FILES:
             text = "imported"
@@ -285,6 +285,9 @@ class _Screen(Entries):
         if not self.everything and (is_header or not origin["wrote_sample"]):
             origin = {**origin, "sample": None}
         return _join("; ", text, describe(origin, self.limits, is_file=self.is_file))
+
+    def _has_older_lines(self) -> bool:
+        return any(change["sample"] for change in self.report["inherited"])
 
     def _people(self) -> Section:
         rows = []
@@ -335,6 +338,8 @@ class _Screen(Entries):
             yield Row(Span("No reason was found in its commits or in a changelog.", "warning"))
         if report["gaps"]:
             yield from self.gap_rows()
+        elif self._has_older_lines():
+            yield Row(Span("History is complete, and some of its lines are older than it.", "dim"))
         elif self.history:
             yield Row(Span("History is complete: no older version was found.", "dim"))
         else:

@@ -29,22 +29,34 @@ _WORDS = {
 
 def describe_touch(touch: TouchReport, path: str, today: str) -> str:
     """`path` and `today` are the line's file and text as they stand."""
-    text = _describe_edit(touch, _MAX_FRAGMENT)
     difference = max(len(touch["before"]), len(touch["after"]))
-    code = clip(touch["text"], _MAX_LINE)
     if touch["kind"] == "created":
-        is_as_today = not code or _texts(touch["text"]) == _texts(today)
-        if touch["moved"] and is_as_today:
-            text = "reworked older code into this line"
-        elif touch["moved"]:
-            text = f"reworked older code into: {code}"
-        elif not is_as_today:
-            text = f"wrote it as: {code}"
-    elif code and not 0 < difference <= _MAX_FRAGMENT:
-        text = "moved it here" if touch["text"] == today else f"{text} it from: {code}"
+        text = _describe_creation(touch, today)
+    elif touch["text"] == today and not difference:
+        text = "moved it here"
+    else:
+        text = _describe_edit(touch, _MAX_FRAGMENT)
+        if touch["text"] and not 0 < difference <= _MAX_FRAGMENT:
+            text += f" it from: {clip(touch['text'], _MAX_LINE)}"
     if touch["path"] != path:
         text += f"  (in {touch['path']})"
     return text
+
+
+def _describe_creation(touch: TouchReport, today: str) -> str:
+    """Call a line new only if it is: a rewrite may carry on a decision that is older."""
+    is_as_today = not touch["text"] or _texts(touch["text"]) == _texts(today)
+    if touch["before"]:
+        text = f"put it in place of: {clip(touch['before'], _MAX_LINE)}"
+    elif touch["moved"]:
+        text = "reworked older code into this line"
+    elif touch["replaced"]:
+        text = "wrote it in place of older code"
+    else:
+        text = "wrote the line"
+    if is_as_today or touch["before"]:
+        return text
+    return f"{text}; it then read: {clip(touch['text'], _MAX_LINE)}"
 
 
 def _texts(line: str) -> list[str]:

@@ -124,6 +124,10 @@ def _touch_report(line: Line, touch: Touch, old_lines: _OldLines | None) -> Touc
     difference = None
     if old_lines and touch.kind == "created":
         text = old_lines.read(touch.commit, touch.path, touch.line)
+        if touch.old_line and (
+            old := old_lines.read(touch.old_commit, touch.old_path, touch.old_line)
+        ):
+            difference = _Difference([], [], before=old)
     elif old_lines and touch.kind in ("changed", "renamed"):
         text = old_lines.read(touch.old_commit, touch.old_path, touch.old_line)
         new = old_lines.read(touch.commit, touch.path, touch.line)
@@ -135,6 +139,7 @@ def _touch_report(line: Line, touch: Touch, old_lines: _OldLines | None) -> Touc
         path=touch.path,
         old_path=touch.old_path if touch.old_path not in ("", touch.path) else None,
         moved=touch.is_moved,
+        replaced=touch.kind == "created" and bool(touch.old_commit),
         minor=_is_minor(touch, difference),
         share=dict(line.credits).get(touch.commit, 0.0),
         text=(text or "")[:_MAX_TEXT],

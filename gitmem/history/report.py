@@ -120,6 +120,8 @@ class TouchReport(TypedDict):
     # Where the line was before, if that is another file.
     old_path: str | None
     moved: bool
+    # It created the line where other code had stood. If that was one line, `before` holds it.
+    replaced: bool
     # It left what the line does as it was, or changed only names in passing.
     minor: bool
     # Its share in what the line says today, from 0 to 1.

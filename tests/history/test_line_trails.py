@@ -412,6 +412,13 @@ def test_what_was_tried_beside_a_line_and_reverted_is_not_on_its_screen(repo):
     assert "Reduce" not in screen(repo, "pool.py:4")
 
 
+def test_a_rewritten_line_is_not_called_new(repo):
+    repo.commit("Add a pool", {"pool.py": pool("pool.check()", "attempt(remove_descriptor)")})
+    repo.commit("Lint", {"pool.py": pool("pool.check()", "with suppress(Missing): drop()")})
+    assert "put it in place of: attempt(remove_descriptor)" in screen(repo, "pool.py:5")
+    assert "wrote the line" in screen(repo, "pool.py:4")
+
+
 def test_a_ruby_field_is_no_decorator_of_the_line_below(repo):
     repo.commit("Start", {"a.rb": "# By verb.\n@stack = {}\n@mutex = Monitor.new\n"})
     assert asked(repo, "a.rb", "mutex")["comment"] is None

@@ -52,7 +52,7 @@ def find_source(own: FilePatch, line: int, patches: Iterable[Patch]) -> Source |
     best = _best_unclaimed(own, line, _sources_in(own, own, line))
     if best and best.score >= _GOOD_ENOUGH:
         return best
-    clues = _clues(own.diff.new_lines[line])
+    clues = clues_to(own.diff.new_lines[line])
     for patch in patches:
         sources: list[Source] = []
         for count, file in enumerate(patch.losing(clues)):
@@ -65,7 +65,7 @@ def find_source(own: FilePatch, line: int, patches: Iterable[Patch]) -> Source |
     return best
 
 
-def _clues(line: str) -> list[str]:
+def clues_to(line: str) -> list[str]:
     """Return texts of which a line's source in another file must hold at least one."""
     tokens = tokens_of(line)
     spelled = sorted((line[token.start : token.end] for token in tokens), key=len, reverse=True)

@@ -6,14 +6,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from gitmem.git.commits import FileChange
+from gitmem.history.alignment import has_tokens, is_comment
 from gitmem.history.changes import UNCOMMITTED
 from gitmem.history.lines.diff import LineDiff
 from gitmem.history.lines.edits import compare_tokens
 from gitmem.history.lines.likeness import words_of
 from gitmem.history.lines.patches import FilePatch, Patch, ReadBlob
 from gitmem.history.lines.ports import later_removals
-from gitmem.history.lines.sources import Source, find_source
-from gitmem.history.lines.tokens import tokens_of
+from gitmem.history.lines.sources import Source, clues_to, find_source
 from gitmem.history.lines.trail import FROM_NEIGHBOUR, WRITTEN, Touch
 from gitmem.history.messages import classify
 from gitmem.history.reader import HistoryReader
@@ -116,13 +116,27 @@ class Comparison:
         )
         return Earlier(place, touch)
 
-    def has_old_words(self, line: int) -> bool:
-        """Tell whether a line with no source is mostly made of words that a file lost."""
+    def creation(self, line: int) -> Touch:
+        """Describe the writing of a line that has no source, and what stood in its place."""
+        commit, path, _ = self._version
+        touch = Touch(commit, "created", path, line + 1, is_moved=self._has_old_words(line))
+        old_lines = self._own.diff.old_lines
+        replaced = [
+            number
+            for number in self._own.diff.hunk_of_new(line).old
+            if has_tokens(old_lines[number]) and not is_comment(old_lines[number])
+        ]
+        if replaced:
+            touch = touch._replace(old_commit=self._parent, old_path=self._own.old_path)
+        if len(replaced) == len(self._own.diff.hunk_of_new(line).new) == 1:
+            touch = touch._replace(old_line=replaced[0] + 1)
+        return touch
+
+    def _has_old_words(self, line: int) -> bool:
+        """Tell whether a line is mostly made of words that one file lost."""
         text = self._own.diff.new_lines[line]
         words = words_of(text)
-        files = [self._own]
-        if numbers := [token.text for token in tokens_of(text) if token.is_odd_number]:
-            files += islice(self._patch.losing(numbers), _MAX_DONORS)
+        files = [self._own, *islice(self._patch.losing(clues_to(text)), _MAX_DONORS)]
         lost = max(words.weigh(file.removed.words & words.all) for file in files)
         return lost >= _MIN_OLD_WORDS and lost >= _OLD_SHARE * words.total
 

@@ -47,7 +47,8 @@ class Touch(NamedTuple):
     # Where the commit left the line.
     path: str
     line: int
-    # Where it found it. These are empty if it created the line.
+    # Where it found it. If it created the line: the file in which other code stood in its place,
+    # if any did, and the line, if it was just one.
     old_commit: str = ""
     old_path: str = ""
     old_line: int = 0

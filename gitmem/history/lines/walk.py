@@ -226,9 +226,8 @@ class LineWalk:
                 self._note(heirs, Touch(remover, "removed", version.path, old_line + 1))
                 self._enqueue(commit, version.path, log, {old_line: heirs})
         for line, heirs in new.items():
-            is_remade = any(comparison.has_old_words(line) for comparison in comparisons)
-            touch = Touch(version.commit, "created", version.path, line + 1, is_moved=is_remade)
-            self._note(heirs, touch)
+            touch = Touch(version.commit, "created", version.path, line + 1)
+            self._note(heirs, comparisons[0].creation(line) if comparisons else touch)
 
     def _note(self, heirs: list[int], touch: Touch) -> None:
         for heir in heirs:
