@@ -167,6 +167,11 @@ def _difference(touch: Touch, old: str, new: str) -> _Difference:
     end = Postfix.similarity(old_texts[start:], new_texts[start:])
     old_part = range(start, len(old_tokens) - end)
     new_part = range(start, len(new_tokens) - end)
+    if old_part and new_part:
+        # The 6 of `2.0.0-rc.6` means nothing without the rest.
+        while old_part.start and _is_glued(old, old_tokens, old_part.start):
+            old_part = range(old_part.start - 1, old_part.stop)
+            new_part = range(new_part.start - 1, new_part.stop)
     gone = [old_tokens[index] for index in old_part]
     came = [new_tokens[index] for index in new_part]
 
@@ -182,6 +187,12 @@ def _difference(touch: Touch, old: str, new: str) -> _Difference:
     if is_joined or is_split or not is_small or _is_ragged(old, gone) or _is_ragged(new, came):
         return _Difference(gone, came)
     return _Difference(gone, came, before, after)
+
+
+def _is_glued(line: str, tokens: Sequence[Token], index: int) -> bool:
+    """Tell whether a literal follows another with only a dot or a dash between them."""
+    before, token = tokens[index - 1], tokens[index]
+    return before.is_literal and token.is_literal and line[before.end : token.start] in (".", "-")
 
 
 def _is_ragged(line: str, tokens: Sequence[Token]) -> bool:

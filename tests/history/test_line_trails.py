@@ -310,6 +310,12 @@ def test_a_difference_is_shown_as_the_text_that_changed(repo):
     assert "7.0,<8.0 -> 8.0,<9.0" in screen(repo, "needs.txt:1")
 
 
+def test_a_version_is_shown_whole(repo):
+    for version in ("2.0.0-rc.6", "2.0.0-rc.8"):
+        repo.commit("Update", {"package.json": f'{{\n"state-store": "{version}"\n}}\n'})
+    assert "2.0.0-rc.6 -> 2.0.0-rc.8" in screen(repo, "package.json:2")
+
+
 def test_a_large_first_commit_imported_its_code(repo):
     files = {f"part{number}.py": "" for number in range(25)}
     repo.commit("Start", {"pool.py": CLOSE, **files})
