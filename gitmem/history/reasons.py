@@ -14,6 +14,7 @@ from gitmem.history import ranking
 from gitmem.history.added_tests import TestFinder
 from gitmem.history.changes import Change, relocates
 from gitmem.history.citations import SHORT_ID, Citation, CitationFinder
+from gitmem.history.contributions import replaced_changes
 from gitmem.history.entry_choice import choose_entries, shortened, without_copies
 from gitmem.history.evidence import Evidence, related_quote
 from gitmem.history.line_credit import Line, asked_lines, line_shares, lines_of
@@ -21,7 +22,6 @@ from gitmem.history.messages import classify
 from gitmem.history.pull_requests import SMALL_PULL, PullRequests
 from gitmem.history.quotes import reason_in
 from gitmem.history.releases import Releases
-from gitmem.history.replaced import replaced_changes
 from gitmem.history.reverts import Revert, find_reverts
 from gitmem.history.shipping import Shipping, homes_by_commit
 from gitmem.history.story import Story

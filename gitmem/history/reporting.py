@@ -10,14 +10,9 @@ from gitmem.history.changes import Change
 from gitmem.history.citations import Citation
 from gitmem.history.cochange import change_sets_of, count_companions
 from gitmem.history.comments import marked_comments
+from gitmem.history.contributions import mere_movers, removed_for_good, sample_lines
 from gitmem.history.evidence import Evidence
-from gitmem.history.line_credit import (
-    explained_ranges,
-    mere_movers,
-    owned_ranges,
-    removed_for_good,
-    sample_lines,
-)
+from gitmem.history.line_credit import explained_ranges, owned_ranges
 from gitmem.history.pull_requests import MergedBy
 from gitmem.history.reasons import Reasons
 from gitmem.history.report import (

@@ -6,7 +6,8 @@
      commits; `steps` compares two versions, and `moves` finds where the symbol came from.
    - A file, or lines that no one symbol holds: `file_story` and `file_lineage`.
    - Something that is gone, or is no symbol of an indexed file: `missing_target`.
-   - The lines of each: `lines/` follows them, and `line_credit` reads the result.
+   - The lines of each: `lines/` follows them, and `line_credit` and `contributions` read
+     the result.
 3. Gather the `Evidence` on each change: `reasons`, which reads `messages`, `pull_requests`,
    `releases`, `shipping`, `citations`, `added_tests` and `reverts`. `ranking` scores it.
 4. Write the JSON: `reporting`, and `line_reporting` for the lines that were asked for.
