@@ -166,7 +166,8 @@ def _sure_past(leader: TouchReport, earlier: list[TouchReport]) -> list[TouchRep
             continue
         is_replacement = bool(touch["before"] and touch["after"])
         is_same_line = is_same_line and (is_replacement or touch["kind"] == "created")
-        if is_same_line or touch["share"] >= _MIN_SHARE:
+        only_dropped = touch["kind"] == "changed" and touch["before"] and not touch["after"]
+        if is_same_line or (touch["share"] >= _MIN_SHARE and not only_dropped):
             kept.append(touch)
     return kept[:_MAX_EARLIER]
 

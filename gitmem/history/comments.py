@@ -19,7 +19,8 @@ _CONTINUED = re.compile(r"(?:[(=\\+?]|&&|\|\||\b(?:and|or))$")
 _CONTINUES = re.compile(r"[.)?]|&&|\|\||(?:and|or)\b")
 _ATTRIBUTE = re.compile(r"@[\w.]+(?:\(|$)|#\[")
 _ORDER = re.compile(
-    r"(?i)!/|(?:eslint|istanbul|prettier|pylint|rubocop|nolint|noqa|type:|fmt:|@ts-|go:)"
+    r"(?i)!/|(?:eslint|istanbul|[cv]8 ignore|prettier|pylint|rubocop|nolint|noqa"
+    r"|type:|fmt:|@ts-|go:)"
 )
 _LICENCE = re.compile(r"(?i)\bcopyright\b|SPDX-")
 

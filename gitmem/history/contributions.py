@@ -133,9 +133,10 @@ def _is_aimed_at(commit: str, line: Line) -> bool:
 
 
 def _best_sample(story: Story, commit: str, parts: list[_Part]) -> Sample:
-    def worth(part: _Part) -> tuple[bool, bool, float]:
+    def worth(part: _Part) -> tuple[bool, bool, bool, float]:
         is_whole = _is_sole_author(commit, part.line)
-        return not _is_header(story, part.line), is_whole, min(part.words, _AMPLE_WORDS)
+        is_body = not _is_header(story, part.line)
+        return not part.is_plain, is_body, is_whole, min(part.words, _AMPLE_WORDS)
 
     line = max(parts, key=worth).line
     return Sample(line.number, line.text.strip(), _is_sole_author(commit, line))

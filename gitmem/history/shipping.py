@@ -19,7 +19,7 @@ from gitmem.history.versions import Version, is_named_for_project, project_serie
 _DAY = 86_400
 # Tagging may have begun late. So the first tag stands only for the commits of so long before it:
 # longer if its number is one that projects start with.
-_FIRST_TAG_REACH = 90 * _DAY
+_FIRST_TAG_REACH = 14 * _DAY
 _FIRST_VERSION_REACH = 730 * _DAY
 _FIRST_VERSIONS = ((0, 0, 1), (0, 1), (0, 1, 0), (1, 0), (1, 0, 0))
 # Of a commit as a whole, so many files are looked at.

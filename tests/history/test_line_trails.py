@@ -316,6 +316,14 @@ def test_a_version_is_shown_whole(repo):
     assert "2.0.0-rc.6 -> 2.0.0-rc.8" in screen(repo, "package.json:2")
 
 
+def test_a_value_is_not_traced_into_a_tests_copy_of_it(repo):
+    use = "form = parse_multipart_form({})"
+    repo.commit("Mock it", {"tests/test_pool.py": pool(use.format(33554432))})
+    files = {"tests/test_pool.py": pool("pass"), "pool.py": pool(use.format(33554432))}
+    wrote = repo.commit("Parse forms", files)
+    assert asked(repo, "pool.py", "33554432")["commits"] == [wrote]
+
+
 def test_a_large_first_commit_imported_its_code(repo):
     files = {f"part{number}.py": "" for number in range(25)}
     repo.commit("Start", {"pool.py": CLOSE, **files})

@@ -8,6 +8,7 @@ from gitmem.git.commits import FileChange
 from gitmem.history.lines.diff import LineDiff
 from gitmem.history.lines.likeness import Neighbours, words_of
 from gitmem.history.renames import distinct_lines, file_stem, former_file, nearness
+from gitmem.index.roles import is_test
 from gitmem.index.sections import is_doc
 
 # Of a sweeping commit, only the files nearest to the line's own are read.
@@ -126,6 +127,9 @@ class Patch:
                 continue
             # Code is shown in docs, and taken from them, without having moved.
             if _is_markup(change.path) != _is_markup(self._path):
+                continue
+            # A test's copy of a value is not where the program got it.
+            if is_test(change.path) and not is_test(self._path):
                 continue
             new_blob = change.new_blob or successors.get(posixpath.basename(change.path), "")
             if new_blob != change.old_blob:
