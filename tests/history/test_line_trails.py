@@ -324,6 +324,12 @@ def test_a_value_is_not_traced_into_a_tests_copy_of_it(repo):
     assert asked(repo, "pool.py", "33554432")["commits"] == [wrote]
 
 
+def test_a_line_added_to_the_end_of_a_list_replaces_nothing(repo):
+    repo.commit("Start", {"a.json": '{\n"customLevels": false\n}\n'})
+    repo.commit("Limit", {"a.json": '{\n"customLevels": false,\n"edge": 100\n}\n'})
+    assert "wrote the line" in screen(repo, "a.json:3")
+
+
 def test_a_large_first_commit_imported_its_code(repo):
     files = {f"part{number}.py": "" for number in range(25)}
     repo.commit("Start", {"pool.py": CLOSE, **files})

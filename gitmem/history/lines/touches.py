@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gitmem.git.commits import FileChange
 from gitmem.history.alignment import has_tokens, is_comment
 from gitmem.history.changes import UNCOMMITTED
-from gitmem.history.lines.diff import LineDiff
+from gitmem.history.lines.diff import Hunk, LineDiff
 from gitmem.history.lines.edits import compare_tokens
 from gitmem.history.lines.likeness import words_of
 from gitmem.history.lines.patches import FilePatch, Patch, ReadBlob
@@ -64,6 +64,7 @@ class Comparison:
         self._version = version
         self._parent = parent
         self._tip = tip
+        self._replaced: dict[Hunk, list[int]] = {}
         self._patch = Patch(parent, changes, version.path, read)
         # Whether commits that are yet to come could change the answer.
         self.is_provisional = False
@@ -120,17 +121,26 @@ class Comparison:
         """Describe the writing of a line that has no source, and what stood in its place."""
         commit, path, _ = self._version
         touch = Touch(commit, "created", path, line + 1, is_moved=self._has_old_words(line))
-        old_lines = self._own.diff.old_lines
-        replaced = [
-            number
-            for number in self._own.diff.hunk_of_new(line).old
-            if has_tokens(old_lines[number]) and not is_comment(old_lines[number])
-        ]
+        hunk = self._own.diff.hunk_of_new(line)
+        replaced = self._replaced_in(hunk)
         if replaced:
             touch = touch._replace(old_commit=self._parent, old_path=self._own.old_path)
-        if len(replaced) == len(self._own.diff.hunk_of_new(line).new) == 1:
+        if len(replaced) == len(hunk.new) == 1:
             touch = touch._replace(old_line=replaced[0] + 1)
         return touch
+
+    def _replaced_in(self, hunk: Hunk) -> list[int]:
+        """List the lines of code that a hunk lost. One that only gained a comma is not lost."""
+        if hunk not in self._replaced:
+            diff = self._own.diff
+            kept = {diff.new_lines[line].rstrip(",") for line in hunk.new}
+            self._replaced[hunk] = [
+                line
+                for line in hunk.old
+                if has_tokens(text := diff.old_lines[line].rstrip(","))
+                and not (is_comment(text) or text in kept)
+            ]
+        return self._replaced[hunk]
 
     def _has_old_words(self, line: int) -> bool:
         """Tell whether a line is mostly made of words that one file lost."""
