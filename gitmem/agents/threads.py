@@ -21,7 +21,6 @@ from gitmem.store.records import MEMORY_KINDS, Record
 
 _NEIGHBOURS = 8
 _MAX_SEQUELS = 2
-_MAX_REVISIONS = 2
 _CANDIDATES = 4
 _OPENING = 600
 _NEVER = 2**62

@@ -29,7 +29,7 @@ _TEST = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _MAX_TEST_FILES = 6
-_MAX_SOURCE_FILES = 30
+_MAX_OLD_TEST_FILES = 30
 _MAX_TESTS = 6
 # A focused change with no more tests than this added them all for the same purpose.
 _FEW_TESTS = 3
@@ -74,11 +74,10 @@ def _tests_in(text: str) -> dict[str, _Span]:
     return tests
 
 
-def _declarations(name: str, text: str) -> int:
-    """Count the tests of a name, even those that are declared in a way `_TEST` does not know."""
-    if name not in text:
-        return 0
-    return len(re.findall(rf"""(?:['"`]|\b(?:fn|def|func|void) ){re.escape(name)}['"`(]""", text))
+def _is_declared(name: str, text: str) -> bool:
+    """Tell whether a text has a test of this name, even in a form that `_TEST` does not know."""
+    declaration = rf"""(?:['"`]|\b(?:fn|def|func|void) ){re.escape(name)}['"`(]"""
+    return name in text and re.search(declaration, text) is not None
 
 
 class _Words(NamedTuple):
@@ -196,7 +195,7 @@ class TestFinder:
             text = self._text(change.new_blob)
             diff = LineDiff(text.encode(), self._text(change.old_blob).encode())
             for name, span in self._tests_of(change.new_blob).items():
-                if name in old_names or _declarations(name, old_text):
+                if name in old_names or _is_declared(name, old_text):
                     continue
                 is_renamed = any(map(_Words.of(text, name, span).is_made_from, gone))
                 if not is_renamed and _is_mostly_new(diff, text, span):
@@ -251,9 +250,8 @@ class TestFinder:
             position = 0
             # Of two tests with one title, either may be the one that was added.
             titles = Counter(match[match.lastindex or 0] for match in _TEST.finditer(text))
-            for name in sorted(
-                (name for name in tests if titles[name] == 1), key=tests.__getitem__
-            ):
+            unique = [name for name in tests if titles[name] == 1]
+            for name in sorted(unique, key=tests.__getitem__):
                 line += text.count("\n", position, tests[name].start)
                 position = tests[name].start
                 lines[name] = line
@@ -277,4 +275,4 @@ def _test_files(files: Sequence[FileChange], own_path: str) -> list[FileChange]:
     sources = [
         change._replace(new_blob="") for change in chosen[_MAX_TEST_FILES:] if change.old_blob
     ]
-    return chosen[:_MAX_TEST_FILES] + sources[:_MAX_SOURCE_FILES]
+    return chosen[:_MAX_TEST_FILES] + sources[:_MAX_OLD_TEST_FILES]

@@ -1,7 +1,7 @@
 """Report on the lines that a question named: what was done to each, and the comment on them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from rapidfuzz.distance import Postfix, Prefix
@@ -47,22 +47,19 @@ def line_report(
     old_lines = _OldLines(snapshot, patterns)
     # The parser can tell a new type annotation from new code, which tokens alone cannot.
     only_typed = {change.commit for change in story.own_changes if change.detail == "annotations"}
-    credited = [
-        CreditedLine(
-            line=line.number,
-            text=line.text.rstrip(),
-            commits=line.commits,
-            uncommitted=line.is_uncommitted,
-            touches=[
-                _touch_report(line, touch, old_lines if position < _MAX_COMPARED_LINES else None)
-                for touch in line.touches
-            ],
+    credited = []
+    for position, line in enumerate(lines):
+        texts = old_lines if position < _MAX_COMPARED_LINES else None
+        touches = [_touch_report(line, touch, texts, only_typed) for touch in line.touches]
+        credited.append(
+            CreditedLine(
+                line=line.number,
+                text=line.text.rstrip(),
+                commits=line.commits,
+                uncommitted=line.is_uncommitted,
+                touches=touches,
+            )
         )
-        for position, line in enumerate(lines)
-    ]
-    for touch in (touch for line in credited for touch in line["touches"]):
-        if touch["commit"] in only_typed:
-            touch["minor"] = True
     first = lines[0]
     header = story.symbol.start_line if story.symbol else 0
     comment = comment_on(split_lines(redact_source(source, patterns)), first.number, header)
@@ -91,12 +88,20 @@ class _OldLines:
     def __init__(self, snapshot: Snapshot, patterns: Sequence[str]) -> None:
         self._snapshot = snapshot
         self._patterns = patterns
+        self._withheld: dict[str, bool] = {}
         self._files: dict[tuple[str, str], list[str]] = {}
+
+    def _is_withheld(self, path: str) -> bool:
+        """Asking starts git, and the answer is the same for every version of the file."""
+        if path not in self._withheld:
+            reason = skipped_by_path(self._snapshot, [path]).get(path)
+            self._withheld[path] = reason in (CREDENTIAL, IGNORE_FILE)
+        return self._withheld[path]
 
     def read(self, commit: str, path: str, number: int) -> str | None:
         if (commit, path) not in self._files:
             text = None
-            if skipped_by_path(self._snapshot, [path]).get(path) not in (CREDENTIAL, IGNORE_FILE):
+            if not self._is_withheld(path):
                 text = self._snapshot.repository.objects.text(f"{commit}:{path}")
             self._files[commit, path] = split_lines((text or b"").decode())
         lines = self._files[commit, path]
@@ -119,7 +124,9 @@ class _Difference(NamedTuple):
     after: str = ""
 
 
-def _touch_report(line: Line, touch: Touch, old_lines: _OldLines | None) -> TouchReport:
+def _touch_report(
+    line: Line, touch: Touch, old_lines: _OldLines | None, only_typed: Container[str]
+) -> TouchReport:
     text = None
     difference = None
     if old_lines and touch.kind == "created":
@@ -140,7 +147,7 @@ def _touch_report(line: Line, touch: Touch, old_lines: _OldLines | None) -> Touc
         old_path=touch.old_path if touch.old_path not in ("", touch.path) else None,
         moved=touch.is_moved,
         replaced=touch.kind == "created" and bool(touch.old_commit),
-        minor=_is_minor(touch, difference),
+        minor=touch.commit in only_typed or _is_minor(touch, difference),
         share=dict(line.credits).get(touch.commit, 0.0),
         text=(text or "")[:_MAX_TEXT],
         before=difference.before[:_MAX_TEXT] if difference else "",

@@ -18,10 +18,14 @@ from gitmem.history.lines.trail import FROM_NEIGHBOUR, WRITTEN, Touch
 from gitmem.history.messages import classify
 from gitmem.history.reader import HistoryReader
 
+# Where a line trades places with up to so many, either side may be the one that moved.
 _SWAP_REACH = 4
+# A new line is made of older code if its lost words weigh this much, and are this share of it.
 _MIN_OLD_WORDS = 1.5
 _OLD_SHARE = 0.7
+# Beside its own file, so many others are searched for those words.
 _MAX_DONORS = 3
+# A commit is aimed at a file's lines if it changes this few of them, and not this many files.
 _SMALL_PATCH = 12
 _SWEEPING_FILES = 20
 
