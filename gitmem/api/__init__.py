@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from gitmem.errors import GitmemError, TargetError
-from gitmem.git.repository import Repository
+from gitmem.git.repository import NO_COMMITS, Repository
 from gitmem.progress import Progress
 from gitmem.runner import Runner, as_sequence
 from gitmem.workspace import Workspace
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from gitmem.api.packs import Packs
     from gitmem.asking.report import AskedReport
     from gitmem.graph.report import CalleesReport, CallersReport
+    from gitmem.history.report import BlameReport
     from gitmem.index.report import IndexReport
     from gitmem.memory.reports import Saved, ShareReport
     from gitmem.memory.writing import Details, Draft
@@ -229,6 +230,21 @@ class Gitmem:
             )
             report["explanation"] = explained["explanation"]
         return report
+
+    def blame(self, path: str, *, lines: Sequence[str] = (), at: str | None = None) -> BlameReport:
+        """Return each run of a file's lines, with the commit that explains it and its reason.
+
+        `lines` are ranges such as "60,70", "60,+11" or ":name". Without any, it is the whole file.
+        """
+        from gitmem.history.answer_cache import cached_blame
+
+        def run(workspace: Workspace) -> BlameReport:
+            snapshot = workspace.at(at)
+            if snapshot.is_unborn:
+                raise GitmemError(NO_COMMITS)
+            return cached_blame(workspace, snapshot, path, as_sequence(lines), self._progress)
+
+        return self._queries.run(run, needs_cache=False, is_redacted=True)
 
     def why_diff(
         self, revisions: str | None = None, *, staged: bool = False, thorough: bool = False

@@ -1,19 +1,24 @@
 """The types of the API's answers, for surfaces, which import nothing from below the API."""
 
 from gitmem.graph.report import Callee, CalleesReport, CallersReport, CallSite
-from gitmem.history.report import ChangeReport, WhyReport
+from gitmem.history.best_reasons import Reason, reasons_of
+from gitmem.history.report import BlameReport, BlameRun, ChangeReport, WhyReport
 from gitmem.memory.reports import MemoryReport
 from gitmem.search.results import Result, SearchReport, Shown
 
 __all__ = [
+    "BlameReport",
+    "BlameRun",
     "CallSite",
     "Callee",
     "CalleesReport",
     "CallersReport",
     "ChangeReport",
     "MemoryReport",
+    "Reason",
     "Result",
     "SearchReport",
     "Shown",
     "WhyReport",
+    "reasons_of",
 ]

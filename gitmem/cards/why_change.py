@@ -1,13 +1,14 @@
 """The rows that present one change: what it was, what it did to the code, and what was said."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.cards.card import ALWAYS, Row, Span, and_more, short_id, tag
+from gitmem.history.best_reasons import Reason, reasons_of
 from gitmem.history.messages import repeats, says_something
 from gitmem.history.passages import passages_of
-from gitmem.history.report import ChangeReport, Merge, Quote, Reference
+from gitmem.history.report import ChangeReport, Merge, Reference
 from gitmem.text import clip
 
 _DETAILS = {
@@ -38,33 +39,6 @@ ROOMY = Limits(subject=300, quote=800, doc=500, code=100, references=6)
 WHOLE = Limits(None, None, None, None, None)
 
 
-class Reason(NamedTuple):
-    """Something that was said of a change beyond its subject."""
-
-    text: str
-    # Where it is quoted from, unless that is a commit's message.
-    citation: Quote | None = None
-    label: str = ""
-
-
-def reasons_of(change: ChangeReport, quoted: Container[str] = ()) -> Iterator[Reason]:
-    """Yield a change's reasons, the best first, but none that repeats another or is in `quoted`."""
-    reasons = [Reason(quote["text"], quote) for quote in change["citations"]]
-    # Prose written for the commit says more than a changelog line; a list of steps says less.
-    position = 1 if lists_steps(change) else 0
-    reasons.insert(position, Reason(change["reason"]))
-    if related := change["related"]:
-        label = f"{short_id(related['commit'])}, in the same pull request"
-        reasons.append(Reason(related["text"], label=label))
-    if change["merge"]:
-        reasons.append(Reason(change["merge"]["title"], label="merge message"))
-    said = change["subject"]
-    for reason in reasons:
-        if reason.text and reason.text not in quoted and not repeats(reason.text, said):
-            said += f" {reason.text}"
-            yield reason
-
-
 def _with_whole_message(change: ChangeReport, reasons: list[Reason]) -> list[Reason]:
     """Where only a part of the commit's message is quoted, or none, put all its prose instead."""
     whole = " ".join(passage.text for passage in passages_of(change["body"], change["subject"]))
@@ -72,11 +46,6 @@ def _with_whole_message(change: ChangeReport, reasons: list[Reason]) -> list[Rea
         return reasons
     others = [reason for reason in reasons if reason.text != change["reason"]]
     return [Reason(whole, label="the whole message"), *others]
-
-
-def lists_steps(change: ChangeReport) -> bool:
-    """Tell whether a commit's body is the list of subjects that a squash leaves."""
-    return change["body"].startswith("* ")
 
 
 def headline(change: ChangeReport, limits: Limits, priority: float, lead: str = "") -> Row:

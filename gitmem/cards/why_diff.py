@@ -20,8 +20,9 @@ from gitmem.cards.card import (
     short_id,
     tag,
 )
-from gitmem.cards.why_change import BRIEF, ROOMY, Reason, line_ranges, lists_steps
+from gitmem.cards.why_change import BRIEF, ROOMY, line_ranges
 from gitmem.graph.targets import TOP_LEVEL
+from gitmem.history.best_reasons import Reason, lists_steps
 from gitmem.history.messages import explains, repeats
 from gitmem.text import clip
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gitmem.cards.card import Row, Section, Span, counted, short_id, tag
+from gitmem.cards.gaps import gap_rows
 from gitmem.cards.why_change import WHOLE, Entry, Limits, describe, headline
 from gitmem.history.report import ChangeReport, WhyReport
 from gitmem.text import clip
@@ -12,13 +13,6 @@ from gitmem.text import clip
 _MAX_PRODUCERS = 3
 _MAX_MEMORIES = 6
 _TESTS_A_CHANGE = 2
-_GAPS = {
-    "shallow": "this clone is shallow; `git fetch --unshallow` brings the rest",
-    "grafted": "a graft hides the older commits; see `git replace --list` and .git/info/grafts",
-    "missing-objects": "this clone lacks older versions of the file",
-    "oversized": "an older version of the file is too large to read",
-    "unparsed": "a file that it may have come from could not be parsed",
-}
 _DOC_DETAILS = re.compile(
     r"^[ \t]*+(?:@\w|:(?:param|returns?|raises?)\b|```|>>> |<pre>|\S.*+\n\s*+[=-]{4,}+$|<param"
     r"|(?:# )?(?:Args|Parameters|Examples?):?$)",
@@ -132,6 +126,4 @@ class Entries:
             yield counted(left_out, "memory", "memories")
 
     def gap_rows(self) -> Iterator[Row]:
-        if self.report["gaps"]:
-            causes = "; ".join(_GAPS[gap] for gap in self.report["gaps"])
-            yield Row(Span(f"History is incomplete: {causes}.", "warning"))
+        return gap_rows(self.report["gaps"])

@@ -16,6 +16,7 @@ from gitmem.cards.card import (
     short_id,
     tag,
 )
+from gitmem.cards.gaps import OLDER
 from gitmem.cards.why_change import BRIEF, describe, line_ranges
 from gitmem.cards.why_entries import Entries, doc_summary
 from gitmem.cards.why_touches import describe_touch, touch_list_row
@@ -36,7 +37,6 @@ _MAX_RANGE_CHANGES = 8
 _MAX_NEARBY = 3
 # The doc comment of a symbol this short may be about one of its lines.
 _SHORT_SYMBOL = 15
-_OLDER = "older than the history that this clone shows"
 
 
 def lines_screen(report: WhyReport) -> Iterator[Row]:
@@ -111,7 +111,7 @@ def _story_rows(entries: Entries, asked: LineReport) -> list[Row]:
     if asked["commits"]:
         rows += _line_rows(entries, asked)
     if entries.report["gaps"] and not _has_origin(asked) and not asked["uncommitted"]:
-        rows.append(Row(f"the line is {_OLDER}", indent=2))
+        rows.append(Row(f"the line is {OLDER}", indent=2))
     return rows or [Row("no change of its own", indent=2)]
 
 
@@ -206,7 +206,7 @@ def _range_rows(entries: Entries, asked: LineReport) -> list[Row]:
     if edited := _runs(asked, lambda line: line["uncommitted"]):
         rows.append(Row(f"{line_ranges(edited)}: edited, and not yet committed", indent=2))
     if entries.report["gaps"] and (older := _runs(asked, _is_uncredited)):
-        rows.append(Row(f"{line_ranges(older)}: {_OLDER}", indent=2))
+        rows.append(Row(f"{line_ranges(older)}: {OLDER}", indent=2))
     changes = [_narrow_to_range(entries.changes[oid], asked) for oid in asked["commits"]]
     telling = [change for change in changes if change["lines"]]
     shown = telling[: entries.limit(_MAX_RANGE_CHANGES)]

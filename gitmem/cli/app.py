@@ -13,7 +13,7 @@ from gitmem.cli.command import Group
 
 # Each job's commands, in the order of `--help`, with their module in this package.
 JOBS = {
-    "Ask about the code": {"why": "why", "search": "search", "show": "search"},
+    "Ask about the code": {"why": "why", "blame": "blame", "search": "search", "show": "search"},
     "Follow calls": {"callers": "graph", "callees": "graph", "graph": "graph"},
     "Keep memories": {
         "remember": "remember",

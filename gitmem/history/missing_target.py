@@ -16,7 +16,7 @@ from gitmem.history.finder import Finder, refuse_other_repositories, refuse_skip
 from gitmem.history.keys import key_format, missing_key_error
 from gitmem.history.lineage import Tracer, ignored_commits
 from gitmem.history.story import Story
-from gitmem.history.target import Place, Question, folder_error, parse_target
+from gitmem.history.target import Place, Question, parse_target, refuse_folder
 from gitmem.progress import Progress
 from gitmem.workspace import Workspace
 
@@ -46,7 +46,7 @@ def find_missing_target(
         raise missing_key_error(finder, path, question.name)
     may_be_file = question.name is None or question.path is None
     if may_be_file:
-        _refuse_folder(snapshot, path)
+        refuse_folder(snapshot, path)
         for spelling in spellings(path):
             if story := story_of_deleted_file(snapshot, spelling, tracer.ignored):
                 return story
@@ -67,12 +67,6 @@ def is_worth_looking_for(workspace: Workspace, snapshot: Snapshot, words: str) -
     deleted = DeletedSymbols(snapshot, Reader(workspace.parsers), question)
     with contextlib.closing(Tracer(workspace, ignored_commits(snapshot), Progress())) as tracer:
         return bool(question.name and deleted.search(tracer, _TYPO_SECONDS))
-
-
-def _refuse_folder(snapshot: Snapshot, folder: str) -> None:
-    inside = [path for path in snapshot.files if folder == "." or path.startswith(f"{folder}/")]
-    if inside:
-        raise folder_error(folder, inside)
 
 
 def _find_missing_symbol(

@@ -60,6 +60,9 @@ class Reasons:
         self._topics = Topics(story.subject.name, list(lines_of(story)), asked_lines(story))
 
         # By commit.
+        self._citing: dict[str, list[Citation]] = {}
+        self._written: dict[str, list[Citation]] = {}
+        self._files_landed: dict[str, list[FileChange]] = {}
         self.evidence: dict[str, Evidence] = {}
         for change in self._changes:
             if change.commit in self.commits:
@@ -80,12 +83,20 @@ class Reasons:
             by_oid[commit.oid] = commit._replace(message=message, files=files)
         return by_oid
 
-    def gather(self, change: Change) -> Evidence:
+    def about(self, oid: str, topic: Topic) -> Evidence:
+        """Gather all that a commit says of one piece of the code that it wrote."""
+        evidence = self.gather(self.evidence[oid].change, topic)
+        self._cite(evidence)
+        self._drop_older_citations(evidence)
+        self._add_entries_written(evidence)
+        return evidence
+
+    def gather(self, change: Change, topic: Topic | None = None) -> Evidence:
         """Read what a change's commit, and the merges that brought it in, say about it."""
         commit = self.commits[change.commit]
         landing = self._landings[change.commit]
         merge = self._pull_requests.merged_by(commit, landing)
-        topic = self._topics.of(change)
+        topic = topic or self._topics.of(change)
         if merge and merge.commit and merge.title:
             # What is said of a pull request may be about any of its commits.
             breadth = Breadth.of(commit.files)
@@ -126,16 +137,24 @@ class Reasons:
         for oid, evidence in self.evidence.items():
             ties = {*labels[oid], oid[:SHORT_ID]}
             citing = [citation for citation in citations if ties.intersection(citation.via)]
-            citing = [each for each in citing if not self._is_of_other_release(each, evidence)]
-            own = choose_entries(citing, evidence, self._pull_size(oid, evidence.merge_commit))
-            evidence.citations = [shortened(citation, evidence.topic) for citation in own]
-            attached.update(citation.place for citation in own)
+            self._citing[oid] = [
+                each for each in citing if not self._is_of_other_release(each, evidence)
+            ]
+            self._cite(evidence)
+            attached.update(citation.place for citation in evidence.citations)
         topic = Topic(name=self._story.subject.name)
         return [
             shortened(citation, topic, Breadth.SWEEPING)
             for citation in citations
             if citation.names_symbol and citation.place not in attached
         ]
+
+    def _cite(self, evidence: Evidence) -> None:
+        """Of the entries that cite a change, attach those about the code that it is shown for."""
+        oid = evidence.commit.oid
+        pull_size = self._pull_size(oid, evidence.merge_commit)
+        own = choose_entries(self._citing[oid], evidence, pull_size)
+        evidence.citations = [shortened(citation, evidence.topic) for citation in own]
 
     def _is_of_other_release(self, citation: Citation, evidence: Evidence) -> bool:
         """Tell whether an entry only shares an issue with a change of another release."""
@@ -201,11 +220,10 @@ class Reasons:
     def look_further(self, oids: Iterable[str], *, with_tests: bool = True) -> None:
         """Look up the changelog entries that these commits wrote, and the tests that they added."""
         chosen = [self.evidence[oid] for oid in dict.fromkeys(oids) if oid in self.evidence]
-        files = {evidence.commit.oid: self._files_landed_with(evidence) for evidence in chosen}
         quoted: list[Citation] = []
         for evidence in chosen:
             self._drop_older_citations(evidence)
-            self._add_entries_written(evidence, files[evidence.commit.oid])
+            self._add_entries_written(evidence)
             quoted += evidence.citations
         places = {citation.place for citation in quoted}
         mentions = [mention for mention in self.mentions if mention.place not in places]
@@ -215,7 +233,7 @@ class Reasons:
             for evidence in chosen:
                 others = [c for c in siblings[evidence.commit.oid] if c.oid not in self.evidence]
                 evidence.related = related_quote(evidence, others)
-            self._attach_tests(files, siblings)
+            self._attach_tests(chosen, siblings)
 
     def _siblings(self, chosen: Sequence[Evidence]) -> dict[str, list[Commit]]:
         """Read, for each change, the other commits of its small pull request, oldest first."""
@@ -238,12 +256,15 @@ class Reasons:
             ]
         return siblings
 
-    def _add_entries_written(self, evidence: Evidence, files: list[FileChange]) -> None:
+    def _add_entries_written(self, evidence: Evidence) -> None:
         """Add the entries about this code that landed with a change, as they stand today."""
         by_place = {}
-        pull_size = self._pull_size(evidence.commit.oid, evidence.merge_commit)
-        own_size = 1 if pull_size > SMALL_PULL else pull_size  # then `files` are the commit's own
-        for written in choose_entries(self._citations.written_by(files), evidence, own_size):
+        oid = evidence.commit.oid
+        if oid not in self._written:
+            self._written[oid] = self._citations.written_by(self._files_landed_with(evidence))
+        pull_size = self._pull_size(oid, evidence.merge_commit)
+        own_size = 1 if pull_size > SMALL_PULL else pull_size  # then the commit itself wrote them
+        for written in choose_entries(self._written[oid], evidence, own_size):
             if today := self._citations.find_today(written, self._story.subject.path):
                 by_place[today.place] = shortened(today, evidence.topic)
         citing = {citation.place: citation for citation in evidence.citations}
@@ -255,18 +276,16 @@ class Reasons:
             entries = choose_entries(entries, evidence, pull_size)
         evidence.citations = entries
 
-    def _attach_tests(
-        self, files: dict[str, list[FileChange]], siblings: dict[str, list[Commit]]
-    ) -> None:
-        """`files` holds, by commit, the changes that landed with it."""
+    def _attach_tests(self, chosen: Sequence[Evidence], siblings: dict[str, list[Commit]]) -> None:
         names = {change.name.rpartition(".")[2] for change in self._changes}
         finder = TestFinder(self._snapshot, names, self._story.subject.path)
         reverts = {pair.revert for pair in self.reverts}
         added = {}
-        for oid, changed in files.items():
-            evidence = self.evidence[oid]
+        for evidence in chosen:
+            oid = evidence.commit.oid
             if oid not in reverts and _WRITES_CODE.intersection(evidence.change.changes):
                 commits = [evidence.commit, *siblings[oid]]
+                changed = self._files_landed_with(evidence)
                 added[oid] = finder.added_by(commits, changed, evidence.change.path, evidence.topic)
         today = finder.locate({test for tests in added.values() for test in tests})
         for oid, tests in added.items():
@@ -287,10 +306,13 @@ class Reasons:
     def _files_landed_with(self, evidence: Evidence) -> list[FileChange]:
         """Return a commit's files, or its pull request's when that is small enough."""
         merge = evidence.merge_commit
-        if merge and not self._is_large_pull(evidence.commit.oid, merge):
+        if not merge or self._is_large_pull(evidence.commit.oid, merge):
+            return evidence.commit.files
+        if merge not in self._files_landed:
             before = self._merges[merge].parents[0]
-            return changed_files(self._snapshot.repository, before, merge) or []
-        return evidence.commit.files
+            repository = self._snapshot.repository
+            self._files_landed[merge] = changed_files(repository, before, merge) or []
+        return self._files_landed[merge]
 
 
 def _last_move(newest_first: Collection[Evidence]) -> Evidence | None:

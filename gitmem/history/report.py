@@ -218,6 +218,34 @@ class WhyReport(HistoryReport):
     explanation: NotRequired[Explanation | None]
 
 
+class BlameRun(TypedDict):
+    """Consecutive lines that one commit explains."""
+
+    start_line: int
+    end_line: int
+    # None for new lines that are not committed yet, and for those older than the clone shows.
+    commit: str | None
+    subject: str
+    # What was said of these lines beyond the subject, if anything was.
+    reason: str
+    # Where that stands, unless it is the commit's message.
+    reason_from: str | None
+    author: str
+    date: str
+    release: str | None
+    merge: Merge | None
+    # They were edited since the last commit.
+    uncommitted: bool
+    lines: list[str]
+
+
+class BlameReport(TypedDict):
+    path: str
+    at: str
+    runs: list[BlameRun]
+    gaps: list[str]
+
+
 def why_report(
     history: HistoryReport,
     *,

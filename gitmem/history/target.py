@@ -73,6 +73,13 @@ def parse_target(snapshot: Snapshot, target: str) -> Question:
     return Question(name=target)
 
 
+def parse_path(snapshot: Snapshot, typed: str) -> str:
+    """Return the path from the root that was meant, whether or not there is such a file."""
+    if not typed or "\0" in typed or len(typed) > MAX_TARGET:
+        raise GitmemError("name a file")
+    return _existing_path(snapshot, typed) or _from_root(snapshot, typed)
+
+
 def _question_within(path: str, name_or_lines: str) -> Question:
     if lines := parse_lines(name_or_lines):
         return Question(path, lines=lines)
@@ -101,6 +108,12 @@ def _existing_path(snapshot: Snapshot, typed: str) -> str | None:
         message = f"{len(matches)} files are named {typed}; give the path"
         raise TargetError(message, describe_paths(matches))
     return matches[0]
+
+
+def refuse_folder(snapshot: Snapshot, path: str) -> None:
+    inside = [file for file in snapshot.files if path == "." or file.startswith(f"{path}/")]
+    if inside:
+        raise folder_error(path, inside)
 
 
 def folder_error(folder: str, inside: Iterable[str]) -> TargetError:

@@ -25,7 +25,7 @@ _CONTEXT_WORTH = 0.5
 _IN_OTHER_NAME = 0.4
 # Code with more words than this shares some with any sentence, so each counts for less.
 _FEW_WORDS = 30
-_MAX_COMMENT_LINES = 12
+MAX_COMMENT_LINES = 12
 _MAX_LINES_TO_COMMENT = 2
 # These count the changed files that are neither tests nor prose.
 _FOCUSED_FILES = 3
@@ -207,7 +207,7 @@ def _texts_by_commit(lines: Sequence[Line]) -> dict[str, list[str]]:
 
 def _comment_above(lines: Sequence[Line], number: int) -> list[str]:
     """Return the comment above a line, or above the block that the line is near the top of."""
-    above = [line.text for line in lines if number - _MAX_COMMENT_LINES <= line.number < number]
+    above = [line.text for line in lines if number - MAX_COMMENT_LINES <= line.number < number]
     for _ in range(_MAX_LINES_TO_COMMENT):
         if above and above[-1].strip() and not is_comment(above[-1]):
             above.pop()

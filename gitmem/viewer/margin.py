@@ -7,8 +7,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from gitmem.api.browse.blame import LineRun, changes_by_commit
-from gitmem.api.reports import ChangeReport, WhyReport
-from gitmem.cards.why_change import Reason, reasons_of
+from gitmem.api.reports import ChangeReport, Reason, WhyReport, reasons_of
 
 _SHADES = 5
 # So many of the best-ranked changes stand out.

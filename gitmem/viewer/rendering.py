@@ -12,8 +12,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from gitmem import __version__
 from gitmem.api.browse.memories import split_title
 from gitmem.api.browse.project import Edition
+from gitmem.api.reports import reasons_of
 from gitmem.cards.card import counted
-from gitmem.cards.why_change import describe, reasons_of
+from gitmem.cards.why_change import describe
 from gitmem.text import clip, for_terminal
 from gitmem.viewer import drawing, prose
 from gitmem.viewer.addresses import Links

@@ -24,6 +24,7 @@ ANSWERS = [
     ("why scales/core.py", "why"),
     ("why calibrate", "why"),
     ("why weigj", "a bad target"),
+    ("blame scales/core.py", "blame"),
     ("why --diff HEAD~5", "why_diff"),
     ("search rounding digits --explain --save", "search"),
     ("search who calls weigh", "search"),
