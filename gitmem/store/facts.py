@@ -1,11 +1,12 @@
 """Facts keyed by content, shared by every branch and worktree."""
 
+import contextlib
 import json
 import os
 import threading
 import time
 import zlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from callgraph.symbols import Symbol
@@ -156,11 +157,17 @@ class Facts(Database):
             return None
         return self._decode(values[0])
 
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """Open a transaction, once no other thread has one."""
+        with self._write_lock, self.transaction():
+            yield
+
     def _write_all(self, *batches: _Batch) -> None:
         """Run these in one transaction. With no rows to write, it waits for no other writer."""
         if not any(rows for _, rows in batches):
             return
-        with self._write_lock, self.transaction():
+        with self.writing():
             for statement, rows in batches:
                 self.write(statement, rows)
 
