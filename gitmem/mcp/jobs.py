@@ -5,16 +5,19 @@ goes on, so that a later call finds the work done. One that was quick stays a wh
 """
 
 import asyncio
-import contextlib
-import json
-import os
-import signal
-import sys
 from asyncio.subprocess import Process
 
 from gitmem.mcp.messages import Call, Message, Reply
 from gitmem.mcp.tools import TOOLS
 from gitmem.progress import WAITING
+from gitmem.workers.launch import (
+    IDLE_SECONDS,
+    kill_worker,
+    lower_priority,
+    next_message,
+    send_call,
+    start_worker,
+)
 
 # How long a whole answer has before a partial one is begun. `why` needs no index, and seldom that
 # long; and an index that we are building already will not be ready in a moment.
@@ -25,18 +28,6 @@ _PATIENCE_WHILE_INDEXING = 0.6
 _GRACE_SECONDS = 10.0
 _LAST_CHANCE_SECONDS = 3.0
 _MAX_LEFT_RUNNING = 3
-_LOW_PRIORITY = 10
-_MAX_LINE_BYTES = 2**22
-_IDLE_SECONDS = 300
-
-
-def _kill(process: Process) -> None:
-    """End a worker with its children. Every write is whole or absent, so any moment will do."""
-    with contextlib.suppress(OSError):
-        if hasattr(os, "killpg"):
-            os.killpg(process.pid, signal.SIGKILL)
-        else:
-            process.kill()
 
 
 class _Spare:
@@ -49,7 +40,7 @@ class _Spare:
     def keep(self, process: Process) -> None:
         self.end()
         self._process = process
-        self._timer = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self.end)
+        self._timer = asyncio.get_running_loop().call_later(IDLE_SECONDS, self.end)
 
     def take(self) -> Process | None:
         """Hand over the idle worker, if there is one and it is still alive."""
@@ -63,7 +54,7 @@ class _Spare:
 
     def end(self) -> None:
         if process := self.take():
-            _kill(process)
+            kill_worker(process)
 
 
 class _Job:
@@ -81,12 +72,9 @@ class _Job:
 
     async def _listen(self) -> None:
         """Send the call, and read the worker's messages until it is free or has ended."""
-        requests, messages = self._process.stdin, self._process.stdout
-        assert requests and messages
-        # The pipe stays open: the worker ends when it closes, even if this process is killed.
-        requests.write(json.dumps(self.call).encode() + b"\n")
-        while (line := await messages.readline()).endswith(b"\n"):
-            kind, value = json.loads(line)
+        send_call(self._process, self.call)
+        while message := await next_message(self._process):
+            kind, value = message
             if kind == Message.ACTIVITY:
                 self.activity = value
                 continue
@@ -95,14 +83,14 @@ class _Job:
                 if self._may_stay:
                     self._spare.keep(self._process)
                     return
-                _kill(self._process)
+                kill_worker(self._process)
         if self.reply.done():
             await self._process.wait()
         else:
             await self._report_death()
 
     async def _report_death(self) -> None:
-        _kill(self._process)  # it may have left children
+        kill_worker(self._process)  # it may have left children
         code = await self._process.wait()
         if self.call.partial:
             self.reply.set_result(None)
@@ -116,13 +104,12 @@ class _Job:
 
     def lower_priority(self) -> None:
         self._may_stay = False  # its priority cannot be raised again
-        with contextlib.suppress(OSError, AttributeError):  # Windows has no such call
-            os.setpriority(os.PRIO_PGRP, self._process.pid, _LOW_PRIORITY)
+        lower_priority(self._process)
 
     def end(self) -> None:
         if self._process.returncode is None and not self.ended.done():
             self._may_stay = False  # a reply on its way must not make it the spare
-            _kill(self._process)
+            kill_worker(self._process)
 
 
 class Jobs:
@@ -203,16 +190,7 @@ class Jobs:
         return "still at work"
 
     async def _start(self, call: Call) -> _Job:
-        process = self._spare.take() or await asyncio.create_subprocess_exec(
-            sys.executable,
-            "-P",
-            "-m",
-            "gitmem.mcp.worker",
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            start_new_session=True,
-            limit=_MAX_LINE_BYTES,
-        )
+        process = self._spare.take() or await start_worker("gitmem.mcp.worker")
         job = _Job(call, process, self._spare)
         self._running.add(job)
         job.ended.add_done_callback(lambda _: self._running.discard(job))

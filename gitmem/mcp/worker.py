@@ -1,17 +1,9 @@
 """The process that answers the server's calls, one at a time."""
 
-import gc
-import json
-import os
-import queue
-import signal
-import sys
-import threading
 import time
 from collections.abc import Iterable, Iterator
-from typing import IO, TextIO
+from typing import Any
 
-from callgraph.pipes import detached_input
 from gitmem.api import Gitmem, GitmemError
 from gitmem.api.worktrees import folder_for, has_commits, open_worktree
 from gitmem.log import log_failure, tolerate
@@ -19,6 +11,7 @@ from gitmem.mcp import answers, quoting
 from gitmem.mcp.messages import Call, Message, Reply
 from gitmem.mcp.tools import TOOLS
 from gitmem.progress import WAITING, Item, Progress
+from gitmem.workers.serving import Send, take_calls
 
 _REPORT_SECONDS = 0.25
 # Indexing that took this long is worth completing, for the tools that need its other parts.
@@ -30,13 +23,13 @@ _TOOLS_THAT_NEED_NO_COMMIT = ("show", "remember", "forget")
 class _Channel(Progress):
     """Send progress to the server at once, and keep notes for the reply."""
 
-    def __init__(self, pipe: TextIO) -> None:
-        self._pipe = pipe
+    def __init__(self, send: Send) -> None:
+        self._send = send
         self.notes: list[str] = []
         self.has_worked = False
 
     def send(self, kind: Message, value: object) -> None:
-        print(json.dumps([kind, value]), file=self._pipe, flush=True)
+        self._send([kind, value])
 
     def say(self, message: str) -> None:
         if message == WAITING:
@@ -55,20 +48,13 @@ class _Channel(Progress):
             yield item
 
 
-def _listen(requests: IO[bytes], calls: queue.SimpleQueue[Call]) -> None:
-    """Queue the server's calls until it is gone, and then end this process at once."""
-    for line in requests:
-        calls.put(Call(*json.loads(line)))
-    if hasattr(os, "killpg"):
-        os.killpg(os.getpid(), signal.SIGKILL)  # git and the parsers are in this group
-    os._exit(1)
-
-
-def _serve(call: Call, channel: _Channel) -> bool:
+def _serve(fields: list[Any], send: Send) -> bool:
     """Answer a call. Returns True if the worker can stay for another.
 
     After long work it holds too much memory for that.
     """
+    call = Call(*fields)
+    channel = _Channel(send)
     started = time.monotonic()
     gitmem = None
     reply: Reply | None
@@ -103,17 +89,5 @@ def _whole_answer(gitmem: Gitmem, call: Call, channel: _Channel) -> Reply:
     return quoting.reply(answers.answer(gitmem, call), channel.notes)
 
 
-def main() -> None:
-    calls: queue.SimpleQueue[Call] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=[detached_input(), calls], daemon=True).start()
-    # As on the command line: the collector and slow thread switches cost a third of an index.
-    gc.set_threshold(200_000, 50, 50)
-    sys.setswitchinterval(0.0002)
-    pipe = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # a stray print must not reach the server
-    while _serve(calls.get(), _Channel(pipe)):
-        gc.collect(0)  # or a cycle could keep an index's files open while it waits
-
-
 if __name__ == "__main__":
-    main()
+    take_calls(_serve)
