@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gitmem.git.process import Git, decode, encode
+from gitmem.git.stamps import Stamp, stamp_of
 
 _USUAL_BASE = "refs/replace/"
 
@@ -30,26 +31,17 @@ class _Source(NamedTuple):
     common_dir: str
     # Where the replace refs are. None if the environment turns them off.
     base: str | None
-    stamps: tuple[tuple[int, int, int] | None, ...]
+    stamps: tuple[Stamp, ...]
 
 
 def read_replacements(git_dir: str, common_dir: str) -> Replacements:
     """Return the replacements that hold now. If there are none, only reftable costs a process."""
     base = os.environ.get("GIT_REPLACE_REF_BASE", _USUAL_BASE)
     names = (base, "packed-refs", "reftable/tables.list", "info/grafts", "config")
-    stamps = tuple(_stamp(os.path.join(common_dir, name)) for name in names)
+    stamps = tuple(stamp_of(os.path.join(common_dir, name)) for name in names)
     if "GIT_NO_REPLACE_OBJECTS" in os.environ:
         return _read(_Source(git_dir, common_dir, None, stamps))
     return _read(_Source(git_dir, common_dir, base, stamps))
-
-
-def _stamp(path: str) -> tuple[int, int, int] | None:
-    """Return something that changes whenever the file does."""
-    try:
-        status = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 @lru_cache(maxsize=16)

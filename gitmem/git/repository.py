@@ -4,7 +4,7 @@ import contextlib
 import copy
 import os
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
@@ -62,6 +62,8 @@ class Repository:
         self.location = {"GIT_DIR": self.git_dir}
         if self.has_worktree:
             self.location["GIT_WORK_TREE"] = self.root
+        # The texts that an editor has open, by path. In a live snapshot they hide their files.
+        self.buffers: Mapping[str, bytes] = {}
         # The outputs that are remembered. Only a reopened repository has them.
         self._listings: dict[tuple[str, ...], str] | None = None
         self.use_git(Git(self.root, self.location))

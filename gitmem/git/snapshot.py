@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from callgraph.notebook import escaped_spellings, has_notebook_name
-from callgraph.text import source_text, split_lines
+from callgraph.text import source_text, split_lines, to_utf8
 from gitmem.errors import GitmemError
 from gitmem.git.commits import FileChange
 from gitmem.git.filters import find_only_touched
@@ -106,7 +106,10 @@ class AsCommitted(Repository):
 
 
 class Snapshot:
-    """A commit's path-to-blob map, with uncommitted edits and new files on top if `live`."""
+    """A commit's path-to-blob map, with uncommitted edits and new files on top if `live`.
+
+    What an editor has not saved yet is one more edit.
+    """
 
     def __init__(self, repository: Repository, commit: str, *, live: bool = False) -> None:
         self.repository = repository
@@ -140,6 +143,28 @@ class Snapshot:
     @cached_property
     def edits(self) -> dict[str, Entry | None]:
         """The paths that differ from the commit. None marks a deleted one."""
+        edits = dict(self._saved_edits)
+        for path, data in self.unsaved.items():
+            if len(data) > size_limit(path):
+                edits[path] = Entry("", "oversized")
+            else:
+                edits[path] = Entry(self.blob_id(data))
+        return edits
+
+    @cached_property
+    def unsaved(self) -> dict[str, bytes]:
+        """The editor's buffers that differ from their files. An ignored file has none."""
+        if not self.live:
+            return {}
+        unsaved = {}
+        for path, data in self.repository.buffers.items():
+            entry = self._saved_edits.get(path) or self.committed.get(path)
+            if _readable_blob(entry) and not _has_same_lines(data, self._read_edited(path)):
+                unsaved[path] = data
+        return unsaved
+
+    @cached_property
+    def _saved_edits(self) -> dict[str, Entry | None]:
         if not self.live:
             return {}
         # A row is two letters of state, a space and the path.
@@ -207,6 +232,7 @@ class Snapshot:
             return self
         part = Snapshot(self.repository, self.commit, live=self.live)
         part.edits = self.edits
+        part.unsaved = self.unsaved
         part.committed = {}
         if paths:
             part.committed = _parse_tree(self._list_tree(paths=paths))
@@ -247,6 +273,8 @@ class Snapshot:
         entry = self.files.get(path)
         if entry is None or entry.unreadable:
             return None
+        if path in self.unsaved:
+            return self.unsaved[path]
         if path in self.edits:
             return self._read_edited(path)
         return self._read_blob(path)
@@ -374,6 +402,16 @@ class Snapshot:
                 return file.read(size_limit(path))
         except OSError:
             return None
+
+
+def _has_same_lines(buffer: bytes, saved: bytes | None) -> bool:
+    """Compare as an editor would, which has decoded the file and may have changed its line ends."""
+    if saved is None:
+        return False
+    text = to_utf8(saved)
+    if text is None:  # a binary file is not read in either form
+        return True
+    return split_lines(text.decode()) == split_lines((to_utf8(buffer) or b"").decode())
 
 
 def _open_unless_symlink(name: str, flags: int) -> int:

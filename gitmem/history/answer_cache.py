@@ -84,6 +84,6 @@ def _cached(
         progress.say(
             "git cannot list all commits, so merges and releases are left out; run git fsck"
         )
-    elif MISSING_GAP not in gaps:
+    elif MISSING_GAP not in gaps and not snapshot.unsaved:  # that text is soon gone
         memo.put(workspace.facts, key, value=answer)
     return answer

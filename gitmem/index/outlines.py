@@ -1,6 +1,6 @@
 """The symbols of a snapshot's files, each blob parsed at most once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from callgraph.languages import LANGUAGES, language_of
@@ -59,7 +59,9 @@ def outline_files(
 
     `with_programs` also stores what the call graph needs of each file.
     """
-    outliner = _Outliner(facts, patterns, reparse=reparse, with_programs=with_programs)
+    outliner = _Outliner(
+        facts, patterns, snapshot.unsaved, reparse=reparse, with_programs=with_programs
+    )
     if len(paths) > _MANY_FILES:
         snapshot.measure(paths)
     jobs = outliner.jobs(_read(snapshot, path, lenient, with_keys) for path in paths)
@@ -72,13 +74,23 @@ def outline_files(
 
 
 class _Outliner:
-    """Decides which files need parsing, and stores what the parsers return."""
+    """Decides which files need parsing, and stores what the parsers return.
+
+    Nothing is stored of the `buffers`, whose text an editor changes with every key.
+    """
 
     def __init__(
-        self, facts: Facts, patterns: Sequence[str], *, reparse: bool, with_programs: bool
+        self,
+        facts: Facts,
+        patterns: Sequence[str],
+        buffers: Container[str],
+        *,
+        reparse: bool,
+        with_programs: bool,
     ) -> None:
         self._facts = facts
         self._patterns = patterns
+        self._buffers = buffers
         self._reparse = reparse
         self._with_programs = with_programs
         self._seen: set[_Content] = set()
@@ -96,7 +108,8 @@ class _Outliner:
             if file.skipped or is_copy:
                 yield _Job(file, is_copy), None, file.source
                 continue
-            self._seen.add(content)
+            if file.path not in self._buffers:
+                self._seen.add(content)
             if stored := self._stored_facts(file):
                 yield _Job(file._replace(facts=stored)), None, file.source
                 continue
@@ -139,7 +152,7 @@ class _Outliner:
         content = file.blob, file.language
         if file.is_new:
             file = file._replace(facts=_facts_of(file, outline, self._patterns))
-            if not (outline.crashed and outline.failure):
+            if not (outline.crashed and outline.failure) and file.path not in self._buffers:
                 self._unsaved_facts[content] = file.facts
         elif job.is_copy:
             original = self._unsaved_facts.get(content) or self._facts.blob(*content)
