@@ -112,10 +112,18 @@ class Edit(NamedTuple):
 
 
 class Diff:
-    """The changed files and symbols between two snapshots. It reads at most `max_files` files."""
+    """The changed files and symbols between two snapshots.
+
+    It reads at most `max_files` files, and the `first` before all others.
+    """
 
     def __init__(
-        self, workspace: Workspace, before: Snapshot, after: Snapshot, max_files: int
+        self,
+        workspace: Workspace,
+        before: Snapshot,
+        after: Snapshot,
+        max_files: int,
+        first: str = "",
     ) -> None:
         self.before = before
         self.after = after
@@ -128,6 +136,7 @@ class Diff:
         self.paths = {path for pair in pairs for path in pair if path}
 
         worth_reading = _worth_reading(before, after, pairs)
+        worth_reading.sort(key=lambda pair: pair.latest != first)
         to_read = worth_reading[:max_files]
         self.left_out = len(worth_reading) - len(to_read)
         old_files = _outline(workspace, before, [pair.old for pair in to_read if pair.old])

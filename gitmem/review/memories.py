@@ -26,15 +26,23 @@ def add_memories(report: DiffReport, diff: Diff, finder: WarningFinder, progress
         Describer(store, diff.before) as before,
         Describer(store, diff.after) as after,
     ):
-
-        def select(query: Query, *, limit: int) -> list[StoredMemory]:
-            live = Query(status=LIVE, unexpired_at=time.time(), all_of=[query])
-            return store.select(live, Order.NEWEST_FIRST, limit=limit)
-
-        for warning in finder.memories(select):
-            memory = before.describe(warning.stored)
-            report["decisions"].append(_report_warning(diff, finder, warning, memory))
+        report["decisions"] = find_decisions(store, before, diff, finder)
         report["memories"] = _made_stale(store, diff, before, after)
+
+
+def find_decisions(
+    store: MemoryStore, before: Describer, diff: Diff, finder: WarningFinder
+) -> list[Decided]:
+    """Report the notes and turns on the edited lines, as they stood `before`."""
+
+    def select(query: Query, *, limit: int) -> list[StoredMemory]:
+        live = Query(status=LIVE, unexpired_at=time.time(), all_of=[query])
+        return store.select(live, Order.NEWEST_FIRST, limit=limit)
+
+    return [
+        _report_warning(diff, finder, warning, before.describe(warning.stored))
+        for warning in finder.memories(select)
+    ]
 
 
 def _report_warning(
@@ -58,6 +66,7 @@ def _report_warning(
         path=warning.edit.old_path or warning.edit.path,
         lines=runs_of([line for line in warning.lines if line]),
         code=code,
+        new_lines=runs_of(warning.edit.in_new_text(warning.lines)),
     )
 
 

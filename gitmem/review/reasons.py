@@ -11,7 +11,7 @@ from gitmem.history.story import Story
 from gitmem.memory.files.scopes import are_recalled
 from gitmem.progress import Progress
 from gitmem.review.diff import Diff
-from gitmem.review.report import DiffReport, Overwritten, Reversal
+from gitmem.review.report import FileWarnings, Overwritten, Reversal
 from gitmem.review.warnings.edits import FileEdit
 from gitmem.review.warnings.finder import Limits, WarningFinder
 from gitmem.review.warnings.model import OVERWRITES, CommitWarning, runs_of
@@ -25,7 +25,9 @@ _MAX_EXCERPT = 6
 _SHORT_LINE = 12
 
 
-def open_finder(workspace: Workspace, diff: Diff) -> "contextlib.closing[WarningFinder]":
+def open_finder(
+    workspace: Workspace, diff: Diff, only: str | None = None
+) -> "contextlib.closing[WarningFinder]":
     edits = [
         FileEdit(file.old.path, file.old.source.decode(), file.new.path, file.new.source.decode())
         for file in diff.files
@@ -37,15 +39,15 @@ def open_finder(workspace: Workspace, diff: Diff) -> "contextlib.closing[Warning
         unread = [
             path
             for path in sorted(others)
-            if path in diff.before.files and path in diff.after.files
+            if path in diff.before.files and path in diff.after.files and only in (None, path)
         ]
     for path in unread[:_MAX_UNREAD]:
         edits.append(FileEdit(path, diff.before.text(path), path, diff.after.text(path)))
-    return contextlib.closing(WarningFinder(workspace, diff.before, edits, unread))
+    return contextlib.closing(WarningFinder(workspace, diff.before, edits, unread, only=only))
 
 
 def add_commits(
-    report: DiffReport, diff: Diff, finder: WarningFinder, limits: Limits, progress: Progress
+    report: FileWarnings, diff: Diff, finder: WarningFinder, limits: Limits, progress: Progress
 ) -> None:
     """Fill in a report's `reversals` and `overwritten`."""
     warnings = finder.commits(limits, progress)
@@ -60,6 +62,8 @@ def add_commits(
             share=warning.share,
             change=changes[warning.commit.oid],
             attempt=changes.get(warning.attempt.oid) if warning.attempt else None,
+            new_lines=_new_lines(warning),
+            pressing=warning.is_pressing,
         )
         report["reversals"].append(reversal)
 
@@ -73,10 +77,19 @@ def add_commits(
             placed=warning.placed,
             code=quote_line(diff, warning.edit, warning.lines),
             change=change,
+            new_lines=_new_lines(warning),
+            pressing=warning.is_pressing,
         )
         label = change["merge"]["label"] if change["merge"] else None
         by_pull_request.setdefault(label or change["commit"], finding)
     report["overwritten"] = list(by_pull_request.values())
+
+
+def _new_lines(warning: CommitWarning) -> list[list[int]]:
+    edit = warning.edit
+    lines = {*edit.in_new_text(warning.lines), *warning.returning}
+    # No line may be a reversal's very own, as when it only changes their order.
+    return runs_of(list(lines) or edit.in_new_text([*edit.changed, *edit.inserted]))
 
 
 def quote_line(diff: Diff, edit: FileEdit, lines: Iterable[int]) -> str:

@@ -25,6 +25,9 @@ class Reversal(TypedDict):
     # The revert or fix that is undone, and the attempt that the revert had removed.
     change: ChangeReport
     attempt: ChangeReport | None
+    # As in `Overwritten`.
+    new_lines: list[list[int]]
+    pressing: bool
 
 
 class Overwritten(TypedDict):
@@ -36,6 +39,10 @@ class Overwritten(TypedDict):
     # The commit did not write the lines, but moved or repeated them.
     placed: bool
     change: ChangeReport
+    # Where the edit shows after the change: on the lines in their place, or on one beside it.
+    new_lines: list[list[int]]
+    # The commit says what went wrong without these lines, and not only what they were for.
+    pressing: bool
 
 
 class Decided(TypedDict):
@@ -55,6 +62,7 @@ class Decided(TypedDict):
     path: str
     lines: list[list[int]]
     code: str
+    new_lines: list[list[int]]
 
 
 class Use(Place):
@@ -96,6 +104,14 @@ class LeftOut(TypedDict):
     files: int
     histories: int
     callers: int
+
+
+class FileWarnings(TypedDict):
+    """The parts of a `DiffReport` that an editor shows in one file."""
+
+    reversals: list[Reversal]
+    overwritten: list[Overwritten]
+    decisions: list[Decided]
 
 
 class DiffReport(TypedDict):

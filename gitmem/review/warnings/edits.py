@@ -5,12 +5,13 @@ It compares words, and needs no parser. Lines count from 1, in the old text unle
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Indel, Levenshtein, MatchingBlock
 
 from callgraph.languages import deep_language_of
 from callgraph.text import split_lines
@@ -25,6 +26,8 @@ _MOSTLY = 0.5
 _NEARBY_LINES = 12
 _FEW_LINES = 6
 _OPENING_WORDS = 5
+# A changed line is looked for among so many new ones on each side of where it would stand.
+_HEIR_REACH = 20
 # A longer line is data, and a longer hunk a rewrite. Each of their lines counts as one word.
 _MAX_LINE = 2000
 _MAX_HUNK_LINES = 4000
@@ -162,6 +165,44 @@ class FileEdit:
         lines = [self.old_lines[number - 1] for number in numbers if number in self.changed]
         lines += [self.new_lines[number - 1] for number in sorted(new_numbers)]
         return "\n".join(lines)
+
+    def in_new_text(self, numbers: Iterable[int]) -> list[int]:
+        """Find where the edit of some old lines shows in the new text. An empty one has no line."""
+        found: set[int] = set()
+        for number in numbers:
+            if number in self.inserted and number not in self.changed:
+                found.update(word.line for word in self.inserted[number])
+            elif number and self.new_lines:
+                found.add(self._heir_of(number - 1) + 1)
+        return sorted(found)
+
+    @cached_property
+    def _equal_blocks(self) -> list[MatchingBlock]:
+        old = [line.strip() for line in self.old_lines]
+        new = [line.strip() for line in self.new_lines]
+        return Indel.opcodes(old, new).as_matching_blocks()
+
+    def _heir_of(self, index: int) -> int:
+        """Return the index of the new line that is most like an old one, or else is beside it."""
+        old_at = new_at = 0
+        for block in self._equal_blocks:
+            if index < block.a:
+                break
+            if index < block.a + block.size:
+                return block.b + index - block.a
+            old_at, new_at = block.a + block.size, block.b + block.size
+        expected = min(new_at + index - old_at, block.b)
+        near = range(max(new_at, expected - _HEIR_REACH), min(block.b, expected + _HEIR_REACH))
+        written = [at for at in near if self.new_lines[at].strip()]
+        if written:
+            return max(
+                written, key=lambda at: fuzz.ratio(self.old_lines[index], self.new_lines[at])
+            )
+        # It is gone. A blank line cannot show that, so the code below or above stands for it.
+        at = min(block.b, len(self.new_lines) - 1)
+        while at and not self.new_lines[at].strip():
+            at -= 1
+        return at
 
 
 def _words_of_code(line: str, comment: str) -> list[str]:

@@ -39,7 +39,8 @@ class WarningFinder:
     """Finds the warnings on one change. Close it after use.
 
     History is read from `base`, which need hold only the edited files and those with settings.
-    That of the `skipped` paths, such as generated files, is not read.
+    That of the `skipped` paths, such as generated files, is not read. With `only`, just that
+    file gets warnings, and the other edits tell what merely moved out of it.
     """
 
     def __init__(
@@ -48,12 +49,14 @@ class WarningFinder:
         base: Snapshot,
         edits: Sequence[FileEdit],
         skipped: Collection[str] = (),
+        *,
+        only: str | None = None,
     ) -> None:
         self.skipped = skipped
         compare_edits(edits)
         self._workspace = workspace
         self._all_edits = edits
-        self._edits = [edit for edit in edits if not edit.is_harmless]
+        self._edits = [edit for edit in edits if not edit.is_harmless and only in (None, edit.path)]
         self._syntaxes: dict[FileEdit, Syntax] = {}
         self.history = History(workspace, base)
         # How many files' histories were not read, and whether the clone lacks old versions.

@@ -1,5 +1,6 @@
 """The two kinds of warning. Their text is not yet redacted."""
 
+from collections.abc import Sequence
 from typing import Final, Literal, NamedTuple
 
 from gitmem.git.commits import Commit
@@ -54,6 +55,8 @@ class CommitWarning(NamedTuple):
     # It says what went wrong without these lines. If not, it only tells what they were for, which
     # helps a reviewer but is not worth interrupting anyone for.
     is_pressing: bool = True
+    # In the new text, the added lines that bring back what the commit took out.
+    returning: Sequence[int] = ()
 
 
 def runs_of(lines: list[int]) -> list[list[int]]:

@@ -94,6 +94,7 @@ def _judge(
         quote=quote,
         attempt=attempt,
         is_pressing=is_undoing or names_fault(commit.subject) or bool(quote),
+        returning=_lines_returning(edit, taken_back),
     )
 
 
@@ -135,6 +136,18 @@ def _lines_losing(edit: FileEdit, taken_back: Effect) -> list[int]:
     if not lines:
         lines = [n for n in edit.changed if words.intersection(words_of(edit.old_lines[n - 1]))]
     return sorted(lines)
+
+
+def _lines_returning(edit: FileEdit, taken_back: Effect) -> list[int]:
+    """List the added lines that mostly consist of what a commit had taken out."""
+    words = {word for phrase in taken_back.lost for word in phrase}
+    added = {word.line for inserted in edit.inserted.values() for word in inserted}
+    lines = []
+    for number in sorted(added):
+        own = set(words_of(edit.new_lines[number - 1]))
+        if len(own & words) > _MIN_SHARE * len(own):
+            lines.append(number)
+    return lines
 
 
 def attempt_behind(history: History, edit: FileEdit, commit: Commit) -> Commit | None:
