@@ -15,3 +15,7 @@ class TargetError(GitmemError):
 
 class CacheDamaged(GitmemError):
     """A cache file cannot be read. The cure is always to rebuild, never to repair."""
+
+
+class NotARepository(GitmemError):
+    """The folder is in no git repository."""

@@ -179,10 +179,20 @@ def init_settings_file(repository: Repository) -> str:
     return os.path.join(clone_folder(repository), "init.toml")
 
 
+def settings_files(repository: Repository) -> list[str]:
+    """Name the team's file and then the personal ones. Each overrides those before it."""
+    return [
+        os.path.join(repository.root, SHARED_FOLDER, SETTINGS_FILE),
+        os.path.join(user_config_folder(), SETTINGS_FILE),
+        os.path.join(clone_folder(repository), SETTINGS_FILE),
+        init_settings_file(repository),
+    ]
+
+
 def load_settings(repository: Repository) -> Settings:
     """Read all settings. It never fails: what cannot be read is left out and in `problems`."""
     loader = _Loader()
-    team = os.path.join(repository.root, SHARED_FOLDER, SETTINGS_FILE)
+    team, *personal = settings_files(repository)
     label = f"{SHARED_FOLDER}/{SETTINGS_FILE}"
     if repository.has_worktree and os.path.lexists(team):
         if os.path.islink(team) or os.path.islink(os.path.dirname(team)):
@@ -191,11 +201,6 @@ def load_settings(repository: Repository) -> Settings:
             loader.read(team, label, is_team=True)
     elif repository.is_sparse or not repository.has_worktree:
         loader.read_from_git(repository, label)
-    personal = [
-        os.path.join(user_config_folder(), SETTINGS_FILE),
-        os.path.join(clone_folder(repository), SETTINGS_FILE),
-        init_settings_file(repository),
-    ]
     for path in personal:
         if os.path.exists(path):
             loader.read(path, path, is_team=False)

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -46,3 +47,17 @@ def cli():
         )
 
     return run
+
+
+@pytest.fixture
+def stub_git(tmp_path, monkeypatch):
+    """Put a git on PATH that runs these lines of shell first."""
+
+    def install(lines):
+        stub = tmp_path / "bin" / "git"
+        stub.parent.mkdir()
+        stub.write_text(f'#!/bin/sh\n{lines}\nexec "{shutil.which("git")}" "$@"\n')
+        stub.chmod(0o755)
+        monkeypatch.setenv("PATH", f"{stub.parent}{os.pathsep}{os.environ['PATH']}")
+
+    return install

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from gitmem.asking.reading import Code, Commit, Number, Words, read_target
 from gitmem.asking.report import AskedReport
@@ -68,22 +68,28 @@ def _snapshot_at(workspace: Workspace, at: str | None) -> Snapshot:
     return snapshot
 
 
-def _why_code(
+def history_and_memories(
     workspace: Workspace, snapshot: Snapshot, target: str, everything: bool, progress: Progress
-) -> AskedReport:
+) -> tuple[Answer, list[Any], int]:
+    """Return a target's history, the memories on it, and how many more of those there are."""
+
     def history() -> Answer:
         return cached_answer(workspace, snapshot, target, progress, everything)
 
-    if are_recalled(workspace):
-        from gitmem.memory.anchors.for_target import with_memories
+    if not are_recalled(workspace):
+        return history(), [], 0
+    from gitmem.memory.anchors.for_target import with_memories
 
-        answer, (memories, left_out) = with_memories(
-            workspace, snapshot, history, progress, everything
-        )
-    else:
-        answer = history()
-        memories, left_out = [], 0
+    answer, memories = with_memories(workspace, snapshot, history, progress, everything)
+    return answer, memories.listed, memories.left_out
 
+
+def _why_code(
+    workspace: Workspace, snapshot: Snapshot, target: str, everything: bool, progress: Progress
+) -> AskedReport:
+    answer, memories, left_out = history_and_memories(
+        workspace, snapshot, target, everything, progress
+    )
     uses = find_uses(workspace, snapshot, answer, progress)
     report = why_report(
         answer.report,

@@ -18,11 +18,11 @@ def blame_card(report: BlameReport) -> Iterator[Row]:
     # The line at which each reason was quoted. A commit often explains many runs.
     quoted: dict[tuple[str | None, str], int] = {}
     for run in runs:
-        yield _heading(run, has_gaps=bool(report["gaps"]))
+        yield run_heading(run, has_gaps=bool(report["gaps"]))
         if run["reason"]:
             first = quoted.setdefault((run["commit"], run["reason"]), run["start_line"])
             if first == run["start_line"]:
-                yield Row(f'"{run["reason"]}"', tag(run["reason_from"], "path"), indent=width + 3)
+                yield reason_row(run, indent=width + 3)
             else:
                 yield Row(Span(f"reason as at line {first}", "dim"), indent=width + 3)
         for number, text in enumerate(run["lines"], run["start_line"]):
@@ -31,7 +31,11 @@ def blame_card(report: BlameReport) -> Iterator[Row]:
     yield from gap_rows(report["gaps"])
 
 
-def _heading(run: BlameRun, *, has_gaps: bool) -> Row:
+def reason_row(run: BlameRun, indent: int) -> Row:
+    return Row(f'"{run["reason"]}"', tag(run["reason_from"], "path"), indent=indent)
+
+
+def run_heading(run: BlameRun, *, has_gaps: bool) -> Row:
     if run["commit"] is None:
         if run["uncommitted"]:
             return Row(Span("not yet committed", "warning"))

@@ -155,13 +155,11 @@ class _Screen(Entries):
         return Section(title, rows)
 
     def _reverts(self) -> Section:
-        pairs = self.report["reverts"]
-        revert_of = {pair["attempt"]: pair["revert"] for pair in pairs}
-        # The revert of a revert stands with the first pair, as the change coming back.
-        pairs = [pair for pair in pairs if pair["attempt"] not in revert_of.values()]
-        if not self.everything:
-            pairs = [pair for pair in pairs if why_reverts.is_lesson(pair, self.changes)]
-        pairs.sort(key=lambda pair: not pair["declared"])
+        revert_of = {pair["attempt"]: pair["revert"] for pair in self.report["reverts"]}
+        if self.everything:
+            pairs = why_reverts.first_reverts(self.report["reverts"])
+        else:
+            pairs = why_reverts.lessons_in(self.report)
         rows = []
         for number, pair in enumerate(pairs[: self.limit(_MAX_REVERTS)]):
             priority = 1 + 4 * number
@@ -180,8 +178,7 @@ class _Screen(Entries):
     def _revert_rows(self, pair: RevertReport, priority: float) -> list[Row]:
         attempt = self.changes[pair["attempt"]]
         revert = self.changes[pair["revert"]]
-        verb = "reverted" if pair["declared"] else "undone"
-        lead = f"{verb} {why_reverts.describe_delay(attempt, revert)}: "
+        lead = why_reverts.describe_undoing(pair, attempt, revert)
         # The revert says why, so it gets the first claim on a quote that cites both.
         revert_rows = self.change_rows(revert, priority, effect="", lead=lead)
         effect = "" if attempt["excerpt"] or self.is_file else describe(attempt, self.limits)

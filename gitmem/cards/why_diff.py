@@ -141,7 +141,7 @@ def _dim(text: str) -> Span:
     return Span(text, "dim")
 
 
-def _best_reason(change: ChangeReport) -> Reason | None:
+def best_reason(change: ChangeReport) -> Reason | None:
     reasons = [
         Reason(quote["text"], quote) for quote in change["citations"] if quote["kind"] != "doc"
     ]
@@ -165,16 +165,18 @@ def _tests_by_file(tests: Sequence[AffectedTest]) -> list[list[AffectedTest]]:
     return sorted(by_file.values(), key=lambda group: (group[0]["distance"], -len(group)))
 
 
-def _warned_and_stale(report: DiffReport) -> tuple[list[Decided], list[MemoryReport]]:
+def warned_and_stale(
+    decisions: Sequence[Decided], stale: Sequence[MemoryReport]
+) -> tuple[list[Decided], list[MemoryReport]]:
     """Give each memory one section. A change may outdate a description, but it breaks a rule."""
-    stale_ids = {memory["id"] for memory in report["memories"]}
+    stale_ids = {memory["id"] for memory in stale}
     warned = [
         decided
-        for decided in report["decisions"]
+        for decided in decisions
         if decided["binding"] or decided["memory"]["id"] not in stale_ids
     ]
     warned_ids = {decided["memory"]["id"] for decided in warned}
-    return warned, [memory for memory in report["memories"] if memory["id"] not in warned_ids]
+    return warned, [memory for memory in stale if memory["id"] not in warned_ids]
 
 
 def _uses_by_symbol(named_in: Sequence[NamedIn]) -> list[list[NamedIn]]:
@@ -196,7 +198,7 @@ class _Card:
         reapplied = [reversal for reversal in reversals if reversal["kind"] == "reapplies"]
         undone = [reversal for reversal in reversals if reversal["kind"] != "reapplies"]
         tests = _tests_by_file(report["tests"])
-        decisions, stale = _warned_and_stale(report)
+        decisions, stale = warned_and_stale(report["decisions"], report["memories"])
         lost = _uses_by_symbol(report["still_named_in"])
         changed = _uses_by_symbol(report["named_in"])
         add = self._add_section
@@ -305,7 +307,7 @@ class _Card:
         return spans
 
     def _quote_rows(self, change: ChangeReport, head: Row) -> Iterator[Row]:
-        reason = _best_reason(change)
+        reason = best_reason(change)
         if reason is None:
             return
         spans = [Span(f'"{clip(reason.text, self._limits.quote)}"')]

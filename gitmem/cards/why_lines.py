@@ -46,9 +46,7 @@ def lines_screen(report: WhyReport) -> Iterator[Row]:
     is_range = "end_line" in asked
     sections = [
         Section("", [_heading(report, asked), *_code_rows(entries, asked)]),
-        Section("", _story_rows(entries, asked)),
-        entries.other_memories(),
-        entries.tests(),
+        *line_story(entries),
     ]
     kept = fit(sections, RANGE_BUDGET if is_range else LINE_BUDGET)
     footer = list(entries.gap_rows())
@@ -58,6 +56,13 @@ def lines_screen(report: WhyReport) -> Iterator[Row]:
     if more:
         footer.append(HintRow(f"Not shown: {', '.join(more)}", ending="."))
     return lay_out([*sections, Section("", footer)], kept.union(footer))
+
+
+def line_story(entries: Entries) -> list[Section]:
+    """Tell the story of the lines that were asked for, without the code itself."""
+    asked = entries.report["line"]
+    assert asked is not None
+    return [Section("", _story_rows(entries, asked)), entries.other_memories(), entries.tests()]
 
 
 def asked_section(entries: Entries) -> Section:

@@ -22,7 +22,13 @@ JOBS = {
         "memory": "memory",
     },
     "Get an overview": {"next": "next_steps", "view": "view", "wiki": "wiki"},
-    "Set up": {"init": "setup", "uninstall": "setup", "mcp": "mcp", "completion": "completion"},
+    "Set up": {
+        "init": "setup",
+        "uninstall": "setup",
+        "mcp": "mcp",
+        "lsp": "lsp",
+        "completion": "completion",
+    },
     "Look after the index": {
         "index": "setup",
         "status": "setup",

@@ -7,7 +7,7 @@ import posixpath
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from gitmem.errors import GitmemError
+from gitmem.errors import GitmemError, NotARepository
 from gitmem.git.objects import Objects
 from gitmem.git.process import Git, GitFailed, as_input, decode, encode
 from gitmem.git.replacements import Replacements, read_replacements
@@ -272,7 +272,7 @@ def _discover(git: Git, start: str) -> _Layout:
         output = git.run("rev-parse", *options, "--show-toplevel", "--show-prefix")
     except GitFailed as error:
         if error.reason.startswith("not a git repository"):
-            raise GitmemError(
+            raise NotARepository(
                 f"not a git repository: {start}; run gitmem inside one, or pass -C DIR"
             ) from None
         if "must be run in a work tree" not in error.reason:

@@ -31,7 +31,8 @@ def git_holds(repository: Repository, path: str) -> bool:
     return bool(repository.git.run("ls-files", "--", literal(path), accept=(0, 128)))
 
 
-def is_ignored(repository: Repository, path: str) -> bool:
+def is_ignored(repository: Repository, path: str, *, unless_tracked: bool = False) -> bool:
+    options = [] if unless_tracked else ["--no-index"]
     # It refuses `:(literal)`, yet reads a leading colon as magic.
-    arguments = ["check-ignore", "--no-index", "--", os.path.join(".", path)]
+    arguments = ["check-ignore", *options, "--", os.path.join(".", path)]
     return bool(repository.git.run(*arguments, accept=(0, 1, 128)))

@@ -68,6 +68,11 @@ class Forge(NamedTuple):
             return f"{self.url}/pull/{number}"
         return f"{self.url}/issues/{number}"
 
+    def commit_link(self, oid: str) -> str:
+        if self.is_gitlab:
+            return f"{self.url}/-/commit/{oid}"
+        return f"{self.url}/commit/{oid}"
+
 
 class Cited(NamedTuple):
     """A number or a key in a message."""

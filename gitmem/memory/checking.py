@@ -45,7 +45,7 @@ def check(store: MemoryStore, scopes: list[str], *, everything: bool, fail_on: s
             report = describer.describe(stored)
             if report["state"] == CURRENT:
                 continue
-            if everything or not _is_automatic(stored.memory):
+            if everything or not is_automatic(stored.memory):
                 stale.append(describer.describe(stored, blame=True))
             else:
                 outdated.append(report)
@@ -70,7 +70,7 @@ def check(store: MemoryStore, scopes: list[str], *, everything: bool, fail_on: s
     )
 
 
-def _is_automatic(memory: Memory) -> bool:
+def is_automatic(memory: Memory) -> bool:
     """Return whether nobody chose to write it. Such a log claims nothing about the present."""
     return memory.source in (CAPTURE, *SAVED_SOURCES) or is_recorded_elsewhere(memory)
 

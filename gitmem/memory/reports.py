@@ -74,6 +74,19 @@ class RelevantMemory(MemoryReport):
     produced: str | None
 
 
+class PlacedMemory(TypedDict):
+    """A note, with one place in a file that it is about."""
+
+    memory: RelevantMemory
+    # The symbol, or "" for the whole file, and the line on which that starts.
+    symbol: str
+    line: int
+    # The lines of that place which no symbol inside it holds.
+    own_lines: list[int]
+    # The code here is what makes the note stale.
+    has_changed: bool
+
+
 class MemoryDetail(MemoryReport):
     # Its chain of corrections, each way, nearest first.
     predecessors: list[Named]

@@ -27,8 +27,8 @@ Most commands also take these options:
 | Option | Meaning | Except |
 |---|---|---|
 | `-C DIR` | Run as if in DIR, as git does; before or after the command, and repeatable. | `repos` |
-| `--json` | Print [JSON](api.md). | `mcp`, `completion`, `repos` |
-| `--debug` | Show each git command and each failure's traceback on stderr. | `mcp`, `completion` |
+| `--json` | Print [JSON](api.md). | `mcp`, `lsp`, `completion`, `repos` |
+| `--debug` | Show git commands and failures' tracebacks on stderr. | `mcp`, `lsp`, `completion` |
 
 [Scripting](api.md) has the exit codes. `gitmem hook …` is not for typing:
 [git](git-hooks.md) and [agents](agent-hooks.md) call it."""
