@@ -1,15 +1,12 @@
 """Read commits, with the files that each changed."""
 
-import contextlib
 import re
-import subprocess
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import IO, NamedTuple, cast
+from typing import NamedTuple
 
 from callgraph.text import decode_leniently
-from gitmem.git.process import Git, GitFailed, as_input, decode, literal, stop
+from gitmem.git.process import Git, GitFailed, as_input, decode, literal
 from gitmem.git.repository import Repository
-from gitmem.git.watchdog import reply_deadline
 
 BATCH = 2000
 _FORMAT = "%x00".join(["%H", "%P", "%an", "%ae", "%aI", "%ct", "%B"])
@@ -282,38 +279,13 @@ def changed_files(
     return None
 
 
-class TreeDiffs:
-    """Answers as `changed_files` does, without starting git anew each time. Close it after use."""
-
-    # Git echoes a line that names no commit. No row of a diff ends like this.
-    _END = b"end\n"
-
-    def __init__(self, repository: Repository) -> None:
-        self._git = repository.git
-        self._process: subprocess.Popen[bytes] | None = None
-
-    def between(self, parent: str, commit: str) -> list[FileChange] | None:
-        if self._process is None:
-            options = (*_NO_RENAMES, "--stdin", "--no-commit-id")
-            self._process = self._git.start(*_DIFF, *options, stdin=subprocess.PIPE)
-        requests = cast(IO[bytes], self._process.stdin)
-        with contextlib.suppress(OSError):  # if git has died, the read below tells
-            requests.write(f"{commit} {parent}\n".encode() + self._END)
-            requests.flush()
-        output = b""
-        with reply_deadline(self._process, "diff-tree"):
-            for line in cast(IO[bytes], self._process.stdout):
-                output += line
-                if output == self._END or output.endswith(b"\0" + self._END):
-                    changes, _ = _ChangeParser().parse(output.split(b"\0"), 0)
-                    return changes
-        self.close()  # git dies on a tree that the clone lacks
+def changed_by(repository: Repository, commit: str, parent: str) -> list[FileChange] | None:
+    """Answer as `changed_files` does for a commit's id and its parent's, without starting git."""
+    output = repository.tree_diffs.between(parent, commit)
+    if output is None:
         return None
-
-    def close(self) -> None:
-        if self._process:
-            stop(self._process)
-            self._process = None
+    changes, _ = _ChangeParser().parse(output.split(b"\0"), 0)
+    return changes
 
 
 def raw_diff(git: Git, command: str, *arguments: str) -> Iterator[RawChange]:

@@ -3,11 +3,13 @@
 import contextlib
 import os
 import re
+import subprocess
 import threading
 from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 from typing import IO, cast
 
+from gitmem.git.commits import list_commits
 from gitmem.git.process import (
     GitFailed,
     GitInterrupted,
@@ -22,16 +24,26 @@ from gitmem.git.spelling import spellings
 from gitmem.git.watchdog import reply_deadline
 from gitmem.log import tolerate
 
+# A file that is added so long after one of its name was deleted is taken for a new one.
+_RETURN_SECONDS = 90 * 86_400
+
 
 class FileLog:
-    """Reads the commits that changed one path, only as far back as is asked."""
+    """Reads the commits that changed one path, only as far back as is asked.
+
+    It ends where the file was added, which spares git the whole history before that.
+    """
 
     def __init__(self, repository: Repository, start: str, path: str) -> None:
-        self._process = repository.git.start(
-            "rev-list", "--timestamp", "--parents", start, "--", literal(path)
-        )
+        self._repository = repository
+        self._path = path
+        self._process = self._start(start)
         self._times: dict[str, int] = {}
         self._earlier: dict[str, list[str]] = {}
+
+    def _start(self, commit: str) -> subprocess.Popen[bytes]:
+        options = ["--timestamp", "--parents", "--remove-empty"]
+        return self._repository.git.start("rev-list", *options, commit, "--", literal(self._path))
 
     def newest(self) -> str | None:
         """Return the last change to the path, or None if there is none."""
@@ -44,6 +56,32 @@ class FileLog:
         while commit not in self._earlier and self._read_one():
             pass
         return self._earlier.get(commit)
+
+    def steps_back(self, commit: str, *, however_old: bool = False) -> Iterator[tuple[str, str]]:
+        """Yield each change to the path with the one before it, along the first parents.
+
+        Where the file was added, it goes on to a deletion shortly before, or `however_old`.
+        """
+        while earlier := self.earlier(commit) or self._deletion_before(commit, however_old):
+            yield commit, earlier[0]
+            commit = earlier[0]
+
+    def _deletion_before(self, commit: str, however_old: bool) -> list[str]:
+        """Find the deletion of a file that a commit added again, and read on from there."""
+        options = ["-1"]
+        if not however_old:
+            options.append(f"--max-age={self.time(commit) - _RETURN_SECONDS}")
+        parents = self._repository.objects.commit(commit).parents[:1]
+        if not parents:
+            return []
+        try:
+            found = list_commits(self._repository, *options, *parents, paths=[self._path])
+        except GitFailed:  # the clone lacks what came before
+            return []
+        if found and self.earlier(found[0]) is None:
+            self.close()
+            self._process = self._start(found[0])
+        return found
 
     def time(self, commit: str) -> int:
         self.earlier(commit)  # read that far
@@ -150,18 +188,16 @@ def blame(
     commit: str,
     path: str,
     ignored: Collection[str],
-    lines: Collection[int] = (),
     *,
     across_files: bool = False,
 ) -> dict[int, str] | None:
-    """Map each line, or each of `lines`, to the commit that wrote it.
+    """Map each line to the commit that wrote it.
 
     Returns None if the clone lacks old versions of the file.
     """
     options = ["--incremental", "-w", "-M", "--no-textconv", "--no-ignore-revs-file"]
     if across_files:  # follow the lines that a commit moved here from another file
         options.append("-C")
-    options += [f"-L{line},{line}" for line in lines]
     options += [f"--ignore-rev={oid}" for oid in ignored if repository.objects.describe(oid)]
     try:
         output = repository.git.run("blame", *options, commit, "--", path)

@@ -12,6 +12,7 @@ from gitmem.git.objects import Objects
 from gitmem.git.process import Git, GitFailed, as_input, decode, encode
 from gitmem.git.replacements import Replacements, read_replacements
 from gitmem.git.spelling import respell_path, spellings
+from gitmem.git.tree_diffs import TreeDiffs
 
 NO_COMMITS = "this branch has no commits yet; make the first commit and try again"
 FETCH_HISTORY = "run `git fetch --unshallow`, or in CI check out with a fetch depth of 0"
@@ -73,6 +74,7 @@ class Repository:
         self._replacements = read_replacements(self.git_dir, self.common_dir)
         self.git = git.with_replace_refs(bool(self._replacements.replaced))
         self.objects = Objects(self.git, self._replacements)
+        self.tree_diffs = TreeDiffs(self.git)
 
     def reopened(self) -> "Repository":
         """Return a copy for one request, with pipes of its own, so that several can run at once."""
@@ -84,6 +86,7 @@ class Repository:
 
     def close(self) -> None:
         self.objects.close()
+        self.tree_diffs.close()
 
     def from_root(self, typed: str) -> str:
         """Turn a path that the user typed, absolute or from their folder, into git's form."""

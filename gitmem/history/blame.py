@@ -11,12 +11,11 @@ from callgraph.symbols import enclosing
 from callgraph.text import split_lines
 from gitmem.errors import GitmemError, TargetError
 from gitmem.git.snapshot import Snapshot
-from gitmem.history.alignment import has_tokens
 from gitmem.history.answer import Subject
 from gitmem.history.best_reasons import reasons_of
 from gitmem.history.changes import Lineage
 from gitmem.history.finder import Finder, refuse_other_repositories
-from gitmem.history.line_credit import Line, lines_of, with_trails
+from gitmem.history.line_credit import Line, code_at_or_above, lines_of, with_trails
 from gitmem.history.line_ranges import LineRange, parse_lines
 from gitmem.history.lineage import Tracer, ignored_commits
 from gitmem.history.reasons import Reasons
@@ -47,7 +46,7 @@ def blame(
     texts = split_lines(file.source.decode())
     numbers = _numbers_in(finder, file, typed_ranges) or range(1, len(texts) + 1)
     # The line whose credit each one takes.
-    credited = {number: _code_at_or_above(texts, number) for number in numbers}
+    credited = {number: code_at_or_above(texts, number) for number in numbers}
 
     with contextlib.closing(Tracer(workspace, ignored_commits(snapshot), progress)) as tracer:
         trails = trails_today(snapshot, tracer, file.path, file.source, set(credited.values()))
@@ -107,12 +106,6 @@ def _numbers_in(finder: Finder, file: Outlined, typed_ranges: Sequence[str]) -> 
         lines = place.lines or LineRange(place.symbol.first_line, place.symbol.end_line)
         numbers.update(lines.numbers())
     return sorted(numbers)
-
-
-def _code_at_or_above(texts: Sequence[str], number: int) -> int:
-    while number > 1 and not has_tokens(texts[number - 1]):
-        number -= 1
-    return number
 
 
 def _spans(numbers: Sequence[int]) -> list[list[int]]:

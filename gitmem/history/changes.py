@@ -6,7 +6,7 @@ from typing import Any, Final, Literal, NamedTuple
 from callgraph.classify import COSMETIC, ChangeKind
 
 # Raise this when the same history would yield another lineage, or another trail.
-LINEAGE_VERSION = 3
+LINEAGE_VERSION = 4
 
 # It stands in for a commit's id where a change is not committed yet.
 UNCOMMITTED = ""

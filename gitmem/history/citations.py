@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
@@ -98,6 +99,7 @@ class Citation(NamedTuple):
         return len(posixpath.commonpath([self.path, path]))
 
 
+@lru_cache(maxsize=1 << 14)
 def kind_of(path: str) -> DocKind | None:
     """Tell what kind of prose a file holds, or return None if it holds none."""
     if _NOTE_FILE.search(path):
@@ -122,6 +124,7 @@ class CitationFinder:
         paths = [path for path in snapshot.files if _may_be_prose(path) and kind_of(path)]
         skipped = skipped_by_path(snapshot, paths)
         self._paths = {path for path in paths if path not in skipped}
+        self._texts: dict[str, str] = {}
         self._lines: dict[str, list[str]] = {}
         # For each line of a file, the number of code fences above it.
         self._fences: dict[str, list[int]] = {}
@@ -174,19 +177,20 @@ class CitationFinder:
             if via:
                 yield self._cite(path, index, tuple(via))
 
-    def _lines_with(
-        self, words: Collection[str], *, require_all: bool = False
-    ) -> Iterator[tuple[str, int]]:
+    def _lines_with(self, words: Collection[str]) -> Iterator[tuple[str, int]]:
         """Yield the path and the index of each line of prose that has one of the words."""
-        hits = self._snapshot.grep(sorted(words), self._pathspecs(), require_all=require_all)
+        hits = self._snapshot.grep(sorted(words), self._pathspecs())
         for path in sorted(self._paths.intersection(hits)):
-            lines = self._lines_of(path)
-            # A generated page only repeats the history that it would be quoted for.
-            if is_wiki_page(path, "\n".join(lines)):
-                continue
             for number, _ in hits[path]:
-                if number <= len(lines) and is_text(lines, number - 1):
+                if self._is_quotable(path, number - 1):
                     yield path, number - 1
+
+    def _is_quotable(self, path: str, index: int) -> bool:
+        # A generated page only repeats the history that it would be quoted for.
+        if is_wiki_page(path, self._text_of(path)):
+            return False
+        lines = self._lines_of(path)
+        return index < len(lines) and is_text(lines, index)
 
     def _cite(self, path: str, index: int, via: tuple[str, ...]) -> Citation:
         lines = self._lines_of(path)
@@ -331,15 +335,23 @@ class CitationFinder:
         if old_path in self._paths:
             lines = self._lines_of(old_path)
             yield [(old_path, index) for index, line in enumerate(lines) if rarest[0] in line]
+        kind = kind_of(old_path)
         yield [
             (path, index)
-            for path, index in self._lines_with(rarest, require_all=True)
-            if kind_of(path) == kind_of(old_path) and rarest[0] in self._lines_of(path)[index]
+            for path in sorted(self._paths)
+            if kind_of(path) == kind and all(word in self._text_of(path) for word in rarest)
+            for index, line in enumerate(self._lines_of(path))
+            if rarest[0] in line and self._is_quotable(path, index)
         ]
+
+    def _text_of(self, path: str) -> str:
+        if path not in self._texts:
+            self._texts[path] = self._snapshot.text(path)
+        return self._texts[path]
 
     def _lines_of(self, path: str) -> list[str]:
         if path not in self._lines:
-            self._lines[path] = prose_lines(path, self._snapshot.text(path))
+            self._lines[path] = prose_lines(path, self._text_of(path))
         return self._lines[path]
 
     def _blob_lines(self, path: str, blob: str) -> list[str]:

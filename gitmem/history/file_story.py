@@ -7,10 +7,11 @@ from typing import NamedTuple
 from callgraph.text import split_lines
 from gitmem.git.log import FileLog
 from gitmem.git.snapshot import Snapshot
+from gitmem.history.alignment import has_tokens
 from gitmem.history.answer import Subject
 from gitmem.history.changes import UNCOMMITTED, Change, Lineage
 from gitmem.history.file_lineage import trace_file
-from gitmem.history.line_credit import with_trails
+from gitmem.history.line_credit import code_at_or_above, with_trails
 from gitmem.history.line_ranges import LineRange
 from gitmem.history.lineage import Tracer, join_sides
 from gitmem.history.renames import committed_path, renames_between, uncommitted_path
@@ -20,8 +21,6 @@ from gitmem.history.uncommitted import trails_today
 from gitmem.index.sections import is_doc
 
 _PARAGRAPH_REACH = 10
-# Following every line of a file through more changes than this takes several seconds.
-_MAX_TRACED_CHANGES = 150
 
 
 def story_of_file(snapshot: Snapshot, tracer: Tracer, place: Place) -> Story:
@@ -30,6 +29,8 @@ def story_of_file(snapshot: Snapshot, tracer: Tracer, place: Place) -> Story:
     lines = split_lines(place.file.source.decode())
     if place.lines:
         region = _widen_to_paragraph(path, lines, place.lines)
+        if not any(has_tokens(lines[number - 1]) for number in place.lines.numbers()):
+            region = region._replace(first=code_at_or_above(lines, region.first))
         subject = Subject(f"{path}:{region}", path, region.first, region.last, "lines")
         # The trails of the lines are all the history that they have.
         story = Story(subject, lines[region.first - 1 : region.last], region.first, Lineage([], []))
@@ -40,8 +41,7 @@ def story_of_file(snapshot: Snapshot, tracer: Tracer, place: Place) -> Story:
         ]
         story = Story(Subject.of_file(path, len(lines)), lines, 1, join_sides(sides))
     story = story._replace(asked=place.lines, uncommitted=path in snapshot.edits)
-    is_long = len(story.lineage.changes) > _MAX_TRACED_CHANGES
-    trails = trails_today(snapshot, tracer, path, place.file.source, story.numbers, roughly=is_long)
+    trails = trails_today(snapshot, tracer, path, place.file.source, story.numbers)
     return with_trails(snapshot.repository, story, trails)
 
 

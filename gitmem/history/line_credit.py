@@ -1,7 +1,7 @@
 """Add the trails of its lines to a story, and read them: who chose each line, and who which."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from callgraph.classify import ChangeKind
@@ -162,8 +162,17 @@ def asked_lines(story: Story) -> list[Line]:
     lines = [known.get(number, Line(number, "", [], Trail([]))) for number in story.asked.numbers()]
     if any(has_tokens(line.text) for line in lines):
         return lines
-    # Blank lines and lone brackets go with the code above them.
-    above = [line for line in known.values() if line.number < lines[0].number and line.leader]
-    if not above:
-        return lines
-    return [line._replace(credits=above[-1].credits[:1]) for line in lines]
+    above = known.get(code_at_or_above(story.lines, lines[0].number, story.first_line))
+    credits = [(commit, 1.0) for commit in above.commits[:1]] if above else []
+    return [line._replace(credits=credits) for line in lines]
+
+
+def code_at_or_above(texts: Sequence[str], number: int, first_line: int = 1) -> int:
+    """Find the line whose credit this one shares: blank lines and brackets go with the code above.
+
+    `texts` are the lines from `first_line` on.
+    """
+    number = min(number, first_line + len(texts) - 1)
+    while number > first_line and not has_tokens(texts[number - first_line]):
+        number -= 1
+    return number

@@ -8,10 +8,10 @@ from itertools import count
 from typing import Any
 
 from callgraph.document import Version
-from gitmem.git.log import blame, differs_in
+from gitmem.git.log import differs_in
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.changes import LINEAGE_VERSION, MISSING_GAP, Change, Gap, Lineage
-from gitmem.history.lines.trail import Touch, Trail
+from gitmem.history.lines.trail import Trail
 from gitmem.history.lines.walk import LineWalk
 from gitmem.history.packed import FileLineages, decode_excerpts
 from gitmem.history.reader import HistoryReader
@@ -100,20 +100,6 @@ class Tracer:
             if not (lacks_objects or walk.is_provisional):
                 _TRAILS.put(self._facts, newest, self._rules, path, value=trails)
         return {number: trails[number - 1] for number in numbers}
-
-    def blame(self, commit: str, path: str, numbers: Collection[int]) -> dict[int, Trail]:
-        """Stand in for `trails` with git's own answer, which is rougher and much faster."""
-        repository = self._workspace.repository
-        owners = blame(repository, commit, path, self.ignored)
-        if owners is None:
-            return self.trails(commit, path, numbers)
-        boundaries = set(filter(repository.is_boundary, set(owners.values())))
-        trails = {}
-        for number in numbers:
-            trails[number] = Trail([])
-            if (oid := owners.get(number)) and oid not in boundaries:
-                trails[number] = Trail([Touch(oid, "created", path, number)])
-        return trails
 
     def _last_change(self, commit: str, path: str) -> str:
         """Return the last commit to change a file, at or before this one.

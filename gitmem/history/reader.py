@@ -1,11 +1,12 @@
 """Ask git what the walks through history need, each thing once."""
 
 from callgraph.notebook import has_notebook_name
-from gitmem.git.commits import FileChange, TreeDiffs
+from gitmem.git.commits import FileChange, changed_by
 from gitmem.git.log import FileLog
 from gitmem.git.objects import MAX_TEXT_BYTES, GitObject, Objects
 from gitmem.git.repository import Repository
 from gitmem.history.changes import OVERSIZED_GAP, UNPARSED_GAP, Gap
+from gitmem.history.lines.diff import LineDiff
 
 
 def gap_if_unread(objects: Objects, blob: GitObject, path: str) -> Gap | None:
@@ -24,13 +25,12 @@ class HistoryReader:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.objects = repository.objects
-        self._diffs = TreeDiffs(repository)
         self._logs: dict[tuple[str, str], FileLog] = {}
         self._changes: dict[tuple[str, str], list[FileChange] | None] = {}
+        self._last_diff: LineDiff | None = None
 
     def close(self) -> None:
         self._changes.clear()
-        self._diffs.close()
         while self._logs:
             _, log = self._logs.popitem()
             log.close()
@@ -49,5 +49,12 @@ class HistoryReader:
 
     def changes(self, parent: str, commit: str) -> list[FileChange] | None:
         if (parent, commit) not in self._changes:
-            self._changes[parent, commit] = self._diffs.between(parent, commit)
+            self._changes[parent, commit] = changed_by(self.repository, commit, parent)
         return self._changes[parent, commit]
+
+    def diff(self, new_text: bytes, old_text: bytes) -> LineDiff:
+        """Compare two texts. A walk asks twice running: which lines changed, and then how."""
+        last = self._last_diff
+        if last is None or (last.new_text, last.old_text) != (new_text, old_text):
+            last = self._last_diff = LineDiff(new_text, old_text)
+        return last

@@ -7,8 +7,9 @@ of the docs. `look_further` does what costs a look-up for each change, so only s
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
-from gitmem.git.commits import Commit, FileChange, changed_files, list_commits, read_commits
+from gitmem.git.commits import Commit, FileChange, changed_by, list_commits, read_commits
 from gitmem.git.snapshot import MEMORY_PATHS, Snapshot
 from gitmem.history import ranking
 from gitmem.history.added_tests import TestFinder
@@ -59,10 +60,11 @@ class Reasons:
 
         self._topics = Topics(story.subject.name, list(lines_of(story)), asked_lines(story))
 
+        # The commits whose merge has a message worth quoting.
+        self._has_telling_merge: set[str] = set()
         # By commit.
         self._citing: dict[str, list[Citation]] = {}
         self._written: dict[str, list[Citation]] = {}
-        self._files_landed: dict[str, list[FileChange]] = {}
         self.evidence: dict[str, Evidence] = {}
         for change in self._changes:
             if change.commit in self.commits:
@@ -85,36 +87,46 @@ class Reasons:
 
     def about(self, oid: str, topic: Topic) -> Evidence:
         """Gather all that a commit says of one piece of the code that it wrote."""
-        evidence = self.gather(self.evidence[oid].change, topic)
+        evidence = replace(self.evidence[oid], topic=topic)
+        self._quote_messages(evidence)
         self._cite(evidence)
         self._drop_older_citations(evidence)
         self._add_entries_written(evidence)
         return evidence
 
-    def gather(self, change: Change, topic: Topic | None = None) -> Evidence:
+    def gather(self, change: Change) -> Evidence:
         """Read what a change's commit, and the merges that brought it in, say about it."""
         commit = self.commits[change.commit]
-        landing = self._landings[change.commit]
-        merge = self._pull_requests.merged_by(commit, landing)
-        topic = topic or self._topics.of(change)
+        merge = self._pull_requests.merged_by(commit, self._landings[change.commit])
         if merge and merge.commit and merge.title:
-            # What is said of a pull request may be about any of its commits.
-            breadth = Breadth.of(commit.files)
-            if self._pull_size(commit.oid, merge.commit) > 1:
-                breadth = Breadth.SWEEPING
-            body = self._merges[merge.commit].body
-            merge = merge._replace(title=reason_in(body, commit.subject, topic, breadth))
-        return Evidence(
+            self._has_telling_merge.add(commit.oid)
+        evidence = Evidence(
             change=change,
             commit=commit,
             subject=commit.subject,
-            reason=reason_in(commit.body, commit.subject, topic, Breadth.of(commit.files)),
-            topic=topic,
+            reason="",
+            topic=self._topics.of(change),
             files_changed=len(commit.files),
             merge=merge,
             references=self._pull_requests.issues_cited(commit, merge),
             release=self._shipping.release_of(commit, self._homes.get(change.commit)),
         )
+        self._quote_messages(evidence)
+        return evidence
+
+    def _quote_messages(self, evidence: Evidence) -> None:
+        """Choose the sentences about the code, from the commit's message and from its merge's."""
+        commit = evidence.commit
+        breadth = Breadth.of(commit.files)
+        evidence.reason = reason_in(commit.body, commit.subject, evidence.topic, breadth)
+        merge = evidence.merge
+        if merge and merge.commit and commit.oid in self._has_telling_merge:
+            # What is said of a pull request may be about any of its commits.
+            if self._pull_size(commit.oid, merge.commit) > 1:
+                breadth = Breadth.SWEEPING
+            body = self._merges[merge.commit].body
+            title = reason_in(body, commit.subject, evidence.topic, breadth)
+            evidence.merge = merge._replace(title=title)
 
     def _pull_size(self, oid: str, merge: str | None) -> int:
         """Count the commits that a merge brought in with this one."""
@@ -308,11 +320,7 @@ class Reasons:
         merge = evidence.merge_commit
         if not merge or self._is_large_pull(evidence.commit.oid, merge):
             return evidence.commit.files
-        if merge not in self._files_landed:
-            before = self._merges[merge].parents[0]
-            repository = self._snapshot.repository
-            self._files_landed[merge] = changed_files(repository, before, merge) or []
-        return self._files_landed[merge]
+        return changed_by(self._snapshot.repository, merge, self._merges[merge].parents[0]) or []
 
 
 def _last_move(newest_first: Collection[Evidence]) -> Evidence | None:

@@ -5,7 +5,7 @@ from callgraph.text import split_lines
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.answer import Subject
 from gitmem.history.changes import Lineage
-from gitmem.history.line_credit import with_trails
+from gitmem.history.line_credit import code_at_or_above, with_trails
 from gitmem.history.lineage import Tracer, join_sides
 from gitmem.history.moves import MoveSearch
 from gitmem.history.steps import Occurrence, find_occurrence
@@ -29,6 +29,7 @@ def story_of_symbol(
     numbers = story.numbers
     if place.lines and not every_line and len(numbers) > _LONG_SYMBOL:
         first = max(place.lines.first - _MARGIN, numbers.start)
+        first = code_at_or_above(story.lines, first, story.first_line)
         numbers = range(first, min(place.lines.last + _MARGIN + 1, numbers.stop))
         story = story._replace(is_partly_followed=True)
     trails = trails_today(snapshot, tracer, place.file.path, place.file.source, numbers)

@@ -18,15 +18,12 @@ def trails_today(
     path: str,
     source: bytes,
     numbers: Iterable[int],
-    *,
-    roughly: bool = False,
 ) -> dict[int, Trail]:
     """Return the trails of some lines of a file as it stands. Those without words have none."""
-    follow = tracer.blame if roughly else tracer.trails
     lines = split_lines(source.decode())
     wanted = [number for number in numbers if has_tokens(lines[number - 1])]
     if path not in snapshot.edits:
-        return follow(snapshot.commit, path, wanted)
+        return tracer.trails(snapshot.commit, path, wanted)
 
     version = FileVersion(UNCOMMITTED, path, source)
     parents = {snapshot.commit: snapshot.uncommitted_changes()}
@@ -46,7 +43,7 @@ def trails_today(
 
     for (commit, old_path), found in by_file.items():
         old_numbers = {place.line + 1 for place, _ in found.values()}
-        committed = follow(commit, old_path, old_numbers)
+        committed = tracer.trails(commit, old_path, old_numbers)
         for number, (place, touch) in found.items():
             touches, gap = committed[place.line + 1]
             trails[number] = Trail([touch, *touches] if touch else touches, gap)

@@ -5,6 +5,7 @@ The result is a graph of `Step`s, which `lineage.build_lineage` reads.
 
 from collections import deque
 from collections.abc import Callable, Collection
+from itertools import islice
 from typing import NamedTuple
 
 from callgraph.document import Version
@@ -249,19 +250,14 @@ class Walk:
         self, commit: str, here: Occurrence, log: FileLog, message: str
     ) -> _Removal | None:
         """Find the recent commit that removed what this one brings back, if there is one."""
-        reach = _RESTORE_REACH
+        steps = islice(log.steps_back(commit), _RESTORE_REACH)
         if classify(message).mentions_undoing:
-            reach = _REVERT_REACH
-        later = commit
-        for _ in range(reach):
-            earlier = log.earlier(later)
-            if not earlier:
-                return None
-            if old := self._namesake_at(earlier[0], here):
+            steps = islice(log.steps_back(commit, however_old=True), _REVERT_REACH)
+        for later, earlier in steps:
+            if old := self._namesake_at(earlier, here):
                 if later == commit or not is_twin(here.version, old):
                     return None
-                return _Removal(later, earlier[0], old)
-            later = earlier[0]
+                return _Removal(later, earlier, old)
         return None
 
     def _namesake_at(self, commit: str, here: Occurrence) -> Version | None:

@@ -188,13 +188,12 @@ def test_the_signs_in_a_string_are_not_layout(repo):
     assert kinds(asked(repo, "pool.py", "prefix")) == ["changed", "created"]
 
 
-def test_a_file_with_a_long_history_is_credited_by_git(repo, monkeypatch):
-    monkeypatch.setattr("gitmem.history.file_story._MAX_TRACED_CHANGES", 1)
+def test_a_whole_file_is_credited_as_its_lines_are(repo):
     first = repo.commit("Start", {"a.conf": "read_limit = 4096\nname = pool\n"})
     second = repo.commit("Rename", {"a.conf": "READ_LIMIT = 4096\nname = pool\n"})
     repo.write({"a.conf": "# new\nREAD_LIMIT = 4096\nname = pool\n"})
     explained = {c["commit"]: c["explains"] for c in Gitmem(repo.path).why("a.conf")["history"]}
-    assert explained == {second: [[2, 2]], first: [[3, 3]]}
+    assert explained == {second: [], first: [[2, 3]]}
     assert Gitmem(repo.path).why("a.conf:2")["line"]["commits"] == [first]
 
 
@@ -277,3 +276,12 @@ def test_a_long_name_that_moves_with_a_rewrite_keeps_its_origin(repo):
     new = "def is_capture_event(name):\n    return name.endswith('capture') and name != 'got'\n"
     repo.commit("Tidy", {"a.py": CLOSE, "b.py": "b = 1\n" + new})
     assert Gitmem(repo.path).why("is_capture_event")["history"][-1]["commit"] == origin
+
+
+def test_a_line_that_kept_nothing_telling_is_not_called_new(repo):
+    repo.commit("Add a pool", {"pool.py": pool("if not self.is_open: return self")})
+    edited = "if not self.is_open and drain_timeout: return self"
+    repo.commit("Wait for the drain", {"pool.py": pool(edited)})
+    repo.commit("Drop the flag", {"pool.py": pool("if not drain_timeout: return self")})
+    printed = screen(repo, f"pool.py:{line_of(repo, 'pool.py', 'drain_timeout')}")
+    assert "Wait for the drain" in printed and "wrote it in place of older code" in printed

@@ -1,7 +1,6 @@
 """Tell which lines of a file a commit left as they were. Lines count from 0."""
 
 from bisect import bisect, bisect_left
-from collections import Counter
 from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -32,11 +31,15 @@ class LineDiff:
         self.old_text = old_text
         prefix = new_text.rfind(b"\n", 0, Prefix.similarity(new_text, old_text)) + 1
         suffix = Postfix.similarity(new_text[prefix:], old_text[prefix:])
-        self._start = new_text.count(b"\n", 0, prefix)
         # The line in which the common end starts is not the same in both.
-        common_end = new_text.count(b"\n", len(new_text) - suffix)
-        self._new_end = new_text.count(b"\n") + 1 - common_end
-        self._old_end = old_text.count(b"\n") + 1 - common_end
+        end = new_text.find(b"\n", len(new_text) - suffix)
+        common_end = len(new_text) - end if end >= 0 else 0
+        # All that differs lies in these lines.
+        self.new_middle = new_text[prefix : len(new_text) - common_end]
+        self.old_middle = old_text[prefix : len(old_text) - common_end]
+        self._start = new_text.count(b"\n", 0, prefix)
+        self._new_end = self._start + self.new_middle.count(b"\n") + 1
+        self._old_end = self._start + self.old_middle.count(b"\n") + 1
 
     @cached_property
     def new_lines(self) -> list[str]:
@@ -44,7 +47,18 @@ class LineDiff:
 
     @cached_property
     def old_lines(self) -> list[str]:
-        return stripped_lines(self.old_text)
+        new = self.new_lines
+        return new[: self._start] + self._old_middle_lines + new[self._new_end :]
+
+    @cached_property
+    def _old_middle_lines(self) -> list[str]:
+        return stripped_lines(self.old_middle)
+
+    def lost_text(self) -> bytes:
+        """Return the lines that were removed, and not added back, without comparing the texts."""
+        old = set(self.old_middle.split(b"\n"))
+        new = set(self.new_middle.split(b"\n"))
+        return b"\n".join(set(map(bytes.strip, old - new)) - set(map(bytes.strip, new - old)))
 
     def unchanged(self, line: int) -> int | None:
         """Return where a line of the new text stood in the old, or None if it is in a hunk."""
@@ -103,22 +117,21 @@ class LineDiff:
     @cached_property
     def _runs(self) -> list[Run]:
         """The runs of equal lines between the first difference and the last, and an empty one."""
-        new = self.new_lines[self._start : self._new_end]
-        old = self.old_lines[self._start : self._old_end]
-        counts = Counter(new + old)
+        new = stripped_lines(self.new_middle)
+        old = self._old_middle_lines
         runs = []
         for block in Indel.opcodes(old, new).as_matching_blocks():
             run = Run(self._start + block.b, self._start + block.a, block.size)
             lines = map(new.__getitem__, range(block.b, block.b + block.size))
             telling = list(islice(filter(has_tokens, lines), 2))
             # A bracket, or one common line amid changes, may be equal by chance.
-            is_unique = len(telling) == 1 and counts[telling[0]] == 2  # once in each text
+            is_unique = len(telling) == 1 and new.count(telling[0]) == old.count(telling[0]) == 1
             if run.size == 0 or len(telling) > 1 or is_unique:
                 runs.append(run)
         return runs
 
 
-# Each version is the old side of one diff, and then the new side of the next.
+# One version is compared several times running.
 @lru_cache(maxsize=8)
 def stripped_lines(text: bytes) -> list[str]:
     return list(map(str.strip, text.decode().split("\n")))

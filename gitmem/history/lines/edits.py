@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
@@ -9,6 +10,7 @@ from rapidfuzz.distance import Indel
 from callgraph.languages import deep_language_of
 from callgraph.text import split_lines
 from gitmem.history.alignment import indentation, is_comment
+from gitmem.history.lines.diff import LineDiff
 from gitmem.history.lines.patches import FilePatch
 from gitmem.history.lines.sources import Source
 from gitmem.history.lines.tokens import DECLARING, Token, defined_name, parts_of, tokens_of
@@ -149,9 +151,8 @@ def _is_rename(new: Token, old: Token, new_file: FilePatch, old_file: FilePatch)
     if "".join(parts_of(new.text)) == "".join(parts_of(old.text)):
         return True
     # One replacement may be a choice between two things. Several in a file are a new name.
-    lost = _count(old, old_file.diff.old_text) - _count(old, old_file.diff.new_text)
-    gained = _count(new, new_file.diff.new_text) - _count(new, new_file.diff.old_text)
-    return lost > 1 and gained > 1
+    lost = -_lines_gained(old.text, old_file.diff)
+    return lost > 1 and _lines_gained(new.text, new_file.diff) > 1
 
 
 def _looks_constant(token: Token) -> bool:
@@ -165,10 +166,13 @@ def _defines(line: str, name: Token, value: Token) -> bool:
     return any(token.text == value.text for token in tokens_of(line))
 
 
-def _count(name: Token, text: bytes) -> int:
-    """Count the lines that hold a name. The pattern starts with it, which makes the search fast."""
-    word = re.escape(name.text.encode())
-    return len(re.findall(word + rb"(?<!\w" + word + rb")(?!\w).*", text))
+@lru_cache(maxsize=64)
+def _lines_gained(name: str, diff: LineDiff) -> int:
+    """Tell how many more lines hold a name than did before."""
+    word = re.escape(name.encode())
+    # It starts with the name, which makes the search fast.
+    pattern = re.compile(word + rb"(?<!\w" + word + rb")(?!\w).*")
+    return len(pattern.findall(diff.new_middle)) - len(pattern.findall(diff.old_middle))
 
 
 def _merged_in(source: Source, hunk: range, written: Sequence[Token]) -> set[str]:

@@ -3,11 +3,12 @@
 import posixpath
 from collections.abc import Callable, Collection, Iterator, KeysView
 from functools import cached_property
+from typing import NamedTuple
 
 from gitmem.git.commits import FileChange
 from gitmem.history.lines.diff import LineDiff
 from gitmem.history.lines.likeness import Neighbours, words_of
-from gitmem.history.renames import distinct_lines, file_stem, former_file, nearness
+from gitmem.history.renames import file_stem, former_file, nearness
 from gitmem.index.roles import is_test
 from gitmem.index.sections import is_doc
 
@@ -70,6 +71,14 @@ class FilePatch:
         return sum(max(len(hunk.old), len(hunk.new)) for hunk in self.diff.hunks)
 
 
+class _Loss(NamedTuple):
+    """A file that lost lines."""
+
+    path: str
+    diff: LineDiff
+    text: bytes
+
+
 class Patch:
     """The changes from one parent, seen from the file at `path`, whose lines are being followed."""
 
@@ -92,26 +101,21 @@ class Patch:
     def losing(self, clues: Collection[str]) -> Iterator[FilePatch]:
         """Yield the other files that lost some of these texts, by how many and then by nearness."""
         wanted = [clue.encode() for clue in clues]
-        found = [(sum(clue in lost for clue in wanted), change) for change, lost in self._losses]
-        for count, change in sorted(found, key=lambda each: -each[0]):
+        found = [(sum(clue in loss.text for clue in wanted), loss) for loss in self._losses]
+        for count, (path, diff, _) in sorted(found, key=lambda each: -each[0]):
             if not count:
                 break
-            if change.path not in self._files:
-                diff = LineDiff(*self._texts(change))
-                self._files[change.path] = FilePatch(self._parent, change.path, diff)
-            yield self._files[change.path]
-
-    def _texts(self, change: FileChange) -> tuple[bytes, bytes]:
-        return self._read(change.new_blob) or b"", self._read(change.old_blob) or b""
+            if path not in self._files:
+                self._files[path] = FilePatch(self._parent, path, diff)
+            yield self._files[path]
 
     @cached_property
-    def _losses(self) -> list[tuple[FileChange, bytes]]:
-        """The files that lost lines, each with those lines."""
+    def _losses(self) -> list[_Loss]:
         losses = []
         for change in self._other_files():
-            new, old = self._texts(change)
-            if lost := distinct_lines(old) - distinct_lines(new):
-                losses.append((change, b"\n".join(lost)))
+            diff = LineDiff(self._read(change.new_blob) or b"", self._read(change.old_blob) or b"")
+            if lost := diff.lost_text():
+                losses.append(_Loss(change.path, diff, lost))
         return losses
 
     def _other_files(self) -> list[FileChange]:

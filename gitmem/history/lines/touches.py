@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gitmem.git.commits import FileChange
 from gitmem.history.alignment import has_tokens, is_comment
 from gitmem.history.changes import UNCOMMITTED
-from gitmem.history.lines.diff import Hunk, LineDiff
+from gitmem.history.lines.diff import Hunk
 from gitmem.history.lines.edits import compare_tokens
 from gitmem.history.lines.likeness import words_of
 from gitmem.history.lines.patches import FilePatch, Patch, ReadBlob
@@ -78,7 +78,9 @@ class Comparison:
         if old_text is None:
             own = self._patch.from_former_file(version.text)
         self._is_new_file = old_text is None and own is None
-        self._own = own or FilePatch(parent, version.path, LineDiff(version.text, old_text or b""))
+        if own is None:
+            own = FilePatch(parent, version.path, history.diff(version.text, old_text or b""))
+        self._own = own
 
     def unchanged(self, line: int) -> Earlier | None:
         old_line = self._own.diff.unchanged(line)

@@ -93,7 +93,9 @@ class Trail(NamedTuple):
         is_regrouped = set(touch.origins) == {WRITTEN}
         if touch.kind != "changed" or is_swap or is_new_value or is_regrouped:
             return self
-        created = Touch(touch.commit, "created", touch.path, touch.line)
+        created = Touch(
+            touch.commit, "created", touch.path, touch.line, touch.old_commit, touch.old_path
+        )
         return Trail([*self.touches[:oldest], created])
 
     def credits(self, line: str) -> Credits:

@@ -116,7 +116,7 @@ class LineWalk:
             old_text = self._read(earlier, version.path)
             if old_text is None or not followed:
                 continue
-            passed, changed = LineDiff(version.text, old_text).carry_back(followed)
+            passed, changed = self._history.diff(version.text, old_text).carry_back(followed)
             if passed:
                 self._enqueue(earlier, version.path, log, passed)
             followed = changed
@@ -206,10 +206,13 @@ class LineWalk:
     ) -> None:
         lines = stripped_lines(version.text)
         wanted = {line for line in new if words_of(lines[line]).total >= _MIN_RESTORED}
-        reach = _RESTORE_REACH
-        if wanted and classify(self._objects.commit(version.commit).message).mentions_undoing:
-            reach = _REVERT_REACH
-        for remover, commit in islice(_steps_back(log, version.commit), 1, reach + 1):
+        if not wanted:
+            steps: Iterator[tuple[str, str]] = iter(())
+        elif classify(self._objects.commit(version.commit).message).mentions_undoing:
+            steps = islice(log.steps_back(version.commit, however_old=True), 1, _REVERT_REACH + 1)
+        else:
+            steps = islice(log.steps_back(version.commit), 1, _RESTORE_REACH + 1)
+        for remover, commit in steps:
             if not wanted:
                 break
             old_text = self._objects.text(f"{commit}:{version.path}") or b""
@@ -255,10 +258,3 @@ def _tokens_written(earlier: Earlier) -> int:
     if earlier.touch is None:
         return -1
     return sum(origin < 0 for origin in earlier.touch.origins)
-
-
-def _steps_back(log: FileLog, commit: str) -> Iterator[tuple[str, str]]:
-    """Yield each change to a file with the one before it, along the first parents."""
-    while earlier := log.earlier(commit):
-        yield commit, earlier[0]
-        commit = earlier[0]
