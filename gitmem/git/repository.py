@@ -65,6 +65,8 @@ class Repository:
             self.location["GIT_WORK_TREE"] = self.root
         # The texts that an editor has open, by path. In a live snapshot they hide their files.
         self.buffers: Mapping[str, bytes] = {}
+        # See `as_published`.
+        self.is_published = False
         # The outputs that are remembered. Only a reopened repository has them.
         self._listings: dict[tuple[str, ...], str] | None = None
         self.use_git(Git(self.root, self.location))
@@ -83,6 +85,12 @@ class Repository:
         reopened._listings = {}
         reopened.commits_found = set()
         return reopened
+
+    def as_published(self) -> "Repository":
+        """Return a copy whose requests read no memory that other clones could not have."""
+        published = copy.copy(self)
+        published.is_published = True
+        return published
 
     def close(self) -> None:
         self.objects.close()

@@ -45,6 +45,9 @@ class MemoryStore:
         self.progress = progress
         self.folders = scopes.scope_folders(workspace.repository)
         self.folder = scopes.cache_folder(workspace.cache)
+        if workspace.repository.is_published:
+            # Without the others, different memories are live. Inside, a purge finds this too.
+            self.folder = os.path.join(self.folder, "published")
         self._writing = writing
         self._stack = contextlib.ExitStack()
         self._is_locked = False
@@ -193,7 +196,7 @@ class MemoryStore:
     def _create_catalog(self) -> None:
         self.discard_cache()
         try:
-            os.makedirs(os.path.dirname(self.folder), exist_ok=True)
+            os.makedirs(self.workspace.cache.keywords, exist_ok=True)
         except (FileExistsError, NotADirectoryError) as error:
             raise CacheDamaged(f"a file stands where the cache belongs: {error}") from error
         make_folders(self.folder, private=True)

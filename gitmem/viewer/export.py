@@ -143,8 +143,7 @@ class _StaticCopy:
         """List every page that there could be, the most useful of each kind first."""
         reader = self._reader
         activity = Activity(reader)
-        memories = reader.api.memory.list(scopes=reader.edition.scopes, everything=True)["memories"]
-        for memory in reader.visible(memories):
+        for memory in reader.api.memory.list(everything=True)["memories"]:
             self._kinds[self._links.show(memory["id"])] = "memories"
         for oid in activity.commit_ids:
             self._kinds[self._links.show(oid)] = "commits"

@@ -1,9 +1,9 @@
 """Open a repository for browsing, and keep from each reader what is not for them."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from gitmem.api import Gitmem
 from gitmem.api.browse.removed_code import without_removed_code
@@ -14,13 +14,11 @@ from gitmem.git.repository import Repository
 from gitmem.git.snapshot import AsCommitted
 from gitmem.index.skips import IGNORE_FILE
 from gitmem.index.sync import sync
-from gitmem.memory.model import SCOPES, SHARED
 from gitmem.progress import Progress
 from gitmem.runner import Runner
 from gitmem.store.digest import digest
 from gitmem.store.keywords import Keywords
 from gitmem.store.repositories import describe_missing, known_repositories, project_name
-from gitmem.views.wiki.decisions import ignored_by_git
 from gitmem.workspace import Workspace
 
 _Answer = TypeVar("_Answer")
@@ -37,10 +35,6 @@ class Edition(NamedTuple):
     is_private: bool = True
     shows_removed_code: bool = True
     shows_uncommitted: bool = True
-
-    @property
-    def scopes(self) -> Sequence[str]:
-        return SCOPES if self.is_private else [SHARED]
 
 
 class Reader:
@@ -62,23 +56,6 @@ class Reader:
     @cached_property
     def name(self) -> str:
         return self._workspace.redacted(_public_name(self._repository))
-
-    @cached_property
-    def hidden_ids(self) -> frozenset[str]:
-        """The shared memories that git ignores, which are private in effect."""
-        if self.edition.is_private:
-            return frozenset()
-        shared = self.api.memory.list(scopes=[SHARED], everything=True)["memories"]
-        ignored = ignored_by_git(self._repository, [memory["path"] for memory in shared])
-        return frozenset(memory["id"] for memory in shared if memory["path"] in ignored)
-
-    def visible(self, memories: Sequence[Any]) -> list[Any]:
-        """Keep the memories that this edition may show."""
-        return [
-            memory
-            for memory in memories
-            if memory["scope"] in self.edition.scopes and memory["id"] not in self.hidden_ids
-        ]
 
     def why(self, target: str) -> AskedReport:
         """Ask `why`, and take out any removed code that this edition may not show."""
@@ -119,6 +96,8 @@ class Project:
     ) -> _Answer:
         """Open the repository, and run `action` on it."""
         repository = self._repository
+        if not edition.is_private:
+            repository = repository.as_published()
         if not edition.shows_uncommitted:
             # Whoever has just listed a file there expects it to stay out.
             repository = AsCommitted(repository, kept=[IGNORE_FILE])

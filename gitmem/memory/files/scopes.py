@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from gitmem.errors import GitmemError
+from gitmem.git.process import encode
 from gitmem.git.repository import Repository
 from gitmem.memory.model import PRIVATE, SHARED, USER, MemoryScope
 from gitmem.store.cache import Cache
@@ -168,7 +169,28 @@ def list_files(repository: Repository, folders: dict[MemoryScope, ScopeFolder]) 
     for name, blob in not_checked_out(repository):
         folder, base = listing_key(SHARED, name)
         listing.setdefault(folder, {}).setdefault(base, int(blob[:15], 16))
+    if repository.is_published:
+        return _published_part(repository, listing)
     return listing
+
+
+def _published_part(repository: Repository, listing: Listing) -> Listing:
+    """Keep the shared files, but none that git ignores: those are private in effect."""
+    shared = {}
+    for folder, files in listing.items():
+        for base in files:
+            scope, name = split_path(folder, base)
+            if scope == SHARED:
+                shared[f"{SHARED_FOLDER}/{name}"] = (folder, base)
+    if shared and repository.has_worktree:
+        paths = b"".join(encode(path) + b"\0" for path in shared)
+        ignored = repository.git.fields("check-ignore", "-z", "--stdin", stdin=paths, accept=(0, 1))
+        for path in ignored:
+            del shared[path]
+    published: Listing = {}
+    for folder, base in shared.values():
+        published.setdefault(folder, {})[base] = listing[folder][base]
+    return published
 
 
 def _sections(folders: dict[MemoryScope, ScopeFolder]) -> Iterator[tuple[str, str]]:

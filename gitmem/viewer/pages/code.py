@@ -121,8 +121,8 @@ def _history_values(
             len(changes),
             lambda number: f"{context.links.why(path, name, page=number)}#history",
         ),
-        "memories": context.reader.visible(report["memories"]),
-        "more_memories": report["more_memories"] if context.edition.is_private else 0,
+        "memories": report["memories"],
+        "more_memories": report["more_memories"],
     }
 
 

@@ -58,8 +58,8 @@ class _Listing:
         self.counts: dict[str, Counter[str]] = {field: Counter() for field in COUNTED_FIELDS}
 
     def add(self, collection: MemoryCollection, links: Links, project_name: str) -> None:
-        matches = collection.list(self._chosen, self._wanted)
-        for field, counts in collection.count(self._counted_beside).items():
+        matches = collection.list(self._chosen, self._wanted, self._counted_beside)
+        for field, counts in matches.counts.items():
             self.counts[field].update(counts)
         self.total += matches.total
         self.rows += [_Row(memory, links, project_name) for memory in matches.memories]

@@ -14,9 +14,8 @@ def page(context: PageContext) -> Page:
     activity = Activity(context.reader)
     graph = api.graph.hubs(limit=_LISTED)
     nodes = {node["id"]: node for node in graph["nodes"]}
-    checked = api.memory.check(scopes=context.edition.scopes)
-    stale = context.reader.visible(checked["stale"])
-    stale.reverse()
+    checked = api.memory.check()
+    stale = checked["stale"][::-1]
     recent = MemoryCollection.of_reader(context.reader).list(MemoryFilter(), slice(0, _MEMORIES))
     values = {
         "status": api.status(),

@@ -28,7 +28,7 @@ def page(context: PageContext, address: Address) -> Page | Redirect:
     except GitmemError as error:
         raise NotFound(str(error)) from None
     if shown["memory"]:
-        return _memory_page(context, shown)
+        return _memory_page(shown)
     if shown["commit"]:
         return _commit_page(context, address, shown["commit"])
     path = shown["path"] or ""
@@ -38,8 +38,8 @@ def page(context: PageContext, address: Address) -> Page | Redirect:
     return Redirect(url or context.links.why(path))
 
 
-def _memory_page(context: PageContext, shown: Shown) -> Page:
-    memory = open_memory(context.reader, shown)
+def _memory_page(shown: Shown) -> Page:
+    memory = open_memory(shown)
     title, text = memory["title"], memory["text"]
     # The title of a note is its own opening, which need not be read twice.
     if gist(title) == title:

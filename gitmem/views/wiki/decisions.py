@@ -1,16 +1,21 @@
-"""The shared decisions and lessons. Other memories have no say, not even by superseding one."""
+"""The shared decisions and lessons, each with its code and its successor."""
 
-import time
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from gitmem.git.process import encode
-from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
 from gitmem.memory.describing import Describer
-from gitmem.memory.files.dates import seconds
 from gitmem.memory.files.scopes import may_hold_any
 from gitmem.memory.links import Links
-from gitmem.memory.model import RETRACTION, SHARED, CodeState, Memory, StoredMemory
+from gitmem.memory.model import (
+    COPY,
+    EXPIRED,
+    RETRACTED,
+    RETRACTION,
+    SUPERSEDED,
+    CodeState,
+    Memory,
+    StoredMemory,
+)
 from gitmem.memory.query import Query
 from gitmem.memory.reports import MemoryReport
 from gitmem.memory.store import MemoryStore
@@ -18,9 +23,7 @@ from gitmem.progress import Progress
 from gitmem.workspace import Workspace
 
 _KINDS = ("decision", "lesson")
-
-
-Ending = Literal["superseded", "retracted", "expired"]
+_ENDINGS = (SUPERSEDED, RETRACTED, EXPIRED)
 
 
 class SharedMemory(NamedTuple):
@@ -39,8 +42,8 @@ class Decision(NamedTuple):
     targets: list[str]
     # With the targets of the versions before and after it, so that all are shown together.
     all_targets: list[str]
-    # None while it is in force.
-    ending: Ending | None
+    # How it ended, such as "superseded". Empty while it is in force.
+    ending: str
     successor: SharedMemory | None
 
 
@@ -52,7 +55,7 @@ def shared_decisions(
         return []
     reports: dict[str, MemoryReport] = {}
     with MemoryStore(workspace, progress) as store, Describer(store, snapshot) as describer:
-        by_id = _published_memories(store, snapshot.repository)
+        by_id = _decisions_and_successors(store)
         for memory_id, shared in by_id.items():
             if shared.stored.memory.kind in _KINDS:
                 reports[memory_id] = describer.describe(shared.stored)
@@ -78,7 +81,7 @@ def shared_decisions(
                 state=report["state"],
                 targets=targets[memory_id],
                 all_targets=sorted(all_targets),
-                ending=_ending(stored.memory, newer),
+                ending=stored.status if stored.status in _ENDINGS else "",
                 successor=successor,
             )
         )
@@ -86,13 +89,14 @@ def shared_decisions(
     return decisions
 
 
-def _published_memories(store: MemoryStore, repository: Repository) -> dict[str, SharedMemory]:
+def _decisions_and_successors(store: MemoryStore) -> dict[str, SharedMemory]:
     """Return, by id, the shared decisions and lessons and whatever may supersede one."""
-    query = Query(scopes=[SHARED], any_of=[Query(kinds=_KINDS), Query(has_predecessors=True)])
+    query = Query(
+        any_of=[Query(kinds=_KINDS), Query(has_predecessors=True)], none_of=[Query(status=COPY)]
+    )
     by_path = {store.path_of(stored): stored for stored in store.select(query)}
-    ignored = ignored_by_git(repository, list(by_path))
     by_id: dict[str, SharedMemory] = {}
-    for path in sorted(by_path.keys() - ignored):
+    for path in sorted(by_path):
         stored = by_path[path]
         by_id.setdefault(stored.memory.id, SharedMemory(stored, path))
     return by_id
@@ -105,26 +109,8 @@ def _first_replacement(newer: list[SharedMemory]) -> SharedMemory | None:
     return None
 
 
-def _ending(memory: Memory, newer: list[SharedMemory]) -> Ending | None:
-    if _first_replacement(newer):
-        return "superseded"
-    if newer:
-        return "retracted"
-    if 0 < seconds(memory.expires) <= time.time():
-        return "expired"
-    return None
-
-
 def _targets(report: MemoryReport) -> list[str]:
     """Return the code that a memory is about, or failing that the code that it mentions."""
     anchors = [anchor for anchor in report["anchors"] if not anchor["mentioned"]]
     anchors = anchors or report["anchors"]
     return list(dict.fromkeys(anchor["now"] or anchor["target"] for anchor in anchors))
-
-
-def ignored_by_git(repository: Repository, paths: list[str]) -> set[str]:
-    """Return the paths that git ignores. Such a memory is not published, whatever its folder."""
-    if not (paths and repository.has_worktree):
-        return set()
-    listing = b"".join(encode(path) + b"\0" for path in paths)
-    return set(repository.git.fields("check-ignore", "-z", "--stdin", stdin=listing, accept=(0, 1)))

@@ -37,7 +37,9 @@ def update_wiki(runner: Runner, options: WikiOptions) -> WikiReport:
         raise GitmemError("--check changes nothing; leave out --prose and --force")
     if output := options.get("output"):
         options = {**options, "output": os.fspath(output)}
-    return runner.run(lambda workspace: _Update(workspace, runner.progress, options).run())
+    # Every clone must give the same pages, so a private memory may not even supersede another.
+    published = Runner(runner.repository.as_published(), runner.progress)
+    return published.run(lambda workspace: _Update(workspace, runner.progress, options).run())
 
 
 class _Page(NamedTuple):
