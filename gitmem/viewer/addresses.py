@@ -22,10 +22,21 @@ class Address(NamedTuple):
     @property
     def page(self) -> int:
         """The number of the page that is asked for, from 1."""
-        typed = self.query.get("page", "")[:9]
-        if not typed.isdecimal():
-            return 1
-        return min(max(int(typed), 1), _MAX_PAGE)
+        return min(max(self._number("page"), 1), _MAX_PAGE)
+
+    @property
+    def row(self) -> int:
+        """How many rows of a diff are to be skipped."""
+        return self._number("row")
+
+    @property
+    def file(self) -> int:
+        """The number of the one file of a commit that is asked for, from 1, or else 0."""
+        return self._number("file")
+
+    def _number(self, parameter: str) -> int:
+        typed = self.query.get(parameter, "")[:9]
+        return int(typed) if typed.isdecimal() else 0
 
 
 class Links(NamedTuple):
@@ -52,10 +63,10 @@ class Links(NamedTuple):
             target += ":" + _quote(name, "")
         return self._url(f"/why/{target}", **query) + _fragment(line)
 
-    def target(self, target: str) -> str:
+    def target(self, target: str, **query: object) -> str:
         """Return the address of a target, as the API or a user wrote it."""
         path, _, name = target.partition(":")
-        return self.why(path, name)
+        return self.why(path, name, None, **query)
 
     def _url(self, path: str, **query: object) -> str:
         """Write an address in its one spelling: parameters sorted, and none at its default."""

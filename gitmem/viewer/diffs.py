@@ -1,6 +1,7 @@
 """Turn a comparison into the rows of a coloured table."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -8,9 +9,12 @@ from markupsafe import Markup
 from rapidfuzz.distance import Postfix, Prefix
 
 from gitmem.api.browse.diffs import Comparison, DiffLine
+from gitmem.cards.card import counted
 from gitmem.viewer.highlight import Line, as_html, colour_lines, plain_lines
 
-_MAX_ROWS = 400
+# A page may hold many diffs, so each starts short. Whoever reads on gets more at a time.
+_FIRST_ROWS = 400
+_LATER_ROWS = 2_000
 
 
 class Row(NamedTuple):
@@ -22,62 +26,83 @@ class Row(NamedTuple):
 
 
 class Diff(NamedTuple):
+    """One part of a diff. `added` and `removed` count the lines of the whole."""
+
     rows: Sequence[Row] = ()
     added: int = 0
     removed: int = 0
-    left_out: int = 0
+    # How many rows come before and after these, and the addresses of the first and the next part.
+    before: int = 0
+    after: int = 0
+    start_url: str = ""
+    next_url: str = ""
     # Why there are no rows.
     problem: str = ""
 
 
-def render_diff(comparison: Comparison) -> Diff:
+class _MarkedLine(NamedTuple):
+    line: DiffLine
+    # The line of the other version that it replaces, or that replaces it, if they pair up.
+    counterpart: str | None = None
+
+
+def render_diff(comparison: Comparison, address: Callable[..., str], skipped: int = 0) -> Diff:
+    """Render the part that follows `skipped` rows. `address(row=N)` leads to the one after N."""
     if comparison.problem:
         return Diff(problem=comparison.problem)
-    table = _Table(comparison)
-    rows: list[Row] = []
-    for hunk in comparison.hunks:
-        if rows:
-            rows.append(Row("gap"))
-        for is_same, lines in groupby(hunk, key=lambda line: line.kind == "same"):
-            if is_same:
-                rows += table.unchanged_rows(list(lines))
-            else:
-                rows += table.changed_rows(list(lines))
+    entries = list(_entries(comparison))
+    if skipped >= len(entries):
+        return Diff(problem=f"This diff has only {counted(len(entries), 'row')}.")
+    part = entries[skipped:][: _LATER_ROWS if skipped else _FIRST_ROWS]
+    end = skipped + len(part)
+    kinds = Counter(line.kind for hunk in comparison.hunks for line in hunk)
     return Diff(
-        rows[:_MAX_ROWS],
-        added=sum(row.kind == "added" for row in rows),
-        removed=sum(row.kind == "removed" for row in rows),
-        left_out=max(len(rows) - _MAX_ROWS, 0),
+        list(_colour_rows(comparison, part)),
+        added=kinds["added"],
+        removed=kinds["removed"],
+        before=skipped,
+        after=len(entries) - end,
+        start_url=address(row=0),
+        next_url=address(row=end),
     )
 
 
-class _Table:
-    def __init__(self, comparison: Comparison) -> None:
-        self._old = comparison.old
-        self._new = comparison.new
-        lines = [line for hunk in comparison.hunks for line in hunk]
-        self._old_coloured = _colour_part(self._old.lines, _old_indexes(lines), comparison.path)
-        self._new_coloured = _colour_part(self._new.lines, _new_indexes(lines), comparison.path)
-
-    def unchanged_rows(self, lines: list[DiffLine]) -> Iterator[Row]:
-        for old, new in zip(_old_indexes(lines), _new_indexes(lines), strict=True):
-            html = as_html(self._new_coloured[new])
-            yield Row("same", self._old.first_line + old, self._new.first_line + new, html)
-
-    def changed_rows(self, lines: list[DiffLine]) -> Iterator[Row]:
-        """Yield removed and then added lines. If they pair up, what differs in each is marked."""
-        olds, news = _old_indexes(lines), _new_indexes(lines)
-        old_marks, new_marks = {}, {}
-        if len(olds) == len(news):
+def _entries(comparison: Comparison) -> Iterator[_MarkedLine | None]:
+    """Yield each line of the diff, and None between two hunks."""
+    for number, hunk in enumerate(comparison.hunks):
+        if number:
+            yield None
+        for _, group in groupby(hunk, key=lambda line: line.kind == "same"):
+            lines = list(group)
+            olds, news = _old_indexes(lines), _new_indexes(lines)
+            if lines[0].kind == "same" or len(olds) != len(news):
+                yield from map(_MarkedLine, lines)
+                continue
             for old, new in zip(olds, news, strict=True):
-                old_marks[old] = _edited_columns(self._old.lines[old], self._new.lines[new])
-                new_marks[new] = _edited_columns(self._new.lines[new], self._old.lines[old])
-        for old in olds:
-            html = as_html(self._old_coloured[old], marked=old_marks.get(old, range(0)))
-            yield Row("removed", old=self._old.first_line + old, html=html)
-        for new in news:
-            html = as_html(self._new_coloured[new], marked=new_marks.get(new, range(0)))
-            yield Row("added", new=self._new.first_line + new, html=html)
+                yield _MarkedLine(DiffLine("removed", old, None), comparison.new.lines[new])
+            for old, new in zip(olds, news, strict=True):
+                yield _MarkedLine(DiffLine("added", None, new), comparison.old.lines[old])
+
+
+def _colour_rows(comparison: Comparison, entries: list[_MarkedLine | None]) -> Iterator[Row]:
+    old, new = comparison.old, comparison.new
+    lines = [entry.line for entry in entries if entry]
+    old_coloured = _colour_part(old.lines, _old_indexes(lines), comparison.path)
+    new_coloured = _colour_part(new.lines, _new_indexes(lines), comparison.path)
+    for entry in entries:
+        if entry is None:
+            yield Row("gap")
+            continue
+        line, counterpart = entry
+        row = Row(line.kind)
+        if line.old is not None:
+            row = row._replace(old=old.first_line + line.old)
+            text, coloured = old.lines[line.old], old_coloured[line.old]
+        if line.new is not None:
+            row = row._replace(new=new.first_line + line.new)
+            text, coloured = new.lines[line.new], new_coloured[line.new]
+        marked = range(0) if counterpart is None else _edited_columns(text, counterpart)
+        yield row._replace(html=as_html(coloured, marked=marked))
 
 
 def _old_indexes(lines: list[DiffLine]) -> list[int]:

@@ -8,14 +8,14 @@ import tempfile
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple, TypedDict
 
 from gitmem.api import Gitmem, GitmemError, Progress
 from gitmem.api.browse.activity import Activity
 from gitmem.api.browse.destination import Destination
 from gitmem.api.browse.project import Edition, NotFound, Project, Reader, short_key
-from gitmem.api.browse.source import Record
+from gitmem.api.browse.source import Record, is_product_code
 from gitmem.log import log_failure
 from gitmem.viewer.addresses import Address, Links
 from gitmem.viewer.context import Page, PageContext, Redirect
@@ -40,6 +40,8 @@ _FRONT_PAGES = {"/": "index.html", "/search": "search.html", "/memories": "memor
 _LINK = re.compile(
     r'(?P<tag><(?:a|link|script|form)\b[^<>]*?) (?P<attribute>href|src|action)="(?P<url>/[^"]*)"'
 )
+# It stands in place of the address of a page that was not made.
+_LEFT_OUT = 'data-left-out title="Not in this copy"'
 # How much text the copy's search gets: in all, and of one record.
 _SEARCH_CHARACTERS = 6_000_000
 _MAX_SEARCHED = 2_000
@@ -67,6 +69,8 @@ class _SearchEntry(NamedTuple):
     place: str
     url: str
     text: str
+    # A commit's hash, or a memory's id.
+    id: str = ""
 
 
 def export(
@@ -151,7 +155,9 @@ class _StaticCopy:
             url = self._list_record(record)
             place = record.path or (record.date or "")[:10]
             self._search_entries.append(
-                _SearchEntry(record.kind, record.title, place, url, record.text)
+                _SearchEntry(
+                    record.kind, record.title, place, url, record.text, record.commit or ""
+                )
             )
 
     def _list_record(self, record: Record) -> str:
@@ -177,12 +183,15 @@ class _StaticCopy:
         hubs = self._reader.api.graph.hubs(limit=_HUBS)
         for node in sorted(hubs["nodes"], key=lambda node: node["id"] not in hubs["roots"]):
             url = self._links.why(node["path"], node["symbol"])
-            if url in self._kinds:
+            if url in self._kinds and is_product_code(node["path"]):
                 self._queues["symbols"].append(url)
         for url, kind in self._kinds.items():
-            self._queues[kind].append(url)
             if kind == "files":
+                # A file is reached through its folders, so their pages come just before its own.
+                folders = PurePosixPath(Address.of(url).subject).parents[:-1]
+                self._queues[kind] += [self._links.why(str(folder)) for folder in folders[::-1]]
                 self._queues["histories"].append(url)
+            self._queues[kind].append(url)
 
     def _make_pages_until(self, deadline: float) -> Iterator[None]:
         """Make pages of the kind that is furthest behind its share of time. Yields after each."""
@@ -233,7 +242,9 @@ class _StaticCopy:
             body = html.unescape(re.sub(r"<[^>]*>", "", page.values["body"]))
             kind = "qa" if memory["kind"] == "qa" else "note"
             words = " ".join([body, *memory["tags"]])
-            self._search_entries.append(_SearchEntry(kind, memory["title"], "", url, words))
+            self._search_entries.append(
+                _SearchEntry(kind, memory["title"], "", url, words, memory["id"])
+            )
         links = (html.unescape(link["url"]).partition("#")[0] for link in _LINK.finditer(text))
         for link in dict.fromkeys(links):
             self._queue_link(link, page)
@@ -245,15 +256,16 @@ class _StaticCopy:
         """
         address = Address.of(url)
         kind = self._kinds.get(url)
-        if url in self._files or "change" in address.query:
+        if url in self._files:
             return
         if address.route == "memories":
             self._queues["memories"].append(url)
+        elif address.query and address.route != "search":
+            # A further part of a diff, without which its page is not whole.
+            self._queues["commits" if address.route == "show" else "symbols"].appendleft(url)
         elif kind is None and address.route == "why":
-            if page.template == "folder":
-                self._queues["files"].appendleft(url)
-            else:  # a field, an overload, or something removed
-                self._queues["symbols"].append(url)
+            # A file with no text, a field, an overload, or something removed.
+            self._queues["files" if page.template == "folder" else "symbols"].append(url)
         elif kind and page.template in ("overview", "memory"):
             self._queues["histories" if kind == "files" else kind].appendleft(url)
         elif kind == "commits" and page.values.get("name"):
@@ -296,20 +308,27 @@ class _StaticCopy:
         def replace(link: re.Match[str]) -> str:
             file = self._file_for(html.unescape(link["url"]))
             if file is None:
-                return link["tag"]
+                return f"{link['tag']} {_LEFT_OUT}"
             return f'{link["tag"]} {link["attribute"]}="{to_root}{file}"'
 
         return _LINK.sub(replace, text)
 
     def _search_rows(self) -> list[list[str]]:
-        """Return what the copy's own search reads, for each record that has a page."""
-        entries = [entry for entry in self._search_entries if self._file_for(entry.url)]
+        """Return what the copy's own search reads, for each record that has a page.
+
+        Pages cite commits whose own pages were left out, so every commit can be found.
+        """
+        entries = [
+            entry
+            for entry in self._search_entries
+            if entry.kind == "commit" or self._file_for(entry.url)
+        ]
         length = min(_SEARCH_CHARACTERS // max(len(entries), 1), _MAX_SEARCHED)
         rows = []
         for entry in entries:
             file = self._file_for(entry.url) or ""
             text = self._without_machine_paths(entry.text)[:length]
-            rows.append([entry.kind, entry.title, entry.place, file, text])
+            rows.append([entry.kind, entry.title, entry.place, file, text, entry.id])
         return rows
 
     def _without_machine_paths(self, text: str) -> str:

@@ -1,85 +1,19 @@
-"""The viewer in a real Chromium. Every test also fails on an outside request or a console error."""
+"""The viewer in a real Chromium: getting in, the keyboard, themes and a static copy."""
 
 import contextlib
 import functools
 import http.server
-import os
-import shutil
 import threading
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from gitmem.viewer.listener import Listener
 from gitmem.viewer.pages import why
+from tests.viewer.browser import FAINT_TEXT
 from tests.viewer.support import running, serving
 
-# Read now: each test's environment is cleared of gitmem's variables.
-CHROMIUM = os.environ.get("GITMEM_TEST_CHROMIUM") or next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
-QUIET = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
-    *("--disable-component-update", "--disable-sync"),
-]
 SEND = "/why/shop/client.py:send"
-# Each kind of visible text whose contrast with what lies behind it is under WCAG's 4.5 to 1.
-FAINT_TEXT = """() => {
-  const canvas = document.createElement("canvas").getContext("2d", {willReadFrequently: true});
-  const light = (colour) => {
-    canvas.fillStyle = colour;
-    canvas.fillRect(0, 0, 1, 1);
-    const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map((v) => v / 255)
-      .map((v) => (v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4));
-    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
-  };
-  const behind = (e) => {
-    const colour = getComputedStyle(e).backgroundColor;
-    return colour === "rgba(0, 0, 0, 0)" ? behind(e.parentElement) : colour;
-  };
-  const faint = [...document.querySelectorAll("body *:not(svg *)")].filter((e) => {
-    if (![...e.childNodes].some((n) => n.data?.trim()) || !e.checkVisibility()) return false;
-    const ratio = light(getComputedStyle(e).color) / light(behind(e));
-    return Math.max(ratio, 1 / ratio) < 4.5;
-  });
-  return [...new Set(faint.map((e) => `${e.tagName}.${e.className}`))];
-}"""
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    if CHROMIUM is None:
-        reason = "no Chromium on PATH; install one, or name it in GITMEM_TEST_CHROMIUM"
-        (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)(reason)
-    environment = {name: value for name, value in os.environ.items() if "XDG_" not in name}
-    environment["HOME"] = str(tmp_path_factory.mktemp("browser"))
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET, env=environment)
-
-
-@pytest.fixture
-def page(browser, server):
-    """It has opened the printed address. It is closed before the server, so no request is late."""
-    problems = []
-
-    def check(request):
-        if not request.url.startswith(("http://127.0.0.1:", "file://")):
-            problems.append(request.url)
-
-    with browser.new_context(color_scheme="light") as context:
-        page = context.new_page()
-        page.set_default_timeout(60_000)
-        page.on("request", check)
-        page.on(
-            "console", lambda message: message.type == "error" and problems.append(message.text)
-        )
-        page.on("pageerror", problems.append)
-        page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-        context.request.get(server.url_with_token("/search"))
-        yield page
-    assert problems == []
 
 
 def search_by_keyboard(page, query):

@@ -6,7 +6,9 @@ import pytest
 from gitmem.api import Gitmem, GitmemError, Progress
 from gitmem.api.browse.destination import MANIFEST, Destination
 from gitmem.cli import main
+from gitmem.viewer import export as export_module
 from gitmem.viewer.export import export
+from tests.support import function
 from tests.viewer.project import PRIVATE, WITHHELD
 from tests.viewer.support import links, text
 
@@ -94,3 +96,25 @@ def test_the_command_writes_a_copy_that_is_not_indexed(repo, capsys):
     assert gitmem.status()["files"] == 2
     with pytest.raises(SystemExit, match="2"):
         main(["-C", str(repo.path), "view", "--private"])
+
+
+def test_the_readme_and_the_product_get_their_pages_before_tests(repo, tmp_path, monkeypatch):
+    files = {".ci/setup.yml": "a: 1\n", "docs/guide.md": "# Guide\n\nRead it.\n"}
+    files |= {"a_tests/test_a.py": function("test_a"), "src/lib/a.py": function("total")}
+    repo.commit("Add", {**files, "README.md": "# Till\n\nIt adds up.\n"})
+    made = []
+    write_page = export_module._StaticCopy._write_page
+
+    def note_page(self, url, page):
+        if url.startswith("/why/") and ":" not in url:
+            made.append(url.removeprefix("/why/"))
+        write_page(self, url, page)
+
+    monkeypatch.setattr(export_module._StaticCopy, "_write_page", note_page)
+    export(Gitmem(repo.path), str(tmp_path / "site"), Progress(), private=False, seconds=600)
+    # The overview names the most changed file, so that may come earlier still.
+    assert made.index("src/lib/a.py") < made.index("docs/guide.md")
+    assert [path for path in dict.fromkeys(made) if "." in path[1:] and path != "src/lib/a.py"] == [
+        *("README.md", "docs/guide.md", ".ci/setup.yml", "a_tests/test_a.py"),
+    ]
+    assert made.index("README.md") < made.index("src/lib") < made.index("a_tests")

@@ -141,6 +141,29 @@ def test_a_shared_memory_that_git_ignores_is_private(repo, capsys):
     assert "zqhiddennote" in export(repo, capsys, "--private")[0]
 
 
+@pytest.mark.parametrize("scope", ["private", "user", "ignored"])
+def test_an_unpublished_successor_has_no_say(repo, capsys, scope):
+    repo.commit("Add", {"lib/a.py": function("total")})
+    gitmem = Gitmem(repo.path)
+    shared = gitmem.remember("Totals are rounded.", about=["total"])["id"]
+    kept_in = "shared" if scope == "ignored" else scope
+    newer = gitmem.remember("The zqhiddennote differs.", supersedes=[shared], scope=kept_in)
+    repo.write({".git/info/exclude": "*zqhiddennote*\n"})
+
+    everything, _ = export(repo, capsys)
+    assert words(HIDDEN, everything) == set() and newer["id"] not in everything
+    site = repo.path.parent / "site"
+    for name in ("index", "memories", "pages/why-lib-a-py-total-*", "pages/why-lib-????????"):
+        (page,) = site.glob(f"{name}.html")
+        assert "Totals are rounded." in page.read_text("utf-8"), name
+    assert "Superseded." not in everything
+    assert [each["id"] for each in gitmem.memory.list()["memories"]] == [newer["id"]]
+
+    gitmem.memory.forget(shared, purge=True)
+    cached = [file for file in (repo.path / ".git/gitmem").rglob("*") if file.is_file()]
+    assert [file for file in cached if b"Totals are rounded" in file.read_bytes()] == []
+
+
 def test_mentions_in_files_that_are_left_out_are_only_counted(repo, capsys):
     use = "open_till()\n"
     files = {".gitmemignore": "*.job\n", "zqhiddenname.job": use, "shown.tpl": use}

@@ -1,15 +1,17 @@
+import html
 import re
 from urllib.parse import quote
 
 import pytest
 
-from gitmem.api import Gitmem
+from gitmem.api import Gitmem, Progress
 from gitmem.api.browse import folders
 from gitmem.api.browse.memories import split_title
 from gitmem.viewer.pages import memories, search
+from gitmem.viewer.server import open_server
 from tests.support import function
 from tests.viewer.project import MARKUP, ODD_PATH, WITHHELD
-from tests.viewer.support import link_to, links, request, serving, text
+from tests.viewer.support import link_to, links, request, running, serving, text
 
 
 def test_a_symbol_has_its_reasons_diffs_memories_and_calls(project, server):
@@ -101,7 +103,7 @@ def test_a_bookmark_outlasts_edits_moves_and_removal(repo):
         assert request(server, "/why/a.py:total").headers["Location"] == "/why/b.py:total"
         assert "Removed on 2 Jan 2020 by Move it" in request(server, "/why/a.py:spare").text
         overload = request(server, "/why/A.java:A.f~2")
-    assert "Not committed yet int f(String s) { return 8; }" in overload.text
+    assert "Addedited since1 Jan int f(String s) { return 8; }" in overload.text
     assert "/why/A.java:A.f" in links(overload.html)
 
 
@@ -137,6 +139,47 @@ def test_search_filters_and_pages(server, monkeypatch):
 def test_memories_are_filtered(server, query, expected):
     titles = re.findall(r'class="title"[^>]*>(\w+)', request(server, f"/memories?{query}").html)
     assert sorted(titles) == expected
+
+
+def test_every_count_is_the_length_of_the_list_behind_it(repo):
+    repo.commit("Add", {"a.py": function("total") + function("spare")})
+    gitmem = Gitmem(repo.path)
+    old = gitmem.remember("Round down.", about=["total"], kind="context", tags=["sums"])["id"]
+    gitmem.remember("Round up.", supersedes=[old], kind="decision", agent="Claude")
+    gitmem.remember(
+        "Keep it small.", about=["spare"], kind="context", tags=["sums"], scope="private"
+    )
+    gitmem.remember("Ship on Mondays.", kind="lesson")
+    repo.commit("Rework", {"a.py": function("total", "return 7")})
+    totals = {}
+    with serving(repo) as server:
+        for state in ("", "current", "stale", "changed", "gone", "all"):
+            page = request(server, f"/memories?state={state}").html
+            totals[state] = page.count('class="memory ')
+            chips = re.findall(r'"chip" href="(.*?)">[^<]*<span class="count">(\d+)', page)
+            assert chips
+            for url, count in chips:
+                listed = request(server, html.unescape(url)).html.count('class="memory ')
+                assert listed == int(count), url
+        assert request(server, "/memories?state=odd").status == 400
+    assert totals == {"": 3, "current": 1, "stale": 2, "changed": 1, "gone": 1, "all": 4}
+
+
+@pytest.mark.parametrize("lines", ["0", "12", "12-20", "12:3"])
+def test_a_line_that_the_file_lacks_is_named(server, lines):
+    page = request(server, f"/why/shop/pool.py:{lines}")
+    assert page.status == 404 and "def acquire" in page.text
+    assert f"There is no line {lines[:2]} here. The file has 11 lines." in page.text
+    assert not re.search('id="no-line"[^>]* hidden', page.html)
+
+
+def test_pages_are_the_same_wherever_the_viewer_was_started(repo):
+    repo.commit("Add the outer one", {"a.py": function("total")})
+    repo.commit("Add the inner one", {"lib/a.py": function("total", "return 7")})
+    with running(open_server(Gitmem(repo.path / "lib"), 0, Progress())) as server:
+        for url in ("/why/a.py", "/why/a.py:total"):
+            page = request(server, url).text
+            assert "Add the outer one" in page and "Add the inner one" not in page
 
 
 def test_memories_are_paged_across_repositories(server, monkeypatch):

@@ -10,6 +10,7 @@ from gitmem.api.browse.project import Reader
 from gitmem.git.commits import Commit
 from gitmem.history.renames import through_renames
 from gitmem.index.roles import is_secondary
+from gitmem.index.sections import is_doc
 from gitmem.store.records import Record
 
 _RECENT_COMMITS = 1000
@@ -61,13 +62,15 @@ class Activity:
         return self._workspace.redacted(changed)
 
     def records_by_use(self) -> list[Record]:
-        """Return the index's records: the product's most changed files first, and commits last."""
+        """Return the index's records, in the order in which a newcomer would want them.
+
+        The README leads, then the product's most changed files, the docs, the tests, the commits.
+        """
         commits_by_path = self._commits_by_path()
 
-        def order(record: Record) -> tuple[bool, int, str, str]:
-            if not record.path:
-                return True, 1, "", record.id
-            return is_secondary(record.path), -commits_by_path[record.path], record.path, record.id
+        def order(record: Record) -> tuple[int, int, str, int]:
+            path = record.path or ""
+            return _tier(path), -commits_by_path[path], path, record.start_line or -record.time
 
         skipped = self._reader.source.skipped
         records = [record for record in self._keywords.records() if record.path not in skipped]
@@ -111,3 +114,15 @@ def _months_in_a_period(months: int) -> int:
         if months // length < _MAX_PERIODS:
             return length
     return 12
+
+
+def _tier(path: str) -> int:
+    if not path:
+        return 5
+    if is_secondary(path):
+        return 4
+    if path.lower().partition(".")[0] == "readme":
+        return 0
+    if path.startswith("."):  # the settings of tools
+        return 3
+    return 2 if is_doc(path) else 1

@@ -38,10 +38,9 @@ class CommitDetails(NamedTuple):
     total_files: int
 
 
-def commit_details(reader: Reader, oid: str, wanted_files: slice) -> CommitDetails:
-    """Read a commit of this branch. Raises `NotFound` for any other."""
-    workspace = reader._workspace
-    repository = workspace.repository
+def _read_commit(reader: Reader, oid: str) -> tuple[Commit, list[FileChange]]:
+    """Read a commit of this branch, redacted, and its changes. Raises `NotFound` for any other."""
+    repository = reader._workspace.repository
     snapshot = reader.source.snapshot
     not_in_branch = [f"^{tip}" for tip in (snapshot.commit, snapshot.incoming) if tip]
     # A stash, for one, can hold ignored files.
@@ -51,9 +50,22 @@ def commit_details(reader: Reader, oid: str, wanted_files: slice) -> CommitDetai
     (commit,) = read_commits(repository, [oid], mailmap=True)
     changes = changes_of(repository, commit)
     changes = [change for change in changes if not change.path.startswith(MEMORY_PATHS)]
+    return reader._workspace.redacted(commit._replace(files=[])), changes
 
-    commit = workspace.redacted(commit._replace(files=[]))
-    with contextlib.closing(Releases(workspace, snapshot.commit)) as releases:
+
+def changed_file(reader: Reader, oid: str, number: int) -> tuple[Commit, ChangedFile]:
+    """Compare one of a commit's files, counting from 1."""
+    commit, changes = _read_commit(reader, oid)
+    if not 1 <= number <= len(changes):
+        raise NotFound(f"the commit {oid[:12]} has no file number {number}")
+    return commit, _compare_all(reader, [changes[number - 1]])[0]
+
+
+def commit_details(reader: Reader, oid: str, wanted_files: slice) -> CommitDetails:
+    workspace = reader._workspace
+    repository = workspace.repository
+    commit, changes = _read_commit(reader, oid)
+    with contextlib.closing(Releases(workspace, reader.source.head)) as releases:
         landing = releases.of([oid])[oid]
         release = Shipping(repository, releases).release_of(commit._replace(files=changes))
         issues = PullRequests(repository, releases, {}).issues_cited(commit, None)

@@ -12,7 +12,6 @@ from gitmem.index.skips import Skipped
 __all__ = ["Comparison", "DiffLine"]
 
 _CONTEXT_LINES = 3
-_MAX_LINES = 8_000
 
 
 class Side(NamedTuple):
@@ -104,8 +103,6 @@ def dedent_lines(lines: Sequence[str]) -> list[str]:
 
 
 def _compare(old: Side, new: Side, path: str) -> Comparison:
-    if max(len(old.lines), len(new.lines)) > _MAX_LINES:
-        return not_shown("too long to compare here")
     hunks = diff_lines(old.lines, new.lines, _CONTEXT_LINES)
     if not hunks:
         return Comparison(problem="The text is the same.")

@@ -1,5 +1,6 @@
 """Open a repository for browsing, and keep from each reader what is not for them."""
 
+import copy
 import os
 from collections.abc import Callable
 from functools import cached_property
@@ -75,7 +76,9 @@ class Project:
     """A repository that the viewer can show. It keeps nothing open between requests."""
 
     def __init__(self, gitmem: Gitmem) -> None:
-        self._repository = gitmem._repository
+        self._repository = copy.copy(gitmem._repository)
+        # Addresses hold paths from the root, whichever folder the viewer was started in.
+        self._repository.prefix = ""
         self.root = self._repository.root
 
     @cached_property

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
 from gitmem.api import GitmemError
-from gitmem.api.browse.blame import changes_by_commit, line_runs
 from gitmem.api.browse.diffs import compare_change, dedent_lines
 from gitmem.api.browse.project import NotFound
 from gitmem.api.browse.source import File, Symbol, is_product_code
@@ -29,7 +29,15 @@ _STATIC_DIFFS = 5
 _SHORT_DIFF = 40
 _MAX_SITES = 200
 # What the template shows only where a page gives it.
-_OPTIONAL_VALUES = ("runs", "outline", "parent", "namesakes", "calls", "calls_problem")
+_OPTIONAL_VALUES = (
+    "runs",
+    "outline",
+    "parent",
+    "namesakes",
+    "calls",
+    "calls_problem",
+    "missing_line",
+)
 
 
 class TimelineEntry(NamedTuple):
@@ -62,14 +70,18 @@ def symbol_page(context: PageContext, address: Address, file: File, symbol: Symb
     return Page("code", values)
 
 
-def file_page(context: PageContext, address: Address, file: File) -> Page:
+def file_page(
+    context: PageContext, address: Address, file: File, missing_line: int | None = None
+) -> Page:
+    """Make a file's page. `missing_line` is one that was asked for, and that the file lacks."""
     report = context.reader.why(file.path)
     if "change" in address.query:
         return _change_page(context, address, report)
     values = _history_values(context, address, report, name="")
     values["runs"] = _runs(context, file, report, _source_html(context, file))
     values["outline"] = _contents(context, file)
-    return Page("code", values)
+    values["missing_line"] = missing_line
+    return Page("code", values, 200 if missing_line is None else 404)
 
 
 def bare_file_page(context: PageContext, file: File) -> Page:
@@ -87,17 +99,35 @@ def removed_page(context: PageContext, address: Address, report: WhyReport) -> P
     return Page("code", _history_values(context, address, report, name))
 
 
+def _changes_by_commit(report: WhyReport) -> dict[str, ChangeReport]:
+    """Return the target's own changes, newest first, and then those that it inherited."""
+    return {change["commit"]: change for change in [*report["history"], *report["inherited"]]}
+
+
+def _best_first(changes: Iterable[ChangeReport]) -> list[str]:
+    """List the commits that `why` ranks, in its order."""
+    ranks = {change["commit"]: change["rank"] for change in changes if change["rank"]}
+    return sorted(ranks, key=ranks.__getitem__)
+
+
 def _is_symbol(report: WhyReport) -> bool:
     return report["symbol"]["kind"] not in ("file", "lines")
 
 
 def _change_page(context: PageContext, address: Address, report: WhyReport) -> Page:
-    change = changes_by_commit(report).get(address.query["change"])
+    change = _changes_by_commit(report).get(address.query["change"])
     if change is None:
         raise NotFound(f"that commit is not in the history of {report['symbol']['name']}")
-    diff = render_diff(compare_change(context.source, change, is_symbol=_is_symbol(report)))
-    back = context.links.target(address.subject)
-    return Page("change", {"report": report, "change": change, "diff": diff, "back": back})
+    comparison = compare_change(context.source, change, is_symbol=_is_symbol(report))
+    address_of_row = partial(context.links.target, address.subject, change=change["commit"])
+    values = {
+        "name": report["symbol"]["name"],
+        "back": context.links.target(address.subject),
+        "oid": change["commit"],
+        "commit": change,
+        "diff": render_diff(comparison, address_of_row, address.row),
+    }
+    return Page("change", values)
 
 
 def _history_values(
@@ -105,7 +135,7 @@ def _history_values(
 ) -> dict[str, Any]:
     """Gather what every such page shows. `name` is the symbol's, or empty for a file."""
     path = report["symbol"]["path"]
-    changes = changes_by_commit(report)
+    changes = _changes_by_commit(report)
     shown = list(changes.values())[page_slice(address.page, _CHANGES_A_PAGE)]
     return {
         **dict.fromkeys(_OPTIONAL_VALUES),
@@ -113,7 +143,7 @@ def _history_values(
         "name": name,
         "is_file_here": path in context.source.paths,
         "changes": changes,
-        "entries": _timeline(context, shown, is_symbol=bool(name)),
+        "entries": _timeline(context, shown, path, name),
         "on_page": {change["commit"] for change in shown},
         "pager": make_pager(
             address.page,
@@ -127,19 +157,21 @@ def _history_values(
 
 
 def _timeline(
-    context: PageContext, changes: list[ChangeReport], *, is_symbol: bool
+    context: PageContext, changes: list[ChangeReport], path: str, name: str
 ) -> list[TimelineEntry]:
-    if not (is_symbol and context.edition.shows_removed_code):
+    if not (name and context.edition.shows_removed_code):
         return [TimelineEntry(change) for change in changes]
-    ranks = {change["commit"]: change["rank"] for change in changes if change["rank"]}
-    best_first = sorted(ranks, key=ranks.__getitem__)
+    best_first = _best_first(changes)
     with_diff = best_first[: _STATIC_DIFFS if context.edition.is_static else _OPEN_DIFFS]
     entries = []
     for change in changes:
         if change["commit"] not in with_diff:
             entries.append(TimelineEntry(change))
             continue
-        diff = render_diff(compare_change(context.source, change, is_symbol=True))
+        comparison = compare_change(context.source, change, is_symbol=True)
+        diff = render_diff(
+            comparison, partial(context.links.why, path, name, change=change["commit"])
+        )
         is_short = 0 < len(diff.rows) <= _SHORT_DIFF
         is_open = is_short and change["commit"] in best_first[:_OPEN_DIFFS]
         entries.append(TimelineEntry(change, diff, is_open))
@@ -184,7 +216,12 @@ def _name_links(
 def _runs(
     context: PageContext, file: File, report: WhyReport, html: dict[int, Markup]
 ) -> list[Run]:
-    return annotate(report, line_runs(context.source, file, report, list(html)), html)
+    """Put `blame` beside the lines in `html`."""
+    if not html:
+        return []
+    lines = [f"{min(html)},{max(html)}"] if len(html) < len(file.lines) else []
+    blamed = context.api.blame(file.path, lines=lines)["runs"]
+    return annotate(blamed, html, _best_first(_changes_by_commit(report).values()))
 
 
 def _outline(

@@ -2,10 +2,11 @@
 
 import posixpath
 import re
+from functools import partial
 from urllib.parse import unquote
 
 from gitmem.api import GitmemError
-from gitmem.api.browse.commits import commit_details
+from gitmem.api.browse.commits import changed_file, commit_details
 from gitmem.api.browse.memories import open_memory
 from gitmem.api.browse.project import NotFound
 from gitmem.api.browse.words import split_lines
@@ -29,6 +30,8 @@ def page(context: PageContext, address: Address) -> Page | Redirect:
         raise NotFound(str(error)) from None
     if shown["memory"]:
         return _memory_page(shown)
+    if shown["commit"] and address.file:
+        return _changed_file_page(context, address, shown["commit"])
     if shown["commit"]:
         return _commit_page(context, address, shown["commit"])
     path = shown["path"] or ""
@@ -78,14 +81,17 @@ def _section_page(context: PageContext, shown: Shown, path: str) -> Page:
 
 
 def _commit_page(context: PageContext, address: Address, oid: str) -> Page:
-    details = commit_details(context.reader, oid, page_slice(address.page, _FILES_A_PAGE))
+    wanted = page_slice(address.page, _FILES_A_PAGE)
+    details = commit_details(context.reader, oid, wanted)
+    files = []
+    for number, file in enumerate(details.files, wanted.start + 1):
+        diff = render_diff(file.comparison, partial(context.links.show, oid, file=number))
+        files.append({**file._asdict(), "diff": diff})
     values = {
         "commit": details.commit,
         "release": details.release,
         "merges": details.merges,
-        "files": [
-            {**file._asdict(), "diff": render_diff(file.comparison)} for file in details.files
-        ],
+        "files": files,
         "total": details.total_files,
         "references": details.references,
         "pager": make_pager(
@@ -96,3 +102,16 @@ def _commit_page(context: PageContext, address: Address, oid: str) -> Page:
         ),
     }
     return Page("commit", values)
+
+
+def _changed_file_page(context: PageContext, address: Address, oid: str) -> Page:
+    commit, file = changed_file(context.reader, oid, address.file)
+    address_of_row = partial(context.links.show, oid, file=address.file)
+    values = {
+        "name": file.path,
+        "back": context.links.show(oid),
+        "oid": oid,
+        "commit": commit,
+        "diff": render_diff(file.comparison, address_of_row, address.row),
+    }
+    return Page("change", values)

@@ -11,6 +11,8 @@ from gitmem.viewer.context import Page, PageContext, Redirect
 from gitmem.viewer.pages import code, folder
 
 _MAX_CANDIDATES = 200
+# A line, with a column or the end of a range.
+_LINES = re.compile(r"(?P<first>\d{1,18})(?P<rest>[-,:]\+?\d+)?")
 _LEAVES_THE_ROOT = re.compile(r"^\s*(?:[/\\]|[A-Za-z]:[/\\])|(?:^\s*|[/\\])\.\.(?:[/\\:]|\s*$)")
 
 
@@ -47,8 +49,12 @@ def _page_in_file(
         return code.file_page(context, address, file)
     if symbol := file.symbol_named(name):
         return code.symbol_page(context, address, file, symbol)
-    if re.fullmatch(r"\d{1,9}", name) and (url := context.address_of(path, int(name))):
-        return Redirect(url)
+    if lines := _LINES.fullmatch(name):
+        first = int(lines["first"])
+        if not 1 <= first <= len(file.lines):
+            return code.file_page(context, address, file, missing_line=first)
+        if not lines["rest"] and (url := context.address_of(path, first)):
+            return Redirect(url)
     return None
 
 

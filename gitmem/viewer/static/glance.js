@@ -24,10 +24,7 @@
     let rows = [];
     try {
       const address = `${box.form.action}?${new URLSearchParams(new FormData(box.form))}`;
-      let response;
-      do response = await fetch(address);
-      while (response.status === 202 && wanted === query);
-      const page = new DOMParser().parseFromString(await response.text(), "text/html");
+      const page = await fetchPage(address, () => wanted === query);
       rows = [...page.querySelectorAll("main .results > li")].slice(0, SHOWN);
     } catch {
       // Enter still searches, and its page says what is wrong.
@@ -39,6 +36,26 @@
     list.hidden = !rows.length;
   }
 
+  // The search is kept in the browser's history, so that going back finds it as it was left.
+  function keep(search) {
+    history.replaceState({ ...history.state, search }, "");
+  }
+
+  async function restore() {
+    const { query, opened } = history.state?.search ?? {};
+    if (!query) return;
+    // From here on it is open as if just typed, and once closed it stays closed.
+    keep(null);
+    box.value = wanted = query;
+    box.focus({ preventScroll: true });
+    await ask();
+    if (wanted !== query || document.activeElement !== box) return;
+    all("a", list).find((link) => link.href === opened)?.focus({ preventScroll: true });
+  }
+
+  addEventListener("pageshow", restore);
+  // The result that was opened may have been another place on this very page.
+  addEventListener("popstate", restore);
   box.addEventListener("input", () => {
     clearTimeout(timer);
     wanted = box.value.trim();
@@ -58,5 +75,11 @@
   });
   // Safari gives a clicked link no focus, so the list would close under the pointer.
   list.addEventListener("mousedown", (event) => event.preventDefault());
-  list.addEventListener("click", (event) => event.target.closest("a") && setTimeout(close));
+  list.addEventListener("click", (event) => {
+    const link = event.target.closest("a");
+    // A result that opens in another tab leaves the list open for the next.
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    keep({ query: box.value.trim(), opened: link.href });
+    setTimeout(close);
+  });
 })();

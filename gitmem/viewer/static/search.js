@@ -1,9 +1,10 @@
 // Search in a static copy, which has no index to ask: a result holds every word of the query.
-// RECORDS has a row for each: kind, title, place, file and text.
+// RECORDS has a row for each: kind, title, place, file, text and id. A commit may have no file.
 "use strict";
 
 (() => {
   const PAGE = 20;
+  const SHORTEST_ID = 6;
   const parameters = new URLSearchParams(location.search);
   const query = (parameters.get("q") || "").trim();
   const kind = parameters.get("kind") || "";
@@ -19,13 +20,14 @@
   const address = (kind, page = 1) => `?${new URLSearchParams({ q: query, kind, page })}`;
   const link = (className, href, ...text) => Object.assign(element("a", className, ...text), { href });
 
-  function score([recordKind, title, place, , text]) {
+  function score([recordKind, title, place, file, text, id]) {
     if (kind && kind !== recordKind) return 0;
+    if (words.some((word) => word.length >= SHORTEST_ID && id.startsWith(word))) return 1000;
     const [name, where, body] = [title, place, text].map((each) => each.toLowerCase());
     const points = words.map((w) => 4 * name.includes(w) + where.includes(w) + body.includes(w));
     if (!points.length || points.includes(0)) return 0;
     const isNamed = `.${name}`.endsWith(`.${query.toLowerCase()}`);
-    return points.reduce((sum, each) => sum + each) + 20 * isNamed;
+    return points.reduce((sum, each) => sum + each) + 20 * isNamed + (file ? 0.5 : 0);
   }
 
   function marked(text) {
@@ -33,14 +35,22 @@
     return pieces.map((piece, number) => (number % 2 ? element("mark", "", piece) : piece));
   }
 
-  function row([kind, title, place, file, text]) {
+  function row([kind, title, place, file, text, id]) {
     const held = (line) => words.filter((word) => line.toLowerCase().includes(word)).length;
     const lines = text.split("\n").filter((line) => line.trim() && line.trim() !== title);
     const snippet = (lines.sort((a, b) => held(b) - held(a))[0] || "").trim().slice(0, 200);
     const face = kind === "code" ? " mono" : "";
-    const heading = link(`title${face}`, file, ...marked(title));
-    heading.dataset.item = "";
-    const meta = element("p", "meta", element("span", "kind", kind), element("span", "path", place));
+    const heading = element("a", `title${face}`, ...marked(title));
+    const meta = element("p", "meta", element("span", "kind", kind));
+    if (id) meta.append(element("span", "oid", id.slice(0, 8)));
+    meta.append(element("span", "path", place));
+    if (file) {
+      heading.href = file;
+      heading.dataset.item = "";
+    } else {
+      heading.dataset.leftOut = "";
+      meta.append(element("span", "way", "its page is not in this copy"));
+    }
     return element("li", "", meta, heading, element("p", `snippet${face}`, ...marked(snippet)));
   }
 

@@ -67,21 +67,55 @@ function neighbour(here, box, step) {
   return step > 0 && isAtTop && results?.querySelector("[data-item][href]");
 }
 
-async function loadDiff(details) {
-  const note = details.querySelector(".diff-note");
-  const link = note.querySelector("a");
-  delete details.dataset.diff;
+// Fetches a page, and asks again for as long as it is being made and still wanted.
+async function fetchPage(address, isWanted = () => true) {
+  let response;
+  do response = await fetch(address);
+  while (response.status === 202 && isWanted());
+  return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+// Puts the rows that a link leads to in place of the note that holds the link.
+async function loadDiff(link) {
+  const note = link.closest(".diff-note");
+  const hadFocus = link === document.activeElement;
   note.replaceChildren("Comparing…");
   try {
-    let response;
-    do response = await fetch(link.href);
-    while (response.status === 202);
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    note.replaceWith(...page.getElementById("diff").children);
+    const [rows, ...rest] = (await fetchPage(link.href)).getElementById("diff").children;
+    note.replaceWith(rows, ...rest);
+    if (hadFocus) Object.assign(rows, { tabIndex: -1 }).focus({ preventScroll: true });
   } catch {
-    details.dataset.diff = "";
     note.replaceChildren("The diff did not load. Is gitmem view still running? ", link);
   }
+}
+
+function setUpDiffs() {
+  for (const details of all("[data-diff]")) {
+    details.addEventListener("toggle", () => {
+      const link = details.querySelector(":scope > summary + .diff-note a");
+      if (details.open && link) loadDiff(link);
+    });
+  }
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("[data-read-on]");
+    const isPlainClick = !(event.ctrlKey || event.metaKey || event.shiftKey);
+    // A static copy may fetch nothing, so there the link is followed.
+    if (!link || !isPlainClick || "static" in root.dataset) return;
+    event.preventDefault();
+    loadDiff(link);
+  });
+}
+
+// The server never sees the line at the end of an address.
+function checkLine() {
+  const notice = document.getElementById("no-line");
+  const line = location.hash.match(/^#L(\d+)$/)?.[1];
+  if (!notice || !line) return;
+  notice.hidden = Boolean(document.getElementById(`L${line}`));
+  if (notice.hidden) return;
+  notice.querySelector("span").textContent = line;
+  for (const link of all("a[href]", notice)) link.hash = location.hash;
+  notice.scrollIntoView({ block: "center" });
 }
 
 // Pointing at a run lights up all that its change wrote, and opens its note.
@@ -102,7 +136,7 @@ function setUpMargin(source) {
     note?.style.setProperty("min-height", `${note.offsetHeight}px`);
     note?.classList.add("opened");
   };
-  // On a narrow screen a note pushes the code down, so it opens only by a tap.
+  // On a narrow screen a note pushes the code down, so it opens by a tap, or by focus in CSS.
   const follow = (event) => {
     const isEntering = event.type === "mouseover" || event.type === "focusin";
     if (!isNarrow.matches) point(isEntering ? event.target : null);
@@ -116,7 +150,7 @@ function setUpMargin(source) {
 // A refresh by header would not do: with a fragment in the address, it only scrolls.
 function askAgain() {
   if (document.activeElement.id === "q") return setTimeout(askAgain, 500);
-  history.replaceState({ waited: true }, "");
+  history.replaceState({ ...history.state, waited: true }, "");
   // The browser would put back this page's scroll position, even after the jump below.
   history.scrollRestoration = "manual";
   location.reload();
@@ -126,7 +160,7 @@ addEventListener("load", () => {
   if (document.getElementById("waiting")) {
     setTimeout(askAgain, 200);
   } else if (history.state?.waited) {
-    history.replaceState(null, "");
+    history.replaceState({ ...history.state, waited: false }, "");
     addEventListener("pagehide", () => (history.scrollRestoration = "auto"));
     document.getElementById(location.hash.slice(1))?.scrollIntoView();
   }
@@ -135,11 +169,9 @@ document.addEventListener("DOMContentLoaded", () => {
   setUpTheme();
   document.addEventListener("keydown", onKey);
   all(".annotated").forEach(setUpMargin);
-  for (const details of all("[data-diff]")) {
-    details.addEventListener("toggle", () => {
-      if (details.open && "diff" in details.dataset) loadDiff(details);
-    });
-  }
+  setUpDiffs();
+  checkLine();
 });
+addEventListener("hashchange", checkLine);
 addEventListener("beforeunload", () => root.classList.add("leaving"));
 addEventListener("pageshow", () => root.classList.remove("leaving"));
