@@ -13,11 +13,22 @@ from gitmem.store.folders import SETTINGS_FILE, SHARED_FOLDER, clone_folder, use
 _FORMAT = 1
 MAX_SETTINGS_BYTES = 100_000
 _MAX_PROBLEMS = 20
+FORGE_KINDS = ("github", "gitlab", "bitbucket", "bitbucket-server", "azure", "gitea", "gerrit")
 # tomllib takes time and memory by the square of a key's parts.
 _DEEP_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){100}"""
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _STATEMENT = r"""\s*(?:\[[\w\s.-]+\]\s*(?:#|$)|[\w.-]+\s*=)"""
 _CONFLICT_MARKER = r"(?:<{7}|\|{7}|={7}|>{7})(?: |$)"
+
+
+class ForgeHost(NamedTuple):
+    """Which kind of forge a company's host is."""
+
+    # As remotes name it.
+    host: str
+    kind: str
+    # Its web address, where the remotes do not show that.
+    url: str = ""
 
 
 class Settings(NamedTuple):
@@ -52,6 +63,7 @@ class Settings(NamedTuple):
     reranker_model: str = ""
     reranker_url: str = ""
     reranker_key_variable: str = ""
+    forge_hosts: tuple[ForgeHost, ...] = ()
     # What was wrong with the files, each naming its own.
     problems: tuple[str, ...] = ()
     # A file whose patterns could not all be read. Nothing may be stored until it is mended.
@@ -127,6 +139,21 @@ def _pattern(value: object) -> str:
     return value
 
 
+def _forge_host(value: object) -> ForgeHost:
+    if not isinstance(value, dict) or not {"host", "kind"} <= set(value) <= set(ForgeHost._fields):
+        raise ValueError('must be a list of the likes of {host = "git.acme.com", kind = "gitlab"}')
+    kind = _text(value["kind"]).lower().replace("forgejo", "gitea")
+    if kind not in FORGE_KINDS:
+        raise ValueError(f"has a kind that is none of {', '.join(FORGE_KINDS)}, forgejo")
+    host = _text(value["host"]).lower()
+    if not re.fullmatch(r"[\w.-]+", host):
+        raise ValueError("has a host that is more than a name; a scheme or a port goes in its url")
+    url = _text(value.get("url", "")).rstrip("/")
+    if url and not re.fullmatch(r"https?://[\w.-]+(?::\d+)?(?:/[\w.~%-]+)*", url):
+        raise ValueError("has a url that is not like https://git.acme.com:8443")
+    return ForgeHost(host, kind, url)
+
+
 class _Key(NamedTuple):
     """How one key of a settings file is read, and which field of `Settings` it sets."""
 
@@ -167,6 +194,7 @@ _KEYS = {
     "embeddings.price_per_million": _Key("price_per_million", _price),
     "embeddings.ask_above_tokens": _Key("ask_above_tokens", _count),
     "embeddings.never": _Key("never_embed", _glob, team_may_set=True, is_list=True),
+    "forge.hosts": _Key("forge_hosts", _forge_host, is_list=True),
     "rerank.provider": _Key("reranker", _one_of("none", "local", "voyage")),
     "rerank.model": _Key("reranker_model", _text),
     "rerank.base_url": _Key("reranker_url", _text),

@@ -13,6 +13,8 @@ from agent_hooks.hosts import SUBSCRIPTIONS
 from callgraph.text import split_lines
 from fixtures.repos.builder import GitRepo
 from gitmem.api import Gitmem, GitmemError
+from gitmem.forge.home import forge_at
+from gitmem.forge.pages import read_page
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
 from gitmem.history import citations, entries, quotes, references
@@ -40,7 +42,7 @@ _TEAMS = {
     *("redact_patterns", "never_embed", "capture", "index_memories"),
     *("problems", "lost_patterns_in", "lost_embeddings_in"),
 }
-_FORGE = references.Forge("https://github.com/example/shop")
+_FORGE = forge_at("https://github.com/example/shop")
 _SOURCE = "import b\n\n\nclass Scale:\n    def read(self, n=1):\n        return b.weigh([n])\n"
 
 
@@ -121,7 +123,8 @@ class Oracles:
         assert "\n" not in quotes.reason_in(body, subject, Topic(subject, "read"))
         for label, _, _ in references.cited_in(message, _FORGE):
             assert re.fullmatch(r"[#!]?[\w-]+", label)
-        references.forge_of({"origin": subject})
+        forge_at(subject)
+        read_page(subject)
 
     @cached_property
     def _pack(self):

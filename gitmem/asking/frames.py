@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from callgraph.symbols import CALLABLE_KINDS
 from callgraph.text import split_lines
-from gitmem.asking.links import repository_name
 from gitmem.errors import TargetError
+from gitmem.git.remotes import repository_name
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.finder import Finder
 from gitmem.history.renames import index_by_name

@@ -2,6 +2,8 @@
 
 from gitmem.asking.report import Tie
 from gitmem.errors import TargetError
+from gitmem.forge.finding import find_forge
+from gitmem.forge.marks import merged_branch, pull_in
 from gitmem.git.commits import Commit, list_commits, read_commits
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
@@ -23,6 +25,8 @@ def commits_of_number(snapshot: Snapshot, releases: Releases, label: str) -> dic
     merges = {oid for landing in landings.values() for oid, _ in landing.merges}
     pull_requests = PullRequests(repository, releases, _read(repository, sorted(merges)))
     ties: dict[str, Tie] = {}
+    # Those of the project that this one is a fork of, or that it was before a renaming.
+    merged_elsewhere: dict[str, Tie] = {}
     for oid, commit in commits.items():
         merge = pull_requests.merged_by(commit, landings[oid])
         issues = pull_requests.issues_cited(commit, merge)
@@ -30,6 +34,9 @@ def commits_of_number(snapshot: Snapshot, releases: Releases, label: str) -> dic
             ties[oid] = "merged"
         elif any(issue.label == label and not issue.is_ambiguous for issue in issues):
             ties[oid] = "cites"
+        elif merge and merge.label == label and merge.url:
+            merged_elsewhere[oid] = "merged"
+    ties = ties or merged_elsewhere
     # A merge stands for itself only where its commits do not, as when it joins two trunks.
     ties = {oid: tie for oid, tie in ties.items() if len(commits[oid].parents) < 2} or ties
     if not ties:
@@ -41,14 +48,14 @@ def commits_of_number(snapshot: Snapshot, releases: Releases, label: str) -> dic
 def _candidates(snapshot: Snapshot, label: str) -> list[str]:
     """List the commits whose messages have the label, and those that such a merge brought in."""
     repository = snapshot.repository
-    forge = references.forge_of(repository.remote_urls())
+    forge = find_forge(repository)
     holds_number = f"--grep=(^|[^0-9]){label.lstrip('#!')}([^0-9]|$)"
     oids = list_commits(repository, "--reverse", "-E", holds_number, snapshot.commit)
     candidates = []
     for commit in _read(repository, oids).values():
         labels = [cited.label for cited in references.cited_in(commit.message, forge)]
-        labels += references.in_branch(references.merged_branch(commit) or "", None)
-        if pull := references.pull_in(commit.message, forge):
+        labels += references.in_branch(merged_branch(commit.message) or "", None)
+        if pull := pull_in(commit.message, forge):
             labels.append(pull.label)
         if label in labels:
             candidates += [*_brought_by(repository, commit), commit.oid]

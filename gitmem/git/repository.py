@@ -246,12 +246,31 @@ class Repository:
 
     def remote_urls(self) -> dict[str, str]:
         """Map each remote's name to its URL."""
-        entries = self._listing("config", "-z", "--get-regexp", r"^remote\..*\.url$", accept=(0, 1))
-        urls = {}
+        return dict(self._url_settings("remote", "url"))
+
+    def url_rewrites(self) -> dict[str, str]:
+        """Map each start of a URL that `url.*.insteadOf` replaces to its replacement."""
+        return {start: base for base, start in self._url_settings("url", "insteadof")}
+
+    def rewritten_url(self, url: str) -> str:
+        """Return the URL that git would fetch from. The longest start that matches is replaced."""
+        rewrites = self.url_rewrites()
+        start = max(filter(url.startswith, rewrites), key=len, default=None)
+        if start is None:
+            return url
+        return rewrites[start] + url.removeprefix(start)
+
+    def _url_settings(self, section: str, variable: str) -> list[tuple[str, str]]:
+        """List the NAME and value of each `section.NAME.variable`. One run of git serves both."""
+        pattern = r"^(remote\..*\.url|url\..*\.insteadof)$"
+        entries = self._listing("config", "-z", "--get-regexp", pattern, accept=(0, 1))
+        settings = []
         for entry in entries.split("\0")[:-1]:
-            key, _, url = entry.partition("\n")
-            urls[key.removeprefix("remote.").removesuffix(".url")] = url
-        return urls
+            key, _, value = entry.partition("\n")
+            if key.startswith(f"{section}."):
+                name = key.removeprefix(f"{section}.").removesuffix(f".{variable}")
+                settings.append((name, value))
+        return settings
 
     def tags(self) -> list[Tag]:
         """List the tags that name a commit."""

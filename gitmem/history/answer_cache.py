@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from gitmem import __version__
+from gitmem.forge.ssh_aliases import aliases_stamp
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.answer import Answer
 from gitmem.history.changes import LINEAGE_VERSION, MISSING_GAP
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _Value = TypeVar("_Value")
 
 # Raise this version when the answers change and lineages do not, so that packs stay good.
-_VERSION = 4
+_VERSION = 5
 _ANSWER = Memo("why", Answer.from_json, version=_VERSION)
 _BLAME = Memo[BlameReport]("blame", version=_VERSION)
 
@@ -70,6 +71,7 @@ def _cached(
         workspace.settings.redact_patterns,
         [snapshot.commit, snapshot.edits, snapshot.incoming, sorted(repository.shallow_commits())],
         [repository.tags(), repository.remote_urls(), repository.partial_packs()],
+        [workspace.settings.forge_hosts, repository.url_rewrites(), aliases_stamp()],
     )
     if cached := memo.get(workspace.facts, key):
         return cached

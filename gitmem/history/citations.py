@@ -9,13 +9,15 @@ from typing import Literal, NamedTuple
 
 from callgraph.languages import language_of
 from callgraph.symbols import Symbol
+from gitmem.forge.home import Forge
 from gitmem.git.commits import FileChange
 from gitmem.git.objects import MAX_FILE_BYTES
 from gitmem.git.process import literal
+from gitmem.git.remotes import repository_name
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.entries import Entry, entry_at, is_text, prose_lines
 from gitmem.history.finder import line_may_define
-from gitmem.history.references import Forge
+from gitmem.history.references import NUMBERED_PAGE, label_of_page
 from gitmem.history.versions import version_numbers
 from gitmem.index.roles import is_secondary, is_test, is_wiki_page
 from gitmem.index.sections import is_doc
@@ -37,7 +39,7 @@ _CODE_LINE = re.compile(r"\s++(?:>>> |\S[^=(]*+[=(].*[){:;,]$)")
 # A changelog entry in a file of its own, named after its issue: `changes/123.bugfix.rst`.
 _FRAGMENT = re.compile(r"(?:^|/)(\d+)\.[\w.-]+$")
 _CITED_NUMBER = (
-    r"(?i)(?:(?<![\w&])#|\bgh-|/issues/|/pull/|:(?:issue|pr|pull|gh|bug)\w*:`"
+    r"(?i)(?:(?<![\w&])#|\bgh-|:(?:issue|pr|pull|gh|bug)\w*:`"
     r"|\b(?:issue|pr|bug) ?)(\d+)\b"
 )
 _VERSION_HEADING = re.compile(r"(?i)(?:[#=]+ *)?\[?(?:version |release |v)?(\d+(?:\.\d+)+)\b")
@@ -51,6 +53,7 @@ _SAME_ENTRY = 0.8
 # A shorter line may stand in several entries.
 _MIN_DISTINCT_LINE = 40
 _MAX_PATHSPECS = 200
+_MAX_LINK = 300
 
 DocKind = Literal["decision", "changelog", "doc"]
 _KIND_ORDER = ("decision", "changelog", "doc")
@@ -249,18 +252,18 @@ class CitationFinder:
 
     def _labels_in(self, line: str) -> list[str]:
         """List the labels, such as #12, !3 and LANG-45, that a line of prose cites."""
+        labels = [f"#{number}" for number in re.findall(_CITED_NUMBER, line)]
+        labels += re.findall(r"!\d+\b", line)
         # A link names its project, and it may be another one.
-        own_project = r"[^/\s]+"
-        if self._forge.url:
-            own_project = re.escape(self._forge.url.rpartition("/")[2])
-        foreign_link = (
-            rf"(?i)https?://\S{{1,200}}?/(?!{own_project}/)[^/\s]++/(?:issues|pull)/(\d+)"
-        )
-        foreign = set(re.findall(foreign_link, line.replace("/-/", "/")))
-
-        numbers = re.findall(_CITED_NUMBER, line)
-        labels = [f"#{number}" for number in numbers if number not in foreign]
-        labels += [f"!{number}" for number in re.findall(r"(?:!|/merge_requests/)(\d+)\b", line)]
+        own_project = repository_name(self._forge.project)
+        foreign = set()
+        for link in re.finditer(NUMBERED_PAGE, line, re.IGNORECASE):
+            labels.append(label_of_page(link))
+            before = line[max(0, link.start() - _MAX_LINK) : link.start()]
+            project = re.search(r"https?://\S+/([^/\s]+)$", before)
+            if own_project and project and project[1].lower() != own_project:
+                foreign.add(label_of_page(link))
+        labels = [label for label in labels if label not in foreign]
         return labels + re.findall(r"\b[A-Z][A-Z0-9]+(?:-\d+)+\b", line)
 
     def version_above(self, citation: Citation) -> tuple[int, ...] | None:

@@ -5,6 +5,8 @@
 
 import re
 
+from gitmem.forge.kinds import PULL_PAGES
+
 # The patterns of `classify` are compiled on first use, as most callers ask one question.
 
 # Before the verb there may be `fix(core): `, `[api] ` or `LANG-12 `.
@@ -25,7 +27,8 @@ _REVERTED_COMMIT = (
 )
 _REVERTED_PULL = (
     rf"(?i)\b{_REVERT_VERB}:?\s+(?:(?:part of|the|changes?|from|in|PR|pull request)\s+){{0,4}}"
-    r'(?:[\w./-]{0,140}#|gh-|https://\S{1,200}/pull/|"[^\n]{1,300}?\(#)(\d{1,9})\b'
+    rf"(?:[\w./-]{{0,140}}[#!]|gh-|https://\S{{1,200}}/(?:{'|'.join(PULL_PAGES)})/"
+    r'|"[^\n]{1,300}?\(#)(\d{1,9})\b'
 )
 _UNDOING = r"(?i)\b(?:revert|undo|undid|roll(?:ed|ing)? ?back|back(?:s|ed|ing)?[ -]?out|restor)"
 # Options that make `git rev-list` list every revert, among other commits.

@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
+from gitmem.forge.home import Forge
+from gitmem.forge.marks import pull_in
 from gitmem.git.commits import Message, read_messages
 from gitmem.git.repository import Repository
 from gitmem.history import references
-from gitmem.history.references import Forge
 from gitmem.history.releases import Releases
 from gitmem.store.digest import digest
 from gitmem.store.memo import Memo
@@ -20,7 +21,6 @@ from gitmem.store.memo import Memo
 # GitHub has had issues since April 2009, and has squashed pull requests since April 2016.
 _FIRST_ISSUES = 1_238_544_000
 FIRST_SQUASHES = 1_459_468_800
-GITHUB_COMMITTER = "noreply@github.com"
 # So many of the forge's numbers on each side of a commit show how far it had counted. One alone
 # may be an old pull request, or a slip.
 _WITNESSES = 4
@@ -58,21 +58,20 @@ class Numbering(NamedTuple):
         plain = []
         has_squashes = False
         for message in sorted(sample, key=lambda message: message.time):
-            cited = references.cited_in(message.text, forge)
-            pull = references.pull_in(message.text, forge)
-            if pull and pull.is_squash and message.committer == GITHUB_COMMITTER:
+            pull = pull_in(message.text, forge)
+            if pull and pull.is_squash and forge.commits_as(message.committer):
                 has_squashes = True
             if pull and pull.is_ours and (not pull.is_squash or _was_squashed(message)):
                 pulls.append((message.time, int(pull.number)))
                 continue
-            for citation in cited:
+            for citation in references.cited_in(message.text, forge):
                 if citation.tracker == "forge" and citation.label.startswith("#"):
                     mentions.append((message.time, int(citation.label[1:])))
                 elif citation.tracker == "unsaid":
                     plain.append((message.time, int(citation.label[1:])))
 
         start = _last_restart(pulls)
-        if forge.is_gitlab:  # it counts issues apart from merge requests
+        if not forge.shapes.shares_numbers:
             pulls = []
         seen = sorted(row for row in pulls + mentions if row[0] >= start)
         times = [time for time, _ in seen]
@@ -119,7 +118,7 @@ class Numbering(NamedTuple):
         return 1.25 * near[len(near) * 2 // 3] + 30
 
 
-_NUMBERING = Memo("numbering", Numbering._make)
+_NUMBERING = Memo("numbering", Numbering._make, version=2)
 
 
 def read_numbering(repository: Repository, releases: Releases, forge: Forge) -> Numbering:

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gitmem.forge.kinds import BOILERPLATE
 from gitmem.history.messages import says_something
 from gitmem.text import SENTENCE_END
 
@@ -16,10 +17,11 @@ _MAX_HEADING_WORDS = 2
 
 _TRAILER = re.compile(
     r"(?:[A-Za-z]+(?:-[A-Za-z]+)+|Bug|CQ|Cc|Refs?|Signed off by|Reviewed By|Reviewers?|Subscribers"
-    r"|Differential Revision|Pull Request resolved): \S.*"
+    r"|Differential Revision): \S.*"
     r"|\(cherry picked from commit \w+\)|This reverts commit \w+(?:[.,]|, reversing)?"
-    r"|changes made to \w+\.|See merge request \S+|--HG--|(?:branch|extra|rename) : .*"
-    r"|Merge in \S+ from \S+ to \S+|[-=]{3,}|\* \* \*|\[\w+\]:? https?://\S+"
+    r"|changes made to \w+\.|--HG--|(?:branch|extra|rename) : .*"
+    f"|{BOILERPLATE}"
+    r"|[-=]{3,}|\* \* \*|\[\w+\]:? https?://\S+"
     r"|\[(?:ci skip|skip ci)\]|.{0,4}Generated with \[.*"
 )
 _REFERENCE = re.compile(

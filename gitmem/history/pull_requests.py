@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from gitmem.forge.finding import find_forge
+from gitmem.forge.marks import Pull, is_from_own_branch, merge_description, merged_branch, pull_in
 from gitmem.git.commits import Commit
 from gitmem.git.repository import Repository
 from gitmem.history import references
-from gitmem.history.numbering import FIRST_SQUASHES, GITHUB_COMMITTER, Numbering, read_numbering
+from gitmem.history.numbering import FIRST_SQUASHES, Numbering, read_numbering
 from gitmem.history.quotes import reason_in
-from gitmem.history.references import Cited, Pull, forge_of
+from gitmem.history.references import Cited
 from gitmem.history.releases import Landing, Releases
 
 _TRUNK = re.compile(
@@ -61,7 +63,7 @@ class PullRequests:
         self._repository = repository
         self._releases = releases
         self._merges = merges
-        self.forge = forge_of(repository.remote_urls())
+        self.forge = find_forge(repository)
 
     @cached_property
     def _numbering(self) -> Numbering:
@@ -77,7 +79,7 @@ class PullRequests:
             if self._is_one_change(merge, size):
                 title = ""
                 if size <= _SHORT_BRANCH:
-                    title = reason_in(merge.body, commit.subject)
+                    title = reason_in(merge_description(merge.message), commit.subject)
                 candidates.append((merge, title))
 
         highest = max((self._number(candidate) for candidate, _ in candidates), default=0)
@@ -95,7 +97,7 @@ class PullRequests:
         return named_branch
 
     def _pull(self, commit: Commit) -> Pull | None:
-        return references.pull_in(commit.message, self.forge)
+        return pull_in(commit.message, self.forge)
 
     def _number(self, commit: Commit) -> int:
         pull = self._pull(commit)
@@ -104,8 +106,8 @@ class PullRequests:
     def _is_one_change(self, merge: Commit, size: int) -> bool:
         if self._pull(merge) is None:
             return True
-        if _TRUNK.search(references.merged_branch(merge) or ""):
-            return size <= _SHORT_BRANCH and not references.is_from_own_branch(merge, self.forge)
+        if _TRUNK.search(merged_branch(merge.message) or ""):
+            return size <= _SHORT_BRANCH and not is_from_own_branch(merge.message, self.forge)
         return size <= _MAX_PULL_COMMITS and not self._took_in_pulls(merge, size)
 
     def _took_in_pulls(self, merge: Commit, size: int) -> bool:
@@ -116,7 +118,7 @@ class PullRequests:
         oid = merge.parents[1]
         for _ in range(size):
             parents, message = self._repository.objects.commit(oid)
-            pull = len(parents) > 1 and references.pull_in(message, self.forge)
+            pull = len(parents) > 1 and pull_in(message, self.forge)
             if pull and _FORK_RATIO * int(pull.number) >= self._number(merge):
                 return True
             if not parents:
@@ -136,7 +138,7 @@ class PullRequests:
         if commit.time < FIRST_SQUASHES:
             return True
         author, committer = self._repository.objects.addresses(commit.oid)
-        if committer == GITHUB_COMMITTER:
+        if self.forge.commits_as(committer):
             return False
         # A squash is committed by GitHub or by whoever merged it, where GitHub does the squashing.
         if committer == author and self._numbering.has_squashes:
@@ -145,14 +147,14 @@ class PullRequests:
 
     def _describe(self, commit: Commit, title: str, *, is_merge: bool) -> MergedBy:
         oid = commit.oid if is_merge else None
-        branch = references.merged_branch(commit)
+        branch = merged_branch(commit.message)
         if branch and _letters(title) and _letters(branch).endswith(_letters(title)):
             title = ""  # a forge's default title only spells out the branch
         pull = self._pull(commit)
         if pull is None:
             return MergedBy(oid, None, None, branch, title)
         if pull.is_ours and self._was_made_here(commit):
-            url = self.forge.link(pull.label, is_pull=True)
+            url = pull.url or self.forge.link(pull.label, is_pull=True)
             return MergedBy(oid, pull.label, url, branch, title)
         # With no forge known, there is no other number to mistake it for.
         return MergedBy(oid, pull.label, pull.url, branch, title, bool(self.forge.url))
@@ -167,7 +169,7 @@ class PullRequests:
         found: list[tuple[Cited, _Source]] = []
         found += [(cited, "message") for cited in references.cited_in(commit.message, self.forge)]
         if merge and merge.commit:
-            body = self._merges[merge.commit].body
+            body = merge_description(self._merges[merge.commit].message)
             found += [(cited, "merge") for cited in references.cited_in(body, self.forge)]
             pull_number = merge.label and merge.label[1:]
             for label in references.in_branch(merge.branch or "", pull_number):
@@ -180,8 +182,10 @@ class PullRequests:
 
     def _resolve(self, cited: Cited, source: _Source, commit: Commit) -> IssueReference:
         label = cited.label
-        if cited.tracker == "forge" or not label.startswith("#"):
-            return IssueReference(label, self.forge.link(label), source)
+        if cited.tracker == "forge":
+            return IssueReference(label, cited.url or self.forge.link(label), source)
+        if not label.startswith("#"):
+            return IssueReference(label, cited.url, source, label.startswith("!"))
         number = int(label[1:])
         is_ours = cited.tracker == "unsaid" and self._was_made_here(commit)
         if is_ours and self._numbering.is_forges(number, commit.time):

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
+from gitmem.forge.marks import merge_description
 from gitmem.git.commits import Commit, FileChange, changed_by, list_commits, read_commits
 from gitmem.git.snapshot import MEMORY_PATHS, Snapshot
 from gitmem.history import ranking
@@ -124,7 +125,7 @@ class Reasons:
             # What is said of a pull request may be about any of its commits.
             if self._pull_size(commit.oid, merge.commit) > 1:
                 breadth = Breadth.SWEEPING
-            body = self._merges[merge.commit].body
+            body = merge_description(self._merges[merge.commit].message)
             title = reason_in(body, commit.subject, evidence.topic, breadth)
             evidence.merge = merge._replace(title=title)
 

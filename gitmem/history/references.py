@@ -1,25 +1,23 @@
-"""Read issue and pull request numbers from messages and branch names, and link to them."""
+"""Read issue and pull request numbers from messages and branch names."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from gitmem.git.commits import Commit, split_message
+from gitmem.forge.home import Forge
+from gitmem.forge.kinds import GERRIT, GITHUB, KINDS, PULL_PAGES
+from gitmem.forge.marks import pull_in
 from gitmem.history.messages import without_pasted_output
 
-_MAX_URL = 1000
-_REMOTE = re.compile(
-    r"(?:[a-z+]+://)?(?:[^@/]+@)?(?P<host>[\w.-]+)(?::\d+(?=/))?[:/]++"
-    r"(?P<project>[\w.~%+/-]+?)(?:\.git)?/*+$"
-)
 _NUMBER = re.compile(r"(?<![\w&/#])(?:#|\bgh-|\bGH-|(?i:\bissue|\bPR|\bbug) #?)(\d{1,7})\b(?!\.\d)")
 _CITING = re.compile(
     r"(?i)(?:\b(?:fix|clos|resolv|ref|see|issue|pr\b|request|bug|gh)\w*|[(,])\W*$|^\W*$"
 )
-# Words just before a number that give it to another tracker, or to Bitbucket's or Azure's pulls.
+# Words just before a number that give it to another tracker.
 _OTHER_TRACKER = re.compile(
-    r"(?i)(?:\b(?:trac|bugzilla|bz|rhbz|redmine|lighthouse|lh|sourceforge|sf|bpo|launchpad|lp|"
+    r"(?i)\b(?:trac|bugzilla|bz|rhbz|redmine|lighthouse|lh|sourceforge|sf|bpo|launchpad|lp|"
     r"debian|ubuntu|gentoo|coverity|cid|oss-fuzz|bitbucket|codeplex|google ?code|rubyforge)"
-    r"(?:'s)?(?: (?:bug|issue|ticket|patch|report))*|\(pull request|^Merged PR)[ :#]*$"
+    r"(?:'s)?(?: (?:bug|issue|ticket|patch|report))*[ :#]*$"
 )
 # What conversion from Subversion or Mercurial leaves in a message, which was written elsewhere.
 _CONVERTED = re.compile(r"^(?:git-svn-id: |--HG--$)", re.MULTILINE)
@@ -38,40 +36,10 @@ _BRANCH_NUMBER = re.compile(
     r"(?:^|/)#?(\d{2,6})(?=[-_][A-Za-z]|$)|(?:issues?|bug|fix|bugfix|gh|ticket)[-_/#]?(\d{2,6})(?![\d.])",
     re.IGNORECASE,
 )
-_PULL_MERGE = re.compile(r"Merge(?:d)? (?:pull request|PR) #(\d{1,9})(?: from [^/\s]+[/:](\S+))?")
-_REQUEST_TRAILER = re.compile(r"^See merge request \S*!(\d{1,9})", re.MULTILINE | re.IGNORECASE)
-_PULL_TRAILER = re.compile(
-    r"^(?:PR-URL|Pull[- ]Request(?: resolved)?): (\S*[#/](\d{1,9}))", re.MULTILINE | re.IGNORECASE
-)
-_BOT_MERGE = re.compile(r"(?:Auto merge of|Rollup merge of|Merge) #(\d{1,9})")
-# The last number in brackets, unless it is inside the quoted subject of a revert.
-_SQUASH = re.compile(r'.*\(([#!])(\d{1,9})\)[^"]*$')
-_MERGED_BRANCH = re.compile(r"Merge (?:remote(?:-tracking)? )?branch(?:es)? '([^']+)'")
-
-
-class Forge(NamedTuple):
-    """The web home of the repository, where its remote is GitHub or GitLab."""
-
-    url: str = ""
-    is_gitlab: bool = False
-
-    def link(self, label: str, *, is_pull: bool = False) -> str | None:
-        """Return the address of a label such as "#12" or "!3". A tracker's key has none."""
-        sign, number = label[0], label[1:]
-        if not self.url or sign not in "#!":
-            return None
-        if self.is_gitlab and sign == "!":
-            return f"{self.url}/-/merge_requests/{number}"
-        if self.is_gitlab:
-            return f"{self.url}/-/issues/{number}"
-        if is_pull:
-            return f"{self.url}/pull/{number}"
-        return f"{self.url}/issues/{number}"
-
-    def commit_link(self, oid: str) -> str:
-        if self.is_gitlab:
-            return f"{self.url}/-/commit/{oid}"
-        return f"{self.url}/commit/{oid}"
+_CHANGE_ID = re.compile(r"^Change-Id: (I[0-9a-f]{40})$", re.MULTILINE)
+_SHORT_CHANGE_ID = 9
+# The end of a link to an issue or a pull request, on any forge.
+NUMBERED_PAGE = rf"/(?:-/)?(?P<page>issues|{'|'.join(PULL_PAGES)})/(?P<number>\d{{1,9}})\b"
 
 
 class Cited(NamedTuple):
@@ -80,72 +48,13 @@ class Cited(NamedTuple):
     label: str
     # Whose it is, as far as the message says.
     tracker: Literal["forge", "other", "unsaid"]
-    # Where the message says that another tracker has it.
+    # Its address, unless that is the forge's page for an issue of this number.
     url: str | None = None
 
 
-class Pull(NamedTuple):
-    """The pull request that a commit says it is."""
-
-    sign: str
-    number: str
-    # False if it is written as another kind of forge does, or with another project's address.
-    is_ours: bool
-    # All that says so is a "(#12)" in the subject, which may also cite an issue.
-    is_squash: bool = False
-    url: str | None = None
-
-    @property
-    def label(self) -> str:
-        return self.sign + self.number
-
-
-def forge_of(remotes: dict[str, str]) -> Forge:
-    """Find the repository's web home from its remotes' URLs, by name."""
-    # A fork's numbers are those of the project that it follows.
-    for name in sorted(remotes, key=lambda name: (name != "upstream", name != "origin")):
-        remote = _REMOTE.match(remotes[name][:_MAX_URL])
-        if remote and re.search(r"(?:^|\.)git(?:hub|lab)\b", remote["host"]):
-            # Any password in the remote is left behind here.
-            host = re.sub(r"^(?:ssh\.|altssh\.)?(git(?:hub|lab)\.com).*", r"\1", remote["host"])
-            return Forge(f"https://{host}/{remote['project']}", is_gitlab="gitlab" in host)
-    return Forge()
-
-
-def pull_in(message: str, forge: Forge) -> Pull | None:
-    """Return the pull request that a merge or a squashed commit says it is."""
-    subject = split_message(message)[0]
-    if match := _PULL_MERGE.match(subject) or _BOT_MERGE.match(subject):
-        return Pull("#", match[1], is_ours=not forge.is_gitlab)
-    if match := _REQUEST_TRAILER.search(message):
-        return Pull("!", match[1], is_ours=forge.is_gitlab)
-    if match := _PULL_TRAILER.search(message):
-        address, number = match.groups()
-        if "://" in address and not address.lower().startswith(f"{forge.url.lower()}/"):
-            return Pull("#", number, is_ours=False, url=address)
-        return Pull("#", number, is_ours=not forge.is_gitlab)
-    if match := _SQUASH.match(subject):
-        sign, number = match.groups()
-        if sign == "!":
-            return Pull(sign, number, is_ours=forge.is_gitlab)
-        if not forge.is_gitlab:
-            return Pull(sign, number, is_ours=True, is_squash=True)
-    return None
-
-
-def is_from_own_branch(merge: Commit, forge: Forge) -> bool:
-    """Tell whether a pull request came from a branch of the project itself, and not of a fork."""
-    owner = forge.url.split("/")[3:4]
-    return bool(owner) and f" from {owner[0]}/".lower() in merge.subject.lower()
-
-
-def merged_branch(merge: Commit) -> str | None:
-    """Return the branch that a merge's subject names."""
-    if match := _PULL_MERGE.match(merge.subject):
-        return match[2]
-    if match := _MERGED_BRANCH.match(merge.subject):
-        return match[1]
-    return None
+def label_of_page(link: re.Match[str]) -> str:
+    """Return the label of what a match of `NUMBERED_PAGE` leads to."""
+    return PULL_PAGES.get(link["page"].lower(), "#") + link["number"]
 
 
 def cited_in(message: str, forge: Forge) -> list[Cited]:
@@ -157,25 +66,46 @@ def cited_in(message: str, forge: Forge) -> list[Cited]:
     for match in filter(_is_citation, _NUMBER.finditer(message)):
         label = f"#{match[1]}"
         before = message[max(0, match.start() - 40) : match.start(1)]
-        if match[0].lower().startswith("gh-") and not forge.is_gitlab:
+        if match[0].lower().startswith("gh-") and forge.shapes is GITHUB:
             cited[label] = Cited(label, "forge")
         elif is_converted or match[1] in addresses or _OTHER_TRACKER.search(before):
             cited[label] = Cited(label, "other", addresses.get(match[1]))
         else:
             cited.setdefault(label, Cited(label, "unsaid"))
 
-    own = []
-    if forge.is_gitlab:
-        own += [f"!{number}" for number in _MERGE_REQUEST.findall(message)]
-    if forge.url:
-        project = re.escape(forge.url.partition("://")[2])
-        link = project + r"/(?:-/)?(issues|pull|merge_requests)/(\d{1,9})"
-        for kind, number in re.findall(link, message, re.IGNORECASE):
-            sign = "!" if kind == "merge_requests" else "#"
-            own.append(sign + number)
-    cited.update((label, Cited(label, "forge")) for label in own)
+    pull = pull_in(message, forge)
+    if pull and (pull.url or pull.is_numbered_apart):
+        # Its number is no issue of this project's, however it is written.
+        cited.pop(f"#{pull.number}", None)
+        if pull.is_ours:
+            cited[pull.label] = Cited(pull.label, "forge", forge.link(pull.label, is_pull=True))
+        else:
+            cited[pull.label] = Cited(pull.label, "other", pull.url)
+    elif forge.shapes is GERRIT:
+        for change_id in _CHANGE_ID.findall(message):
+            label = change_id[:_SHORT_CHANGE_ID]
+            # Gerrit's page for a commit is a search, which finds a change's id too.
+            cited[label] = Cited(label, "forge", forge.commit_link(change_id))
+    cited.update((each.label, each) for each in _surely_cited(message, forge))
     cited.update((key, Cited(key, "other")) for key in _tracker_keys(message))
     return list(cited.values())
+
+
+def _surely_cited(message: str, forge: Forge) -> Iterator[Cited]:
+    """Yield the numbers that are written in a way that only one forge has."""
+    if forge.shapes.sign == "!":
+        for number in _MERGE_REQUEST.findall(message):
+            yield Cited(f"!{number}", "forge")
+    for kind in KINDS.values():
+        if listed := kind.issue_list and re.search(kind.issue_list, message):
+            for label in re.findall(r"#\d{1,9}\b", listed[0]):
+                yield Cited(label, "forge" if kind is forge.shapes else "other")
+    if forge.url:
+        project = re.escape(forge.url.partition("://")[2])
+        for link in re.finditer(project + NUMBERED_PAGE, message, re.IGNORECASE):
+            label = label_of_page(link)
+            is_pull = link["page"].lower() in PULL_PAGES and not forge.shapes.shares_numbers
+            yield Cited(label, "forge", forge.link(label, is_pull=True) if is_pull else None)
 
 
 def _is_citation(match: re.Match[str]) -> bool:

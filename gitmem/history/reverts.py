@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from gitmem.forge.home import Forge
+from gitmem.forge.marks import pull_in
 from gitmem.git.commits import Commit, changed_files
 from gitmem.git.repository import Repository
 from gitmem.history.changes import Change
 from gitmem.history.messages import MessageKind, classify
 from gitmem.history.overlap import Effect
-from gitmem.history.references import Forge, pull_in
 from gitmem.index.roles import is_secondary
 from gitmem.index.sections import is_doc
 

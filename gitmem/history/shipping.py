@@ -9,10 +9,10 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from gitmem.git.commits import Commit
+from gitmem.git.remotes import in_order_of_authority, parse_remote
 from gitmem.git.repository import Repository
 from gitmem.history.changes import Change
 from gitmem.history.packages import Package, Packages, folders_above
-from gitmem.history.references import forge_of
 from gitmem.history.releases import Releases
 from gitmem.history.versions import Version, is_named_for_project, project_series, series_name
 
@@ -166,6 +166,7 @@ class Shipping:
 
 
 def _project_names(repository: Repository) -> set[str]:
-    url = forge_of(repository.remote_urls()).url
-    name = posixpath.basename(url) or os.path.basename(repository.root)
-    return {series_name(name)}
+    for url in in_order_of_authority(repository.remote_urls()):
+        if remote := parse_remote(url):
+            return {series_name(posixpath.basename(remote.path))}
+    return {series_name(os.path.basename(repository.root))}

@@ -6,12 +6,12 @@ A listed clone keeps a random id in its gitmem folder, by which it is known agai
 import contextlib
 import json
 import os
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
 from gitmem.git.process import decode, encode
+from gitmem.git.remotes import parse_remote, without_service_prefix
 from gitmem.git.repository import Repository
 from gitmem.log import tolerate
 from gitmem.store.digest import digest
@@ -21,8 +21,6 @@ from gitmem.store.users.leftovers import list_folder
 
 _ID_FILE = "id"
 _MAX_NAMED = 5
-_URL = r"(?!file:)[\w+]+://(?:[^/]*@)?(?P<host>[^/:]+)(?::\d*)?/(?P<path>.+)"
-_SCP_ADDRESS = r"(?:[^/@]*@)?(?P<host>[^/:]{2,}):(?!//)(?P<path>.+)"
 
 
 class _Entry(NamedTuple):
@@ -276,9 +274,7 @@ def project_name(repository: Repository) -> str:
         return repository.root
     first, *_ = remotes.values()
     url = remotes.get("origin") or first
-    match = re.fullmatch(_URL, url) or re.fullmatch(_SCP_ADDRESS, url)
-    if match is None:
+    remote = parse_remote(url)
+    if remote is None:
         return repository.root
-    host = re.sub(r"^(?:www|ssh|altssh)\.", "", match["host"].lower())
-    path = match["path"].strip("/").removesuffix(".git").lower()
-    return f"{host}/{path}"
+    return f"{without_service_prefix(remote.host)}/{remote.path.lower()}"

@@ -1,13 +1,15 @@
 import pytest
 
 from gitmem.api import Gitmem
+from gitmem.forge.home import forge_at
+from gitmem.forge.marks import pull_in
 from gitmem.git.commits import Message
 from gitmem.history.numbering import Numbering
-from gitmem.history.references import Forge, cited_in, pull_in
+from gitmem.history.references import cited_in
 from tests.support import function
 
-GITHUB = Forge("https://github.com/owner/project")
-GITLAB = Forge("https://gitlab.com/owner/project", is_gitlab=True)
+GITHUB = forge_at("https://github.com/owner/project")
+GITLAB = forge_at("https://gitlab.com/owner/project")
 BY_GITHUB = {"GIT_COMMITTER_EMAIL": "noreply@github.com"}
 START = 1_300_000_000
 WEEK = 7 * 86_400

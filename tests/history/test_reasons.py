@@ -2,11 +2,12 @@ import pytest
 
 from gitmem.api import Gitmem
 from gitmem.cards.why import BUDGET
+from gitmem.forge.home import forge_at
 from gitmem.history.quotes import reason_in
-from gitmem.history.references import Forge, cited_in, forge_of, in_branch
+from gitmem.history.references import cited_in, in_branch
 from tests.support import function, screen
 
-GITHUB = Forge("https://github.com/owner/project")
+GITHUB = forge_at("https://github.com/owner/project")
 STEPS = ["value = parse(items)", "check(value, strict=False)", "return value.normalised()"]
 
 
@@ -281,21 +282,6 @@ def test_the_screen_keeps_to_its_budget_and_an_old_reason_does_not_fade(repo):
     assert all(commit[:8] in whole for commit in repo.git("rev-list", "HEAD").split())
     line = screen(repo, "a.py:5")
     assert "count to 29" in line and "token leak" not in line and len(line) < 1100
-
-
-@pytest.mark.parametrize(
-    ("url", "home"),
-    [
-        ("https://github.com/owner/project", GITHUB.url),
-        ("ssh://git@ssh.github.com:443/owner/project.git", GITHUB.url),
-        ("git@github.com-work:owner/project.git", GITHUB.url),
-        ("https://token@github.com/owner/project.git/", GITHUB.url),
-        ("git@example.org:owner/project.git", ""),
-        ("/srv/github/project", ""),
-    ],
-)
-def test_links_need_a_github_or_gitlab_remote(url, home):
-    assert forge_of({"origin": url}).url == home
 
 
 @pytest.mark.parametrize(

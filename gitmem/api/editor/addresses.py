@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from gitmem.forge.finding import find_forge
 from gitmem.git.holding import not_reachable
 from gitmem.git.repository import Repository
-from gitmem.history.references import forge_of
 from gitmem.memory.reports import MemoryReport
 
 # As many digits of a commit's id as a card shows.
@@ -19,8 +19,10 @@ class Addresses:
         self, repository: Repository, commits: Collection[str], memories: Iterable[MemoryReport]
     ) -> None:
         self._root = repository.root
-        self._by_id = {memory["id"]: self.of_file(memory["path"]) for memory in memories}
-        forge = forge_of(repository.remote_urls())
+        self._by_id: dict[str, str | None] = {
+            memory["id"]: self.of_file(memory["path"]) for memory in memories
+        }
+        forge = find_forge(repository)
         if forge.url and commits:
             # The forge has no page for a commit that was never pushed.
             for oid in set(commits) - not_reachable(repository, commits, ["--remotes"]):

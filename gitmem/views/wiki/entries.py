@@ -59,7 +59,7 @@ def _subject(change: ChangeReport) -> str:
 def _citation(site: Site, change: ChangeReport) -> str:
     """Link to the commit, and to its pull request."""
     oid = change["commit"]
-    citation = link(markdown_code(oid[:8]), site.source.forge_url("commit", oid))
+    citation = link(markdown_code(oid[:8]), site.source.forge.commit_link(oid))
     merge = change["merge"]
     if merge and merge["label"]:
         label = markdown_text(merge["label"]).lstrip("\\")

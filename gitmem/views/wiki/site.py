@@ -110,7 +110,7 @@ class Site:
         if self.redact(path) != path:
             return label
         if not self._folder.is_inside:
-            return markup.link(label, self.source.forge_url("blob", f"HEAD/{path}"))
+            return markup.link(label, self.source.forge.file_link(path))
         return markup.link(label, posixpath.relpath(f"/{path}", f"/{self._folder.shown}"))
 
     def symbol_link(self, node: Node) -> str:

@@ -5,18 +5,18 @@ import posixpath
 import re
 import tomllib
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
+from gitmem.forge.home import forge_at
 from gitmem.git.repository import Repository
 from gitmem.git.scratch_repo import is_partial
 from gitmem.git.snapshot import Snapshot
-from gitmem.history.references import Forge, forge_of
 from gitmem.index.roles import WIKI_MARK
 from gitmem.views.wiki.marker import tag
 from gitmem.workspace import Workspace
 
 _HOME = re.compile(
-    r"(?P<host>git(?:hub|lab)\.com)[/:](?P<project>(?!sponsors/|orgs/)[\w-]+/[\w.-]*\w)"
+    r"(?<![\w.-])(?P<host>[\w.-]+)[/:](?=(?P<project>(?!sponsors/|orgs/)[\w-]+/[\w.-]*\w))"
 )
 # The tables of a manifest, and the keys in them, that may give the project's address.
 _HOME_TABLES = ("", "project.urls", "tool.poetry", "package", "workspace.package", "support")
@@ -50,19 +50,12 @@ class Source:
         url = _project_url(head)
         if workspace.redacted(url) != url:
             url = ""
-        self.forge: Forge = forge_of({"origin": url})
+        self.forge = forge_at(url)
         self.snapshot = Snapshot(_PublishedRepository(repository, url), head.commit)
         self.snapshot.committed = {
             path: entry for path, entry in head.committed.items() if path not in markers
         }
         self.lacks_history = is_partial(repository) or bool(repository.shallow_commits())
-
-    def forge_url(self, kind: Literal["commit", "blob"], name: str) -> str | None:
-        if not self.forge.url:
-            return None
-        if self.forge.is_gitlab:
-            return f"{self.forge.url}/-/{kind}/{name}"
-        return f"{self.forge.url}/{kind}/{name}"
 
 
 def _marker_lines(snapshot: Snapshot) -> dict[str, str]:
@@ -77,10 +70,13 @@ def _marker_lines(snapshot: Snapshot) -> dict[str, str]:
 
 
 def _project_url(snapshot: Snapshot) -> str:
-    """Return the first address on GitHub or GitLab that a manifest gives, or an empty string."""
+    """Return the first address on a public forge that a manifest gives, or an empty string."""
     for declared in _declared_homes(snapshot):
-        if home := _HOME.search(declared):
-            return f"https://{home['host']}/{home['project'].removesuffix('.git')}"
+        for home in _HOME.finditer(declared):
+            url = f"https://{home['host']}/{home['project']}"
+            forge = forge_at(url)
+            if forge.site and forge.shapes.file:
+                return forge.url
     return ""
 
 
