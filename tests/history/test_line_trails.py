@@ -283,5 +283,5 @@ def test_a_line_that_kept_nothing_telling_is_not_called_new(repo):
     edited = "if not self.is_open and drain_timeout: return self"
     repo.commit("Wait for the drain", {"pool.py": pool(edited)})
     repo.commit("Drop the flag", {"pool.py": pool("if not drain_timeout: return self")})
-    printed = screen(repo, f"pool.py:{line_of(repo, 'pool.py', 'drain_timeout')}")
+    printed = screen(repo, line_of(repo, "pool.py", "drain_timeout"))
     assert "Wait for the drain" in printed and "wrote it in place of older code" in printed
