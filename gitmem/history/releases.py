@@ -8,12 +8,12 @@ import threading
 from collections.abc import Collection
 from typing import NamedTuple
 
+from gitmem.git import commit_graph
+from gitmem.git.commit_graph import MergedBranch, Parents
 from gitmem.git.commits import list_commits
 from gitmem.git.log import CommitGraph
 from gitmem.git.process import GitFailed
 from gitmem.git.repository import Repository
-from gitmem.history import commit_graph
-from gitmem.history.commit_graph import MergedBranch, Parents
 from gitmem.history.versions import Version, versions_in_order
 from gitmem.log import log_failure
 from gitmem.store.digest import digest
