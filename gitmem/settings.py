@@ -64,6 +64,8 @@ class Settings(NamedTuple):
     reranker_url: str = ""
     reranker_key_variable: str = ""
     forge_hosts: tuple[ForgeHost, ...] = ()
+    fetch_for_why: bool = False
+    fetch_seconds: int = 3
     # What was wrong with the files, each naming its own.
     problems: tuple[str, ...] = ()
     # A file whose patterns could not all be read. Nothing may be stored until it is mended.
@@ -199,6 +201,8 @@ _KEYS = {
     "rerank.model": _Key("reranker_model", _text),
     "rerank.base_url": _Key("reranker_url", _text),
     "rerank.api_key_env": _Key("reranker_key_variable", _text),
+    "forge.fetch_for_why": _Key("fetch_for_why", _switch),
+    "forge.fetch_seconds": _Key("fetch_seconds", _count),
 }
 
 

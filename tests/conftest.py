@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from fixtures.forges.github_items import MadeUpGitHub
 from fixtures.repos.builder import GitRepo
 
 
@@ -17,6 +18,9 @@ def scratch_environment(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
         monkeypatch.delenv(name, raising=False)
+    for name in list(os.environ):
+        if name.startswith(("GH_", "GITHUB_", "GITLAB_", "GL_", "CI_SERVER_")):
+            monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
@@ -29,6 +33,26 @@ def scratch_environment(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def repo(tmp_path):
     return GitRepo(tmp_path / "repo")
+
+
+@pytest.fixture
+def token_programs(tmp_path, monkeypatch):
+    """Hide this machine's `gh` and `glab`, which may keep a token outside the home folder."""
+    folder = tmp_path / "token-programs"
+    folder.mkdir()
+    for name in ("gh", "glab"):
+        (folder / name).write_text("#!/bin/sh\nexit 1\n")
+        (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    return folder
+
+
+@pytest.fixture
+def github(token_programs, monkeypatch):
+    """Serve acme/shop on loopback, and make that the only forge that gitmem asks."""
+    with MadeUpGitHub("acme/shop") as server:
+        monkeypatch.setenv("GITMEM_FORGE_API", server.url)
+        yield server
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from gitmem.runner import Runner, as_sequence
 from gitmem.workspace import Workspace
 
 if TYPE_CHECKING:
+    from gitmem.api.forge import ForgeCommands
     from gitmem.api.graph import Graph
     from gitmem.api.memory import Memories
     from gitmem.api.next import NextSteps
@@ -316,6 +317,13 @@ class Gitmem:
         from gitmem.api.memory import Memories
 
         return Memories(self._runner)
+
+    @property
+    def forge(self) -> ForgeCommands:
+        """The `gitmem forge` commands: sync and clear."""
+        from gitmem.api.forge import ForgeCommands
+
+        return ForgeCommands(self._runner)
 
     @property
     def pack(self) -> Packs:

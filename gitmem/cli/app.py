@@ -33,6 +33,7 @@ JOBS = {
         "index": "setup",
         "status": "setup",
         "doctor": "setup",
+        "forge": "forge",
         "pack": "packs",
         "repos": "repos",
     },

@@ -94,6 +94,11 @@ def read_line_comment(reply: Json) -> Comment:
     )
 
 
+def project_of(discussion: Discussion) -> str:
+    """Return the "owner/name" in a discussion's link, in lower case."""
+    return "/".join(discussion.url.lower().split("/")[3:5])
+
+
 def _comment(reply: Json, kind: CommentKind, label: str) -> Comment:
     body = prose(reply, "body")
     if reply.get("minimized"):
@@ -132,7 +137,7 @@ def _role(reply: Json) -> Role:
 
 def _closed_issues(pull: Discussion) -> tuple[str, ...]:
     """List the issues of its own project that a pull request says it closes."""
-    own_project = "/".join(pull.url.lower().split("/")[3:5])
+    own_project = project_of(pull)
     labels = []
     for match in _CLOSING.finditer(_NOT_PROSE.sub(" ", f"{pull.title}\n{pull.body}")):
         project = match["project"] or match["linked"] or own_project

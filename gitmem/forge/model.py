@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 Role = Literal["member", "contributor", "outsider", "bot", "unknown"]
 # A "review" is a review's summary, and a "line" comment is on a file of the diff.
 CommentKind = Literal["comment", "review", "line"]
+COMMENT_KINDS: tuple[CommentKind, ...] = ("comment", "review", "line")
 
 
 class Discussion(NamedTuple):

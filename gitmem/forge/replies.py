@@ -20,6 +20,16 @@ def part(reply: Json, name: str) -> Json:
     return value
 
 
+def parts(reply: Json, name: str) -> list[Json]:
+    return objects(reply.get(name) or [])
+
+
+def objects(value: object) -> list[Json]:
+    if not isinstance(value, list) or not all(isinstance(each, dict) for each in value):
+        raise ValueError("a list of objects was expected")
+    return value
+
+
 def text(reply: Json, name: str) -> str:
     """Return a string, with Unix line ends. It is empty if the field is null or absent."""
     value = reply.get(name) or ""

@@ -5,15 +5,41 @@ write: until then every read finds nothing.
 """
 
 import json
+import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from gitmem.forge.model import Comment, Discussion
 from gitmem.store.facts import Facts
 from gitmem.store.memo import Key, Memo, flat_key
 
+_Value = TypeVar("_Value")
+# An answer that found nothing is believed for so long. The commit may be pushed by then.
+_ASK_AGAIN_SECONDS = 86_400
+
+
+class Listed(NamedTuple):
+    """How far one of the forge's lists has been read."""
+
+    # All that changed up to this time is stored.
+    through: int = 0
+    is_complete: bool = False
+
+
+class LastSync(NamedTuple):
+    time: int
+    is_complete: bool
+
+
 GENERATION = Memo[int]("generation")
 PROJECT = Memo[str]("project")
+LAST_SYNC = Memo("last sync", LastSync._make)
+# By a list's name.
+LISTED = Memo("listed", Listed._make)
+# By label: the time of the discussion's last change, as of when its comments were all fetched.
+READ = Memo[int]("read")
+# By label or commit: when the forge was last asked about it.
+ASKED = Memo[int]("asked")
 
 
 class Discussions:
@@ -74,6 +100,29 @@ class Discussions:
             "comments": "SELECT count(*) FROM discussion_comments WHERE value IS NOT NULL",
         }
         return {name: sum(self._column(query)) for name, query in queries.items()}
+
+    def lacks(self, cited: str) -> bool:
+        """Tell whether asking the forge about a label or a commit could bring more text."""
+        labels = self.labels_of_commits([cited]).get(cited, [cited])
+        if all(READ.get(self, label) is not None for label in labels):
+            return False
+        return time.time() - (ASKED.get(self, cited) or 0) > _ASK_AGAIN_SECONDS
+
+    def read_times(self) -> dict[str, int]:
+        """Return every value of `READ`, by label."""
+        return self.memos(READ)
+
+    def memos(self, memo: Memo[_Value]) -> dict[str, _Value]:
+        """Return all values of a memo, by their keys."""
+        if not self._has_tables:
+            return {}
+        start = f"{memo.name} "
+        query = "SELECT key, value FROM discussion_memos WHERE key GLOB ?"
+        with self.facts.guarded():
+            return {
+                key.removeprefix(start): memo.decode(json.loads(value))
+                for key, value in self.facts.rows(query, f"{start}*")
+            }
 
     def read_memo(self, name: str, key: Key) -> Any:
         """Read how far the fetching has come. Unlike the facts' own memos, these never expire."""

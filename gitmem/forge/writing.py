@@ -3,22 +3,25 @@
 import contextlib
 import json
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any
 
-from gitmem.forge.model import Comment, CommentKind, Discussion
-from gitmem.forge.store import GENERATION, PROJECT, Discussions
+from gitmem.forge.model import COMMENT_KINDS, Comment, CommentKind, Discussion
+from gitmem.forge.store import GENERATION, PROJECT, READ, Discussions
 from gitmem.privacy.redact import redact_value
 from gitmem.store.facts import Facts
-from gitmem.store.memo import Key, flat_key
+from gitmem.store.memo import Key, Memo, flat_key
 
 # A comment with no text has no value, but keeps its row: the forge counts it in its totals.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS discussions (
-    label TEXT PRIMARY KEY, kind TEXT NOT NULL, created INTEGER NOT NULL, value TEXT NOT NULL);
+    label TEXT PRIMARY KEY, kind TEXT NOT NULL, created INTEGER NOT NULL,
+    updated INTEGER NOT NULL, value TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS discussion_comments (
     kind TEXT NOT NULL, id INTEGER NOT NULL, label TEXT NOT NULL, path TEXT NOT NULL,
-    created INTEGER NOT NULL, value TEXT, PRIMARY KEY (kind, id));
+    created INTEGER NOT NULL, updated INTEGER NOT NULL, value TEXT, PRIMARY KEY (kind, id));
 CREATE INDEX IF NOT EXISTS comments_by_label ON discussion_comments (label);
+CREATE INDEX IF NOT EXISTS comments_by_change ON discussion_comments (kind, updated);
 CREATE INDEX IF NOT EXISTS comments_by_path ON discussion_comments (path) WHERE path != '';
 CREATE TABLE IF NOT EXISTS discussion_commits (
     oid TEXT NOT NULL, label TEXT NOT NULL, PRIMARY KEY (oid, label)) WITHOUT ROWID;
@@ -33,12 +36,22 @@ _HUNK_LINES = 20
 class DiscussionWriter(Discussions):
     """Changes the stored discussions. Each method is one transaction."""
 
-    def __init__(self, facts: Facts, project: str, patterns: Sequence[str] = ()) -> None:
-        """Any other project's discussions are deleted. `patterns` are the user's, for redaction."""
+    def __init__(
+        self,
+        facts: Facts,
+        project: str,
+        patterns: Sequence[str] = (),
+        prepare: Callable[[Sequence[Comment]], Sequence[Comment]] = list,
+    ) -> None:
+        """Any other project's discussions are deleted.
+
+        `patterns` are the user's, for redaction. Comments pass through `prepare` before that.
+        """
         if "discussions" not in facts.tables():
             facts.create_with_log(_SCHEMA)
         super().__init__(facts)
         self._patterns = patterns
+        self._prepare = prepare
         facts.rows("PRAGMA secure_delete = ON")
         if self.project() != project:
             self.clear()
@@ -48,7 +61,9 @@ class DiscussionWriter(Discussions):
         self, discussions: Sequence[Discussion] = (), comments: Sequence[Comment] = ()
     ) -> None:
         """Add these, or replace their earlier versions."""
-        discussions, comments = redact_value((list(discussions), list(comments)), self._patterns)
+        discussions, comments = redact_value(
+            (list(discussions), list(self._prepare(comments))), self._patterns
+        )
         with self._changing() as changed:
             changed.update(each.label for each in discussions if self._put_discussion(each))
             changed.update(each.label for each in comments if self._put_comment(each))
@@ -60,14 +75,51 @@ class DiscussionWriter(Discussions):
                 for table in ("discussions", "discussion_comments", "discussion_commits"):
                     if self.facts.write(f"DELETE FROM {table} WHERE label = ?", [(label,)]):
                         changed.add(label)
+                key = flat_key(READ.name, (label,))
+                self.facts.rows("DELETE FROM discussion_memos WHERE key = ?", key)
 
-    def delete_comments(self, comments: Collection[tuple[CommentKind, int]]) -> None:
-        """Delete comments, each given by its kind and id."""
-        rows = "FROM discussion_comments WHERE kind = ? AND id = ?"
+    def keep_only_comments(
+        self, label: str, kinds: Collection[CommentKind], comments: Collection[Comment]
+    ) -> None:
+        """Delete a discussion's other comments of these kinds."""
+        kept = {(comment.kind, comment.id) for comment in comments}
         with self._changing() as changed:
-            for comment in comments:
-                changed.update(self.facts.column(f"SELECT label {rows}", *comment))
-                self.facts.rows(f"DELETE {rows}", *comment)
+            stored = self.facts.rows(
+                "SELECT kind, id FROM discussion_comments WHERE label = ?", label
+            )
+            gone = [(kind, id) for kind, id in stored if kind in kinds and (kind, id) not in kept]
+            if gone:
+                self.facts.write("DELETE FROM discussion_comments WHERE kind = ? AND id = ?", gone)
+                changed.add(label)
+
+    def count(self, kinds: Sequence[str]) -> int:
+        """Count the discussions or the comments of these kinds, hidden ones too."""
+        table, _ = _table_and_key(kinds)
+        return sum(
+            count
+            for (count,) in self.facts.among(f"SELECT count(*) FROM {table} WHERE kind IN", kinds)
+        )
+
+    def items_between(self, kinds: Sequence[str], after: int, before: int) -> dict[str, str]:
+        """Map each comment's id, or discussion's label, to its label, if it last changed then."""
+        table, key = _table_and_key(kinds)
+        query = f"SELECT {key}, label FROM {table} WHERE updated > ? AND updated < ? AND kind IN"
+        return {str(key): label for key, label in self.facts.among(query, kinds, after, before)}
+
+    def note_read(self, times: Mapping[str, int]) -> None:
+        """Set `READ` for each of these labels."""
+        with self.facts.writing():
+            for label, updated in times.items():
+                self._put_memo(READ.name, (label,), updated)
+
+    def forget_memos(self, *memos: Memo[Any]) -> None:
+        with self.facts.writing():
+            for memo in memos:
+                self.facts.rows("DELETE FROM discussion_memos WHERE key GLOB ?", f"{memo.name} *")
+
+    def erase_deleted(self) -> None:
+        """Empty the database's log, which may still hold deleted text."""
+        self.facts.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def clear(self) -> None:
         """Delete every discussion, and all record of having fetched them."""
@@ -102,10 +154,19 @@ class DiscussionWriter(Discussions):
     def _put_discussion(self, discussion: Discussion) -> bool:
         """Store a discussion. Returns False if it was there already, just as it is."""
         label = discussion.label
-        if self.get(label) == discussion:
+        stored = self.get(label)
+        if stored:
+            discussion = _with_known_commits(discussion, stored)
+        if discussion == stored:
             return False
-        row = (label, discussion.kind, discussion.created, json.dumps(discussion))
-        self.facts.rows("INSERT OR REPLACE INTO discussions VALUES (?, ?, ?, ?)", *row)
+        row = (
+            label,
+            discussion.kind,
+            discussion.created,
+            discussion.updated,
+            json.dumps(discussion),
+        )
+        self.facts.rows("INSERT OR REPLACE INTO discussions VALUES (?, ?, ?, ?, ?)", *row)
         self.facts.rows("DELETE FROM discussion_commits WHERE label = ?", label)
         if discussion.state == "merged":
             commits = {*discussion.merge_commits, *discussion.commits, discussion.head}
@@ -120,9 +181,38 @@ class DiscussionWriter(Discussions):
             # It is cut only now, since the start of a private key is what gives the rest away.
             hunk = "\n".join(comment.hunk.split("\n")[-_HUNK_LINES:])
             value = json.dumps(comment._replace(hunk=hunk))
-        query = "SELECT value FROM discussion_comments WHERE kind = ? AND id = ?"
-        if self.facts.column(query, comment.kind, comment.id) == [value]:
+        query = "SELECT updated, value FROM discussion_comments WHERE kind = ? AND id = ?"
+        if self.facts.rows(query, comment.kind, comment.id) == [(comment.updated, value)]:
             return False
-        row = (comment.kind, comment.id, comment.label, comment.path, comment.created, value)
-        self.facts.rows("INSERT OR REPLACE INTO discussion_comments VALUES (?,?,?,?,?,?)", *row)
+        row = (
+            comment.kind,
+            comment.id,
+            comment.label,
+            comment.path,
+            comment.created,
+            comment.updated,
+            value,
+        )
+        self.facts.rows("INSERT OR REPLACE INTO discussion_comments VALUES (?,?,?,?,?,?,?)", *row)
         return True
+
+
+def _table_and_key(kinds: Sequence[str]) -> tuple[str, str]:
+    if kinds[0] in COMMENT_KINDS:
+        return "discussion_comments", "id"
+    return "discussions", "label"
+
+
+def _with_known_commits(new: Discussion, stored: Discussion) -> Discussion:
+    """Keep what other requests have told of a pull request. No one reply has it all."""
+    if stored.state == "merged":  # which is final
+        return new._replace(
+            state="merged",
+            merge_commits=tuple(dict.fromkeys(stored.merge_commits + new.merge_commits)),
+            head=new.head or stored.head,
+            commits=tuple(dict.fromkeys(stored.commits + new.commits)),
+            closes=new.closes or stored.closes,
+        )
+    if new.updated == stored.updated:
+        return new._replace(head=new.head or stored.head)
+    return new

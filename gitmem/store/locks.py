@@ -17,6 +17,8 @@ LockName = Literal[
     "agents",
     # A run of `memory curate`.
     "curate",
+    # A run of `forge sync`.
+    "forge",
     # Whoever changes the verdicts on suggestions.
     "next",
     # Whoever wants the vector filler to stop. It is a lock so that it ends with a killed process.

@@ -66,6 +66,8 @@ ANSWERS = [
     ("pack load ../whole.pack --index", "pack.load"),
     ("pack push ../whole.pack", "pack.push"),
     ("pack pull", "pack.pull"),
+    ("forge sync", "forge.sync"),
+    ("forge clear", "forge.clear"),
     ("wiki", "wiki"),
     ("view --export ../site", "view --export"),
     ("init", "init"),
@@ -119,9 +121,10 @@ def test_the_command_reference_is_current():
     assert PAGE.read_text(encoding="utf-8") == reference(), STALE
 
 
-def test_every_command_prints_the_promised_json(project, tmp_path, capsys):
+def test_every_command_prints_the_promised_json(project, tmp_path, capsys, github):
     project.git("clone", "--quiet", "--bare", ".", tmp_path / "remote")
     project.git("remote", "add", "origin", tmp_path / "remote")
+    project.git("remote", "add", "forge", f"https://github.com/{github.project}")
     promised, suggestion = snapshots.read("json"), None
 
     for typed, method in ANSWERS:

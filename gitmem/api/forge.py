@@ -1,0 +1,36 @@
+"""`Gitmem.forge`: one method for each `gitmem forge` command."""
+
+from functools import partial
+
+from gitmem.forge.report import DiscussionsReport, SyncReport, describe_discussions
+from gitmem.forge.store import Discussions
+from gitmem.forge.writing import DiscussionWriter
+from gitmem.history.fetching.syncing import WAITING, sync_discussions
+from gitmem.runner import Runner
+from gitmem.workspace import Workspace
+
+
+class ForgeCommands:
+    """The `forge` commands."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+
+    def sync(self, *, full: bool = False, wait: bool = False) -> SyncReport:
+        """Fetch the project's pull requests, issues and comments, or what has changed of them.
+
+        With `full`, read all of them again. With `wait`, a rate limit does not end the run.
+        """
+        progress = self._runner.progress
+        return self._runner.run(partial(sync_discussions, progress=progress, full=full, wait=wait))
+
+    def clear(self) -> DiscussionsReport:
+        """Erase every fetched discussion. Returns what there was."""
+
+        def run(workspace: Workspace) -> DiscussionsReport:
+            with workspace.cache.lock("forge", partial(self._runner.progress.say, WAITING)):
+                report = describe_discussions(Discussions(workspace.facts))
+                DiscussionWriter(workspace.facts, project="").erase_deleted()
+            return report
+
+        return self._runner.run(run)

@@ -1,0 +1,232 @@
+"""Keep up with one of a project's lists, in one request if nothing has changed.
+
+A list of what changed since a date says nothing of deletions. These show them:
+
+- Its newest page is fetched each time, and a stored item that belongs there and isn't is gone.
+- Of a longer list, one item is fetched instead, whose `Link` header tells how many there are.
+  If that count is off, the list is read from its newest page on, until the count is right.
+
+Neither deletes anything. They only name a discussion, which is then fetched again.
+"""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from gitmem.forge.client import PAGE_SIZE, ForgeError, Page
+from gitmem.forge.model import Comment, Discussion
+from gitmem.forge.source import Listing, Source
+from gitmem.forge.store import LISTED, Listed
+from gitmem.forge.threads import read_again
+from gitmem.forge.writing import DiscussionWriter
+from gitmem.progress import Progress
+from gitmem.store.memo import Memo
+
+_Item = Discussion | Comment
+# GitHub's lists end near 40,000 items, and its count with them.
+_MAX_COUNTED = 25_000
+_END_OF_TIME = 2**62
+_TRIES_TO_COUNT = 3
+
+
+class _Check(NamedTuple):
+    """What the last look for deletions left for the next."""
+
+    # Of the newest page. It holds only while as many items are stored as were then.
+    etag: str = ""
+    stored: int = 0
+    # False once the forge has shown that it does not count this list.
+    is_counted: bool = True
+    # How many more the forge counts than it shows, or None if that is not known yet.
+    surplus: int | None = None
+    # Where an interrupted reading of the whole list goes on, and how far back it had come.
+    next_page: str = ""
+    read_back_to: int = _END_OF_TIME
+
+
+_CHECK = Memo("check", _Check._make)
+
+
+class ListFollower:
+    """Follows one list. `fetch_changes` comes first, and `find_deletions` after it."""
+
+    def __init__(
+        self, source: Source, listing: Listing, writer: DiscussionWriter, progress: Progress
+    ) -> None:
+        self._source = source
+        self._client = source.client
+        self._listing = listing
+        self._writer = writer
+        self._progress = progress
+        self._listed = LISTED.get(writer, listing.name) or Listed()
+        self._check = _CHECK.get(writer, listing.name) or _Check()
+        # The forge's count of the list, if the last request gave one.
+        self._total: int | None = None
+        self._newest: Page | None = None
+        # Whether `_total` was taken before the changes that have been stored since.
+        self._is_behind = False
+
+    def fetch_changes(self) -> None:
+        """Store what is new or changed."""
+        self._total = self._newest = None
+        self._is_behind = bool(self._listed.through) and not self._listed.is_complete
+        if not self._is_behind:
+            self._is_behind = not self._fetch_newest()
+        if self._is_behind:
+            for _ in self._progress.track(self._listing.name, self._fetch_since()):
+                pass
+
+    def find_deletions(self, *, read_all: bool) -> None:
+        """Drop what the forge no longer shows. With `read_all`, trust no count and no date."""
+        for _ in range(_TRIES_TO_COUNT):
+            is_first_count = self._check.surplus is None and self._is_worth_counting()
+            is_in_doubt = self._is_behind and not self._count_is_right()
+            if not (is_in_doubt or (is_first_count and self._total is None)):
+                break
+            self.fetch_changes()
+        if self._check.surplus is None and self._total is not None:
+            self._note(surplus=max(self._total - self._stored(), 0))
+
+        is_off = not self._is_behind and not self._count_is_right()
+        if read_all or is_off or self._check.next_page:
+            for _ in self._progress.track(
+                f"checking {self._listing.name}", self._read_back(read_all)
+            ):
+                pass
+        elif newest := self._newest:
+            items = self._read(newest)
+            self._drop_missing(set(map(_key, items)), _reach(newest, items), _END_OF_TIME)
+            self._note(etag=newest.etag, stored=self._stored())
+
+    def _stored(self) -> int:
+        return self._writer.count(self._listing.kinds)
+
+    def _is_worth_counting(self) -> bool:
+        return self._check.is_counted and PAGE_SIZE < self._stored() < _MAX_COUNTED
+
+    def _count_is_right(self) -> bool:
+        return self._total is None or self._total - self._stored() == (self._check.surplus or 0)
+
+    def _note(self, **changes: object) -> None:
+        self._check = _Check._make({**self._check._asdict(), **changes}.values())
+        _CHECK.put(self._writer, self._listing.name, value=self._check)
+
+    def _note_listed(self, through: int, *, is_complete: bool) -> None:
+        self._listed = Listed(max(through, self._listed.through), is_complete)
+        LISTED.put(self._writer, self._listing.name, value=self._listed)
+
+    def _read(self, page: Page) -> list[_Item]:
+        return [self._listing.read(item) for item in page.items]
+
+    def _save(self, page: Page) -> list[_Item]:
+        items = self._read(page)
+        discussions = [item for item in items if isinstance(item, Discussion)]
+        self._writer.save(discussions, [item for item in items if isinstance(item, Comment)])
+        return items
+
+    def _fetch_newest(self) -> bool:
+        """Store the newest items. Returns True if no others have changed since the last time."""
+        size, etag = PAGE_SIZE, ""
+        if self._listed.is_complete and self._is_worth_counting():
+            size = 1  # with no ETag, since the item may be the same while the count is not
+        elif self._listed.is_complete and self._check.stored == self._stored():
+            etag = self._check.etag
+        query = {**self._listing.newest_first, "per_page": size}
+        page = self._client.get(self._listing.path, query, etag=etag)
+        if page.data is None:
+            return True
+        items = self._save(page)
+        if size == PAGE_SIZE or not page.next:
+            self._newest = page
+        elif page.last:
+            self._total = page.last
+        else:
+            self._note(is_counted=False)
+            return self._fetch_newest()
+        if page.next and not 0 < _reach(page, items) <= self._listed.through:
+            return False
+        self._note_listed(max((item.updated for item in items), default=0), is_complete=True)
+        return True
+
+    def _fetch_since(self) -> Iterator[_Item]:
+        """Store and yield what changed, the oldest first.
+
+        Each request starts from the last date that was seen. Following `next` would skip an item
+        whenever an earlier one changes meanwhile, and would end at the forge's cap on pages.
+        """
+        since = self._listed.through
+        page = self._get_since(since)
+        followed: set[str] = set()
+        while True:
+            items = self._save(page)
+            newest = max((item.updated for item in items), default=0)
+            self._note_listed(newest, is_complete=not page.next)
+            yield from items
+            if not page.next:
+                return
+            if newest > since:
+                since = newest
+                page = self._get_since(since)
+            else:  # over a page of items changed in the same second
+                page = self._get_next(page, followed)
+
+    def _get_since(self, since: int) -> Page:
+        query = {**self._listing.oldest_first, "per_page": PAGE_SIZE}
+        if since:
+            # A second earlier, for the items of that second which were not on the last page.
+            date = datetime.fromtimestamp(since - 1, UTC)
+            query[self._listing.since] = date.strftime("%Y-%m-%dT%H:%M:%SZ")
+        return self._client.get(self._listing.path, query)
+
+    def _get_next(self, page: Page, followed: set[str]) -> Page:
+        if page.next in followed:
+            host = self._client.access.host
+            raise ForgeError(f"{host} repeats a page of {self._listing.name}; try again later")
+        followed.add(page.next)
+        return self._client.get_next(page.next)
+
+    def _read_back(self, to_the_end: bool) -> Iterator[_Item]:
+        """Read the list from the newest on, dropping what it lacks, until the count is right."""
+        if self._check.next_page:
+            page = self._client.get_next(self._check.next_page)
+            to_the_end = True  # whatever began it, it is not over
+        else:
+            query = {**self._listing.newest_first, "per_page": PAGE_SIZE}
+            page = self._client.get(self._listing.path, query)
+        seen: set[str] = set()
+        followed: set[str] = set()
+        before = self._check.read_back_to
+        while True:
+            items = self._save(page)
+            seen.update(map(_key, items))
+            reach = _reach(page, items)
+            self._drop_missing(seen, reach, before)
+            before = min(before, reach + 1)
+            yield from items
+            is_enough = not to_the_end and self._count_is_right()
+            if is_enough or not page.next or len(seen) >= _MAX_COUNTED:
+                break
+            self._note(next_page=page.next, read_back_to=reach)
+            page = self._get_next(page, followed)
+        self._note(next_page="", read_back_to=_END_OF_TIME)
+        if self._total is not None:
+            self._note(surplus=self._total - self._stored())
+
+    def _drop_missing(self, seen: set[str], after: int, before: int) -> None:
+        """Fetch again each discussion with a stored item between these times that was not seen."""
+        stored = self._writer.items_between(self._listing.kinds, after, before)
+        for label in sorted({label for key, label in stored.items() if key not in seen}):
+            read_again(self._source, self._writer, label)
+
+
+def _key(item: _Item) -> str:
+    if isinstance(item, Comment):
+        return str(item.id)
+    return item.label
+
+
+def _reach(page: Page, items: list[_Item]) -> int:
+    """Return the time after which a page of the newest items, with those before it, has all."""
+    if not page.next:
+        return -1
+    return min((item.updated for item in items), default=_END_OF_TIME)

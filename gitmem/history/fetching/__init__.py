@@ -1,0 +1,1 @@
+"""Fetch a clone's discussions. `gitmem/forge/` does the asking, and this tells it what for."""
