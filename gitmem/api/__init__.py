@@ -7,7 +7,7 @@ imported where they are used, because start-up time is most of a cached answer's
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from gitmem.errors import GitmemError, TargetError
@@ -201,13 +201,15 @@ class Gitmem:
         everything: bool = False,
         save: str | None = None,
         explain: bool = False,
+        before_callers: Callable[[AskedReport], bool] | None = None,
     ) -> AskedReport:
         """Return a target's history, reasons and memories, as of the revision `at` if given.
 
         The target may also be a link, a stack trace, a commit, "#123" or a question in words.
         With `everything`, tests and changelog lines are looked up for all changes and not only
         for the leading ones. `save` is a scope to keep the answer in. With `explain`, the user's
-        language model adds a cited summary.
+        language model adds a cited summary. `before_callers` is given the answer as soon as it
+        lacks only the callers. If it returns False, they are not looked up.
         """
         from gitmem.api.why import WhyParts, gather_why
 
@@ -215,7 +217,9 @@ class Gitmem:
             def keywords() -> Keywords:
                 return self._synced_index(workspace)
 
-            return gather_why(workspace, target, at, everything, self._progress, keywords)
+            return gather_why(
+                workspace, target, at, everything, self._progress, keywords, before_callers
+            )
 
         report, is_present = self._queries.run(run, needs_cache=False, is_redacted=True)
         if save:

@@ -38,6 +38,7 @@ def gather_why(
     everything: bool,
     progress: Progress,
     keywords: Callable[[], Keywords],
+    before_callers: Callable[[AskedReport], bool] | None = None,
 ) -> WhyParts:
     """`keywords` brings the index up to date. Only a question in words needs it."""
     snapshot = _snapshot_at(workspace, at)
@@ -49,14 +50,26 @@ def gather_why(
             raise GitmemError("a question is asked of today's code; name a target, or drop --at")
         reading = choose(workspace, snapshot, keywords(), reading.question, progress)
 
+    answer = None
     if isinstance(reading, Code):
         if reading.at != at:
             snapshot = _snapshot_at(workspace, reading.at)
-        report = _why_code(workspace, snapshot, reading.target, everything, progress)
+        answer, memories, left_out = history_and_memories(
+            workspace, snapshot, reading.target, everything, progress
+        )
+        common = why_report(
+            answer.report, called_by=None, memories=memories, more_memories=left_out
+        )
+        report = cast(AskedReport, common)
     else:
         report = _why_commits(workspace, snapshot, reading, everything)
     if not isinstance(reading, Number) and reading.chosen:
         report["chosen"] = workspace.redacted(reading.chosen)
+    if answer and (before_callers is None or before_callers(report)):
+        uses = find_uses(workspace, snapshot, answer, progress)
+        report["called_by"] = uses.callers
+        report["references"] = list(uses.references)
+        report["named_in"] = list(uses.named_in)
     return WhyParts(report, is_present=isinstance(reading, Code) and reading.at is None)
 
 
@@ -84,32 +97,13 @@ def history_and_memories(
     return answer, memories.listed, memories.left_out
 
 
-def _why_code(
-    workspace: Workspace, snapshot: Snapshot, target: str, everything: bool, progress: Progress
-) -> AskedReport:
-    answer, memories, left_out = history_and_memories(
-        workspace, snapshot, target, everything, progress
-    )
-    uses = find_uses(workspace, snapshot, answer, progress)
-    report = why_report(
-        answer.report,
-        called_by=uses.callers,
-        references=uses.references,
-        named_in=uses.named_in,
-        memories=memories,
-        more_memories=left_out,
-        saved=None,
-    )
-    return cast(AskedReport, report)
-
-
 def _why_commits(
     workspace: Workspace, snapshot: Snapshot, reading: Commit | Number, everything: bool
 ) -> AskedReport:
     from gitmem.asking.commit_story import answer_for_commits
 
     answer = answer_for_commits(workspace, snapshot, reading, everything)
-    common = why_report(answer.history, called_by=[], memories=[], more_memories=0, saved=None)
+    common = why_report(answer.history, called_by=[], memories=[], more_memories=0)
     report = cast(AskedReport, common)
     report["commits"] = answer.fates
     report["more_commits"] = answer.left_out

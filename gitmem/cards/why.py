@@ -31,6 +31,8 @@ from gitmem.text import clip
 
 BUDGET = 2500
 _FOOTER_RESERVE = 190
+# The history is shown before the callers are known, so it leaves them this much.
+_CALLERS_RESERVE = 260
 _MAX_CHANGES = 8
 _MAX_REMOVALS = 2
 _MAX_REVERTS = 2
@@ -59,16 +61,30 @@ def framed(report: WhyReport, screen: Iterator[Row]) -> list[Row]:
     return rows
 
 
+def shows_callers(report: WhyReport, *, everything: bool) -> bool:
+    return everything or not report["line"]
+
+
+def history_rows(report: WhyReport, *, everything: bool) -> list[Row]:
+    """Return the start of a screen that shows callers: all the rows that do not depend on them."""
+    screen = _choose_screen(report, everything)
+    return list(lay_out(screen.sections, screen.kept))
+
+
 def _fit_screen(report: WhyReport, everything: bool) -> Iterator[Row]:
+    if shows_callers(report, everything=everything):
+        return _choose_screen(report, everything).lay_out()
+    return lines_screen(report)
+
+
+def _choose_screen(report: WhyReport, everything: bool) -> "_Screen":
     if everything:
-        return _Screen(report, WHOLE).lay_out()
-    if report["line"]:
-        return lines_screen(report)
+        return _Screen(report, WHOLE)
     # Quotes run long for as long as nothing has to give way to them.
     screen = _Screen(report, ROOMY)
-    if not screen.shows_every_row:
-        screen = _Screen(report, BRIEF)
-    return screen.lay_out()
+    if screen.shows_every_row:
+        return screen
+    return _Screen(report, BRIEF)
 
 
 class _Screen(Entries):
@@ -79,16 +95,24 @@ class _Screen(Entries):
         self.history = report["history"]
         self.is_symbol = self.symbol["kind"] not in ("file", "lines")
         self.sections = self._build_sections()
-        self.kept = fit(self.sections, None if self.everything else BUDGET - _FOOTER_RESERVE)
+        self._coverage = Section("", list(self._coverage_rows()))
+        reserve = _FOOTER_RESERVE
+        if self.is_symbol:
+            reserve += _CALLERS_RESERVE
+        self.kept = fit([*self.sections, self._coverage], self.limit(BUDGET - reserve))
 
     @property
     def shows_every_row(self) -> bool:
         return all(self.kept.issuperset(section.rows) for section in self.sections)
 
     def lay_out(self) -> Iterator[Row]:
-        *body, footer = self.sections
         folded = self._folded_rows()
-        return lay_out([*body, Section("", folded + footer.rows)], self.kept.union(folded))
+        footer = Section("", folded + self._coverage.rows)
+        kept = self.kept.union(folded)
+        spent = sum(len(row.text) + 1 for row in lay_out([*self.sections, footer], kept))
+        uses = self._uses()
+        kept |= fit([uses], self.limit(BUDGET - spent))
+        return lay_out([*self.sections, uses, footer], kept)
 
     def _build_sections(self) -> list[Section]:
         # A change is described once, by the first section to be built that wants it. That is not
@@ -107,8 +131,6 @@ class _Screen(Entries):
             self._comments(),
             self.tests(),
             self._mentions(),
-            self._uses(),
-            Section("", list(self._coverage_rows())),
         ]
 
     def _uses(self) -> Section:

@@ -24,6 +24,16 @@ def answer_card(report: AskedReport, *, everything: bool = False) -> list[Row]:
     return rows
 
 
+def answer_start(report: AskedReport, *, everything: bool) -> list[Row]:
+    """Return the first rows of `answer_card`, which can be shown before the callers are known."""
+    from gitmem.cards.why import history_rows
+
+    rows = history_rows(report, everything=everything)
+    if chosen := report.get("chosen"):
+        return [*_choice_rows(chosen, report["at"]), Row(), *rows]
+    return rows
+
+
 def _choice_rows(chosen: Chosen, commit: str) -> Iterator[Row]:
     target = Span(chosen["target"], "path")
     if chosen["form"] == "link":

@@ -2,14 +2,18 @@
 
 import sys
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from gitmem.cards.card import Row
 from gitmem.cli.command import Command, new_app
 from gitmem.cli.invocation import Invocation
 from gitmem.cli.options import TARGET_FORMS, Save, SavePrivately, complete_symbol, scope_to_save_in
 from gitmem.cli.output import print_json, print_notice, print_rows
+
+if TYPE_CHECKING:
+    from gitmem.api.reports import AskedReport
 
 _FORMS = (
     f"{TARGET_FORMS}; a link, a stack frame, a commit, '#123' or a question; - reads a trace from "
@@ -68,7 +72,8 @@ def why(
         call.fail("--markdown goes with --diff")
     if not target:
         call.fail("why needs a TARGET, or --diff; a shell needs quotes around '#123'")
-    from gitmem.cards.why_asked import answer_card
+    from gitmem.cards.why import shows_callers
+    from gitmem.cards.why_asked import answer_card, answer_start
 
     text = " ".join(target)
     if text == "-":
@@ -76,8 +81,23 @@ def why(
 
         text = read_input_text(sys.stdin.buffer)
     scope = scope_to_save_in(call, save, private)
-    report = call.open().why(text, at=at, everything=everything, save=scope, explain=explain)
-    call.emit(report, partial(answer_card, everything=everything))
+    ask = partial(call.open().why, text, at=at, everything=everything, save=scope, explain=explain)
+    if call.as_json or explain or scope:
+        call.emit(ask(), partial(answer_card, everything=everything))
+        return
+
+    printed: list[Row] = []
+
+    def print_history(report: "AskedReport") -> bool:
+        if not shows_callers(report, everything=everything):
+            return False
+        if not printed:  # a request is run again if the cache turns out to be damaged
+            printed.extend(answer_start(report, everything=everything))
+            print_rows(printed)
+        return True
+
+    rows = answer_card(ask(before_callers=print_history), everything=everything)
+    print_rows(rows[len(printed) :])
 
 
 def _review(

@@ -1,6 +1,5 @@
 """The answer to `why`, as JSON has it. docs/reference/api.md describes each field."""
 
-from collections.abc import Sequence
 from typing import Any, NotRequired, TypedDict
 
 
@@ -252,9 +251,6 @@ def why_report(
     called_by: list[Any] | None,
     memories: list[Any],
     more_memories: int,
-    saved: Any,
-    references: Sequence[Any] = (),
-    named_in: Sequence[Any] = (),
 ) -> WhyReport:
     """Put the parts of an answer together, with its fields in their released order."""
     return WhyReport(
@@ -264,7 +260,7 @@ def why_report(
         called_by=called_by,
         memories=memories,
         more_memories=more_memories,
-        saved=saved,
+        saved=None,
         at=history["at"],
         gaps=history["gaps"],
         uncommitted=history["uncommitted"],
@@ -277,6 +273,6 @@ def why_report(
         authors=history["authors"],
         changed_with=history["changed_with"],
         see_also=history["see_also"],
-        references=list(references),
-        named_in=list(named_in),
+        references=[],
+        named_in=[],
     )

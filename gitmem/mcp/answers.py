@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from gitmem.api import Gitmem, GitmemError
@@ -38,6 +39,7 @@ def _with_budget(parts: Sequence[Iterable[Row]], arguments: Arguments, command: 
 
 
 def _why(gitmem: Gitmem, arguments: Arguments) -> Answer:
+    from gitmem.cards.why import shows_callers
     from gitmem.cards.why_asked import answer_card
 
     everything = arguments.get("all", False)
@@ -46,7 +48,12 @@ def _why(gitmem: Gitmem, arguments: Arguments) -> Answer:
     failures = 0
     for target in targets:
         try:
-            report = gitmem.why(target, at=arguments.get("at"), everything=everything)
+            report = gitmem.why(
+                target,
+                at=arguments.get("at"),
+                everything=everything,
+                before_callers=partial(shows_callers, everything=everything),
+            )
         except GitmemError as error:
             if len(targets) == 1:
                 raise

@@ -76,7 +76,7 @@ class OpenFile:
                 view.workspace, view.snapshot, f":/{self.path}:{line}", False, self._progress
             )
             return why_report(
-                history.report, called_by=[], memories=memories, more_memories=left_out, saved=None
+                history.report, called_by=[], memories=memories, more_memories=left_out
             )
 
         return self._ask(answer)
