@@ -51,6 +51,10 @@ class Entry(NamedTuple):
     unreadable: str = ""
 
 
+# A server is asked about one commit again and again, and a large tree is slow to list.
+_last_tree: dict[tuple[str, str, str], dict[str, Entry]] = {}
+
+
 def _fit_in_command(paths: Collection[str]) -> bool:
     return len(paths) <= _MAX_PATHSPECS and sum(map(len, paths)) <= _MAX_ARGUMENT_CHARACTERS
 
@@ -137,8 +141,15 @@ class Snapshot:
 
     @cached_property
     def committed(self) -> dict[str, Entry]:
-        """The commit's files, by path."""
-        return _parse_tree(self._list_tree("-r", paths=self._paths_beside_memories()))
+        """The commit's files, by path. Other snapshots may share it, so it is never changed."""
+        repository = self.repository
+        key = repository.common_dir, self.commit, repository.replacements().fingerprint
+        files = _last_tree.get(key)
+        if files is None:
+            files = _parse_tree(self._list_tree("-r", paths=self._paths_beside_memories()))
+            _last_tree.clear()
+            _last_tree[key] = files
+        return files
 
     @cached_property
     def edits(self) -> dict[str, Entry | None]:
