@@ -114,6 +114,24 @@ def test_an_older_wiki_is_updated_and_an_older_init_undone(repo):
     assert (repo.path / ".git/info/exclude").read_text() == ".gitmem\n"
 
 
+def test_an_older_wiki_keeps_its_names_notes_and_edits(repo):
+    written = json.loads((SAMPLES / "written.json").read_text(encoding="utf-8"))
+    written["docs/wiki/scales.md"] += "Our note.\n"
+    edited = written["docs/wiki/top-level.md"].replace("## Files", "Our words.\n\n## Files")
+    repo.write({**written, "docs/wiki/top-level.md": edited})
+
+    states = {page["path"]: page["state"] for page in gitmem(repo).wiki()["pages"]}
+
+    assert states == {
+        "docs/wiki/README.md": "updated",
+        "docs/wiki/scales.md": "updated",
+        "docs/wiki/top-level.md": "left",
+    }
+    scales = (repo.path / "docs/wiki/scales.md").read_text(encoding="utf-8")
+    assert "**Never round**" in scales and scales.endswith("-->\nOur note.\n")
+    assert (repo.path / "docs/wiki/top-level.md").read_text(encoding="utf-8") == edited
+
+
 def test_the_cache_of_another_version_is_replaced(project, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(cache, "CACHE_VERSION", cache.CACHE_VERSION - 1)

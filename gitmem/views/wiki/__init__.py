@@ -3,7 +3,8 @@
 Start at `update.py`, which writes or checks the pages. The other files, in the order of the work:
 
 - `source` reads the last commit, and `folder` and `marker` read the pages that exist.
-- `code` picks the product's files; `grouping` and `layout` divide them into modules.
+- `code` picks the product's files; `grouping` and `layout` divide them into modules, and
+  `titles` names those.
 - `structure`, `purpose`, `diagrams`, `churn`, `milestones` and `decisions` each work out one part
   of what a page says, and `site` holds their results.
 - `module_page`, `index_page` and `entries` write the markdown with `markup`, and `prose` adds a

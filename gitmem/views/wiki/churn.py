@@ -7,11 +7,13 @@ from typing import NamedTuple
 from gitmem.git.commits import BATCH, Commit, FileChange, list_commits, read_commits
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
+from gitmem.history.overlap import Effect
 from gitmem.history.renames import through_renames
 from gitmem.views.wiki.layout import Module
 from gitmem.workspace import Workspace
 
 _BYTES_PER_LINE = 36
+_MOST = 0.7
 
 # Changes to files, each after the path that its file has now.
 _Changes = list[tuple[str, FileChange]]
@@ -103,6 +105,20 @@ def count_real_lines(repository: Repository, touch: Touch) -> Touch:
         gained += len(new - old)
         lost += len(old - new)
     return touch._replace(gained=max(gained, touch.gained), lost=max(lost, touch.lost))
+
+
+def still_stands(snapshot: Snapshot, revert: Touch) -> bool:
+    """Tell whether a revert changed code, and what it took out has not mostly come back since."""
+
+    def text(blobs: Iterable[str]) -> str:
+        objects = snapshot.repository.objects
+        return "\n".join((objects.text(blob) or b"").decode() for blob in blobs if blob)
+
+    after = text(pair.new for pair in revert.blobs)
+    effect = Effect.of(text(pair.old for pair in revert.blobs), after, is_code=True)
+    today = text(snapshot.files[path].blob for path in dict.fromkeys(revert.files))
+    come_back = effect.lost & Effect.of(after, today, is_code=True).gained
+    return effect.size > 0 and len(come_back) <= _MOST * len(effect.lost)
 
 
 def _read_lines(repository: Repository, blob: str) -> set[bytes] | None:

@@ -57,9 +57,8 @@ class Code:
         for node in sorted(self.nodes.values(), key=source_order):
             self.in_file[node.path].append(node)
         all_sizes = {path: _lines_without_tests(nodes) for path, nodes in self.in_file.items()}
-        # The product's files, symbol with its length.
+        # The product's files, each with its length.
         self.sizes = {path: all_sizes[path] for path in _product_files(all_sizes)}
-        self.other_files = sorted(all_sizes.keys() - self.sizes.keys())
 
         self.calls = self._edges(calls)
         self.bases = [edge for edge in self._edges(bases) if self._is_declared_base(edge)]
@@ -90,10 +89,16 @@ class Code:
     def outermost(self, node: Node) -> Node:
         """Return the outermost class or function of the product that a node is part of."""
         if node not in self._outermost:
-            self._outermost[node] = node  # set first, since two types may claim symbol other
+            self._outermost[node] = node  # set first, since two types may claim each other
             if parent := self._parent(node):
                 self._outermost[node] = self.outermost(parent)
         return self._outermost[node]
+
+    def as_called(self, node: Node) -> Node:
+        """Return what a call of a function names: for a constructor, that is its class."""
+        if node.flags & op.CONSTRUCTOR:
+            return self._parent(node) or node
+        return node
 
     def _parent(self, node: Node) -> Node | None:
         owner = self.nodes.get(node.owner)
@@ -116,7 +121,7 @@ class Code:
 
     @cached_property
     def tested_by(self) -> dict[str, Counter[str]]:
-        """For symbol file, the number of calls into it from symbol test file."""
+        """For each file, the number of calls into it from each test file."""
         calls: dict[str, Counter[str]] = defaultdict(Counter)
         for caller, callee in self.calls:
             if is_test(caller.path) and not _EXAMPLE.search(caller.path):

@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 
 from gitmem.history.entries import strip_markup
-from gitmem.history.messages import repeats
+from gitmem.history.messages import classify, repeats, topic_words
 from gitmem.history.report import ChangeReport
 from gitmem.memory.files.provenance import without_source_ids
 from gitmem.memory.model import CHANGED, GONE
 from gitmem.text import markdown_code, markdown_text, one_line
 from gitmem.views.wiki.decisions import Decision
-from gitmem.views.wiki.markup import excerpt, link, listing
+from gitmem.views.wiki.markup import excerpt, join_present, link, listing
 from gitmem.views.wiki.milestones import Kind, Milestone
 from gitmem.views.wiki.site import Site
 
@@ -21,31 +21,65 @@ _REASON_LENGTH = 340
 _DECISION_LENGTH = 600
 _FORMER_DECISION_LENGTH = 200
 
+_ROUTINE_WORDS = re.compile(
+    r"(?i)\b(?:initial|previous|deprecat|remov|drop|refactor|restruct|revert|issue)\w*"
+)
+_POINTERS = re.compile(r"(?i)\b(?:closes?|fixe?s?|see|pull|reopens?) #\d+|/cc\b|@\w+")
 _WARNINGS = {CHANGED: "Its code has changed since.", GONE: "Its code is gone."}
 
 
-def milestone_entry(site: Site, milestone: Milestone, folder: str) -> str:
-    change = milestone.change
-    facts = _citation(site, change)
+def _is_worth_telling(site: Site, milestone: Milestone) -> bool:
+    """Tell whether a change has a reason, or else a subject that says more than "Restructuring"."""
+    if _reason(site, milestone):
+        return True
+    if milestone.kind == Kind.LARGE and not milestone.added:
+        return False
+    return len(topic_words(_ROUTINE_WORDS.sub("", _subjects(milestone)))) > 1
+
+
+def reverts_of(site: Site, key: str) -> list[Milestone]:
+    """Return the reverts that a module's page tells of, newest first."""
+    reverts = [each for each in site.milestones.get(key, ()) if each.kind == Kind.REVERT]
+    return [revert for revert in reverts if _is_worth_telling(site, revert)]
+
+
+def turning_point_entries(site: Site, milestones: Sequence[Milestone], folder: str) -> str:
+    entries = []
+    for milestone in milestones:
+        if milestone.kind == Kind.REVERT or not _is_worth_telling(site, milestone):
+            continue
+        change = milestone.change
+        entry = f"- **{change['date'][:10]} · {milestone.kind}:** {_subject(change)}"
+        entry += f" ({_citation(site, change)}{_release(change)})"
+        if milestone.added:
+            paths = [site.redact(path).removeprefix(f"{folder}/") for path in milestone.added]
+            entry += f". It added {listing([markdown_code(path) for path in paths], 3)}."
+        entries.append(join_present("\n  > ", [entry, _reason(site, milestone)]))
+    return "\n".join(entries)
+
+
+def revert_entry(site: Site, revert: Milestone, pages: Sequence[str] = ()) -> str:
+    """Say what was tried, when it was undone, and why. `pages` are links to its modules."""
+    change, attempt = revert.change, revert.attempt
+    undone = f"{change['date'][:10]} ({_citation(site, change)}{_release(change)})"
+    if attempt:
+        entry = f"- **{_subject(attempt)}** ({_citation(site, attempt)}) was reverted on {undone}"
+        if not repeats(change["subject"], f"revert {attempt['subject']}"):
+            entry += f": {_subject(change)}"
+    elif tried := classify(change["subject"]).reverted_subject:
+        entry = f"- **{excerpt(tried, _SUBJECT_LENGTH)}** was reverted on {undone}"
+    else:
+        entry = f"- **{_subject(change)}**, on {undone}"
+    entry += "."
+    if pages:
+        entry += f" See {listing(pages, 3)}."
+    return join_present("\n  > ", [entry, _reason(site, revert)])
+
+
+def _release(change: ChangeReport) -> str:
     if change["release"] and "dev" not in change["release"]:
-        facts += f", released in {markdown_text(change['release'])}"
-    entry = f"- **{change['date'][:10]} · {milestone.kind}:** {_subject(change)} ({facts})"
-
-    if milestone.added and milestone.kind != Kind.REVERT:
-        paths = [site.redact(path).removeprefix(f"{folder}/") for path in milestone.added]
-        entry += f". It added {listing([markdown_code(path) for path in paths], 3)}."
-    if attempt := milestone.attempt:
-        entry += f". It undid {_citation(site, attempt)} of {attempt['date'][:10]}"
-        if repeats(attempt["subject"], change["subject"]):
-            entry += "."
-        else:
-            entry += f": {_subject(attempt)}"
-
-    if reason := _reason(site, change):
-        return f"{entry}\n  > {reason}"
-    if re.fullmatch(r'Revert ".*"(?: \(#\d+\))?', change["subject"]):
-        return f"{entry.removesuffix('.')}. The repository records no reason."
-    return entry
+        return f", released in {markdown_text(change['release'])}"
+    return ""
 
 
 def _subject(change: ChangeReport) -> str:
@@ -67,20 +101,32 @@ def _citation(site: Site, change: ChangeReport) -> str:
     return citation
 
 
-def _reason(site: Site, change: ChangeReport) -> str:
+def _reason(site: Site, milestone: Milestone) -> str:
     """Quote the message, or else the changelog, or else the pull request's title."""
-    if reason := change["reason"]:
-        return excerpt(strip_markup(reason), _REASON_LENGTH)
+    change = milestone.change
+    subjects = _subjects(milestone)
+
+    def adds_something(text: str) -> bool:
+        words = _POINTERS.sub("", text)
+        return len(topic_words(words)) > 1 and not repeats(words, subjects)
+
+    if adds_something(change["reason"]):
+        return excerpt(strip_markup(change["reason"]), _REASON_LENGTH)
     for quote in change["citations"]:
-        if quote["kind"] != "doc" and not repeats(quote["text"], change["subject"]):
+        if quote["kind"] != "doc" and adds_something(quote["text"]):
             name = markdown_code(posixpath.basename(quote["path"]))
             source = site.file_link(quote["path"], name)
             return f"{excerpt(quote['text'], _REASON_LENGTH)} — {source}"
     merge = change["merge"]
-    # One word, such as "Next", only names a branch.
-    if merge and len(merge["title"].split()) > 1:
+    # A revert within a larger pull request is not explained by that one's title.
+    if merge and milestone.kind != Kind.REVERT and adds_something(merge["title"]):
         return f"{excerpt(merge['title'], _REASON_LENGTH)} — its merge"
     return ""
+
+
+def _subjects(milestone: Milestone) -> str:
+    changes = (milestone.change, milestone.attempt)
+    return " ".join(change["subject"] for change in changes if change)
 
 
 def current_decisions(site: Site, decisions: Sequence[Decision], *, with_pages: bool) -> str:

@@ -21,6 +21,8 @@ _PART_SHARE = 1 / 12
 _PART_LINES = 800
 # A file belongs in a community if this many pairs of functions tie it to the others.
 _MIN_TIES = 3
+# A file that so many of its folder's others use, and that uses at most one, belongs to no part.
+_SHARED_BY = 5
 # Above 1, for a folder's files all share a few helpers and would fall into two or three heaps.
 _RESOLUTION = 1.4
 _SEED = 0
@@ -40,7 +42,9 @@ class Grouping:
     def __init__(self, sizes: Mapping[str, int], calls: Mapping[tuple[str, str], int]) -> None:
         self._sizes = sizes
         self._calls = calls
-        self._caller_counts = Counter(callee for _, callee in calls)
+        self._callers: dict[str, set[str]] = defaultdict(set)
+        for caller, callee in calls:
+            self._callers[callee].add(caller)
         self.tiny = min(self.size(sizes) * _TINY_SHARE, _TINY_LINES)
 
     def size(self, files: Iterable[str]) -> int:
@@ -103,17 +107,39 @@ class Grouping:
         if not self.is_large(files):
             return []
         least = min(self.size(files) * _PART_SHARE, _PART_LINES)
-        parts = []
-        for community in self._communities(files):
+        shared = self._shared_helpers(files)
+        parts = [[path] for path in shared if self._sizes[path] >= _PART_LINES]
+        clustered = [path for path in files if path not in shared]
+        for community in self._communities(clustered):
+            community += [path for path in shared if self._only_serves(path, community)]
             ties = self._ties(community)
-            core = [path for path in community if ties[path] >= _MIN_TIES]
-            # A file that hangs on by a call or two stands alone.
-            loose = [[path] for path in community if ties[path] < _MIN_TIES]
+            # A file that hangs on by a call or two stands alone, unless it only serves the others.
+            core = [
+                path
+                for path in community
+                if ties[path] >= _MIN_TIES or self._only_serves(path, community)
+            ]
+            loose = [[path] for path in community if path not in core]
             for part in (core, *loose):
                 needed = least if len(part) > 1 else _PART_LINES
                 if self.size(part) >= needed:
                     parts.append(part)
         return parts
+
+    def _shared_helpers(self, files: list[str]) -> list[str]:
+        """Pick the files that serve the whole folder, as its exceptions and utilities do."""
+        inside = set(files)
+        calls = [pair for pair in self._calls if inside.issuperset(pair)]
+        callee_counts = Counter(caller for caller, _ in calls)
+        caller_counts = Counter(callee for _, callee in calls)
+        return [
+            path for path in files if caller_counts[path] >= _SHARED_BY and callee_counts[path] <= 1
+        ]
+
+    def _only_serves(self, path: str, files: list[str]) -> bool:
+        """Tell whether a file is too small for a page, and only these files use it."""
+        callers = self._callers.get(path)
+        return self._sizes[path] < _PART_LINES and bool(callers and callers.issubset(files))
 
     def _ties(self, files: list[str]) -> Counter[str]:
         """Count each file's calls to and from the others."""
@@ -145,7 +171,7 @@ class Grouping:
             if caller in numbers and callee in numbers:
                 low, high = sorted((numbers[caller], numbers[callee]))
                 # A call of what everyone calls says little about where the caller belongs.
-                weights[low, high] += count / math.sqrt(self._caller_counts[callee])
+                weights[low, high] += count / math.sqrt(len(self._callers[callee]))
         graph: nx.Graph[int] = nx.Graph()
         graph.add_nodes_from(numbers.values())
         for (low, high), weight in sorted(weights.items()):

@@ -1,4 +1,4 @@
-"""Give each module its files, title and page.
+"""Give each module its files and its page.
 
 Communities can flip on one new call, and any threshold on one new line. So a file stays on the page
 that has it, and only new files and outgrown pages are grouped afresh.
@@ -28,8 +28,6 @@ _RESERVED_NAMES = re.compile(
     r"con|prn|aux|nul|com\d|lpt\d|readme|index|decisions|claude|agents|gemini"
 )
 _NAME_LENGTH = 60
-_FILES_IN_TITLE = 3
-_THE_REST = ": other files"
 _MAX_ROUNDS = 5
 
 
@@ -39,7 +37,8 @@ class Module(NamedTuple):
     key: str
     # Those that give a part its title come first, and keep their places from run to run.
     files: list[str]
-    title: str
+    # Given once all modules are known.
+    title: str = ""
 
     @property
     def folder(self) -> str:
@@ -57,9 +56,7 @@ class Module(NamedTuple):
         return Claim(tag(self.key), tuple(map(tag, self.files)))
 
 
-def modules_of(
-    grouping: Grouping, claims: Collection[Claim], redact: Callable[[str], str]
-) -> list[Module]:
+def modules_of(grouping: Grouping, claims: Collection[Claim]) -> list[Module]:
     """Divide the files into modules, given the claims of the pages that exist."""
     groups = grouping.groups()
     modules: list[Module] = []
@@ -70,7 +67,7 @@ def modules_of(
         if modules == previous:
             break
         claims = [module.claim for module in modules]
-    return [module._replace(title=redact(module.title)) for module in modules]
+    return modules
 
 
 def _lay_out(grouping: Grouping, groups: list[Group], claims: Collection[Claim]) -> list[Module]:
@@ -97,8 +94,7 @@ def _lay_out(grouping: Grouping, groups: list[Group], claims: Collection[Claim])
     files_by_key: dict[str, list[str]] = defaultdict(list)
     for path in sorted(homes, key=order):
         files_by_key[homes[path]].append(path)
-    titles = _unique_titles(files_by_key)
-    modules = [Module(key, files, titles[key]) for key, files in files_by_key.items()]
+    modules = [Module(key, files) for key, files in files_by_key.items()]
     return sorted(modules, key=lambda module: (module.folder, module.lead or ""))
 
 
@@ -157,36 +153,17 @@ def _folders_above(path: str) -> Iterator[str]:
         yield f"{path}/"
 
 
-def _unique_titles(files_by_key: Mapping[str, list[str]]) -> dict[str, str]:
-    """Title each module. Where two would have one title, each takes its whole path."""
-    split_folders = {f"{folder_of(key)}/" for key in files_by_key if not key.endswith("/")}
-    titles = {}
-    for key, files in files_by_key.items():
-        titles[key] = _title(key, files[:_FILES_IN_TITLE])
-        if key in split_folders:
-            titles[key] += _THE_REST
-    counts = Counter(titles.values())
-    for key, title in titles.items():
-        if counts[title] > 1:
-            titles[key] = key.strip("/") or "/"
-    return titles
-
-
-def _title(key: str, leading_files: list[str]) -> str:
-    folder = folder_of(key)
-    parts = _SOURCE_ROOT.sub("", f"{folder}/").split("/")
-    # `shop/shop/cart` becomes `shop/cart`.
-    short_folder = "/".join(part for part, _ in groupby(filter(None, parts)))
-    if key.endswith("/"):
-        return short_folder or folder or "top level"
-    stems = ", ".join(posixpath.splitext(posixpath.basename(path))[0] for path in leading_files)
-    if short_folder:
-        return f"{short_folder}: {stems}"
-    return stems
+def short_folder(folder: str) -> str:
+    """Drop the roots of source trees from a path, and repeats: `src/shop/shop/a` is `shop/a`."""
+    names = _SOURCE_ROOT.sub("", f"{folder}/").split("/")
+    return "/".join(name for name, _ in groupby(filter(None, names)))
 
 
 def name_pages(
-    modules: list[Module], claims: Mapping[str, Claim], names_in_folder: Collection[str]
+    modules: list[Module],
+    claims: Mapping[str, Claim],
+    names_in_folder: Collection[str],
+    redact: Callable[[str], str],
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Return each key's file name, and for each key that had to yield, the user's file in its way.
 
@@ -194,7 +171,7 @@ def name_pages(
     """
     stems = {INDEX: "README", DECISIONS: DECISIONS}
     for module in modules:
-        stems[module.key] = _file_stem(module)
+        stems[module.key] = _file_stem(redact(module.key))
     old_names = {claim.key: name for name, claim in sorted(claims.items(), reverse=True)}
     names = {key: old_names[tag(key)] for key in stems if tag(key) in old_names}
     users_files = {name.lower(): name for name in names_in_folder if name not in claims}
@@ -220,17 +197,16 @@ def _names_to_try(key: str, stem: str) -> Iterator[str]:
         yield f"{stem}-{number}.md"
 
 
-def _file_stem(module: Module) -> str:
-    """Spell a title in lower-case ASCII, which is the same on every disk and in every link."""
-    title = module.title
-    if module.lead:
-        title = title.partition(", ")[0]
-    title = title.removesuffix(_THE_REST)
-    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
+def _file_stem(key: str) -> str:
+    """Spell a module's path in lower-case ASCII, which is the same on every disk and in a link."""
+    folder = folder_of(key)
+    path = f"{short_folder(folder)} {posixpath.splitext(posixpath.basename(key))[0]}".strip()
+    path = path or folder or "top level"
+    plain = unicodedata.normalize("NFKD", path).encode("ascii", "ignore").decode().lower()
     words = re.findall(r"[a-z\d]+", plain)
     stem = "-".join(words)[-_NAME_LENGTH:].strip("-")
     if not stem:
-        return f"module-{tag(title)}"
+        return f"module-{tag(path)}"
     if _RESERVED_NAMES.fullmatch(stem):
         return f"{stem}-module"
     return stem

@@ -41,7 +41,11 @@ def section(title: str, *blocks: str) -> str:
     """Put blocks under a heading. If all are empty, so is the section."""
     if not any(blocks):
         return ""
-    return join_present("\n\n", [f"## {title}", *blocks])
+    return paragraphs(f"## {title}", *blocks)
+
+
+def paragraphs(*blocks: str) -> str:
+    return join_present("\n\n", blocks)
 
 
 def join_present(separator: str, parts: Iterable[str]) -> str:

@@ -24,7 +24,7 @@ from gitmem.history.report import ChangeReport
 from gitmem.history.reporting import change_report
 from gitmem.history.reverts import find_reverts
 from gitmem.history.story import Story
-from gitmem.views.wiki.churn import Touch, count_real_lines
+from gitmem.views.wiki.churn import Touch, count_real_lines, still_stands
 from gitmem.views.wiki.layout import Module
 from gitmem.workspace import Workspace
 
@@ -50,13 +50,14 @@ _BONUS_LINES = {
     Kind.ADDITION: 20,
 }
 _MAX_SHOWN_OF_KIND = {
-    Kind.REVERT: 2,
+    Kind.REVERT: 5,
     Kind.BREAKING: 2,
     Kind.SECURITY: 2,
     Kind.REDESIGN: 4,
-    Kind.ADDITION: 4,
+    Kind.ADDITION: 3,
     Kind.LARGE: 2,
 }
+# Reverts are small, so they are listed apart, and do not compete for these places.
 _MAX_SHOWN = 7
 _MAX_LOOKED_UP = 16
 # The lines that make a change large, and those that do if its message says that it matters.
@@ -91,6 +92,9 @@ _REDESIGN = re.compile(
 _RESHAPES = re.compile(r"(?i)\b(?:refactor|reorgani[sz]|split|replac|instead of|simplif)")
 _MOVES = re.compile(r"(?i)\b(?:mov(?:e|ed|es|ing)|extract\w*|renam\w+|inline|reorder\w*|sort)\b")
 _ADDS = re.compile(r"(?i)\b(?:feat|add(?:s|ed|ing)?|implement\w*|introduc\w+|support|new)\b")
+_LANDED_AGAIN = re.compile(
+    r'(?i)\(#\d+\)|^revert "revert\b|\bre-?(?:land|apply|commit)\b|\b(?:take|try|attempt) \d\b'
+)
 _AFTERTHOUGHT = re.compile(r"(?i)\W*(?:forgot|oops|add\w* (?:\w+ )?(?:forgotten|missing file))")
 
 
@@ -130,7 +134,7 @@ def turning_points(
     modules: Mapping[str, Module],
     touches: Mapping[str, list[Touch]],
 ) -> dict[str, list[Milestone]]:
-    """Return each module's turning points by its key, oldest first.
+    """Return each module's turning points by its key, newest first.
 
     Candidates are picked by their messages and sizes, and then ranked by their recorded reasons.
     """
@@ -138,8 +142,8 @@ def turning_points(
     candidates = {}
     oids = set()
     for key, history in touches.items():
-        history = [_measure_if_rework(snapshot, touch) for touch in history]
-        candidates[key] = _candidates(snapshot.repository, modules[key], history, ignored)
+        history = [_measure_if_rework(snapshot, touch) for touch in _added_only_once(history)]
+        candidates[key] = _candidates(snapshot, modules[key], history, ignored)
         for candidate in candidates[key]:
             oids.add(candidate.oid)
             if candidate.attempt:
@@ -162,6 +166,18 @@ def turning_points(
     return milestones
 
 
+def _added_only_once(history: list[Touch]) -> list[Touch]:
+    """Credit each file to its oldest touch. One that is split or put back is added again."""
+    seen: set[str] = set()
+    oldest_first = []
+    for touch in reversed(history):
+        oldest_first.append(
+            touch._replace(added=[path for path in touch.added if path not in seen])
+        )
+        seen.update(touch.files)
+    return oldest_first[::-1]
+
+
 def _measure_if_rework(snapshot: Snapshot, touch: Touch) -> Touch:
     subject = touch.commit.subject
     if _REDESIGN.search(subject) or _RESHAPES.search(subject):
@@ -170,23 +186,30 @@ def _measure_if_rework(snapshot: Snapshot, touch: Touch) -> Touch:
 
 
 def _candidates(
-    repository: Repository, module: Module, history: list[Touch], ignored: frozenset[str]
+    snapshot: Snapshot, module: Module, history: list[Touch], ignored: frozenset[str]
 ) -> list[_Candidate]:
     """Return the origin, and the changes that are worth a look-up of their reasons."""
     origin = _find_origin(module, history)
     history = [
         touch for touch in history if touch is not origin and touch.commit.oid not in ignored
     ]
-    attempts = _attempts_by_revert(repository, history)
+    attempts = _attempts_by_revert(snapshot.repository, history)
     undone = set(attempts.values())
     commits = {touch.commit.oid: touch.commit for touch in history}
     candidates = []
+    later_subjects: set[str] = set()
     for touch in history:
         # An attempt is told with its revert, and a revert that was itself undone is no lesson.
         if touch.commit.oid in undone:
             continue
         attempt = commits.get(attempts.get(touch.commit.oid, ""))
-        if kind := _kind_of(touch, attempt):
+        kind = _kind_of(touch, attempt)
+        is_landed_again = attempt and _gist(attempt.subject) in later_subjects
+        later_subjects.add(_gist(touch.commit.subject))
+        # To list what has since come back would warn against today's code.
+        if kind == Kind.REVERT and (is_landed_again or not still_stands(snapshot, touch)):
+            continue
+        if kind:
             candidates.append(_Candidate(kind, touch, attempt.oid if attempt else ""))
 
     def promise(candidate: _Candidate) -> tuple[float, str]:
@@ -198,6 +221,11 @@ def _candidates(
     if origin:
         best.insert(0, _Candidate(Kind.ORIGIN, origin))
     return best
+
+
+def _gist(subject: str) -> str:
+    """Reduce a subject to what stays the same when its change is landed a second time."""
+    return " ".join(re.findall(r"\w+", _LANDED_AGAIN.sub("", subject).lower()))
 
 
 def _find_origin(module: Module, history: list[Touch]) -> Touch | None:
@@ -263,18 +291,23 @@ def _is_sweep(touch: Touch) -> bool:
 
 
 def _first_of_each_kind(ranked: list[_Candidate], limit: int, slack: int = 1) -> list[_Candidate]:
-    """Take the first `limit`, but of each kind no more than `slack` times what a page shows."""
-    taken = []
+    """Take reverts and `limit` others, but of each kind only `slack` times what a page shows."""
+    reverts = []
+    others = []
     counts: Counter[Kind] = Counter()
     for candidate in ranked:
         counts[candidate.kind] += 1
-        if counts[candidate.kind] <= slack * _MAX_SHOWN_OF_KIND[candidate.kind]:
-            taken.append(candidate)
-    return taken[:limit]
+        if counts[candidate.kind] > slack * _MAX_SHOWN_OF_KIND[candidate.kind]:
+            continue
+        if candidate.kind == Kind.REVERT:
+            reverts.append(candidate)
+        else:
+            others.append(candidate)
+    return reverts + others[:limit]
 
 
 def _choose(candidates: list[_Candidate], evidence: Mapping[str, Evidence]) -> list[_Candidate]:
-    """Pick the candidates that a page shows, oldest first."""
+    """Pick the candidates that a page shows, newest first."""
 
     def pull_request(oid: str) -> str:
         if oid not in evidence:
@@ -295,7 +328,7 @@ def _choose(candidates: list[_Candidate], evidence: Mapping[str, Evidence]) -> l
             seen.update(identities)
             distinct.append(candidate)
     shown = origin + _first_of_each_kind(distinct, _MAX_SHOWN)
-    return sorted(shown, key=lambda candidate: candidate.touch.commit.date[:10])
+    return sorted(shown, key=lambda candidate: candidate.touch.commit.time, reverse=True)
 
 
 def _rank(candidates: list[_Candidate], evidence: Mapping[str, Evidence]) -> list[_Candidate]:

@@ -27,8 +27,8 @@ _MARKUP = re.compile(r"[<>*\[\]|`]|://|\bwww\.|^\s*(?:#+|[-+]|\d+\.) ", re.MULTI
 
 def evidence_of(heading: str, sections: list[str]) -> str:
     """Return the page without its links' targets and escapes, which mean nothing to a model."""
-    title = heading.partition("\n")[0]
-    page = "\n\n".join([title, *sections])
+    title, _notice, *introduction = heading.split("\n\n")
+    page = "\n\n".join([title, *introduction, *sections])
     without_links = re.sub(r"(?<!\\)\[(.*?)(?<!\\)\]\([^()\s]*\)", r"\1", page)
     return re.sub(r"\\(\W|_)", r"\1", without_links)
 

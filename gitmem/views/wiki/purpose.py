@@ -44,7 +44,7 @@ _HTML = re.compile(
     r"|summary|sup)\b[^<>]*>",
     re.DOTALL,
 )
-_UNDERLINED = re.compile(r"(?m)^(?:[=~^-]{3,}\n)?.*\n[ \t]*(?:={3,}|-{3,}|~{3,}|\^{3,})[ \t]*$")
+_UNDERLINED = re.compile(r"(?m)^(?:[=~^-]{3,}\n)?.+\n[ \t]*(?:={3,}|-{3,}|~{3,}|\^{3,})[ \t]*$")
 _DEFINES = re.compile(r"(?!This is\b|It\b|Here\b|There\b)(?:\S+ ){1,8}is (?:an?|the) ")
 # A short reference to a link, emphasis, and the mark of a link in reStructuredText.
 _DECORATED = re.compile(

@@ -20,6 +20,7 @@ from gitmem.views.wiki.milestones import turning_points
 from gitmem.views.wiki.purpose import Docs, Purpose
 from gitmem.views.wiki.source import Source
 from gitmem.views.wiki.structure import Structure
+from gitmem.views.wiki.titles import Vocabulary, choose_titles
 from gitmem.workspace import Workspace
 
 
@@ -37,9 +38,11 @@ class Site:
 
         claims = {name: page.claim for name, page in folder.pages.items()}
         grouping = Grouping(self.code.sizes, self.code.uses_between_files)
-        self.modules = modules_of(grouping, claims.values(), self.redact)
+        self.modules = self._with_titles(modules_of(grouping, claims.values()))
         self.by_key = {module.key: module for module in self.modules}
-        self.page_names, self.in_the_way = name_pages(self.modules, claims, folder.names)
+        self.page_names, self.in_the_way = name_pages(
+            self.modules, claims, folder.names, self.redact
+        )
 
         self.structure = Structure(self.code, self.modules)
         self.diagrams = Diagrams(self.code, self.structure)
@@ -63,6 +66,19 @@ class Site:
             keys = self.modules_about[decision.path] = set()
             for target in decision.all_targets:
                 keys.update(self._modules_at(target))
+
+    def _with_titles(self, modules: list[Module]) -> list[Module]:
+        symbols = [symbol for file in self.code.outlines.values() for symbol in file.facts.symbols]
+        vocabulary = Vocabulary((each.doc for each in symbols), (each.name for each in symbols))
+        # Names are redacted before they are respelled, since no pattern would know them after.
+        titles = choose_titles(
+            self.redact(modules),
+            {self.redact(path): size for path, size in self.code.sizes.items()},
+            vocabulary,
+            self.source.snapshot.files,
+            self.source.project_name,
+        )
+        return [module._replace(title=title) for module, title in zip(modules, titles, strict=True)]
 
     def _find_purpose(self, module: Module) -> Purpose | None:
         if module.lead:

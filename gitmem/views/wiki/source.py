@@ -51,6 +51,8 @@ class Source:
         if workspace.redacted(url) != url:
             url = ""
         self.forge = forge_at(url)
+        # Empty if no manifest gives it. A clone's folder may have any name.
+        self.project_name = url.rpartition("/")[2]
         self.snapshot = Snapshot(_PublishedRepository(repository, url), head.commit)
         self.snapshot.committed = {
             path: entry for path, entry in head.committed.items() if path not in markers

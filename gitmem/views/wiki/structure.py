@@ -156,7 +156,7 @@ class Structure:
             word = re.sub(r"[\W_]", "", posixpath.basename(module.folder).lower())
             candidates = [node for node in key_symbols[:1] if word and word in node.name.lower()]
         namesakes = [node for node in candidates[:3] if _is_namesake(node)]
-        for node in namesakes + candidates[:2]:
+        for node in namesakes + candidates[:1]:
             doc = self.doc(node)
             if doc and not _DISOWNS.search(doc):
                 return node
@@ -177,7 +177,7 @@ class Structure:
         caller_paths: dict[Node, list[str]] = defaultdict(list)
         for caller, callee in self._code.calls:
             if self._code.is_product(caller) and callee.qualified:
-                caller_paths[callee].append(caller.path)
+                caller_paths[self._code.as_called(callee)].append(caller.path)
         hubs = [Hub(node, len(paths), len(set(paths))) for node, paths in caller_paths.items()]
         hubs.sort(key=lambda hub: (-hub.callers, -hub.files, source_order(hub.node)))
         return [hub for hub in hubs[:_MAX_HUBS] if hub.callers > 1]

@@ -13,6 +13,7 @@ from gitmem.views.wiki import index_page, module_page, prose
 from gitmem.views.wiki.folder import Folder
 from gitmem.views.wiki.layout import DECISIONS, INDEX
 from gitmem.views.wiki.marker import Claim, tag, with_marker
+from gitmem.views.wiki.markup import section
 from gitmem.views.wiki.report import (
     PageReport,
     PageState,
@@ -112,24 +113,28 @@ class _Update:
                 files=sorted(module.files),
                 claim=module.claim,
                 heading=module_page.heading(site, module),
-                sections=module_page.sections(site, module, self._history_to_keep(module.key)),
+                sections=self._finish(module.key, module_page.sections(site, module)),
             )
         if site.decisions:
             heading = index_page.decisions_heading(site)
-            sections = index_page.decisions_sections(site)
+            sections = self._finish(DECISIONS, index_page.decisions_sections(site))
             yield _Page(DECISIONS, "Decisions", [], Claim(tag(DECISIONS)), heading, sections)
         heading = index_page.index_heading(site)
-        sections = index_page.index_sections(site)
+        sections = self._finish(INDEX, index_page.index_sections(site))
         yield _Page(INDEX, "Index", [], Claim(tag(INDEX)), heading, sections)
 
-    def _history_to_keep(self, key: str) -> str | None:
-        """Return the page's present turning points, if this clone cannot work them out anew."""
-        if not self._source.lacks_history:
-            return None
+    def _finish(self, key: str, texts: dict[str, str]) -> list[str]:
+        """Put each text under its title, and leave out the empty ones.
+
+        What comes from history stays as the page has it, if this clone cannot work it out anew.
+        """
+        sections = {title: section(title, text) for title, text in texts.items()}
         old = self._folder.pages.get(self._site.page_names[key])
-        if not old or old.claim.key != tag(key):
-            return None
-        return _sections_by_title(old.body).get(module_page.HISTORY, "")
+        if self._source.lacks_history and old and old.claim.key == tag(key):
+            old_sections = _sections_by_title(old.body)
+            for title in sections.keys() & {module_page.REVERTS, module_page.TURNING_POINTS}:
+                sections[title] = old_sections.get(title, "")
+        return [text for text in sections.values() if text]
 
     def _update_page(self, page: _Page) -> PageState:
         """Write one page, or with `check` report how it differs."""
@@ -246,7 +251,7 @@ def _describe_difference(old_body: str, new_body: str) -> str:
 
 def _sections_by_title(body: str) -> dict[str, str]:
     sections = {}
-    for section in re.split(r"(?m)^(?=## )", body)[1:]:
-        title = section.removeprefix("## ").partition("\n")[0]
-        sections[title] = section.strip()
+    for text in re.split(r"(?m)^(?=## )", body)[1:]:
+        title = text.removeprefix("## ").partition("\n")[0]
+        sections[title] = text.strip()
     return sections

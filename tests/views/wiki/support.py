@@ -88,7 +88,7 @@ def problems(report):
 
 
 def section(page, title):
-    return page.partition(f"\n## {title}\n")[2].partition("\n## ")[0]
+    return page.partition(f"\n## {title}\n")[2].partition("\n## ")[0].partition("\n<!-- gitmem")[0]
 
 
 def remember(repo, text, **options):

@@ -5,11 +5,11 @@ from gitmem.views.wiki.layout import modules_of
 
 
 def layout(sizes, calls=None, after=()):
-    return modules_of(Grouping(sizes, calls or {}), [module.claim for module in after], str)
+    return modules_of(Grouping(sizes, calls or {}), [module.claim for module in after])
 
 
 def held(modules):
-    return {module.title: sorted(module.files) for module in modules}
+    return {module.key: sorted(module.files) for module in modules}
 
 
 def team(name, count=6):
@@ -28,11 +28,24 @@ def test_a_large_folder_is_split_by_its_calls_and_a_tiny_one_is_merged():
     sizes, calls = flat()
     sizes |= {"src/app/net/http.py": 300, "src/app/net/tiny/flags.py": 4}
     assert held(layout(sizes, calls)) == {
-        "app: other files": ["src/app/version.py"],
-        "app: draw, draw1, draw2": sorted(team("draw")[0]),
-        "app: parse, parse1, parse2": sorted(team("parse")[0]),
-        "app/net": ["src/app/net/http.py", "src/app/net/tiny/flags.py"],
+        "src/app/": ["src/app/version.py"],
+        "src/app/draw.py": sorted(team("draw")[0]),
+        "src/app/parse.py": sorted(team("parse")[0]),
+        "src/app/net/": ["src/app/net/http.py", "src/app/net/tiny/flags.py"],
     }
+
+
+def test_a_helper_goes_with_its_only_users_and_a_shared_one_with_none():
+    sizes, calls = flat()
+    sizes |= {"src/app/errors.py": 300, "src/app/tokens.py": 300}
+    calls |= {(path, "src/app/errors.py"): 4 for path in team("parse")[0]}
+    calls |= {
+        ("src/app/draw.py", "src/app/errors.py"): 1,
+        ("src/app/parse.py", "src/app/tokens.py"): 1,
+    }
+    modules = held(layout(sizes, calls))
+    assert modules["src/app/"] == ["src/app/errors.py", "src/app/version.py"]
+    assert "src/app/tokens.py" in modules["src/app/parse.py"]
 
 
 def test_files_stay_on_their_pages_where_a_fresh_grouping_would_move_them():
@@ -49,16 +62,16 @@ def test_a_new_file_joins_those_that_it_works_with():
     before = layout(sizes, calls)
     sizes["src/app/lexer.py"], calls["src/app/parse.py", "src/app/lexer.py"] = 3000, 9
     expected = held(before)
-    expected["app: parse, parse1, parse2"].insert(0, "src/app/lexer.py")
+    expected["src/app/parse.py"].insert(0, "src/app/lexer.py")
     assert held(layout(sizes, calls, before)) == expected
 
 
 def test_what_has_clearly_outgrown_its_page_gets_its_own():
     sizes = {"app/main.py": 6000, "app/net/http.py": 10}
     small = layout(sizes)
-    assert list(held(layout(sizes | {"app/net/http.py": 60}))) == ["app", "app/net"]
-    assert list(held(layout(sizes | {"app/net/http.py": 60}, after=small))) == ["app"]
-    assert list(held(layout(sizes | {"app/net/http.py": 600}, after=small))) == ["app", "app/net"]
+    assert list(held(layout(sizes | {"app/net/http.py": 60}))) == ["app/", "app/net/"]
+    assert list(held(layout(sizes | {"app/net/http.py": 60}, after=small))) == ["app/"]
+    assert list(held(layout(sizes | {"app/net/http.py": 600}, after=small))) == ["app/", "app/net/"]
 
     (parse, parsing), (draw, drawing) = team("parse", 12), team("draw", 12)
     young = layout({"src/app/parse.py": 50, "src/app/draw.py": 50})

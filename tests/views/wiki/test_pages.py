@@ -15,6 +15,10 @@ HOSTILE = (
 )
 
 
+def opening(page):
+    return page.partition("\n## ")[0]
+
+
 def test_a_page_tells_what_its_module_is_and_how_it_came_to_be(shop):
     report = wiki(shop)
     written = pages(shop)
@@ -22,8 +26,12 @@ def test_a_page_tells_what_its_module_is_and_how_it_came_to_be(shop):
     assert report["ok"] and report["index"] == "docs/wiki/README.md"
     store, billing, index = (written[n] for n in ("shop-store.md", "shop-billing.md", "README.md"))
 
-    assert "> Holds what a customer is about to buy." in section(store, "Purpose")
-    assert "no README or package doc" in section(billing, "Purpose")
+    assert store.startswith("# Store\n") and "> Holds what a customer is about" in opening(store)
+    assert opening(billing).splitlines()[3:] == ["", "Covers `shop/billing/`."]
+    assert re.findall("(?m)^## (.*)", billing) == [
+        *("Tried and reverted", "Turning points", "Key symbols", "How it fits together", "Files"),
+    ]
+    assert "| [Billing](shop-billing.md) |  | `add_tax`" in index
     first_symbol = section(store, "Key symbols").splitlines()[3]
     assert "[`Cart`](../../shop/store/cart.py)" in first_symbol
     assert "The items of a visit." in first_symbol
@@ -32,27 +40,47 @@ def test_a_page_tells_what_its_module_is_and_how_it_came_to_be(shop):
     assert arrows == {
         ("checkout", "Cart.total"),
         ("Cart.total", "Cart.subtotal"),
-        ("Cart.total", "shop/billing"),
+        ("Cart.total", "Billing"),
     }
-    assert "**It uses**\n\n- [shop/billing](shop-billing.md), for `add_tax`" in store
-    assert "**It is used by**\n\n- [shop/store](shop-store.md), for `add_tax`" in billing
+    assert "**It uses**\n\n- [Billing](shop-billing.md), for `add_tax`" in store
+    assert "**It is used by**\n\n- [Store](shop-store.md), for `add_tax`" in billing
     assert "tests/test_cart.py" in section(store, "Files")
 
     history = section(billing, "Turning points")
     assert re.findall(r"· (.*?):\*\* (.*?) \(\[", history) == [
-        ("Origin", "Charge tax"),
-        ("Addition", "Add a cart"),
-        ("Revert", 'Revert "Round tax down"'),
-        ("Redesign", "Rewrite rates as a ledger"),
         ("Breaking change", "feat!: take tax as a fraction"),
+        ("Redesign", "Rewrite rates as a ledger"),
+        ("Origin", "Charge tax"),
     ]
-    assert "> Auditors want exact cents." in history
+    for page in (billing, index):
+        entry, quote = section(page, "Tried and reverted").strip().splitlines()
+        assert re.match(r"- \*\*Round tax down\*\* \(.*\) was reverted on 2020-01-05 ", entry)
+        assert quote == "  > Auditors want exact cents."
     assert "since tables drifted apart" in history
     assert "[#12](https://github.com/example/shop/pull/12), released in v2.0" in history
     assert "typo" not in store
 
     assert "> Shop is a till for market stalls." in index
-    assert "| [shop/store](shop-store.md) | Holds what a customer" in index
+    assert "| [Store](shop-store.md) | Holds what a customer" in index
+
+
+def test_a_revert_is_told_only_while_it_stands(repo):
+    def try_and_revert(subject, body):
+        attempt = repo.commit(subject, {"lib/a.py": function("total", body)})
+        repo.commit(
+            f'Revert "{subject}"\n\nThis reverts commit {attempt}.', {"lib/a.py": function("total")}
+        )
+
+    repo.commit("Start", {"lib/a.py": function("total")})
+    try_and_revert("Count in whole cents", "return cents(amount) * 100")
+    try_and_revert("Cache each total (#4)", "return cache.get(key) or compute(key)")
+    try_and_revert("Skip empty baskets", "return basket and basket.sum()")
+    repo.commit("Reland: Cache each total (#9)", {"lib/a.py": function("total", "return memo()")})
+    repo.commit("Be lenient", {"lib/a.py": function("total", "return basket and basket.sum()")})
+    wiki(repo)
+    reverts = section(pages(repo)["lib.md"], "Tried and reverted")
+    assert re.findall(r"\*\*(.*)\*\*", reverts) == ["Count in whole cents"]
+    assert reverts.strip().endswith(").") and "Turning points" not in pages(repo)["lib.md"]
 
 
 def test_pages_are_marked_and_searchable_wherever_they_are(shop):
@@ -132,11 +160,11 @@ def test_each_language_documents_its_modules_in_its_own_way(repo):
         "web": "Serves pages.",
         "told": "Tells `all` of it.",
     }.items():
-        assert f"> {words} — " in section(written[f"{name}.md"], "Purpose")
+        assert f"> {words} — " in opening(written[f"{name}.md"])
     assert [(p["kind"], p["path"]) for p in report["problems"]] == [
         ("undocumented", "docs/wiki/bare.md")
     ]
-    assert "The docs of [`run`]" in written["bare.md"]
+    assert "> Only about run. — [`run`]" in opening(written["bare.md"])
 
 
 def test_repository_text_stays_text_and_secrets_stay_out(repo):

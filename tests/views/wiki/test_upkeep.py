@@ -92,7 +92,7 @@ def test_other_peoples_files_are_left_alone_and_named(shop, tmp_path):
 def test_no_word_of_a_hand_edit_is_lost(shop):
     wiki(shop)
     original = pages(shop)
-    edited = original["shop-billing.md"].replace("## Purpose", "## Purpose\n\nMy own words.")
+    edited = original["shop-billing.md"].replace("## Files", "## Files\n\nMy own words.")
     noted = original["shop-store.md"] + "\nMy note.\n"
     conflicted = f"<<<<<<< ours\n{original['README.md']}=======\n{original['README.md']}>>>>>>> x\n"
     mine = {"shop-billing.md": edited, "shop-store.md": noted, "README.md": conflicted}
