@@ -18,6 +18,16 @@ _IDE_REQUEST = "## My request for Codex:"
 # How each host starts a fresh conversation with a plan that was approved in the last.
 _BEFORE_PLAN = r"Implement the following plan:|A previous agent produced the plan below[^\n]*"
 _AFTER_PLAN = "If you need specific details from before exiting plan mode"
+# A compaction's summary, the text of a skill or of a command, and the host's own notices.
+_BY_HOST = (
+    r"This session is being continued|Base directory for this skill|# |Caveat: The messages below"
+    r"|Operation stopped by hook|<\w+-notification>"
+)
+
+
+def is_written_by_host(prompt: str) -> bool:
+    """Tell by its opening whether nobody typed a prompt, where no transcript says so."""
+    return re.match(_BY_HOST, prompt) is not None
 
 
 def split_plan(prompt: str) -> tuple[str, str]:

@@ -2,8 +2,8 @@
 
 from gitmem.asking.report import AskedReport
 from gitmem.graph.report import Callee, CalleesReport, CallersReport, CallSite
-from gitmem.history.best_reasons import Reason, reasons_of
-from gitmem.history.report import BlameReport, BlameRun, ChangeReport, WhyReport
+from gitmem.history.best_reasons import Reason, describe_note, reasons_of
+from gitmem.history.report import BlameReport, BlameRun, ChangeReport, NoteReport, WhyReport
 from gitmem.memory.reports import MemoryReport
 from gitmem.search.results import Result, SearchReport, Shown
 
@@ -17,10 +17,12 @@ __all__ = [
     "CallersReport",
     "ChangeReport",
     "MemoryReport",
+    "NoteReport",
     "Reason",
     "Result",
     "SearchReport",
     "Shown",
     "WhyReport",
+    "describe_note",
     "reasons_of",
 ]

@@ -5,10 +5,12 @@ from gitmem.errors import TargetError
 from gitmem.forge.finding import find_forge
 from gitmem.forge.marks import merged_branch, pull_in
 from gitmem.git.commits import Commit, list_commits, read_commits
+from gitmem.git.holding import is_ancestor
+from gitmem.git.notes import commits_noted_with
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
 from gitmem.history import references
-from gitmem.history.pull_requests import PullRequests
+from gitmem.history.pull_requests import REVIEW_NOTES, PullRequests
 from gitmem.history.releases import Releases
 
 _ORDER: tuple[Tie, ...] = ("merged", "cites")
@@ -59,6 +61,11 @@ def _candidates(snapshot: Snapshot, label: str) -> list[str]:
             labels.append(pull.label)
         if label in labels:
             candidates += [*_brought_by(repository, commit), commit.oid]
+    if label.startswith("!"):
+        reviewed = commits_noted_with(repository, REVIEW_NOTES, f"^Reviewed-on: .*/{label[1:]}/?$")
+        for oid in filter(repository.find_commit, reviewed):
+            if is_ancestor(repository, oid, snapshot.commit):
+                candidates.append(oid)
     return list(dict.fromkeys(candidates))
 
 

@@ -12,6 +12,7 @@ from gitmem.cards.memories import (
     text_rows,
 )
 from gitmem.cards.search import MAX_TITLE, heading_spans
+from gitmem.history.best_reasons import describe_note
 from gitmem.memory.reports import AnchorReport, MemoryDetail
 from gitmem.search.results import FileAnchor, Located, Shown
 from gitmem.text import clip
@@ -51,6 +52,11 @@ def _content_rows(record: Shown, text: str) -> Iterator[Row]:
     for offset, line in enumerate(text.replace("\r\n", "\n").split("\n")):
         margin = f"{first_line + offset:>5}  " if first_line else "    "
         yield Row(Span(margin, "dim"), line, wraps=False)
+    for note in record["notes"]:
+        yield Row()
+        yield Row(Span(describe_note(note), "dim"), indent=2)
+        for line in note["text"].split("\n"):
+            yield Row(line, indent=4)
     if record["files"]:
         yield Row()
     for file in record["files"]:

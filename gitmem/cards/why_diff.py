@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -22,7 +23,7 @@ from gitmem.cards.card import (
 )
 from gitmem.cards.why_change import BRIEF, ROOMY, line_ranges
 from gitmem.graph.targets import TOP_LEVEL
-from gitmem.history.best_reasons import Reason, lists_steps
+from gitmem.history.best_reasons import Reason, lists_steps, noted_reasons
 from gitmem.history.messages import explains, repeats
 from gitmem.text import clip
 
@@ -81,11 +82,16 @@ def review_card(report: DiffReport, *, everything: bool = False) -> list[Row]:
 def review_markdown(report: DiffReport, *, everything: bool = False) -> str:
     """Write a comment for a pull request, or "" if there is nothing to say.
 
-    Others will read it, so only shared memories are in it.
+    Others will read it, so only shared memories are in it, and no notes or prompts.
     """
     shared = [memory for memory in report["memories"] if memory["scope"] == "shared"]
     decisions = [each for each in report["decisions"] if each["memory"]["scope"] == "shared"]
-    public: DiffReport = {**report, "memories": shared, "decisions": decisions}
+    public: DiffReport = {**copy.deepcopy(report), "memories": shared, "decisions": decisions}
+    changes = [each["change"] for each in public["overwritten"]]
+    for reversal in public["reversals"]:
+        changes += filter(None, [reversal["change"], reversal["attempt"]])
+    for change in changes:
+        change["notes"] = []
     # A count of imports and comments is not worth a comment on every pull request.
     public["named_in"] = mentions.may_use(report["named_in"])
     public["still_named_in"] = mentions.may_use(report["still_named_in"])
@@ -151,6 +157,7 @@ def best_reason(change: ChangeReport) -> Reason | None:
         reasons.insert(0, Reason(own))
     elif explains(own) or not _STEP.match(own):
         reasons.append(Reason(own))
+    reasons += noted_reasons(change)
     for reason in reasons:
         if reason.text and not repeats(reason.text, change["subject"]):
             return reason
@@ -313,6 +320,8 @@ class _Card:
         spans = [Span(f'"{clip(reason.text, self._limits.quote)}"')]
         if citation := reason.citation:
             spans += [Span("  "), _path(citation["path"], citation["line"])]
+        elif reason.label:
+            spans.append(_dim(f"  {reason.label}"))
         yield _detail(head, *spans)
 
     def _name_list(self, names: list[str]) -> list[Span]:

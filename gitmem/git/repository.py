@@ -4,7 +4,7 @@ import contextlib
 import copy
 import os
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError, NotARepository
@@ -16,6 +16,14 @@ from gitmem.git.tree_diffs import TreeDiffs
 
 NO_COMMITS = "this branch has no commits yet; make the first commit and try again"
 FETCH_HISTORY = "run `git fetch --unshallow`, or in CI check out with a fetch depth of 0"
+
+# Where Entire keeps checkpoints: on a ref each, or before its version 0.10, all on one branch.
+ENTIRE_REFS = "refs/entire/checkpoints"
+ENTIRE_BRANCHES = tuple(
+    f"refs/{place}/entire/checkpoints/v1"
+    for place in ("heads", "remotes/origin", "remotes/upstream")
+)
+_TAGS = "refs/tags/"
 
 
 class Tag(NamedTuple):
@@ -274,16 +282,32 @@ class Repository:
 
     def tags(self) -> list[Tag]:
         """List the tags that name a commit."""
+        return [
+            Tag(ref.removeprefix(_TAGS), commit, time)
+            for ref, commit, time in self._tags_and_notes()
+            if ref.startswith(_TAGS)
+        ]
+
+    def note_refs(self) -> dict[str, str]:
+        """Map the refs that hold notes on commits, git's or Entire's, to their tips.
+
+        What is published has none, since they may never have left this clone.
+        """
+        if self.is_published:
+            return {}
+        listed = self._tags_and_notes()
+        return {ref: commit for ref, commit, _ in listed if not ref.startswith(_TAGS)}
+
+    def _tags_and_notes(self) -> Iterator[tuple[str, str, int]]:
+        """Yield each such ref that names a commit, with its time. One run of git serves both."""
         # Of each pair, an annotated tag has only the starred one, a plain tag only the other.
-        columns = "%(refname:lstrip=2) %(objectname) %(*objectname) "
+        columns = "%(refname) %(objectname) %(*objectname) "
         columns += "%(committerdate:unix)%(*committerdate:unix)"
-        output = self._listing("for-each-ref", f"--format={columns}", "refs/tags")
-        tags = []
-        for line in output.split("\n")[:-1]:
-            name, oid, peeled_oid, time = line.split(" ")
+        refs = [_TAGS, "refs/notes", ENTIRE_REFS, *ENTIRE_BRANCHES]
+        for line in self._listing("for-each-ref", f"--format={columns}", *refs).split("\n")[:-1]:
+            ref, oid, peeled_oid, time = line.split(" ")
             if time:
-                tags.append(Tag(name, peeled_oid or oid, int(time)))
-        return tags
+                yield ref, peeled_oid or oid, int(time)
 
 
 def too_shallow(what: str) -> GitmemError:

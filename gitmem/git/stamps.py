@@ -13,6 +13,7 @@ _OF_CLONE = (
     "reftable/tables.list",
     "refs/tags",
     "refs/replace",
+    "refs/notes",
     "info/grafts",
     "shallow",
     "config",

@@ -72,6 +72,7 @@ def _cached(
         [snapshot.commit, snapshot.edits, snapshot.incoming, sorted(repository.shallow_commits())],
         [repository.tags(), repository.remote_urls(), repository.partial_packs()],
         [workspace.settings.forge_hosts, repository.url_rewrites(), aliases_stamp()],
+        repository.note_refs(),
     )
     if cached := memo.get(workspace.facts, key):
         return cached

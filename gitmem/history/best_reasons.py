@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from gitmem.history.messages import repeats
-from gitmem.history.report import ChangeReport, Quote
+from gitmem.history.report import ChangeReport, NoteReport, Quote
 
 
 class Reason(NamedTuple):
@@ -23,12 +23,23 @@ class Reason(NamedTuple):
         return self.label
 
 
+def describe_note(note: NoteReport) -> str:
+    if note["kind"] == "prompt":
+        return f"prompt to an agent, {note['source']}"
+    return f"git note, {note['source']}"
+
+
+def noted_reasons(change: ChangeReport) -> list[Reason]:
+    return [Reason(note["text"], label=describe_note(note)) for note in change["notes"]]
+
+
 def reasons_of(change: ChangeReport, quoted: Container[str] = ()) -> Iterator[Reason]:
     """Yield a change's reasons, the best first, but none that repeats another or is in `quoted`."""
     reasons = [Reason(quote["text"], quote) for quote in change["citations"]]
     # Prose written for the commit says more than a changelog line; a list of steps says less.
     position = 1 if lists_steps(change) else 0
     reasons.insert(position, Reason(change["reason"]))
+    reasons += noted_reasons(change)
     if related := change["related"]:
         label = f"{related['commit'][:8]}, in the same pull request"
         reasons.append(Reason(related["text"], label=label))

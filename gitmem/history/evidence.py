@@ -9,6 +9,7 @@ from gitmem.history.added_tests import AddedTest
 from gitmem.history.changes import Change
 from gitmem.history.citations import Citation
 from gitmem.history.messages import mentions_fix
+from gitmem.history.notes.reading import Note
 from gitmem.history.pull_requests import IssueReference, MergedBy
 from gitmem.history.quotes import gives_reason, reason_in
 from gitmem.history.topic import Breadth, Topic
@@ -37,6 +38,7 @@ class Evidence:
     # The first release that held it.
     release: str | None
     citations: list[Citation] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     tests: list[AddedTest] = field(default_factory=list)
     related: RelatedQuote | None = None
     # 1 for the change that explains the code best. A cosmetic change has none.

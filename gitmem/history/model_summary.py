@@ -45,7 +45,7 @@ def has_reason(change: ChangeReport) -> bool:
     """Tell whether anything worth quoting was recorded about a real change."""
     if change["cosmetic"]:
         return False
-    if change["reason"] or change["citations"] or change["related"]:
+    if change["reason"] or change["citations"] or change["related"] or change["notes"]:
         return True
     if change["merge"] and change["merge"]["title"]:
         return True
@@ -132,6 +132,7 @@ class _Prompt:
             "pull request": pull_request[:_MAX_QUOTE],
             "references": [reference["label"] for reference in change["references"][:5]],
             "documented as": [quote["text"][:_MAX_QUOTE] for quote in change["citations"][:3]],
+            "notes and prompts": [note["text"] for note in change["notes"]],
             "changes": change["changes"],
             "diff": [text[:200] for text in change["excerpt"][:12]],
             "wrote the line": line is not None and oid in line["commits"],

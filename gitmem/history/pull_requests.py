@@ -8,12 +8,16 @@ from typing import Literal, NamedTuple
 from gitmem.forge.finding import find_forge
 from gitmem.forge.marks import Pull, is_from_own_branch, merge_description, merged_branch, pull_in
 from gitmem.git.commits import Commit
+from gitmem.git.notes import NOTES, read_note
 from gitmem.git.repository import Repository
 from gitmem.history import references
 from gitmem.history.numbering import FIRST_SQUASHES, Numbering, read_numbering
 from gitmem.history.quotes import reason_in
 from gitmem.history.references import Cited
 from gitmem.history.releases import Landing, Releases
+
+# Where Gerrit notes the address of the change that a commit was reviewed as.
+REVIEW_NOTES = f"{NOTES}review"
 
 _TRUNK = re.compile(
     r"(?:^|/)(?:main|master|trunk|develop|stable|next|features|maint\w*|release\S*|"
@@ -55,7 +59,7 @@ class IssueReference(NamedTuple):
 
 
 class PullRequests:
-    """Reads pull requests from commit messages alone. `merges` holds the merge commits by id."""
+    """Reads pull requests from messages and notes alone. `merges` holds the merge commits by id."""
 
     def __init__(
         self, repository: Repository, releases: Releases, merges: Mapping[str, Commit]
@@ -97,7 +101,10 @@ class PullRequests:
         return named_branch
 
     def _pull(self, commit: Commit) -> Pull | None:
-        return pull_in(commit.message, self.forge)
+        pull = pull_in(commit.message, self.forge)
+        if pull is None and len(commit.parents) < 2:
+            return pull_in(read_note(self._repository, REVIEW_NOTES, commit.oid), self.forge)
+        return pull
 
     def _number(self, commit: Commit) -> int:
         pull = self._pull(commit)

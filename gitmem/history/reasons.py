@@ -21,6 +21,8 @@ from gitmem.history.entry_choice import choose_entries, shortened, without_copie
 from gitmem.history.evidence import Evidence, related_quote
 from gitmem.history.line_credit import Line, asked_lines, line_shares, lines_of
 from gitmem.history.messages import classify
+from gitmem.history.notes.choosing import quote_notes
+from gitmem.history.notes.reading import Note, notes_of
 from gitmem.history.pull_requests import SMALL_PULL, PullRequests
 from gitmem.history.quotes import reason_in
 from gitmem.history.releases import Releases
@@ -66,6 +68,7 @@ class Reasons:
         # By commit.
         self._citing: dict[str, list[Citation]] = {}
         self._written: dict[str, list[Citation]] = {}
+        self._notes: dict[str, list[Note]] = {}
         self.evidence: dict[str, Evidence] = {}
         for change in self._changes:
             if change.commit in self.commits:
@@ -93,6 +96,7 @@ class Reasons:
         self._cite(evidence)
         self._drop_older_citations(evidence)
         self._add_entries_written(evidence)
+        self._add_notes(evidence)
         return evidence
 
     def gather(self, change: Change) -> Evidence:
@@ -237,6 +241,7 @@ class Reasons:
         for evidence in chosen:
             self._drop_older_citations(evidence)
             self._add_entries_written(evidence)
+            self._add_notes(evidence)
             quoted += evidence.citations
         places = {citation.place for citation in quoted}
         mentions = [mention for mention in self.mentions if mention.place not in places]
@@ -247,6 +252,13 @@ class Reasons:
                 others = [c for c in siblings[evidence.commit.oid] if c.oid not in self.evidence]
                 evidence.related = related_quote(evidence, others)
             self._attach_tests(chosen, siblings)
+
+    def _add_notes(self, evidence: Evidence) -> None:
+        commit = evidence.commit
+        if commit.oid not in self._notes:
+            self._notes[commit.oid] = notes_of(self._snapshot.repository, commit, self._patterns)
+        path = evidence.change.path
+        evidence.notes = quote_notes(self._notes[commit.oid], commit, path, evidence.topic)
 
     def _siblings(self, chosen: Sequence[Evidence]) -> dict[str, list[Commit]]:
         """Read, for each change, the other commits of its small pull request, oldest first."""

@@ -50,6 +50,16 @@ class RelatedReason(TypedDict):
     text: str
 
 
+class NoteReport(TypedDict):
+    """A git note on a commit, or a prompt to the agent that wrote it."""
+
+    # "note" or "prompt".
+    kind: str
+    # The ref that holds it, or Entire's checkpoint.
+    source: str
+    text: str
+
+
 class TestReport(TypedDict):
     name: str
     path: str
@@ -93,6 +103,7 @@ class ChangeReport(TypedDict):
     references: list[Reference]
     release: str | None
     citations: list[Quote]
+    notes: list[NoteReport]
     tests: list[TestReport]
     related: RelatedReason | None
 

@@ -184,6 +184,7 @@ def change_report(evidence: Evidence) -> ChangeReport:
             TestReport(name=test.name, path=test.path, line=test.line, commit=test.commit)
             for test in evidence.tests
         ],
+        notes=[note.report() for note in evidence.notes],
         related=related,
     )
 

@@ -2,6 +2,7 @@
 
 from typing import Any, TypedDict
 
+from gitmem.history.report import NoteReport
 from gitmem.memory.reports import MemoryDetail, MemoryReport, Saved
 from gitmem.store.records import Record, RecordKind
 
@@ -89,6 +90,8 @@ class Shown(Located):
     text: str | None
     text_line: int | None
     files: list[FileAnchor]
+    # Those on a commit.
+    notes: list[NoteReport]
     memory: MemoryDetail | None
     # It changes with the text, and with a memory's status and state.
     hash: str

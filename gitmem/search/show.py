@@ -13,6 +13,8 @@ from gitmem.errors import GitmemError
 from gitmem.git.commits import Commit, list_commits, read_commits
 from gitmem.git.repository import Repository
 from gitmem.history.commit_diffs import FileDiff, changes_of, read_diffs
+from gitmem.history.notes.reading import notes_to_show
+from gitmem.history.report import NoteReport
 from gitmem.index.chunks import commit_record
 from gitmem.memory.files import scopes
 from gitmem.memory.reports import MemoryDetail
@@ -65,12 +67,17 @@ def show(
             shown["text"] = None
             shown["text_line"] = None
             shown["files"] = []
+            shown["notes"] = []
         records.append(shown)
     return records
 
 
 def _describe(
-    workspace: Workspace, record: Record, text: str, memory: MemoryDetail | None = None
+    workspace: Workspace,
+    record: Record,
+    text: str,
+    memory: MemoryDetail | None = None,
+    notes: Sequence[NoteReport] = (),
 ) -> Shown:
     """Fill in the fields that every kind of record has."""
     memory_state = None
@@ -81,9 +88,10 @@ def _describe(
         text=text,
         text_line=None,
         files=[],
+        notes=list(notes),
         memory=memory,
         # Of the redacted text, so that it is no way to test a guess at a secret.
-        hash=digest(record.id, workspace.redacted(text), memory_state)[:_HASH_LENGTH],
+        hash=digest(record.id, workspace.redacted(text), memory_state, *notes)[:_HASH_LENGTH],
         unchanged=False,
         before=None,
         after=None,
@@ -139,7 +147,8 @@ def _show_record(
         oid = record.commit
     if oid:
         for commit in read_commits(repository, [oid]):
-            shown = _describe(workspace, commit_record(commit), commit.message.strip())
+            notes = notes_to_show(repository, commit, workspace.settings.redact_patterns)
+            shown = _describe(workspace, commit_record(commit), commit.message.strip(), notes=notes)
             if neighbours:
                 _add_neighbours(shown, _neighbours_in_history(repository, commit.oid))
             else:

@@ -9,6 +9,7 @@ from collections import Counter
 from itertools import chain, zip_longest
 
 from gitmem.forge.home import Forge
+from gitmem.forge.kinds import PULL_PAGES
 from gitmem.forge.marks import pull_in
 from gitmem.git.commits import read_messages
 from gitmem.git.process import GitFailed, decode
@@ -20,7 +21,8 @@ _FILES_BLAMED = 40
 _RECENT_COMMITS = 200
 # A number after a word that cites it, or in an address. Alone it may be a colour or a count.
 _CITATION = (
-    r"(issue|bug|PR|see|fix|fixes|request) [#!][0-9]|gh-[0-9]|/(issues|pull|merge_requests)/[0-9]"
+    r"(issue|bug|PR|see|fix|fixes|request) [#!][0-9]|gh-[0-9]"
+    f"|/(issues|{'|'.join(PULL_PAGES)})/[0-9]"
 )
 # These cite everything.
 _NOT_CODE = [f":(exclude,icase)*.{ending}" for ending in ("md", "rst", "txt", "json", "lock")]

@@ -10,7 +10,7 @@ from gitmem.api.browse.commits import changed_file, commit_details
 from gitmem.api.browse.memories import open_memory
 from gitmem.api.browse.project import NotFound
 from gitmem.api.browse.words import split_lines
-from gitmem.api.reports import Shown
+from gitmem.api.reports import NoteReport, Reason, Shown, describe_note
 from gitmem.viewer.addresses import Address
 from gitmem.viewer.context import Page, PageContext, Redirect
 from gitmem.viewer.diffs import render_diff
@@ -33,7 +33,7 @@ def page(context: PageContext, address: Address) -> Page | Redirect:
     if shown["commit"] and address.file:
         return _changed_file_page(context, address, shown["commit"])
     if shown["commit"]:
-        return _commit_page(context, address, shown["commit"])
+        return _commit_page(context, address, shown["commit"], shown["notes"])
     path = shown["path"] or ""
     if shown["kind"] == "doc":
         return _section_page(context, shown, path)
@@ -80,7 +80,7 @@ def _section_page(context: PageContext, shown: Shown, path: str) -> Page:
     return Page("section", values)
 
 
-def _commit_page(context: PageContext, address: Address, oid: str) -> Page:
+def _commit_page(context: PageContext, address: Address, oid: str, notes: list[NoteReport]) -> Page:
     wanted = page_slice(address.page, _FILES_A_PAGE)
     details = commit_details(context.reader, oid, wanted)
     files = []
@@ -89,6 +89,7 @@ def _commit_page(context: PageContext, address: Address, oid: str) -> Page:
         files.append({**file._asdict(), "diff": diff})
     values = {
         "commit": details.commit,
+        "notes": [Reason(note["text"], label=describe_note(note)) for note in notes],
         "release": details.release,
         "merges": details.merges,
         "files": files,
