@@ -41,11 +41,21 @@ def _company_forge(repository: Repository, url: str) -> Forge | None:
             return forge
         remotes.append(remote)
 
-    # A name without a dot may be an alias, which leads nowhere in a browser.
-    remotes = [each for each in remotes if each.scheme != "ssh" or "." in each.host]
+    remotes = list(filter(_may_be_web_host, remotes))
     if not remotes:
         return None
-    return _from_shape(remotes[0]) or _from_history(repository, remotes[0])
+    # Within one domain, the name that was written is likelier than ssh's to be that of the web.
+    remote = next(each for each in remotes if _domain(each) == _domain(remotes[-1]))
+    return _from_shape(remote) or _from_history(repository, remote)
+
+
+def _may_be_web_host(remote: RemoteAddress) -> bool:
+    """Rule out an alias such as `work` or `git.acme.com-work`, and the address behind a name."""
+    return remote.scheme != "ssh" or re.search(r"\.[a-z]+$", remote.host) is not None
+
+
+def _domain(remote: RemoteAddress) -> list[str]:
+    return remote.host.split(".")[-2:]
 
 
 def _meanings(repository: Repository, url: str) -> Iterator[RemoteAddress]:

@@ -1,8 +1,8 @@
 """Read which pull request a commit's message says that it merged or squashed."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from gitmem.forge.home import Forge
@@ -57,9 +57,11 @@ def _patterns() -> list[tuple[Kind, re.Pattern[str]]]:
     ]
 
 
-def marks_in(message: str) -> Iterator[Mark]:
-    """Yield the marks of every forge. Of a trailer that is repeated, the last one counts."""
+@lru_cache(maxsize=32)  # several questions are asked of each message in turn
+def marks_in(message: str) -> Sequence[Mark]:
+    """List the marks of every forge. Of a trailer that is repeated, the last one counts."""
     message = message.replace("\r\n", "\n").lstrip()
+    marks = []
     for kind, pattern in _patterns():
         if pattern.pattern.startswith(r"\A"):
             match = pattern.match(message)
@@ -68,7 +70,8 @@ def marks_in(message: str) -> Iterator[Mark]:
         if match:
             mark = Mark(kind, **match.groupdict(default=""))
             if not mark.url or _PLAIN_URL.fullmatch(mark.url):
-                yield mark
+                marks.append(mark)
+    return marks
 
 
 def pull_in(message: str, forge: Forge) -> Pull | None:

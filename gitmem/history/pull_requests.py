@@ -46,7 +46,7 @@ class MergedBy(NamedTuple):
     url: str | None
     branch: str | None
     title: str
-    # Its number is that of another forge or repository, and so identifies nothing here.
+    # Its number is also that of something else, or of another repository, and so identifies nothing.
     is_ambiguous: bool = False
 
 
@@ -162,7 +162,11 @@ class PullRequests:
             return MergedBy(oid, None, None, branch, title)
         if pull.is_ours and self._was_made_here(commit):
             url = pull.url or self.forge.link(pull.label, is_pull=True)
-            return MergedBy(oid, pull.label, url, branch, title)
+            # Bitbucket counts issues and pull requests apart, and writes both as "#12".
+            may_be_issue = (
+                pull.is_numbered_apart and pull.sign == "#" and bool(self.forge.shapes.issue)
+            )
+            return MergedBy(oid, pull.label, url, branch, title, may_be_issue)
         # With no forge known, there is no other number to mistake it for.
         return MergedBy(oid, pull.label, pull.url, branch, title, bool(self.forge.url))
 

@@ -128,11 +128,23 @@ def test_ssh_says_what_an_alias_stands_for(repo):
     repo.commit("Add postage (#4)", code(5))
     assert not found(repo, "work:acme/shop.git").url
     assert newest(repo)["merge"]["url"] is None
-    aliases = "Host work github.work\n HostName github.com\nHost gitlab.*\n HostName 10.0.0.5\n"
+    hosts = {
+        "work github.work": "github.com",
+        "gitlab.acme.test": "10.0.0.5",
+        "gitlab.other.test": "gitlab-ssh.other.test",
+        "gitea.acme.test-work gitea.work": "gitea.acme.test",
+    }
+    aliases = "".join(f"Host {names}\n HostName {host}\n" for names, host in hosts.items())
     write(Path.home() / ".ssh/config", aliases)
     assert newest(repo)["merge"]["url"] == f"{GITHUB}/pull/4"
-    assert found(repo, "git@github.work:acme/shop.git").url == GITHUB
-    assert found(repo, "git@gitlab.acme.test:a/b").url == "https://gitlab.acme.test/a/b"
+    webs = {
+        "github.work": "github.com",
+        "gitlab.acme.test": "gitlab.acme.test",
+        "gitlab.other.test": "gitlab.other.test",
+        "gitea.acme.test-work": "gitea.acme.test",
+        "gitea.work": "gitea.acme.test",
+    }
+    assert {alias: found(repo, f"git@{alias}:a/b").host for alias in webs} == webs
 
 
 @needs_ssh
@@ -224,6 +236,13 @@ def test_azures_work_items_are_not_its_pull_requests(repo):
     items = "https://dev.azure.com/acme/Web%20Shop/_workitems/edit"
     assert {each["url"] for each in change["references"]} == {f"{items}/7", f"{items}/41"}
     assert (change["merge"]["url"], change["reason"]) == (f"{AZURE}/pullrequest/41", "")
+
+
+def test_a_changelogs_number_is_not_bitbuckets_pull_request(repo):
+    repo.git("remote", "add", "origin", "https://bitbucket.org/a/b")
+    repo.commit("Merged in up (pull request #41)", code(5))
+    repo.commit("Release", {"CHANGES.md": "- The shell starts faster. (#41)\n"})
+    assert newest(repo)["citations"] == []
 
 
 def test_a_gerrit_change_without_an_address_is_linked_by_its_id(repo):

@@ -11,7 +11,7 @@ from gitmem.git.repository import ENTIRE_BRANCHES, ENTIRE_REFS, Repository
 GIT_AI_NOTES = f"{NOTES}ai"
 
 _CHECKPOINT = re.compile(r"^Entire-Checkpoint: ([0-9a-f]{12}|[0-9A-Z]{26})\s*$", re.MULTILINE)
-# Before a subheading it is a rule inside one prompt, such as a plan.
+# Entire joins prompts with a rule. One before a subheading is inside a prompt, such as a plan.
 _BETWEEN_PROMPTS = re.compile(r"\n\n---\n\n(?!##)")
 # A squash has a trailer for each of its steps.
 _MAX_CHECKPOINTS = 4
