@@ -124,7 +124,10 @@ def _commit_problem(
     subject = clip(change["subject"], BRIEF.subject)
     head = Row(f"{lead} {short_id(change['commit'])} ({change['date'][:10]}): {subject}")
     reason = best_reason(change)
-    message = _message(head, _quote_row(reason.text if reason else ""))
+    rows = [head, _quote_row(reason.text if reason else "")]
+    if reason and reason.label:
+        rows.append(Row(reason.source))
+    message = _message(*rows)
     return Problem(lines, "warning" if is_pressing else "hint", message, commit=change["commit"])
 
 

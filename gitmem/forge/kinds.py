@@ -166,7 +166,7 @@ GITEA = Kind(
     remote_sign=r"(?:[^/]*\.)?(?:gitea|forgejo)\b",
     merges=(
         rf"\AMerge pull request '(?P<title>.*)' \([#!]{_NUMBER}\)"
-        r" from (?:(?P<fork>[^/:\s]+)[^:\s]*:)?(?P<branch>\S+) into ",
+        r" from (?:(?P<fork>[^/:\s]++)[^:\s]*+:)?(?P<branch>\S+) into ",
         rf"^Reviewed-on: (?P<url>https?://\S+/pulls/{_NUMBER})",
     ),
     pages=(rf"{OWNER_AND_NAME}/(?:pulls/(?P<pull>.+)|src/(?P<file>.+))",),

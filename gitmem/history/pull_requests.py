@@ -46,7 +46,7 @@ class MergedBy(NamedTuple):
     url: str | None
     branch: str | None
     title: str
-    # Its number is also that of something else, or of another repository, and so identifies nothing.
+    # Its number may be an issue's too, or is another repository's, so it identifies nothing here.
     is_ambiguous: bool = False
 
 
