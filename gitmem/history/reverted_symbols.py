@@ -30,7 +30,7 @@ def reverted_symbols(workspace: Workspace, snapshot: Snapshot, path: str) -> lis
     lineage = trace_file(repository, snapshot.commit, path, ())
     changes = {change.commit: change for change in lineage.changes}
     commits = read_commits(repository, list(changes), renames=False, blobs=False)
-    reverts = [commit.oid for commit in commits if classify(commit.message).is_revert]
+    reverts = [commit.oid for commit in commits if _may_be_revert(commit.message)]
     is_whole = not lineage.gaps
     names = []
     for oid in reverts[:_MAX_REVERTS]:
@@ -46,6 +46,11 @@ def reverted_symbols(workspace: Workspace, snapshot: Snapshot, path: str) -> lis
     if is_whole:
         _NAMES.put(workspace.facts, LINEAGE_VERSION, snapshot.commit, path, value=names)
     return names
+
+
+def _may_be_revert(message: str) -> bool:
+    kind = classify(message)
+    return kind.is_revert or bool(kind.reverted_commits or kind.reverted_pulls)
 
 
 def _changed_symbols(workspace: Workspace, change: Change) -> list[str]:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from functools import cached_property
+from typing import Any
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from lsprotocol import types
@@ -54,13 +55,15 @@ class Text:
 
 
 class Known:
-    """The hovers of one text, in one state of its worktree. It is replaced when either changes."""
+    """The answers for one text in one state of its worktree. A change to either replaces it."""
 
     def __init__(self) -> None:
         # By line. An empty one says that there is nothing to tell.
         self.stories: dict[int, str] = {}
         self.gists: dict[int, str] = {}
         self.has_gists = False
+        # Each as its line, its title and its symbol.
+        self.lenses: list[Any] | None = None
 
 
 class Document:

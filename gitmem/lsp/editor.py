@@ -24,6 +24,7 @@ class Editor:
     def __init__(self, server: LanguageServer) -> None:
         self._server = server
         self._told: set[str] = set()
+        self.name = ""
         # Once it is gone, nothing more is sent.
         self.is_connected = True
 
@@ -38,7 +39,8 @@ class Editor:
 
     @property
     def opens_documents(self) -> bool:
-        return bool(self._capability("window", "show_document", "support"))
+        # Helix does so without saying it.
+        return self.name == "helix" or bool(self._capability("window", "show_document", "support"))
 
     def _capability(self, *names: str) -> Any:
         """Look up what it has said that it supports. Any level may be missing."""

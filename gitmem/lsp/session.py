@@ -31,6 +31,7 @@ class Session:
         self._hover_lane = Lane(_HOVER_PATIENCE)
         self._diagnostics_lane = Lane(_BACKGROUND_PATIENCE)
         self._whole_file_lane = Lane(_BACKGROUND_PATIENCE, gives_way=True)
+        self._lens_turn = asyncio.Lock()
 
     def open(self, uri: str, text: Text) -> None:
         document = self._documents[uri] = Document(uri, text)
@@ -94,9 +95,7 @@ class Session:
 
     async def hover(self, document: Document, line: int) -> str:
         """Return a line's story. If only its gist is at hand, return that and look up the story."""
-        assert document.location is not None
-        self._notice(document.location.worktree, document.location.worktree.state())
-        known = document.known
+        known = self._known_now(document)
         if line in known.stories:
             return known.stories[line]
         if gist := known.gists.get(line):
@@ -109,13 +108,25 @@ class Session:
         return known.stories.get(line, "")
 
     async def lenses(self, document: Document) -> list[Any]:
-        return await self._ask(self._whole_file_lane, self.call(document, "lenses")) or []
+        """Neovim asks after every edit and cancels nothing, so those that wait share one answer."""
+        async with self._lens_turn:
+            known = self._known_now(document)
+            if known.lenses is None:
+                known.lenses = await self._ask(self._whole_file_lane, self.call(document, "lenses"))
+            return known.lenses or []
 
     async def look_for_changes(self) -> None:
         """Notice the commits, memories and settings that have come from outside the editor."""
         locations = [each.location for each in self._documents.values() if each.location]
         for worktree in {worktree.root: worktree for worktree, _ in locations}.values():
             self._notice(worktree, await asyncio.to_thread(worktree.state))
+
+    def _known_now(self, document: Document) -> Known:
+        """Return what is known of a document, but nothing that a commit has just outdated."""
+        assert document.location is not None
+        worktree = document.location.worktree
+        self._notice(worktree, worktree.state())
+        return document.known
 
     def _notice(self, worktree: Worktree, state: object) -> None:
         if self._states.setdefault(worktree.root, state) != state:

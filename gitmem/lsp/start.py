@@ -57,12 +57,15 @@ async def _serve() -> None:
 
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
+        if params.client_info:
+            editor.name = params.client_info.name
         if params.process_id:  # it is not the parent if a script has started the server
             end_with(params.process_id)
 
     @server.feature(types.SHUTDOWN)
-    def shutdown(_: None) -> None:
+    async def shutdown(_: None) -> None:
         session.end()
+        await commands.end()  # an editor may kill the server as soon as it has its answer
 
     async def look_around() -> None:
         while True:
@@ -71,8 +74,9 @@ async def _serve() -> None:
             await session.look_for_changes()
 
     end_with(os.getppid())
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(end))
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):  # Windows has no SIGHUP
+            signal.signal(getattr(signal, name), lambda *_: loop.call_soon_threadsafe(end))
     speaking = asyncio.create_task(_speak(server, end))
     looking = asyncio.create_task(look_around())
 
