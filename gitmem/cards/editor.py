@@ -160,7 +160,7 @@ def _noun(kind: str) -> str:
 def lenses(
     notes: Sequence[PlacedMemory], reverted: Sequence[tuple[int, HistoryReport]]
 ) -> list[Lens]:
-    """Give each symbol that has notes or reverts one lens."""
+    """Give each place that has notes or reverts one lens."""
     symbols = {note["line"]: note["symbol"] for note in notes}
     parts = {line: [_describe_notes(notes, line)] for line in symbols}
     for line, report in reverted:

@@ -170,9 +170,19 @@ class Snapshot:
         unsaved = {}
         for path, data in self.repository.buffers.items():
             entry = self._saved_edits.get(path) or self.committed.get(path)
-            if _readable_blob(entry) and not _has_same_lines(data, self._read_edited(path)):
+            if _readable_blob(entry) and self._differs_from_disk(path, data):
                 unsaved[path] = data
         return unsaved
+
+    def _differs_from_disk(self, path: str, buffer: bytes) -> bool:
+        """Compare lines, since an editor has decoded the file and may have changed their ends."""
+        saved = self._read_edited(path)
+        if saved is None:
+            return True
+        text = to_utf8(saved)
+        if text is None or len(saved) == size_limit(path):  # it is binary, or too large to read
+            return False
+        return split_lines(text.decode()) != split_lines((to_utf8(buffer) or b"").decode())
 
     @cached_property
     def _saved_edits(self) -> dict[str, Entry | None]:
@@ -413,16 +423,6 @@ class Snapshot:
                 return file.read(size_limit(path))
         except OSError:
             return None
-
-
-def _has_same_lines(buffer: bytes, saved: bytes | None) -> bool:
-    """Compare as an editor would, which has decoded the file and may have changed its line ends."""
-    if saved is None:
-        return False
-    text = to_utf8(saved)
-    if text is None:  # a binary file is not read in either form
-        return True
-    return split_lines(text.decode()) == split_lines((to_utf8(buffer) or b"").decode())
 
 
 def _open_unless_symlink(name: str, flags: int) -> int:

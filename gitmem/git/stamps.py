@@ -12,6 +12,7 @@ _OF_CLONE = (
     "packed-refs",
     "reftable/tables.list",
     "refs/tags",
+    "refs/notes",
     "refs/replace",
     "refs/notes",
     "refs/entire/checkpoints",

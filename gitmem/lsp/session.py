@@ -17,6 +17,8 @@ _PAUSE_SECONDS = 0.3
 # seconds, and would never be finished if every key began it anew.
 _HOVER_PATIENCE = 1.0
 _BACKGROUND_PATIENCE = 10.0
+# This much of a text shows a worker that it is too large to read.
+_MAX_CHARACTERS = 2_000_000
 
 
 class Session:
@@ -89,7 +91,7 @@ class Session:
         # Through a link, a file may be open twice. Then this document's text counts.
         for each in [*self._in_worktree(document.root), document]:
             assert each.location is not None
-            texts[each.location.path] = each.text.content
+            texts[each.location.path] = each.text.content[:_MAX_CHARACTERS]
         worktree, path = document.location
         return Call(function, list(arguments), worktree.root, path, texts)
 

@@ -78,8 +78,9 @@ class PlacedMemory(TypedDict):
     """A note, with one place in a file that it is about."""
 
     memory: RelevantMemory
-    # The symbol, or "" for the whole file, and the line on which that starts.
+    # The symbol, or "" for the whole file.
     symbol: str
+    # Where that starts or, if it is large, the first line of it that the note is about.
     line: int
     # The lines of that place which no symbol inside it holds.
     own_lines: list[int]

@@ -115,3 +115,12 @@ def test_lenses_mark_notes_and_reverts_through_a_rename_and_unsaved_lines(projec
     gitmem.remember("It takes a header first.", about=["web.py:parse"])
     buffer.type(SETTLED.replace('"|"', '";"'))
     assert buffer.lenses()[1].command.title == "2 memories, 1 stale"
+
+
+def test_a_note_on_lines_outside_any_symbol_has_its_lens_there(project, editor):
+    settings = "".join(f"option_{number} = {number}\n" for number in range(100))
+    project.commit("Add settings", {"app.conf": settings, "huge.log": "word\n" * 500_000})
+    Gitmem(project.path).remember("The vendor asks for it.", about=["app.conf:70"])
+    assert editor.open(project.path / "huge.log").hover(1) == ""
+    (lens,) = editor.open(project.path / "app.conf", "# Unsaved.\n" + settings).lenses()
+    assert (lines_of(lens), lens.command.title) == ((71, 71), "note: The vendor asks for it.")

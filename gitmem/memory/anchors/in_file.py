@@ -7,6 +7,7 @@ from callgraph.text import split_lines
 from gitmem.history.target import Place, name_parts
 from gitmem.index.outlines import Outlined
 from gitmem.memory.anchors.code import name_of
+from gitmem.memory.anchors.narrowing import is_large
 from gitmem.memory.anchors.relevance import excerpt_of
 from gitmem.memory.anchors.states import Verdict, deciding_verdicts
 from gitmem.memory.checking import is_automatic
@@ -49,12 +50,20 @@ def notes_in_file(store: MemoryStore, describer: Describer, file: Outlined) -> l
             note = PlacedMemory(
                 memory=RelevantMemory(**report, excerpt=excerpt_of(stored.memory), produced=None),
                 symbol=name_of(place),
-                line=1 if place.number is None else place.symbol.start_line,
+                line=_line_of(place, verdict),
                 own_lines=_own_lines(place),
                 has_changed=verdict.state != CURRENT,
             )
             placed.append(note)
     return placed
+
+
+def _line_of(place: Place, verdict: Verdict) -> int:
+    if verdict.lines and (place.number is None or is_large(place)):
+        return verdict.lines[0]
+    if place.number is None:
+        return 1
+    return place.symbol.start_line
 
 
 def _own_lines(place: Place) -> list[int]:
