@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Gitmem", "GitmemError", "Progress", "TargetError"]
 
-SEARCH_KINDS: tuple[RecordKind, ...] = ("code", "doc", "commit", "qa", "note")
+SEARCH_KINDS: tuple[RecordKind, ...] = ("code", "doc", "commit", "discussion", "qa", "note")
 
 
 class Gitmem:
@@ -148,10 +148,11 @@ class Gitmem:
         save: str | None = None,
         explain: bool = False,
     ) -> SearchReport:
-        """Search code, docs, commits and memories. `paths` and `exclude` are as in .gitignore.
+        """Search code, docs, commits, discussions and memories.
 
-        `tags`, `agent` and `conversation` leave only memories. `save` is a scope to keep the
-        answer in. With `explain`, each result says why it ranks where it does.
+        `paths` and `exclude` are as in .gitignore. `tags`, `agent` and `conversation` leave only
+        memories. `save` is a scope to keep the answer in. With `explain`, each result says why it
+        ranks where it does.
         """
         from gitmem.search.requests import Request, labels_of, search_everywhere
 
@@ -175,7 +176,7 @@ class Gitmem:
         return report
 
     def show(self, *ids: str, neighbours: bool = False, have: Sequence[str] = ()) -> list[Shown]:
-        """Return search results, memories or commits in full, or else their `neighbours`.
+        """Return results, memories, commits or discussions in full, or else their `neighbours`.
 
         One whose `hash` is among those that you `have` comes back `unchanged`, with no text.
         """

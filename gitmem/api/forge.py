@@ -7,6 +7,7 @@ from gitmem.forge.store import Discussions
 from gitmem.forge.writing import DiscussionWriter
 from gitmem.history.fetching.syncing import WAITING, sync_discussions
 from gitmem.runner import Runner
+from gitmem.search.discussions import discard_indexes
 from gitmem.workspace import Workspace
 
 
@@ -31,6 +32,7 @@ class ForgeCommands:
             with workspace.cache.lock("forge", partial(self._runner.progress.say, WAITING)):
                 report = describe_discussions(Discussions(workspace.facts))
                 DiscussionWriter(workspace.facts, project="").erase_deleted()
+                discard_indexes(workspace)
             return report
 
         return self._runner.run(run)

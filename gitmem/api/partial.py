@@ -116,7 +116,11 @@ class PartialAnswers:
         limit: int,
         progress: Progress,
     ) -> PartialSearch:
-        request = Request(query, kinds or SEARCH_KINDS, paths, (), (), limit, by_meaning=False)
+        # Their index is built under the lock that the work which is not finished may hold.
+        kinds = [kind for kind in kinds or SEARCH_KINDS if kind != "discussion"]
+        if not kinds:
+            raise NotYet
+        request = Request(query, kinds, paths, (), (), limit, by_meaning=False)
         return self._run(lambda workspace: _search(workspace, request, progress))
 
     def show(self, ids: Sequence[str], *, neighbours: bool, have: Sequence[str]) -> list[Shown]:

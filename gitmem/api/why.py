@@ -11,6 +11,7 @@ from gitmem.errors import GitmemError
 from gitmem.git.repository import NO_COMMITS
 from gitmem.graph.called_by import find_uses
 from gitmem.history.answer_cache import cached_answer
+from gitmem.history.fetching.unread import leads_of, only_linked
 from gitmem.history.report import why_report
 from gitmem.index.narrowing import narrow_searches
 from gitmem.memory.files.scopes import are_recalled
@@ -50,19 +51,14 @@ def gather_why(
             raise GitmemError("a question is asked of today's code; name a target, or drop --at")
         reading = choose(workspace, snapshot, keywords(), reading.question, progress)
 
-    answer = None
-    if isinstance(reading, Code):
-        if reading.at != at:
-            snapshot = _snapshot_at(workspace, reading.at)
-        answer, memories, left_out = history_and_memories(
-            workspace, snapshot, reading.target, everything, progress
-        )
-        common = why_report(
-            answer.report, called_by=None, memories=memories, more_memories=left_out
-        )
-        report = cast(AskedReport, common)
-    else:
-        report = _why_commits(workspace, snapshot, reading, everything)
+    if isinstance(reading, Code) and reading.at != at:
+        snapshot = _snapshot_at(workspace, reading.at)
+    if isinstance(reading, Number):
+        _fetch(workspace, [reading.label], progress)
+    report, answer = _history_of(workspace, snapshot, reading, everything, progress)
+    if _fetch(workspace, leads_of(report), progress):
+        report, answer = _history_of(workspace, snapshot, reading, everything, progress)
+    report["unfetched"] = only_linked(workspace, report)
     if not isinstance(reading, Number) and reading.chosen:
         report["chosen"] = workspace.redacted(reading.chosen)
     if answer and (before_callers is None or before_callers(report)):
@@ -71,6 +67,32 @@ def gather_why(
         report["references"] = list(uses.references)
         report["named_in"] = list(uses.named_in)
     return WhyParts(report, is_present=isinstance(reading, Code) and reading.at is None)
+
+
+def _history_of(
+    workspace: Workspace,
+    snapshot: Snapshot,
+    reading: Code | Commit | Number,
+    everything: bool,
+    progress: Progress,
+) -> tuple[AskedReport, Answer | None]:
+    """Return the report without callers and, if it is about code, the answer behind it."""
+    if not isinstance(reading, Code):
+        return _why_commits(workspace, snapshot, reading, everything), None
+    answer, memories, left_out = history_and_memories(
+        workspace, snapshot, reading.target, everything, progress
+    )
+    common = why_report(answer.report, called_by=None, memories=memories, more_memories=left_out)
+    return cast(AskedReport, common), answer
+
+
+def _fetch(workspace: Workspace, leads: list[str], progress: Progress) -> bool:
+    """Fetch these discussions, if the user's settings allow it. Returns True if any came."""
+    if not workspace.settings.fetch_for_why or workspace.repository.is_published:
+        return False
+    from gitmem.history.fetching.for_screen import fetch_for_screen
+
+    return fetch_for_screen(workspace, leads, progress)
 
 
 def _snapshot_at(workspace: Workspace, at: str | None) -> Snapshot:

@@ -8,6 +8,7 @@ from gitmem.asking import reading
 from gitmem.asking.numbers import commits_of_number, commits_of_revision
 from gitmem.asking.report import COMMITS, CommitFate, FileCount, Tie
 from gitmem.asking.surviving_lines import surviving_lines
+from gitmem.forge.store import readable_discussions
 from gitmem.git.commits import Commit, list_commits, newest_first, read_commits
 from gitmem.git.snapshot import MEMORY_PATHS, Snapshot
 from gitmem.history.answer import Subject
@@ -51,10 +52,14 @@ def answer_for_commits(
 ) -> CommitsAnswer:
     """Explain a commit, or the leading ones of a merge or a number."""
     repository = workspace.repository
+    discussions = readable_discussions(workspace)
     limits = _WHOLE if everything else _BRIEF
     with contextlib.closing(Releases(workspace, snapshot.commit)) as releases:
         if isinstance(asked, reading.Number):
-            name, ties = asked.label, commits_of_number(snapshot, releases, asked.label)
+            name, ties = (
+                asked.label,
+                commits_of_number(snapshot, releases, asked.label, discussions),
+            )
         else:
             name, ties = asked.oid[:8], commits_of_revision(repository, asked.oid)
         commits = list(read_commits(repository, list(ties)[: limits.commits]))
@@ -64,7 +69,8 @@ def answer_for_commits(
         ]
         wanted = [commit.oid for commit in commits]
         story = _story(snapshot, name, [*wanted, *_maybe_reverts(snapshot, fates)])
-        reasons = Reasons(snapshot, story, releases, workspace.settings.redact_patterns)
+        patterns = workspace.settings.redact_patterns
+        reasons = Reasons(snapshot, story, releases, patterns, discussions)
 
         # Keep the reverts of these commits, and the reverts of those, which brought them back.
         for pair in reversed(reasons.reverts):

@@ -1,10 +1,11 @@
-"""Find the commits that a pull request, an issue or a merge stands for, from git alone."""
+"""Find the commits that a pull request, an issue or a merge stands for."""
 
 from gitmem.asking.report import Tie
 from gitmem.errors import TargetError
 from gitmem.forge.finding import find_forge
 from gitmem.forge.marks import merged_branch, pull_in
-from gitmem.git.commits import Commit, list_commits, read_commits
+from gitmem.forge.store import Discussions
+from gitmem.git.commits import Commit, list_commits, newest_first, read_commits
 from gitmem.git.holding import is_ancestor
 from gitmem.git.notes import commits_noted_with
 from gitmem.git.repository import Repository
@@ -16,7 +17,9 @@ from gitmem.history.releases import Releases
 _ORDER: tuple[Tie, ...] = ("merged", "cites")
 
 
-def commits_of_number(snapshot: Snapshot, releases: Releases, label: str) -> dict[str, Tie]:
+def commits_of_number(
+    snapshot: Snapshot, releases: Releases, label: str, discussions: Discussions | None
+) -> dict[str, Tie]:
     """Map the commits of a label such as "#12" to their ties: the closest, then oldest, first.
 
     The ties are those that `why` shows on each commit.
@@ -38,13 +41,45 @@ def commits_of_number(snapshot: Snapshot, releases: Releases, label: str) -> dic
             ties[oid] = "cites"
         elif merge and merge.label == label and merge.url:
             merged_elsewhere[oid] = "merged"
+    if discussions:
+        recorded = _recorded_ties(snapshot, discussions, label)
+        commits |= _read(repository, [oid for oid in recorded if oid not in commits])
+        ties = {oid: recorded[oid] for oid in commits if oid in recorded} | {
+            oid: tie for oid, tie in ties.items() if oid not in recorded
+        }
     ties = ties or merged_elsewhere
     # A merge stands for itself only where its commits do not, as when it joins two trunks.
     ties = {oid: tie for oid, tie in ties.items() if len(commits[oid].parents) < 2} or ties
     if not ties:
         where = "this shallow clone" if repository.shallow_commits() else "this branch's history"
-        raise TargetError(f"no commit in {where} cites {label}, or was merged as it")
+        problem = f"no commit in {where} cites {label}, or was merged as it"
+        if discussions and discussions.get(label):
+            problem += f"; `gitmem show '{label}'` prints its discussion"
+        raise TargetError(problem)
     return dict(sorted(ties.items(), key=lambda item: _ORDER.index(item[1])))
+
+
+def _recorded_ties(snapshot: Snapshot, discussions: Discussions, label: str) -> dict[str, Tie]:
+    """Map the commits that the forge has on record for a pull request, or for an issue's fixes."""
+    discussion = discussions.get(label)
+    if discussion is None:
+        return {}
+    tie: Tie = "merged"
+    pulls = [discussion]
+    if discussion.kind == "issue":
+        tie, pulls = "cites", discussions.closing(label)
+    oids = [
+        oid
+        for pull in pulls
+        if pull.state == "merged"
+        for oid in pull.commits or pull.merge_commits
+    ]
+    repository = snapshot.repository
+    present = [oid for oid in oids if repository.objects.describe(oid)]
+    if not present:
+        return {}
+    elsewhere = set(list_commits(repository, *present, f"^{snapshot.commit}"))
+    return {oid: tie for oid in reversed(newest_first(repository, present)) if oid not in elsewhere}
 
 
 def _candidates(snapshot: Snapshot, label: str) -> list[str]:

@@ -55,6 +55,8 @@ class CommitFate(TypedDict):
 class AskedReport(WhyReport):
     """The whole answer of `why`."""
 
+    # The labels of the discussions that could explain its leading change, and are not fetched.
+    unfetched: list[str]
     chosen: NotRequired[Chosen]
     commits: NotRequired[list[CommitFate]]
     more_commits: NotRequired[int]

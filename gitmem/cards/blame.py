@@ -32,7 +32,8 @@ def blame_card(report: BlameReport) -> Iterator[Row]:
 
 
 def reason_row(run: BlameRun, indent: int) -> Row:
-    return Row(f'"{run["reason"]}"', tag(run["reason_from"], "path"), indent=indent)
+    link = tag(run["reason_url"])._replace(url=run["reason_url"])
+    return Row(f'"{run["reason"]}"', tag(run["reason_from"], "path"), link, indent=indent)
 
 
 def run_heading(run: BlameRun, *, has_gaps: bool) -> Row:

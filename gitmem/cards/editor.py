@@ -11,7 +11,7 @@ from gitmem.cards.memories import anchor_change_spans, count_memories
 from gitmem.cards.why_change import BRIEF
 from gitmem.cards.why_diff import best_reason, warned_and_stale
 from gitmem.cards.why_entries import Entries
-from gitmem.cards.why_lines import LINE_BUDGET, line_story
+from gitmem.cards.why_lines import LINE_BUDGET, line_story, room_for_discussions
 from gitmem.cards.why_memories import memory_rows
 from gitmem.history.report import BlameRun, ChangeReport, HistoryReport, WhyReport
 from gitmem.memory.reports import MemoryReport, PlacedMemory
@@ -57,7 +57,7 @@ def hover_card(report: WhyReport) -> list[Row]:
     sections = line_story(entries)
     if asked["line"] == report["symbol"]["start_line"]:
         sections.append(_reverts_section(entries))
-    kept = fit(sections, LINE_BUDGET)
+    kept = fit(sections, LINE_BUDGET + room_for_discussions(entries))
     footer = list(entries.gap_rows())
     footer += [Row(Span(f"Not shown: {more}.", "dim")) for more in entries.folded_memories(kept)]
     return list(lay_out([*sections, Section("", footer)], kept.union(footer)))
@@ -127,6 +127,8 @@ def _commit_problem(
     rows = [head, _quote_row(reason.text if reason else "")]
     if reason and reason.label:
         rows.append(Row(reason.source))
+    if reason and reason.discussion:
+        rows.append(Row(f"{reason.source}, {reason.discussion['url']}"))
     message = _message(*rows)
     return Problem(lines, "warning" if is_pressing else "hint", message, commit=change["commit"])
 

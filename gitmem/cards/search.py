@@ -31,7 +31,7 @@ def heading_spans(record: Located, memory: MemoryReport | None) -> list[Span]:
         return spans + status_spans(memory, memory["state"])
     if record["title"] != record["path"]:
         spans.append(Span(f"{clip(record['title'], MAX_TITLE)}  ", "bold"))
-    if record["commit"]:
+    if record["commit"] or record["kind"] == "discussion":
         spans.append(Span(f"{(record['date'] or '')[:10]} {record['author']}", "dim"))
     else:
         spans.append(
@@ -85,6 +85,8 @@ def _result_rows(result: Result) -> Iterator[Row]:
     if snippet and not repeats_title:
         line = f"{result['line']}: " if result["line"] else ""
         yield Row(Span(line, "dim"), snippet, indent=4)
+    if result["url"]:
+        yield Row(Span(result["url"], "dim", result["url"]), indent=4)
     if result["explanation"]:
         yield from search_explain.result_rows(result, result["explanation"])
 

@@ -14,7 +14,7 @@ from gitmem.cards.memories import (
 from gitmem.cards.search import MAX_TITLE, heading_spans
 from gitmem.history.best_reasons import describe_note
 from gitmem.memory.reports import AnchorReport, MemoryDetail
-from gitmem.search.results import FileAnchor, Located, Shown
+from gitmem.search.results import DiscussionDetail, FileAnchor, Located, Shown
 from gitmem.text import clip
 
 # An imported title is shown on its own unless it stands this near the start of the text.
@@ -41,6 +41,8 @@ def record_rows(record: Shown) -> Iterator[Row]:
         yield Row(*heading_spans(record, None))
         if text is None:
             yield from _neighbour_rows(record)
+        elif record["discussion"]:
+            yield from _discussion_rows(record["id"], record["discussion"])
         else:
             yield from _content_rows(record, text)
     if text is not None:
@@ -69,6 +71,25 @@ def _content_rows(record: Shown, text: str) -> Iterator[Row]:
     for file in record["files"]:
         if file["diff"]:
             yield from _diff_rows(file)
+
+
+def _discussion_rows(record_id: str, discussion: DiscussionDetail) -> Iterator[Row]:
+    """Every line of a post stands behind a bar, so that none can pass for another's post."""
+    facts = [f"{discussion['label']} is {discussion['state']}"]
+    if discussion["closes"]:
+        facts.append(f"closes {', '.join(discussion['closes'])}")
+    if record_id != discussion["id"]:
+        facts.append(f"all of it is {discussion['id']}")
+    yield Row(Span("; ".join(facts), "dim"))
+    for post in discussion["posts"]:
+        indent = 4 if post["is_reply"] else 0
+        about = f" ({post['role']}) {post['date'][:10]}"
+        yield Row()
+        yield Row(Span(post["author"], "bold"), Span(about, "dim"), tag(post["url"]), indent=indent)
+        if post["path"]:
+            yield Row(Span(post["path"], "path"), tag(clip(post["code"] or "", MAX_TITLE)))
+        for line in post["text"].splitlines():
+            yield Row(Span("| ", "dim"), line, indent=indent)
 
 
 def _diff_rows(file: FileAnchor) -> Iterator[Row]:

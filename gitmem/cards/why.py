@@ -238,7 +238,7 @@ class _Screen(Entries):
                 chosen.append(change)
             elif (
                 change["removed"]
-                and (change["reason"] or change["citations"])
+                and (change["reason"] or change["citations"] or change["discussions"])
                 and removals < _MAX_REMOVALS
             ):
                 chosen.append(change)
@@ -352,7 +352,10 @@ class _Screen(Entries):
     def _coverage_rows(self) -> Iterator[Row]:
         """Say how far the answer can be trusted."""
         report = self.report
-        is_explained = report["comments"] or report["mentions"] or own_memories(report)
+        is_discussed = any(change["discussions"] for change in self.changes.values())
+        is_explained = (
+            report["comments"] or report["mentions"] or own_memories(report) or is_discussed
+        )
         if self.history and not is_explained and not any(map(has_reason, self.changes.values())):
             yield Row(Span("No reason was found in its commits or in a changelog.", "warning"))
         if report["gaps"]:

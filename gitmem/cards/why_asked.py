@@ -19,6 +19,9 @@ def answer_card(report: AskedReport, *, everything: bool = False) -> list[Row]:
         from gitmem.cards.why import why_card
 
         rows = why_card(report, everything=everything)
+    if labels := report["unfetched"]:
+        advice = f"`gitmem forge sync` fetches the text of {', '.join(labels)}."
+        rows.append(Row(Span(advice, "dim")))
     if chosen := report.get("chosen"):
         return [*_choice_rows(chosen, report["at"]), Row(), *rows, *_alternative_rows(chosen)]
     return rows

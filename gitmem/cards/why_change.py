@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.cards.card import ALWAYS, Row, Span, and_more, short_id, tag
-from gitmem.history.best_reasons import Reason, reasons_of
+from gitmem.history.best_reasons import Reason, describe_speaker, reasons_of
 from gitmem.history.messages import repeats, says_something
 from gitmem.history.passages import passages_of
-from gitmem.history.report import ChangeReport, Merge, Reference
+from gitmem.history.report import ChangeReport, DiscussionQuote, Merge, Reference
 from gitmem.text import clip
 
 _DETAILS = {
@@ -18,7 +18,19 @@ _DETAILS = {
     "restored": "put it back",
 }
 _ORIGINS = {"copied": "copied from", "extracted": "split out of"}
-_LINKED_BY = {"branch": "in the branch name", "merge": "in the merge message"}
+_LINKED_BY = {
+    "branch": "in the branch name",
+    "merge": "in the merge message",
+    "forge": "in the pull request",
+}
+_REMARK_PLACES = {
+    "line": "in review",
+    "draft": "on a draft",
+    "linked": "in a linked comment",
+    "description": "opening the pull request",
+    "issue": "opening the issue",
+    "comment": "on {label}",
+}
 _MAX_QUOTES = 2
 _MAX_RANGES = 4
 _FEW_REFERENCES = 3
@@ -120,16 +132,22 @@ class Entry:
 
     def _quote_rows(self, priority: float) -> list[Row]:
         reasons = list(reasons_of(self._change, self._quoted))
+        remarks = [reason.discussion for reason in reasons if reason.discussion]
+        reasons = [reason for reason in reasons if not reason.discussion]
         if self._limits == WHOLE:
             reasons = _with_whole_message(self._change, reasons)
         else:
             reasons = reasons[:_MAX_QUOTES]
+            remarks = remarks[:_MAX_QUOTES]
         rows = []
         # Each was cut to its telling sentences when it was chosen, so none is clipped here.
         for number, reason in enumerate(reasons):
             self._quoted.add(reason.text)
             quote = f'"{reason.text}"'
             rows.append(self._row(priority + 3 * number, quote, *self._source_spans(reason)))
+        for number, remark in enumerate(remarks):
+            self._quoted.add(remark["text"])
+            rows.append(self._row(priority + 0.1 + 2.5 * number, *remark_spans(remark)))
         return rows
 
     def _source_spans(self, reason: Reason) -> list[Span]:
@@ -190,6 +208,22 @@ class Entry:
                 spans.append(Span(", ", "dim"))
             spans += group
         return spans
+
+
+def remark_spans(remark: DiscussionQuote) -> list[Span]:
+    """Quote a discussion, with the question that it answers and with where it was said."""
+    spans = []
+    if remark["question"]:
+        spans.append(Span(f'asked "{remark["question"]}" and answered ', "dim"))
+    place = _REMARK_PLACES[remark["tie"]].format(label=remark["label"])
+    if remark["line"]:
+        place += f" of line {remark['line']}"
+    return [
+        *spans,
+        Span(f'"{remark["text"]}"'),
+        tag(f"{describe_speaker(remark)}, {place}: "),
+        Span(remark["url"], "dim", remark["url"]),
+    ]
 
 
 def _merge_spans(merge: Merge) -> list[Span]:

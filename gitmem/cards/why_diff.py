@@ -23,7 +23,7 @@ from gitmem.cards.card import (
 )
 from gitmem.cards.why_change import BRIEF, ROOMY, line_ranges
 from gitmem.graph.targets import TOP_LEVEL
-from gitmem.history.best_reasons import Reason, lists_steps, noted_reasons
+from gitmem.history.best_reasons import Reason, lists_steps, noted_reasons, with_discussions
 from gitmem.history.messages import explains, repeats
 from gitmem.text import clip
 
@@ -158,7 +158,7 @@ def best_reason(change: ChangeReport) -> Reason | None:
     elif explains(own) or not _STEP.match(own):
         reasons.append(Reason(own))
     reasons += noted_reasons(change)
-    for reason in reasons:
+    for reason in with_discussions(reasons, change):
         if reason.text and not repeats(reason.text, change["subject"]):
             return reason
     return None
@@ -322,6 +322,8 @@ class _Card:
             spans += [Span("  "), _path(citation["path"], citation["line"])]
         elif reason.label:
             spans.append(_dim(f"  {reason.label}"))
+        if remark := reason.discussion:
+            spans += [_dim(f"  {reason.source}, "), Span(remark["url"], "path")]
         yield _detail(head, *spans)
 
     def _name_list(self, names: list[str]) -> list[Span]:

@@ -1,13 +1,13 @@
 """What the `why` screens share: each change and each memory is described once."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gitmem.cards.card import Row, Section, Span, counted, short_id, tag
 from gitmem.cards.gaps import gap_rows
-from gitmem.cards.why_change import WHOLE, Entry, Limits, describe, headline
-from gitmem.history.report import ChangeReport, WhyReport
+from gitmem.cards.why_change import WHOLE, Entry, Limits, describe, headline, remark_spans
+from gitmem.history.report import ChangeReport, TouchReport, WhyReport
 from gitmem.text import clip
 
 _MAX_PRODUCERS = 3
@@ -79,6 +79,20 @@ class Entries:
         for number, memory in enumerate(memories[: self.limit(_MAX_PRODUCERS)]):
             rows += self._memory_rows(memory, priority + 0.1 + 2 * number, under=head)
         return rows
+
+    def other_remarks(self, touches: Sequence[TouchReport]) -> Iterator[Row]:
+        """Quote what was said of a line itself, at a change that has no entry of its own."""
+        found = [
+            (touch["commit"], remark)
+            for touch in touches
+            for remark in self.changes[touch["commit"]]["discussions"]
+            if touch["commit"] not in self.heads and remark["text"] not in self._quoted
+            if remark["line"] or touch["kind"] == "renamed"
+        ]
+        if found:
+            oid, remark = min(found, key=lambda each: each[1]["line"] is None)
+            lead = Span(f"at {short_id(oid)}: ", "dim")
+            yield Row(lead, *remark_spans(remark), indent=2, priority=0.9)
 
     def _memory_rows(self, memory: Any, priority: float, under: Row | None = None) -> list[Row]:
         from gitmem.cards.why_memories import memory_rows

@@ -27,6 +27,9 @@ from gitmem.text import clip
 
 LINE_BUDGET = 1100
 RANGE_BUDGET = 2300
+# With its author and its address, a quote from a discussion takes about so much.
+_DISCUSSION_ROOM = 500
+_ROOMS = 2
 _MAX_CODE = 200
 _MAX_COMMENT = 420
 # Later changes get a row each up to this number, and the others share one.
@@ -48,7 +51,8 @@ def lines_screen(report: WhyReport) -> Iterator[Row]:
         Section("", [_heading(report, asked), *_code_rows(entries, asked)]),
         *line_story(entries),
     ]
-    kept = fit(sections, RANGE_BUDGET if is_range else LINE_BUDGET)
+    budget = RANGE_BUDGET if is_range else LINE_BUDGET
+    kept = fit(sections, budget + room_for_discussions(entries))
     footer = list(entries.gap_rows())
     more = list(entries.folded_memories(kept))
     if _is_in_symbol(report):
@@ -56,6 +60,15 @@ def lines_screen(report: WhyReport) -> Iterator[Row]:
     if more:
         footer.append(HintRow(f"Not shown: {', '.join(more)}", ending="."))
     return lay_out([*sections, Section("", footer)], kept.union(footer))
+
+
+def room_for_discussions(entries: Entries) -> int:
+    """Return what a line's budget grows by, so that discussions crowd out no other reason."""
+    asked = entries.report["line"]
+    assert asked is not None
+    oids = {*asked["commits"], *(touch["commit"] for touch in asked["touches"])}
+    remarks = sum(len(entries.changes[oid]["discussions"]) for oid in oids & entries.changes.keys())
+    return _DISCUSSION_ROOM * min(remarks, _ROOMS)
 
 
 def line_story(entries: Entries) -> list[Section]:
@@ -155,6 +168,7 @@ def _line_rows(entries: Entries, asked: LineReport) -> Iterator[Row]:
         earlier = _sure_past(touches[position], earlier)
     if earlier:
         yield touch_list_row("before", earlier, entries)
+    yield from entries.other_remarks(touches)
     if nearby:
         yield _nearby_row([entries.changes[oid] for oid in nearby])
 

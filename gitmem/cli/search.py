@@ -63,7 +63,7 @@ def search(
     save: Save = False,
     private: SavePrivately = False,
 ) -> None:
-    """Search code, docs, commits and memories.
+    """Search code, docs, commits, discussions and memories.
 
     Examples:
         gitmem search how are payments retried
@@ -116,7 +116,8 @@ def _open_for_search(call: Invocation, all_repos: bool) -> Gitmem:
 def show(
     call: Invocation,
     ids: Annotated[
-        tuple[str, ...], Argument(metavar="ID", help="a result's or memory's id, or a commit")
+        tuple[str, ...],
+        Argument(metavar="ID", help="a result's or memory's id, a commit, or '#12'"),
     ],
     neighbours: Annotated[
         bool,
@@ -127,7 +128,7 @@ def show(
         Option(metavar="HASH", help='print only "unchanged" for the record with this hash'),
     ] = (),
 ) -> None:
-    """Print search results, memories or commits in full.
+    """Print search results, memories, commits or discussions in full.
 
     Examples:
         gitmem show HEAD~2

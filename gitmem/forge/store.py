@@ -7,11 +7,14 @@ write: until then every read finds nothing.
 import json
 import time
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from gitmem.forge.model import Comment, Discussion
 from gitmem.store.facts import Facts
 from gitmem.store.memo import Key, Memo, flat_key
+
+if TYPE_CHECKING:
+    from gitmem.workspace import Workspace
 
 _Value = TypeVar("_Value")
 # An answer that found nothing is believed for so long. The commit may be pushed by then.
@@ -40,6 +43,8 @@ LISTED = Memo("listed", Listed._make)
 READ = Memo[int]("read")
 # By label or commit: when the forge was last asked about it.
 ASKED = Memo[int]("asked")
+# A part of the key of each of the facts' memos that may quote a discussion. A change erases those.
+QUOTING = "quoting discussions"
 
 
 class Discussions:
@@ -65,6 +70,18 @@ class Discussions:
 
     def all(self) -> list[Discussion]:
         return self._discussions("ORDER BY created, label")
+
+    def around(self, discussion: Discussion, reach: int) -> list[Discussion]:
+        """Return those of a discussion's kind whose numbers are within `reach` of its own."""
+        numbers = range(max(discussion.number - reach, 1), discussion.number + reach + 1)
+        labels = [f"{discussion.label[0]}{number}" for number in numbers]
+        marks = ", ".join("?" * len(labels))
+        return self._discussions(f"WHERE label IN ({marks}) AND kind = ?", *labels, discussion.kind)
+
+    def closing(self, label: str) -> list[Discussion]:
+        """Return the merged pull requests that close an issue."""
+        pulls = self._discussions("WHERE kind = 'pull' AND instr(value, ?)", json.dumps(label))
+        return [pull for pull in pulls if pull.state == "merged" and label in pull.closes]
 
     def of_commit(self, commit: str) -> list[Discussion]:
         """Return the merged pull requests that brought a commit, the first to be merged first."""
@@ -153,6 +170,16 @@ class Discussions:
         texts = self._column(query, *parameters)
         with self.facts.guarded():
             return [json.loads(text) for text in texts]
+
+
+def readable_discussions(workspace: "Workspace") -> Discussions | None:
+    """Return the discussions that an answer may use. One that is to be published has none."""
+    if workspace.repository.is_published:
+        return None
+    discussions = Discussions(workspace.facts)
+    if not discussions.generation():
+        return None
+    return discussions
 
 
 def discussion_from(value: list[Any]) -> Discussion:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from gitmem.forge.model import COMMENT_KINDS, Comment, CommentKind, Discussion
-from gitmem.forge.store import GENERATION, PROJECT, READ, Discussions
+from gitmem.forge.store import GENERATION, PROJECT, QUOTING, READ, Discussions
 from gitmem.privacy.redact import redact_value
 from gitmem.store.facts import Facts
 from gitmem.store.memo import Key, Memo, flat_key
@@ -148,6 +148,7 @@ class DiscussionWriter(Discussions):
             # It follows the clock, so that no number comes again after the facts were deleted.
             generation = max(self.generation() + 1, time.time_ns() // 1000)
             self._put_memo(GENERATION.name, (), generation)
+            self.facts.forget_memos(QUOTING)
             rows = [(label, generation) for label in changed]
             self.facts.write("INSERT OR REPLACE INTO discussion_changes VALUES (?, ?)", rows)
 

@@ -95,7 +95,7 @@ class Repository:
         return reopened
 
     def as_published(self) -> "Repository":
-        """Return a copy whose requests read no memory that other clones could not have."""
+        """Return a copy whose requests read no memory that other clones lack, and no discussion."""
         published = copy.copy(self)
         published.is_published = True
         return published

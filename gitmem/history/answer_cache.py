@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, TypeVar
 
 from gitmem import __version__
 from gitmem.forge.ssh_aliases import aliases_stamp
+from gitmem.forge.store import QUOTING, readable_discussions
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.answer import Answer
 from gitmem.history.changes import LINEAGE_VERSION, MISSING_GAP
 from gitmem.history.report import BlameReport
 from gitmem.progress import Progress
 from gitmem.store.digest import digest
-from gitmem.store.memo import Memo
+from gitmem.store.memo import Key, Memo
 from gitmem.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def _cached(
 ) -> _Value:
     """`compute` returns an answer and its gaps. One for which git lacked something is not kept."""
     repository = workspace.repository
-    key = digest(
+    state = digest(
         [__version__, LINEAGE_VERSION, question, repository.prefix],
         workspace.settings.redact_patterns,
         [snapshot.commit, snapshot.edits, snapshot.incoming, sorted(repository.shallow_commits())],
@@ -74,7 +75,10 @@ def _cached(
         [workspace.settings.forge_hosts, repository.url_rewrites(), aliases_stamp()],
         repository.note_refs(),
     )
-    if cached := memo.get(workspace.facts, key):
+    key: Key = (state,)
+    if discussions := readable_discussions(workspace):
+        key = (state, QUOTING, discussions.generation())
+    if cached := memo.get(workspace.facts, *key):
         return cached
     from gitmem.history.releases import Releases
 
@@ -88,5 +92,5 @@ def _cached(
             "git cannot list all commits, so merges and releases are left out; run git fsck"
         )
     elif MISSING_GAP not in gaps and not snapshot.unsaved:  # that text is soon gone
-        memo.put(workspace.facts, key, value=answer)
+        memo.put(workspace.facts, *key, value=answer)
     return answer

@@ -10,6 +10,7 @@ from itertools import groupby
 from callgraph.symbols import enclosing
 from callgraph.text import split_lines
 from gitmem.errors import GitmemError, TargetError
+from gitmem.forge.store import readable_discussions
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.answer import Subject
 from gitmem.history.best_reasons import reasons_of
@@ -69,7 +70,7 @@ def blame(
     leaders = {run["commit"] for run in runs}
     changes = [change for change in story.lineage.changes if change.commit in leaders]
     story = story._replace(lineage=story.lineage._replace(changes=changes))
-    reasons = Reasons(snapshot, story, releases, patterns)
+    reasons = Reasons(snapshot, story, releases, patterns, readable_discussions(workspace))
     for run in progress.track("reasons", runs, len(runs)):
         if run["commit"] in reasons.evidence:
             _add_reason(run, reasons, file, lines)
@@ -129,6 +130,7 @@ def _bare_run(
         subject="",
         reason="",
         reason_from=None,
+        reason_url=None,
         author="",
         date="",
         release=None,
@@ -149,7 +151,7 @@ def _add_reason(run: BlameRun, reasons: Reasons, file: Outlined, lines: Sequence
         change = change._replace(name=symbols[holder].qualified)
     topic = Topics(change.name, above, own).of(change)
 
-    report = change_report(reasons.about(run["commit"], topic))
+    report = change_report(reasons.about(run["commit"], topic, own))
     run["subject"] = report["subject"]
     run["author"] = report["author"]
     run["date"] = report["date"]
@@ -158,3 +160,4 @@ def _add_reason(run: BlameRun, reasons: Reasons, file: Outlined, lines: Sequence
     if best := next(reasons_of(report), None):
         run["reason"] = best.text
         run["reason_from"] = best.source or None
+        run["reason_url"] = best.discussion["url"] if best.discussion else None

@@ -8,6 +8,7 @@ from gitmem.git.commits import Commit
 from gitmem.history.added_tests import AddedTest
 from gitmem.history.changes import Change
 from gitmem.history.citations import Citation
+from gitmem.history.discussions.remarks import Remark
 from gitmem.history.messages import mentions_fix
 from gitmem.history.notes.reading import Note
 from gitmem.history.pull_requests import IssueReference, MergedBy
@@ -24,7 +25,7 @@ class RelatedQuote(NamedTuple):
 
 @dataclass
 class Evidence:
-    """`Reasons` fills in the first fields at once, and the last four as it looks further."""
+    """`Reasons` fills in the first fields at once, and the others as it looks further."""
 
     change: Change
     commit: Commit
@@ -37,10 +38,14 @@ class Evidence:
     references: list[IssueReference]
     # The first release that held it.
     release: str | None
+    # How many commits its merge brought in. 0 if it has none.
+    pull_size: int = 0
     citations: list[Citation] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     tests: list[AddedTest] = field(default_factory=list)
     related: RelatedQuote | None = None
+    # What was said of this code on the forge, the best first.
+    remarks: list[Remark] = field(default_factory=list)
     # 1 for the change that explains the code best. A cosmetic change has none.
     rank: int | None = None
     # The later commit that rewrote what this one wrote, so that its reason may no longer hold.

@@ -16,8 +16,8 @@ _MAX_EXAMPLE = 100
 _MAX_HEADING_WORDS = 2
 
 _TRAILER = re.compile(
-    r"(?:[A-Za-z]+(?:-[A-Za-z]+)+|Bug|CQ|Cc|Refs?|Signed off by|Reviewed By|Reviewers?|Subscribers"
-    r"|Differential Revision): \S.*"
+    r"(?:[A-Za-z]+(?:-[A-Za-z]+)+|Bug|CQ|Cc|Refs?|Signed off by|Co-[Aa]uthored by|Reviewed By"
+    r"|Reviewers?|Subscribers|Differential Revision): \S.*"
     r"|\(cherry picked from commit \w+\)|This reverts commit \w+(?:[.,]|, reversing)?"
     r"|changes made to \w+\.|--HG--|(?:branch|extra|rename) : .*"
     f"|{BOILERPLATE}"

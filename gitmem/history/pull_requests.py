@@ -33,7 +33,7 @@ SMALL_PULL = 8
 # A pull request within one of so many times its number was made in the contributor's fork.
 _FORK_RATIO = 4
 
-_Source = Literal["message", "merge", "branch"]
+_Source = Literal["message", "merge", "branch", "forge"]
 
 
 class MergedBy(NamedTuple):

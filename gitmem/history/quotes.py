@@ -9,7 +9,7 @@ their thought on.
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.history.messages import (
@@ -64,7 +64,7 @@ _PURPOSE = re.compile(
     r"|(?:protect|guard)s? against)\b"
 )
 # It cannot be understood without the sentence before it.
-_CARRIES_ON = re.compile(
+CARRIES_ON = re.compile(
     r"(?i)(?:this(?! (?:commit|patch|change|pr|pull)\b)|that|these|those|it|they|so|thus|hence"
     r"|therefore|otherwise|however|but|instead|as a result|because of|the (?:old|previous))\b"
 )
@@ -93,12 +93,30 @@ def reason_in(
     return quote(passages_of(body, subject), topic or Topic(), breadth, subject)
 
 
-def quote(passages: Sequence[Passage], topic: Topic, breadth: Breadth, subject: str = "") -> str:
-    """Join the sentences about `topic`, in at most about `MAX_QUOTE` characters."""
+def quote(
+    passages: Sequence[Passage],
+    topic: Topic,
+    breadth: Breadth,
+    subject: str = "",
+    *,
+    barred: Container[str] = (),
+    least: float = 0.0,
+    is_cause: Callable[[str], bool] | None = None,
+) -> str:
+    """Join the sentences about `topic`, in at most about `MAX_QUOTE` characters.
+
+    None of `barred` is quoted. A sentence that scores under `least` can only accompany another.
+    `is_cause` takes the place of `gives_reason`.
+    """
     if not topic.is_known:
         breadth = Breadth.FOCUSED
-    sentences = list(_score_sentences(passages, topic, breadth, subject))
-    return _join(sentences, _choose(sentences, _worths(sentences, subject)))
+    sentences = []
+    for sentence in _score_sentences(passages, topic, breadth, subject):
+        if sentence.text in barred:
+            sentence = sentence._replace(needs=math.inf, may_follow=False)
+        sentences.append(sentence._replace(needs=max(sentence.needs, least)))
+    is_cause = is_cause or gives_reason
+    return _join(sentences, _choose(sentences, _worths(sentences, subject, is_cause), is_cause))
 
 
 def _score_sentences(
@@ -147,10 +165,10 @@ def _is_no_reason(text: str, passage: Passage, subject: str) -> bool:
         return False
     # A step that renames or tidies does so to a draft, which the squash left no trace of.
     kind = classify(text)
-    return kind.is_chore or kind.is_routine or kind.is_revert or _is_named_after(subject, text)
+    return kind.is_chore or kind.is_routine or kind.is_revert or is_named_after(subject, text)
 
 
-def _is_named_after(subject: str, title: str) -> bool:
+def is_named_after(subject: str, title: str) -> bool:
     named = topic_words(subject)
     words = topic_words(title)
     return 2 * len(words & named) > max(len(words), len(named))
@@ -164,7 +182,7 @@ def _own_steps(
     Those are the step that the whole is named after, and the one that fits the code best.
     """
     titles = list(dict.fromkeys(passage.step for passage in passages if passage.step))
-    own = {"", *(title for title in titles if _is_named_after(subject, title))}
+    own = {"", *(title for title in titles if is_named_after(subject, title))}
     if titles:
         scores = {title: topic.score(title, beyond=subject) for title in titles}
         best = max(titles, key=scores.__getitem__)
@@ -179,7 +197,9 @@ def gives_reason(text: str) -> bool:
     return explains(text) or _PURPOSE.search(text) is not None
 
 
-def _worths(sentences: Sequence[_Sentence], subject: str) -> list[float]:
+def _worths(
+    sentences: Sequence[_Sentence], subject: str, is_cause: Callable[[str], bool]
+) -> list[float]:
     """Rate each sentence as a quote: is it the one about this code, and does it say why?"""
     subject_terms = dict.fromkeys(terms_of(subject), _SUBJECT_WORD_WORTH)
     matches = []
@@ -191,7 +211,7 @@ def _worths(sentences: Sequence[_Sentence], subject: str) -> list[float]:
     worths = []
     for sentence, match in zip(sentences, matches, strict=True):
         worth = sum(value / uses[term] for term, value in match.items())
-        if gives_reason(sentence.text):
+        if is_cause(sentence.text):
             worth += _CAUSE_BONUS
         if mentions_fix(sentence.text):
             worth += _FAULT_BONUS
@@ -201,7 +221,9 @@ def _worths(sentences: Sequence[_Sentence], subject: str) -> list[float]:
     return worths
 
 
-def _choose(sentences: Sequence[_Sentence], worths: Sequence[float]) -> list[int]:
+def _choose(
+    sentences: Sequence[_Sentence], worths: Sequence[float], is_cause: Callable[[str], bool]
+) -> list[int]:
     """Return the indexes of the sentences to quote."""
     fitting = [at for at, sentence in enumerate(sentences) if sentence.score >= sentence.needs]
     if not fitting:
@@ -228,10 +250,10 @@ def _choose(sentences: Sequence[_Sentence], worths: Sequence[float]) -> list[int
             chosen = [at]
         else:
             continue
-        chosen = _with_sequels(sentences, chosen, at, _CARRIES_ON.match)
+        chosen = _with_sequels(sentences, chosen, at, CARRIES_ON.match)
     # With the room that is left, let each go on to its reason.
     for at in list(chosen):
-        chosen = _with_sequels(sentences, chosen, at, gives_reason)
+        chosen = _with_sequels(sentences, chosen, at, is_cause)
     return chosen
 
 
@@ -254,7 +276,7 @@ def _lead_in(sentences: Sequence[_Sentence], at: int) -> list[int]:
     is_second = sentences[at - 1].passage == passage and (
         at == 1 or sentences[at - 2].passage != passage
     )
-    if is_second or _CARRIES_ON.match(sentences[at].text):
+    if is_second or CARRIES_ON.match(sentences[at].text):
         return [at - 1]
     return []
 

@@ -30,7 +30,7 @@ def _quality_of_record(evidence: Evidence) -> float:
     quality = 1.0
     if kind.is_vague:
         quality = 0.4
-    if evidence.reason or evidence.notes:
+    if evidence.reason or evidence.notes or evidence.remarks:
         quality += 0.5
     if evidence.references:
         quality += 0.3

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from gitmem.forge.marks import merge_description
+from gitmem.forge.store import Discussions
 from gitmem.git.commits import Commit, FileChange, changed_by, list_commits, read_commits
 from gitmem.git.snapshot import MEMORY_PATHS, Snapshot
 from gitmem.history import ranking
@@ -23,7 +24,7 @@ from gitmem.history.line_credit import Line, asked_lines, line_shares, lines_of
 from gitmem.history.messages import classify
 from gitmem.history.notes.choosing import quote_notes
 from gitmem.history.notes.reading import Note, notes_of
-from gitmem.history.pull_requests import SMALL_PULL, PullRequests
+from gitmem.history.pull_requests import SMALL_PULL, IssueReference, PullRequests
 from gitmem.history.quotes import reason_in
 from gitmem.history.releases import Releases
 from gitmem.history.reverts import Revert, find_reverts
@@ -43,7 +44,12 @@ class Reasons:
     """The evidence on a story's changes. `patterns` are the user's own for secrets."""
 
     def __init__(
-        self, snapshot: Snapshot, story: Story, releases: Releases, patterns: Sequence[str]
+        self,
+        snapshot: Snapshot,
+        story: Story,
+        releases: Releases,
+        patterns: Sequence[str],
+        discussions: Discussions | None = None,
     ) -> None:
         self._snapshot = snapshot
         self._story = story
@@ -60,6 +66,16 @@ class Reasons:
         self._shipping = Shipping(snapshot.repository, releases)
         self._homes = homes_by_commit(self._changes)
         self._citations = CitationFinder(snapshot, self._pull_requests.forge)
+
+        # The commits that need no look at the discussions, or no second one.
+        self._discussed: set[str] = set()
+        self._remarks = None
+        if discussions:
+            from gitmem.history.discussions.finder import RemarkFinder
+
+            self._remarks = RemarkFinder(
+                discussions, snapshot.repository.objects, self._pull_requests.forge
+            )
 
         self._topics = Topics(story.subject.name, list(lines_of(story)), asked_lines(story))
 
@@ -89,20 +105,27 @@ class Reasons:
             by_oid[commit.oid] = commit._replace(message=message, files=files)
         return by_oid
 
-    def about(self, oid: str, topic: Topic) -> Evidence:
-        """Gather all that a commit says of one piece of the code that it wrote."""
+    def about(self, oid: str, topic: Topic, lines: Sequence[Line]) -> Evidence:
+        """Gather all that was said of some of the lines that a commit wrote."""
         evidence = replace(self.evidence[oid], topic=topic)
         self._quote_messages(evidence)
         self._cite(evidence)
         self._drop_older_citations(evidence)
         self._add_entries_written(evidence)
         self._add_notes(evidence)
+        if self._remarks:
+            evidence.remarks = self._remarks.on_lines(evidence, lines)
         return evidence
 
     def gather(self, change: Change) -> Evidence:
         """Read what a change's commit, and the merges that brought it in, say about it."""
         commit = self.commits[change.commit]
         merge = self._pull_requests.merged_by(commit, self._landings[change.commit])
+        closed: list[IssueReference] = []
+        if self._remarks:
+            merge, closed = self._remarks.recorded_merge(commit, merge)
+        cited = self._pull_requests.issues_cited(commit, merge)
+        labels = {issue.label for issue in cited}
         if merge and merge.commit and merge.title:
             self._has_telling_merge.add(commit.oid)
         evidence = Evidence(
@@ -113,8 +136,9 @@ class Reasons:
             topic=self._topics.of(change),
             files_changed=len(commit.files),
             merge=merge,
-            references=self._pull_requests.issues_cited(commit, merge),
+            references=cited + [issue for issue in closed if issue.label not in labels],
             release=self._shipping.release_of(commit, self._homes.get(change.commit)),
+            pull_size=self._pull_size(commit.oid, merge and merge.commit),
         )
         self._quote_messages(evidence)
         return evidence
@@ -210,6 +234,7 @@ class Reasons:
 
     def rank(self, *, everything: bool, pinned: Sequence[str]) -> None:
         """Look further into the leading changes and the `pinned` ones, then give each its rank."""
+        self._discuss_asked_lines(everything=everything)
         shares = line_shares(self._story)
         ranked = [evidence for evidence in self.evidence.values() if not evidence.change.cosmetic]
         for oid, later in replaced_changes(self._story).items():
@@ -242,6 +267,7 @@ class Reasons:
             self._drop_older_citations(evidence)
             self._add_entries_written(evidence)
             self._add_notes(evidence)
+            self._add_remarks(evidence)
             quoted += evidence.citations
         places = {citation.place for citation in quoted}
         mentions = [mention for mention in self.mentions if mention.place not in places]
@@ -259,6 +285,29 @@ class Reasons:
             self._notes[commit.oid] = notes_of(self._snapshot.repository, commit, self._patterns)
         path = evidence.change.path
         evidence.notes = quote_notes(self._notes[commit.oid], commit, path, evidence.topic)
+
+    def _add_remarks(self, evidence: Evidence) -> None:
+        """Add what was said on the forge. A review of one line says little of a whole file."""
+        if self._remarks is None or evidence.commit.oid in self._discussed:
+            return
+        lines = []
+        if self._story.subject.is_symbol:
+            lines = [line for line in lines_of(self._story) if evidence.commit.oid in line.commits]
+        evidence.remarks = self._remarks.on_change(evidence, lines)
+
+    def _discuss_asked_lines(self, *, everything: bool) -> None:
+        """Add what was said of the lines that were asked for, also when they were only moved."""
+        lines = asked_lines(self._story)
+        if self._remarks is None or not lines:
+            return
+        # A symbol's first line also stands for the symbol. Otherwise no other change is shown.
+        if not (everything or lines[0].number == self._story.subject.start_line):
+            self._discussed.update(self.evidence)
+        touching = dict.fromkeys(touch.commit for line in lines for touch in line.touches)
+        for oid in list(dict.fromkeys([*self.commits_behind(lines), *touching]))[:FEATURED]:
+            if evidence := self.evidence.get(oid):
+                self._discussed.add(oid)
+                evidence.remarks = self._remarks.on_lines(evidence, lines)
 
     def _siblings(self, chosen: Sequence[Evidence]) -> dict[str, list[Commit]]:
         """Read, for each change, the other commits of its small pull request, oldest first."""

@@ -60,6 +60,23 @@ class NoteReport(TypedDict):
     text: str
 
 
+class DiscussionQuote(TypedDict):
+    """Some sentences of a pull request, an issue or a comment on either."""
+
+    label: str
+    # "line", "draft", "linked", "description", "issue" or "comment".
+    tie: str
+    text: str
+    # The question that it answers.
+    question: str | None
+    # Today's number of the line that it is on.
+    line: int | None
+    author: str
+    role: str
+    date: str
+    url: str
+
+
 class TestReport(TypedDict):
     name: str
     path: str
@@ -106,6 +123,7 @@ class ChangeReport(TypedDict):
     notes: list[NoteReport]
     tests: list[TestReport]
     related: RelatedReason | None
+    discussions: list[DiscussionQuote]
 
 
 class RevertReport(TypedDict):
@@ -240,6 +258,8 @@ class BlameRun(TypedDict):
     reason: str
     # Where that stands, unless it is the commit's message.
     reason_from: str | None
+    # Its address, if it is from a discussion.
+    reason_url: str | None
     author: str
     date: str
     release: str | None

@@ -11,6 +11,7 @@ from gitmem.history.citations import Citation
 from gitmem.history.cochange import change_sets_of, count_companions
 from gitmem.history.comments import marked_comments
 from gitmem.history.contributions import mere_movers, removed_for_good, sample_lines
+from gitmem.history.discussions.remarks import Remark, date_of
 from gitmem.history.evidence import Evidence
 from gitmem.history.line_credit import explained_ranges, owned_ranges
 from gitmem.history.pull_requests import MergedBy
@@ -20,6 +21,7 @@ from gitmem.history.report import (
     ChangeReport,
     Companion,
     Deletion,
+    DiscussionQuote,
     HistoryReport,
     LineReport,
     Merge,
@@ -186,6 +188,22 @@ def change_report(evidence: Evidence) -> ChangeReport:
         ],
         notes=[note.report() for note in evidence.notes],
         related=related,
+        discussions=[_discussion_quote(remark) for remark in evidence.remarks],
+    )
+
+
+def _discussion_quote(remark: Remark) -> DiscussionQuote:
+    post = remark.post
+    return DiscussionQuote(
+        label=post.label,
+        tie=remark.tie,
+        text=remark.text,
+        question=remark.question or None,
+        line=remark.line or None,
+        author=post.author,
+        role=post.role,
+        date=date_of(post),
+        url=post.url,
     )
 
 

@@ -3,7 +3,8 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
+from copy import copy
 from enum import IntEnum
 from functools import lru_cache
 
@@ -99,6 +100,30 @@ class Topic:
             self._worth[term] = max(worth / dilution, self._worth.get(term, 0))
         if len(parts(self._own_name)) > 1:
             self._worth[_as_name(self._own_name)] = NAME_WORTH
+
+    @property
+    def lines(self) -> list[str]:
+        return self._code.split("\n")
+
+    def with_words(self, text: str) -> "Topic":
+        """Return this topic, with the words of some prose that is known to be about it."""
+        topic = copy(self)
+        topic._worth = dict.fromkeys(terms_of(text), 1.0) | self._worth
+        return topic
+
+    def without(self, terms: Set[str]) -> "Topic":
+        """Return this topic without some of its terms, and without its context. Its name stays."""
+        name = _as_name(self._own_name)
+        topic = copy(self)
+        topic._context = frozenset()
+        topic._worth = {
+            term: worth for term, worth in self._worth.items() if term == name or term not in terms
+        }
+        return topic
+
+    def most(self, text: str) -> float:
+        """Return quickly about the highest score that any part of a long text can have."""
+        return sum(self._worth.get(term, 0) for term in terms_of(text)) + 1
 
     def score(self, text: str, beyond: str = "") -> float:
         return sum(self.shared_terms(text, beyond).values())

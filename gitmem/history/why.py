@@ -21,6 +21,7 @@ from collections.abc import Sequence
 
 from callgraph.document import Reader
 from callgraph.text import split_lines
+from gitmem.forge.store import readable_discussions
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.answer import Answer
 from gitmem.history.fields import locate_or_field
@@ -76,7 +77,7 @@ def why(
             source = b""
     story = _redact_story(story, source, patterns)
 
-    reasons = Reasons(snapshot, story, releases, patterns)
+    reasons = Reasons(snapshot, story, releases, patterns, readable_discussions(workspace))
     lines = asked_lines(story)
     line_commits = reasons.commits_behind(lines)
     pinned = line_commits[:FEATURED]

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterable, Sequence
 
+from gitmem.forge.store import readable_discussions
 from gitmem.history.changes import Change
 from gitmem.history.reasons import Reasons
 from gitmem.history.report import ChangeReport
@@ -126,6 +127,8 @@ def _describe(
     history = finder.history
     patterns = history.workspace.settings.redact_patterns
     story = Story.of_changes(list(changes.values()))
-    reasons = Reasons(diff.before, story, history.releases, patterns)
+    reasons = Reasons(
+        diff.before, story, history.releases, patterns, readable_discussions(history.workspace)
+    )
     reasons.look_further(changes)
     return {oid: change_report(evidence) for oid, evidence in reasons.evidence.items()}

@@ -17,6 +17,7 @@ from gitmem.search.evidence import (
 from gitmem.search.matching import match_strength
 from gitmem.search.query import ERROR, HISTORY, NAME, PATH, PROSE, RECALL, REPORT, Query
 from gitmem.search.ranking import rank_lane
+from gitmem.store.records import DISCUSSION
 
 # How likely each lane is to hold the answer, by the query's intent or else its form.
 _PRIORS: dict[str, dict[str, float]] = {
@@ -51,8 +52,11 @@ def rank(evidence: Evidence, without: Collection[str] = ()) -> list[Ranked]:
         lanes[lane] = ranked
     if CODE in lanes and MEMORY in lanes and "code first" not in without:
         lanes[MEMORY] = _keep_below_code(evidence.query, lanes[MEMORY], lanes[CODE])
-    page = best_first([hit for ranked in lanes.values() for hit in ranked])
-    return _lower_saved_answers(page)
+    discussions = lanes.pop(DISCUSSION, [])
+    page = _lower_saved_answers(best_first([hit for ranked in lanes.values() for hit in ranked]))
+    if discussions:
+        return best_first(page + _keep_below_the_rest(evidence.query, discussions, page))
+    return page
 
 
 def _rank_lanes(evidence: Evidence, without: Collection[str]) -> dict[str, list[Ranked]]:
@@ -60,7 +64,7 @@ def _rank_lanes(evidence: Evidence, without: Collection[str]) -> dict[str, list[
     commits = rank_lane(evidence, COMMIT, {}, without)
     commit_scores = {hit.record.id: hit.score / commits[0].score for hit in commits}
     lanes = {}
-    for lane in (CODE, DOC, MEMORY):
+    for lane in (CODE, DOC, MEMORY, DISCUSSION):
         if ranked := rank_lane(evidence, lane, commit_scores, without):
             lanes[lane] = ranked
     if commits and COMMIT in evidence.kinds:
@@ -71,6 +75,8 @@ def _rank_lanes(evidence: Evidence, without: Collection[str]) -> dict[str, list[
 def _prior(query: Query, lane: str, best: Ranked) -> float:
     if query.is_literal and "cited" in best.points:
         return _NAMED_FILE_PRIOR
+    if lane == DISCUSSION:  # it is as likely to hold the answer as the commit that came of it
+        lane = COMMIT
     if lane == MEMORY and query.is_personal:
         return _PRIORS[RECALL][MEMORY]
     return _PRIORS[query.intent or query.form][lane]
@@ -120,6 +126,22 @@ def _keep_below_code(query: Query, memories: list[Ranked], code: list[Ranked]) -
             ceiling = min(ceiling, _JUST_BELOW * hit.score)
         placed.append(memory.times("code first", ceiling / memory.score))
     return placed
+
+
+def _keep_below_the_rest(
+    query: Query, discussions: list[Ranked], page: list[Ranked]
+) -> list[Ranked]:
+    """Lower discussions so that they take no place on the first page from what is in the clone.
+
+    There is so much talk that some of it matches any query well. It competes freely only where a
+    reason is asked for, and with results that match far worse.
+    """
+    if query.intent in (HISTORY, RECALL):
+        return discussions
+    floor = 0.5 * match_strength(discussions[0].candidate)
+    above = [hit.score for hit in page[:_PAGE] if match_strength(hit.candidate) >= floor]
+    factor = min(1.0, _JUST_BELOW * min(above, default=math.inf) / discussions[0].score)
+    return [hit.times("code first", factor) for hit in discussions]
 
 
 def _may_memories_lead(query: Query, memories: list[Ranked], code: list[Ranked]) -> bool:

@@ -1,4 +1,4 @@
-"""All that one search looks through: the worktree's records, and those of its memories.
+"""All that one search looks through: the worktree's records, its memories and its discussions.
 
 Memories have an index of their own, so that writing one never waits for the code to be indexed
 and erasing one never costs the code's index.
@@ -10,7 +10,7 @@ from functools import cached_property
 from gitmem.memory.model import QA
 from gitmem.search.evidence import SAVED_ANSWER_LABELS
 from gitmem.store.keywords import Keywords, Scope
-from gitmem.store.records import KINDS, MEMORY_KINDS, Record, RecordKind
+from gitmem.store.records import DISCUSSION, KINDS, MEMORY_KINDS, Record, RecordKind
 
 _FIELD_WEIGHTS = {"text": 1.0, "name": 0.7, "path": 0.6}
 
@@ -19,24 +19,32 @@ class Corpus:
     """Sends each question to the keyword index that holds that kind of record."""
 
     def __init__(
-        self, code: Keywords | None, memories: Keywords | None = None, *, padding: int = 0
+        self,
+        code: Keywords | None,
+        memories: Keywords | None = None,
+        *,
+        discussions: Keywords | None = None,
+        padding: int = 0,
     ) -> None:
         """`padding` is added to the size, as records that hold no word."""
         self._padding = padding
         self._frequencies: dict[str, int] = {}
         self._code = code
         self._memories = memories
+        self._discussions = discussions
         self._indexes = [index for index in (code, memories) if index]
 
     def _index_of(self, kind: RecordKind) -> Keywords | None:
         if kind in MEMORY_KINDS:
             return self._memories
+        if kind == DISCUSSION:
+            return self._discussions
         return self._code
 
     @cached_property
     def sizes(self) -> dict[RecordKind, int]:
         """How many records there are of each kind."""
-        sizes = dict.fromkeys(KINDS + MEMORY_KINDS, 0)
+        sizes = dict.fromkeys((*KINDS, *MEMORY_KINDS, DISCUSSION), 0)
         for kind in sizes:
             if index := self._index_of(kind):
                 sizes[kind] = index.count(kind)
@@ -58,15 +66,21 @@ class Corpus:
 
     @cached_property
     def size(self) -> int:
-        """How many records there are, without saved answers."""
-        return sum(self.sizes.values()) - sum(self._saved_answers.values()) + self._padding
+        """How many records there are, without saved answers and discussions."""
+        others = sum(self._saved_answers.values()) + self.sizes[DISCUSSION]
+        return sum(self.sizes.values()) - others + self._padding
 
     def frequency(self, stem: str) -> int:
-        """Count the records that hold a stem, without saved answers."""
+        """Count the records that hold a stem, without saved answers.
+
+        Discussions only show that a stem exists, so that fetching them reorders nothing else.
+        """
         if stem not in self._frequencies:
             count = sum(index.frequency(stem) for index in self._indexes)
             for label in self._saved_answers:
                 count -= self.count_matches([stem], Scope(QA, None, [label]))
+            if not count and self._discussions:
+                count = min(self._discussions.frequency(stem), 1)
             self._frequencies[stem] = count
         return self._frequencies[stem]
 

@@ -8,14 +8,14 @@ from gitmem.memory.model import CURRENT, SAVED_SOURCES, CodeState
 from gitmem.search.pasted import Citation
 from gitmem.search.query import Query
 from gitmem.store.keywords import Scope
-from gitmem.store.records import MEMORY_KINDS, Record, RecordKind, label
+from gitmem.store.records import DISCUSSION, MEMORY_KINDS, Record, RecordKind, label
 
 # Records are first ranked within their lane, since the lanes' scores have no common scale.
 CODE: Final = "code"
 DOC: Final = "doc"
 COMMIT: Final = "commit"
 MEMORY: Final = "memory"
-LANES = (CODE, DOC, COMMIT, MEMORY)
+LANES = (CODE, DOC, COMMIT, MEMORY, DISCUSSION)
 
 # A record's id and path.
 Key = tuple[str, str | None]

@@ -17,7 +17,7 @@ from gitmem.search.evidence import (
 from gitmem.search.matching import MIN_SIMILARITY, searchable_text, term_weights
 from gitmem.search.query import NAME
 from gitmem.search.results import Explanation
-from gitmem.store.records import Record
+from gitmem.store.records import DISCUSSION, Record
 from gitmem.store.terms import stems, words
 
 _MIN_HISTORY_POINTS = 0.1
@@ -32,8 +32,8 @@ def source_of(record: Record) -> str:
     path = record.path or ""
     if lane_of(record) == MEMORY:
         return _memory_source(record)
-    if record.kind == COMMIT:
-        return "commit"
+    if record.kind in (COMMIT, DISCUSSION):
+        return record.kind
     if record.kind == DOC:
         return "wiki" if is_wiki_page(path, record.text) else "doc"
     if is_test(path) or is_inline_test(record):

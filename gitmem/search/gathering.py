@@ -37,21 +37,22 @@ from gitmem.search.pasted import Citation, cited_files
 from gitmem.search.phrases import holds_all
 from gitmem.search.query import Query
 from gitmem.store.keywords import Scope
-from gitmem.store.records import Record, RecordKind
+from gitmem.store.records import DISCUSSION, Record, RecordKind
 
 if TYPE_CHECKING:
     from gitmem.vectors.similarity import Meaning
 
 _MAX_TERMS = 48
 # Beyond the page's length. The rules can lift a record from well down the first order.
-_DEPTH = {CODE: 80, DOC: 20, COMMIT: 30, MEMORY: 60}
-_NEAREST = {CODE: 40, DOC: 10, COMMIT: 10, MEMORY: 30}
+_DEPTH = {CODE: 80, DOC: 20, COMMIT: 30, MEMORY: 60, DISCUSSION: 30}
+# Discussions are shown to no model.
+_NEAREST = {CODE: 40, DOC: 10, COMMIT: 10, MEMORY: 30, DISCUSSION: 0}
 # How many of the leading files, commits, symbols or memories get each closer look.
 _LEADING_FILES = 12
 _RECORDS_A_FILE = 3
 _COMMITS_FOR_HISTORY = 30
 _WITH_CALLERS = 40
-_RERANKED = {CODE: 12, DOC: 3, COMMIT: 3, MEMORY: 6}
+_RERANKED = {CODE: 12, DOC: 3, COMMIT: 3, MEMORY: 6, DISCUSSION: 0}
 _WITH_CONTEXT = 20
 _COMPARED_MEMORIES = 8
 _WITH_REVISIONS = 2
@@ -226,7 +227,7 @@ class _Gatherer:
         if self._query.phrases:
             self._retrieve_phrases(scope)
         period = self._query.period
-        if period and lane in (COMMIT, MEMORY):
+        if period and lane in (COMMIT, MEMORY, DISCUSSION):
             within = scope._replace(times=(int(period.start), int(period.end)))
             if self._weights:
                 self._add(self._corpus.search(self._weights, within, depth))

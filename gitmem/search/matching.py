@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from gitmem.search.evidence import CODE, COMMIT, DOC, MEMORY, Candidate, lane_of
 from gitmem.search.query import PROSE, REPORT, STOP_WORDS, Query, stem_sequence
-from gitmem.store.records import Record
+from gitmem.store.records import DISCUSSION, Record
 from gitmem.store.terms import stems, words
 
 _SATURATION = 1.2
@@ -17,7 +17,7 @@ _NAME_WEIGHT = 1.5
 _TITLE_WEIGHT = _NAME_WEIGHT * 0.4
 _PATH_WEIGHT = 0.4
 # In stems. They are fixed, so that a record scores the same in a sample as in the whole index.
-_USUAL_LENGTH = {CODE: 90, DOC: 120, COMMIT: 25, MEMORY: 60}
+_USUAL_LENGTH = {CODE: 90, DOC: 120, COMMIT: 25, MEMORY: 60, DISCUSSION: 60}
 _FILE_LENGTH_EFFECT = 0.3
 # In stems. Passages overlap by half.
 _PASSAGE = 80

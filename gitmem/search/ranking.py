@@ -19,7 +19,7 @@ from gitmem.search.evidence import (
 )
 from gitmem.search.query import PATH, REPORT, Query
 from gitmem.search.signals import Signals
-from gitmem.store.records import Record
+from gitmem.store.records import DISCUSSION, Record, label
 
 
 class Weight(NamedTuple):
@@ -67,6 +67,7 @@ WEIGHTS: dict[str, Weights] = {
     },
     COMMIT: {**_ANY_RECORD, **_DATED},
     MEMORY: {**_ANY_RECORD, **_DATED, "own name": Weight(name=0.3)},
+    DISCUSSION: {**_ANY_RECORD, **_DATED},
 }
 _SAME_FILE = 0.75
 _MAX_REPEATS = 6
@@ -103,11 +104,18 @@ def _merge_factor(query: Query, record: Record) -> float:
     return 1.0
 
 
+def _outsider_factor(query: Query, record: Record) -> float:
+    if record.kind == DISCUSSION and label("role", "outsider") in record.labels:
+        return 0.85
+    return 1.0
+
+
 _FACTORS: dict[str, Callable[[Query, Record], float]] = {
     "test or example": _side_code_factor,
     "settings file": _settings_factor,
     "generated": _generated_factor,
     "merge": _merge_factor,
+    "outsider": _outsider_factor,
 }
 
 
@@ -151,11 +159,13 @@ def rank_lane(
 
 
 def _spread_over_files(ranked: list[Ranked]) -> list[Ranked]:
-    """Mark down each further record from one file, so that a page has range."""
-    seen: Counter[str | None] = Counter()
+    """Mark down each further record from one file or discussion, so that a page has range."""
+    seen: Counter[str] = Counter()
     spread = []
     for hit in ranked:
-        repeats = min(seen[hit.record.path], _MAX_REPEATS)
+        # The id of a comment starts with that of its discussion.
+        home = hit.record.path or hit.record.id.partition(".")[0]
+        repeats = min(seen[home], _MAX_REPEATS)
         spread.append(hit.times("same file", _SAME_FILE**repeats))
-        seen[hit.record.path] += 1
+        seen[home] += 1
     return best_first(spread)

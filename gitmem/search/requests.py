@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
+from gitmem.forge.store import readable_discussions
 from gitmem.git.repository import Repository
 from gitmem.memory.files import scopes
 from gitmem.progress import Progress
@@ -19,7 +20,7 @@ from gitmem.search.query import MAX_QUERY
 from gitmem.search.results import LeftOut, Result, SearchReport
 from gitmem.search.scope import allowed_paths
 from gitmem.store.keywords import Keywords
-from gitmem.store.records import MEMORY_KINDS, RecordKind, label
+from gitmem.store.records import DISCUSSION, MEMORY_KINDS, RecordKind, label
 from gitmem.store.repositories import (
     describe_missing,
     enlist,
@@ -60,7 +61,7 @@ def labels_of(tags: Sequence[str], agent: str | None, conversation: str | None) 
 def search_here(
     workspace: Workspace, keywords: Keywords, request: Request, progress: Progress
 ) -> SearchReport:
-    """Search this keyword index, and the workspace's memories."""
+    """Search this keyword index, and the workspace's memories and discussions."""
     enlist(workspace.repository)
     if len(request.query) > MAX_QUERY:
         progress.say(f"only the first {MAX_QUERY:,} characters of the query are read")
@@ -78,7 +79,14 @@ def search_here(
             store.warn()
             memories = store.keyword_index()
             lookup = MemoryLookup(store, stack.enter_context(Describer(store)))
-        corpus = Corpus(keywords, memories)
+        talk = None
+        if DISCUSSION in kinds and (discussions := readable_discussions(workspace)):
+            from gitmem.search.discussions import open_index
+
+            talk = open_index(workspace, discussions, progress)
+        corpus = Corpus(keywords, memories, discussions=talk)
+        if talk is None and kinds == [DISCUSSION]:
+            progress.say("no discussions are fetched; `gitmem forge sync` fetches them")
         indexes = (keywords, memories) if request.by_meaning else None
         allowed = allowed_paths(workspace, corpus, request.paths, request.exclude)
         for warning in _warnings(corpus, request.query[:MAX_QUERY], request.paths, allowed):

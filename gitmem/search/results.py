@@ -18,6 +18,8 @@ class Located(TypedDict):
     commit: str | None
     author: str | None
     date: str | None
+    # A discussion's address on the forge.
+    url: str | None
 
 
 class Explanation(TypedDict):
@@ -85,6 +87,31 @@ class FileAnchor(TypedDict):
     left_out: str | None
 
 
+class Post(TypedDict):
+    """A description or a comment."""
+
+    id: str
+    author: str
+    role: str
+    date: str
+    url: str
+    is_reply: bool
+    # The file and the line that a review comment is on, as they were reviewed.
+    path: str | None
+    code: str | None
+    text: str
+
+
+class DiscussionDetail(TypedDict):
+    id: str
+    label: str
+    kind: str
+    state: str
+    closes: list[str]
+    # All of them, or the thread of the comment that was asked for. Empty if `text` is None.
+    posts: list[Post]
+
+
 class Shown(Located):
     # None if it is `unchanged`, or if its neighbours were asked for.
     text: str | None
@@ -93,6 +120,7 @@ class Shown(Located):
     # Those on a commit.
     notes: list[NoteReport]
     memory: MemoryDetail | None
+    discussion: DiscussionDetail | None
     # It changes with the text, and with a memory's status and state.
     hash: str
     unchanged: bool
@@ -113,4 +141,5 @@ def location_of(record: Record) -> Located:
         commit=record.commit,
         author=record.author,
         date=record.date,
+        url=record.url,
     )

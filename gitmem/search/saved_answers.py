@@ -5,7 +5,7 @@ from gitmem.memory.model import QA, SAVED_SOURCES
 from gitmem.memory.writing import Draft
 from gitmem.search.confidence import WEAK
 from gitmem.search.results import Result, SearchReport
-from gitmem.store.records import MEMORY_KINDS
+from gitmem.store.records import DISCUSSION, MEMORY_KINDS
 
 _MAX_RESULTS = 5
 _MAX_ANCHORS = 3
@@ -37,6 +37,8 @@ def _is_saved(result: Result) -> bool:
 def _format_result(result: Result) -> str:
     if result["kind"] in MEMORY_KINDS:
         return f"- memory {result['id']}"
+    if result["kind"] == DISCUSSION:  # its text may be deleted, or confidential
+        return f"- discussion {result['url']}"
     title = result["title"]
     if result["commit"]:
         day = (result["date"] or "")[:10]

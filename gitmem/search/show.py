@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from callgraph.text import split_lines
 from gitmem.errors import GitmemError
+from gitmem.forge.store import readable_discussions
 from gitmem.git.commits import Commit, list_commits, read_commits
 from gitmem.git.repository import Repository
 from gitmem.history.commit_diffs import FileDiff, changes_of, read_diffs
@@ -59,7 +60,7 @@ def show(
     open_keywords = cache(keywords)
     records = []
     for record_id in ids:
-        shown = memories.get(record_id)
+        shown = memories.get(record_id) or _show_discussion(workspace, record_id)
         if shown is None:
             shown = _show_record(workspace, open_keywords, record_id, neighbours)
         shown["unchanged"] = shown["hash"] in have and not neighbours
@@ -68,6 +69,8 @@ def show(
             shown["text_line"] = None
             shown["files"] = []
             shown["notes"] = []
+            if shown["discussion"]:
+                shown["discussion"]["posts"] = []
         records.append(shown)
     return records
 
@@ -90,6 +93,7 @@ def _describe(
         files=[],
         notes=list(notes),
         memory=memory,
+        discussion=None,
         # Of the redacted text, so that it is no way to test a guess at a secret.
         hash=digest(record.id, workspace.redacted(text), memory_state, *notes)[:_HASH_LENGTH],
         unchanged=False,
@@ -129,6 +133,24 @@ def _show_memories(
             record, memory = record_of(stored, store.path_of(stored)), detail(store, stored)
             shown[typed] = _describe(workspace, record, stored.memory.text, memory=memory)
     return shown
+
+
+def _show_discussion(workspace: Workspace, record_id: str) -> Shown | None:
+    """Show a pull request, an issue or a comment. Returns None for any other id."""
+    if not record_id.startswith(("#", "!", "pull-", "issue-", "mr-")):
+        return None
+    from gitmem.search.discussions import find_discussion
+
+    discussions = readable_discussions(workspace)
+    if discussions and (found := find_discussion(discussions, record_id)):
+        record, detail = found
+        text = "\n\n".join(f"{post['author']}:\n{post['text']}" for post in detail["posts"])
+        shown = _describe(workspace, record, text)
+        shown["discussion"] = detail
+        return shown
+    if workspace.repository.find_commit(record_id):  # a branch may have such a name
+        return None
+    raise GitmemError(f"no fetched discussion has the id {record_id!r}; run `gitmem forge sync`")
 
 
 def _show_record(

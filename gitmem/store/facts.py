@@ -243,6 +243,10 @@ class Facts(Database):
         with tolerate("keeping a result for later", OSError):
             self._write_all(("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", [row]))
 
+    def forget_memos(self, key_part: str) -> None:
+        """Delete the memos that have this part in their keys. Call it inside a transaction."""
+        self.rows("DELETE FROM memos WHERE instr(key, ?)", json.dumps(key_part).encode())
+
     def counts(self) -> dict[str, int]:
         counts: dict[str, int] = {}
         for table in ("blobs", "commits", "memos"):

@@ -355,7 +355,7 @@ def _pack_record(record: Record) -> bytes:
 
 def _unpack_record(packed: bytes) -> Record:
     try:
-        return Record._make(marshal.loads(packed))
+        return Record(*marshal.loads(packed))
     except (EOFError, TypeError, MemoryError) as error:
         raise ValueError("a record is garbled") from error
 
@@ -457,6 +457,21 @@ class KeywordWriter:
         for label in record.labels:
             document.add_text("label", _path_key(label))
         self._add(document, _pack_record(record._replace(defines=())))
+
+    def replace_discussion(self, label: str, records: Iterable[Record]) -> None:
+        """Index the words of a discussion's records. Of each, only the id is stored."""
+        owner = f"discussion {label}"
+        self._remove(owner)
+        for record in records:
+            document = tantivy.Document()
+            document.add_text("kind", record.kind)
+            document.add_text("owner", owner)
+            document.add_integer("time", record.time)
+            document.add_text("name", searchable(record.title))
+            document.add_text("text", searchable(record.text))
+            for path in record.anchors:
+                document.add_text("anchor", _path_key(path))
+            self._add(document, _pack_record(Record(record.id, record.kind, "", "")))
 
     def write_memo(self, name: str, key: Key, value: object) -> None:
         owner = _memo_owner(name, key)

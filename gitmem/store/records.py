@@ -1,11 +1,12 @@
-"""The one searchable form of code, docs, commits and memories."""
+"""The one searchable form of code, docs, commits, discussions and memories."""
 
 from bisect import bisect_right
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
-RecordKind = Literal["code", "doc", "commit", "qa", "note"]
+RecordKind = Literal["code", "doc", "commit", "qa", "note", "discussion"]
 KINDS: tuple[RecordKind, ...] = ("code", "doc", "commit")
 MEMORY_KINDS: tuple[RecordKind, ...] = ("qa", "note")
+DISCUSSION: Final = "discussion"
 
 
 class Record(NamedTuple):
@@ -31,6 +32,8 @@ class Record(NamedTuple):
     anchors: tuple[str, ...] = ()
     # What a memory can be filtered by, each as `field:value`.
     labels: tuple[str, ...] = ()
+    # A discussion's address on the forge. No index stores it.
+    url: str | None = None
 
     def index_of(self, line: int) -> int | None:
         """Find a line of the file among the lines of `text`. Returns None if it is not there."""

@@ -100,6 +100,7 @@ class WarningFinder:
         edits = [e for e in self._edits if not (is_doc(e.path) or e.path in self.skipped)]
         edits.sort(key=_edit_order)
         wanted = edits[: limits.files]
+        self.history.reads_discussions = limits.traces_all
         self.left_out = len(edits)
         deadline = time.monotonic() + limits.seconds
         reversals: list[CommitWarning] = []

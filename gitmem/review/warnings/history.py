@@ -16,6 +16,7 @@ from gitmem.review.warnings.past import FilePast
 from gitmem.workspace import Workspace
 
 if TYPE_CHECKING:
+    from gitmem.history.discussions.finder import RemarkFinder
     from gitmem.history.lineage import Tracer
     from gitmem.history.releases import Releases
 
@@ -29,6 +30,8 @@ class History:
         self.base = base
         # When to stop reading files' pasts, by the monotonic clock.
         self.until: float | None = None
+        # Whether the fetched discussions are read too, which a hook has no time for.
+        self.reads_discussions = False
         self._stack = contextlib.ExitStack()
         self._pasts: dict[str, FilePast] = {}
         self._commits: dict[str, Commit] = {}
@@ -51,6 +54,24 @@ class History:
 
         releases = Releases(self.workspace, self.base.commit)
         return self._stack.enter_context(contextlib.closing(releases))
+
+    @cached_property
+    def _remarks(self) -> "RemarkFinder | None":
+        from gitmem.forge.store import readable_discussions
+
+        discussions = readable_discussions(self.workspace)
+        if discussions is None:
+            return None
+        from gitmem.forge.finding import find_forge
+        from gitmem.history.discussions.finder import RemarkFinder
+
+        return RemarkFinder(discussions, self.repository.objects, find_forge(self.repository))
+
+    def is_explained_in_review(self, commit: Commit, path: str, code: Sequence[str]) -> bool:
+        """Tell whether a review on the forge says why a commit wrote one of these lines."""
+        if not (self.reads_discussions and self._remarks):
+            return False
+        return self._remarks.explains_in_review(commit.oid, path, code)
 
     def past(self, edit: FileEdit) -> FilePast:
         path = edit.old_path or edit.path

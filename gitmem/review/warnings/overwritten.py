@@ -255,9 +255,13 @@ def _judge(history: History, edit: FileEdit, commit: Commit, claim: _Claim) -> O
     # Where code is simply dropped, what it was for is the reason.
     if score and all(map(edit.is_cut_out, warning.lines)):
         score += _DROPPED
-    if score * scale < _MIN_WORTH:
+    worth = score * scale
+    # It is about these very lines, however much else the commit did.
+    if history.is_explained_in_review(commit, claim.path, code):
+        worth += _MIN_WORTH
+    if worth < _MIN_WORTH:
         return None
-    return Overwritten(score * scale, warning._replace(is_pressing=_is_pressing(warning, is_aimed)))
+    return Overwritten(worth, warning._replace(is_pressing=_is_pressing(warning, is_aimed)))
 
 
 def _phrases_at(edit: FileEdit, number: int, *, with_place: bool = False) -> set[Phrase]:

@@ -10,6 +10,7 @@ _KINDS = {
     "code": "Code",
     "doc": "Docs",
     "commit": "Commits",
+    "discussion": "Discussions",
     "note": "Notes",
     "qa": "Q&A",
 }

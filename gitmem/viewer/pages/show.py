@@ -1,4 +1,4 @@
-"""`/show/ID`: a commit, a doc section or a memory."""
+"""`/show/ID`: a commit, a doc section, a discussion or a memory."""
 
 import posixpath
 import re
@@ -20,6 +20,7 @@ from gitmem.viewer.pages.paging import make_pager, page_slice
 from gitmem.viewer.prose import gist, markdown
 
 _FILES_A_PAGE = 20
+_POSTS_A_PAGE = 100
 _MARKDOWN = (".md", ".markdown", ".mdx")
 
 
@@ -30,6 +31,8 @@ def page(context: PageContext, address: Address) -> Page | Redirect:
         raise NotFound(str(error)) from None
     if shown["memory"]:
         return _memory_page(shown)
+    if shown["discussion"]:
+        return _discussion_page(context, address, shown)
     if shown["commit"] and address.file:
         return _changed_file_page(context, address, shown["commit"])
     if shown["commit"]:
@@ -49,6 +52,20 @@ def _memory_page(shown: Shown) -> Page:
         opening = r"\s+".join(map(re.escape, title.split()))
         text = re.sub(rf"\A(?:## Question\s+|#+\s+)?{opening}(?:\s+|\Z)", "", text.strip())
     return Page("memory", {"memory": memory, "body": markdown(text)})
+
+
+def _discussion_page(context: PageContext, address: Address, shown: Shown) -> Page:
+    assert shown["discussion"] is not None
+    posts = shown["discussion"]["posts"]
+    on_page = posts[page_slice(address.page, _POSTS_A_PAGE)]
+    pager = make_pager(
+        address.page,
+        _POSTS_A_PAGE,
+        len(posts),
+        lambda number: context.links.show(shown["id"], page=number),
+    )
+    bodies = [(post, markdown(post["text"])) for post in on_page]
+    return Page("discussion", {"shown": shown, "posts": bodies, "pager": pager})
 
 
 def _section_page(context: PageContext, shown: Shown, path: str) -> Page:

@@ -1,0 +1,272 @@
+"""Find what was said of a change on the forge.
+
+A commit leads to its pull request, and that to its review threads (`reviews`), to its description
+and comments and to those of the issues that it closes (`conversations`). `prose` and `stance` read
+each text, and `quotes` chooses its sentences as it does a commit message's.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+from callgraph.text import split_lines
+from gitmem.forge.home import Forge
+from gitmem.forge.model import Comment, Discussion
+from gitmem.forge.store import Discussions
+from gitmem.git.commits import Commit
+from gitmem.git.objects import Objects
+from gitmem.history.discussions.conversations import Conversations
+from gitmem.history.discussions.extent import Extent
+from gitmem.history.discussions.hunks import FileVersion, commented_line, is_like
+from gitmem.history.discussions.remarks import Remark
+from gitmem.history.discussions.reviews import (
+    Thread,
+    remarks_in_passing,
+    remarks_on_lines,
+    threads_of,
+)
+from gitmem.history.discussions.stance import tells_why
+from gitmem.history.evidence import Evidence
+from gitmem.history.line_credit import Line
+from gitmem.history.lines.tokens import tokens_of
+from gitmem.history.pull_requests import IssueReference, MergedBy
+from gitmem.history.quotes import is_paraphrase
+from gitmem.history.references import cited_in
+from gitmem.history.topic import Topic
+
+_MAX_REMARKS = 3
+# A remark that is worth so much less than the best would only fill space.
+_MAX_GAP = 3.5
+# A change that closes more issues than this is a batch, and none of them is its reason.
+_MAX_ISSUES = 3
+_MAX_CITED = 20
+_MAX_LINKS = 3
+_NAMES_LINE = 5.0
+# A line that so many of the discussions around one have too is part of a form.
+_NEIGHBOURS = 12
+_MIN_REPEATS = 2
+_COMMENT_ADDRESS = re.compile(
+    r"/(pull|issues|merge_requests)/(\d{1,9})[\w/]*#(?:issuecomment-|discussion_r|r|note_"
+    r"|pullrequestreview-)(\d{1,19})\b"
+)
+
+
+class RemarkFinder:
+    """Reads the fetched discussions for the changes of one answer."""
+
+    def __init__(self, discussions: Discussions, objects: Objects, forge: Forge) -> None:
+        self._forge = forge
+        self._discussions = discussions
+        self._objects = objects
+        self._get = cache(discussions.get)
+        self._comments = cache(discussions.comments)
+        self._template = cache(self._read_template)
+        self._extents: dict[str, Extent] = {}
+        self._file = cache(self._read_file)
+
+    def recorded_merge(
+        self, commit: Commit, merge: MergedBy | None
+    ) -> tuple[MergedBy | None, list[IssueReference]]:
+        """Return a commit's pull request as the forge has it, and the issues that it closes.
+
+        `merge` is what the commits' messages say, which stands if the forge has no record.
+        """
+        labels = self._discussions.labels_of_commits([commit.oid]).get(commit.oid, [])
+        pulls = [pull for pull in map(self._get, labels) if pull]
+        if not pulls or (merge and merge.label in labels and not merge.is_ambiguous):
+            pull = self._pull_of(merge)
+        else:
+            pull = min(pulls, key=lambda pull: pull.closed)
+            if not (merge and merge.commit in pull.merge_commits):
+                merge = MergedBy(None, None, None, None, "")
+            merge = merge._replace(label=pull.label, url=pull.url, is_ambiguous=False)
+        issues = [issue for issue in map(self._get, pull.closes if pull else ()) if issue]
+        return merge, [
+            IssueReference(issue.label, issue.url, "forge")
+            for issue in issues
+            if not issue.is_confidential
+        ]
+
+    def on_change(
+        self, evidence: Evidence, lines: Sequence[Line], *, in_any_pull: bool = False
+    ) -> list[Remark]:
+        """Return the few remarks that explain a change's code, the best first.
+
+        Review comments are looked for on those of `lines` that it wrote: in its own pull request,
+        or `in_any_pull`.
+        """
+        pull = self._pull_of(evidence.merge)
+        found = list(self._in_conversations(evidence, pull))
+        for path, numbers in self._places(evidence, lines).items():
+            if pull:
+                found += self._in_own_review(evidence.commit.oid, path, numbers, pull)
+            if in_any_pull:
+                found += self._in_other_reviews(evidence.commit.oid, path, numbers, pull)
+        said = f"{evidence.subject} {evidence.reason}"
+        chosen: list[Remark] = []
+        for remark in sorted(found, key=lambda remark: -remark.worth):
+            is_repeated = any(remark.post == other.post for other in chosen)
+            if chosen and remark.worth < chosen[0].worth - _MAX_GAP:
+                break
+            if not (is_repeated or is_paraphrase(remark.text, said)):
+                chosen.append(remark)
+                said += f" {remark.text}"
+        return chosen[:_MAX_REMARKS]
+
+    def on_lines(self, evidence: Evidence, lines: Sequence[Line]) -> list[Remark]:
+        """Do as `on_change` for the lines that were asked for, and not for the symbol around them.
+
+        Of a change that only moved or reworded them, a remark must be on a line or name it.
+        """
+        oid = evidence.commit.oid
+        touched = [line for line in lines if any(touch.commit == oid for touch in line.touches)]
+        if not touched:
+            return []
+        topic = Topic("\n".join(line.text for line in touched))
+        remarks = self.on_change(replace(evidence, topic=topic), touched, in_any_pull=True)
+        if any(oid in line.commits for line in touched):
+            return remarks
+        kinds = {touch.kind for line in touched for touch in line.touches if touch.commit == oid}
+        return [
+            remark
+            for remark in remarks
+            if remark.line or ("renamed" in kinds and topic.score(remark.text) >= _NAMES_LINE)
+        ]
+
+    def explains_in_review(self, oid: str, path: str, texts: Sequence[str]) -> bool:
+        """Tell whether the review of a commit gives a reason for one of these lines of it."""
+        for pull in self._discussions.of_commit(oid):
+            lines = self._find_texts(oid, path, texts)
+            remarks = self._in_own_review(oid, path, lines, pull)
+            if any(remark.question or tells_why(remark.text) for remark in remarks):
+                return True
+        return False
+
+    def _pull_of(self, merge: MergedBy | None) -> Discussion | None:
+        if merge is None or merge.label is None or merge.is_ambiguous:
+            return None
+        pull = self._get(merge.label)
+        if pull is None or pull.kind != "pull" or pull.state == "open":
+            return None
+        return pull
+
+    def _in_conversations(self, evidence: Evidence, pull: Discussion | None) -> Iterator[Remark]:
+        discussions = self._issues(evidence, pull)
+        if pull:
+            discussions.insert(0, pull)
+        texts = [evidence.commit.message, *(discussion.body for discussion in discussions)]
+        linked = list(self._linked_comments("\n".join(texts)))
+        if not (discussions or linked):
+            return
+        conversations = Conversations(evidence, pull, self._extent(evidence))
+        for discussion in discussions:
+            comments = self._comments(discussion.label)
+            yield from conversations.remarks(discussion, comments, self._template(discussion))
+        for comment in linked:
+            if remark := conversations.linked(comment):
+                yield remark
+
+    def _extent(self, evidence: Evidence) -> Extent:
+        commit = evidence.commit
+        if commit.oid not in self._extents:
+            self._extents[commit.oid] = Extent(self._objects, commit, evidence.change.path)
+        return self._extents[commit.oid]
+
+    def _issues(self, evidence: Evidence, pull: Discussion | None) -> list[Discussion]:
+        """List the issues that a change closes or cites. Of many, only those that it closes."""
+        closed = list(pull.closes) if pull else []
+        cited = [each.label for each in evidence.references if each.url and not each.is_ambiguous]
+        if pull:
+            in_body = cited_in(f"{pull.title}\n{pull.body}", self._forge)[:_MAX_CITED]
+            cited += [each.label for each in in_body if each.tracker != "other"]
+        for labels in (closed + cited, closed):
+            found = [self._get(label) for label in dict.fromkeys(labels)]
+            issues = [each for each in found if each and each.kind == "issue"]
+            if len(issues) <= _MAX_ISSUES:
+                return issues
+        return []
+
+    def _linked_comments(self, text: str) -> Iterator[Comment]:
+        project = self._discussions.project().lower()
+        for address in list(_COMMENT_ADDRESS.finditer(text))[:_MAX_LINKS]:
+            kind, number, comment_id = address.groups()
+            if text[: address.start()].lower().removesuffix("/-").endswith(project):
+                sign = "!" if kind == "merge_requests" else "#"
+                comments = self._comments(sign + number)
+                yield from (comment for comment in comments if comment.id == int(comment_id))
+
+    def _read_template(self, discussion: Discussion) -> frozenset[str]:
+        """Return the lines of the form that a description was written into.
+
+        A project's forms change, so they are told by what others posted around that time.
+        """
+        counts: Counter[str] = Counter()
+        by_author: dict[str, set[str]] = {}
+        for other in self._discussions.around(discussion, _NEIGHBOURS):
+            if other.author != discussion.author:
+                lines = by_author.setdefault(other.author, set())
+                lines.update(line.strip() for line in other.body.splitlines())
+        for lines in by_author.values():
+            counts.update(lines)
+        return frozenset(line for line, count in counts.items() if count >= _MIN_REPEATS)
+
+    def _read_file(self, oid: str, path: str) -> FileVersion:
+        return FileVersion(split_lines((self._objects.text(f"{oid}:{path}") or b"").decode()))
+
+    def _places(self, evidence: Evidence, lines: Sequence[Line]) -> dict[str, dict[int, int]]:
+        """Map each path and line where a commit left one of the lines to today's number, or 0."""
+        oid = evidence.commit.oid
+        places: dict[str, dict[int, int]] = {}
+        for line in lines:
+            for touch in line.touches:
+                if touch.commit != oid:
+                    continue
+                if _still_holds(self._file(oid, touch.path).text(touch.line), line, oid):
+                    places.setdefault(touch.path, {})[touch.line] = line.number
+        # Of the lines that a diff overwrites, only the text is known. One that undoes a commit
+        # overwrites them all.
+        change = evidence.change
+        if not lines and change.path:
+            added = [text.removeprefix("+") for text in change.excerpt if text.startswith("+")]
+            if not added and (extent := self._extent(evidence)).is_small:
+                added = extent.added
+            places[change.path] = self._find_texts(oid, change.path, added)
+        return places
+
+    def _find_texts(self, oid: str, path: str, texts: Sequence[str]) -> dict[int, int]:
+        """Map the line of each text that a commit's file has just once to 0."""
+        found = [self._file(oid, path).numbers_of(text) for text in texts]
+        return {numbers[0]: 0 for numbers in found if len(numbers) == 1}
+
+    def _in_own_review(
+        self, oid: str, path: str, lines: Mapping[int, int], pull: Discussion
+    ) -> Iterator[Remark]:
+        for comments in threads_of(self._comments(pull.label)):
+            if comments[0].path == path:
+                yield from remarks_on_lines(Thread(pull, comments), self._file(oid, path), lines)
+
+    def _in_other_reviews(
+        self, oid: str, path: str, lines: Mapping[int, int], own: Discussion | None
+    ) -> Iterator[Remark]:
+        """Look where else these very lines were reviewed: in an earlier attempt, or in passing."""
+        threads = threads_of(self._discussions.comments_on_file(path))
+        if not threads:
+            return
+        file = self._file(oid, path)
+        texts = {file.text(number) for number in lines}
+        for comments in threads:
+            opening = comments[0]
+            if commented_line(opening.hunk) not in texts or (own and opening.label == own.label):
+                continue
+            if pull := self._get(opening.label):
+                yield from remarks_in_passing(Thread(pull, comments), file, lines)
+
+
+def _still_holds(old_text: str, line: Line, oid: str) -> bool:
+    """Tell whether what was said of a line, as a commit left it, can be said of it today."""
+    today = {token.text for token in tokens_of(line.text)}
+    if any(token.is_literal and token.text not in today for token in tokens_of(old_text)):
+        return False
+    return oid in dict(line.credits) or is_like(old_text, line.text)

@@ -1,0 +1,71 @@
+"""A change leads to its pull request, and that to its issues."""
+
+from tests.discussions.support import AFTER, LINE, WHY_37, source
+
+PROBLEM = "A charge hangs for ever when the bank is slow, because no timeout is set."
+
+
+def test_a_rebased_commit_gets_its_pull_request_and_the_issue_that_it_closes(shop):
+    issue = shop.github.add_issue("Charges hang", PROBLEM, author="eve")
+    why = "The timeout must stay under 40, since the bank's proxy drops longer requests."
+    shop.github.add_comment(issue, "Same here, it has been happening since Tuesday.")
+    shop.github.add_comment(issue, why)
+    commit = shop.merge(shop.open(f"Fixes #{issue}"))
+    assert set(shop.quotes()) == {PROBLEM, why}
+    change = shop.api.why(LINE)["history"][0]
+    assert change["merge"]["url"] == "https://github.com/acme/shop/pull/2"
+    assert [(each["label"], each["source"]) for each in change["references"]] == [("#1", "forge")]
+    for number, tie in (("#1", "cites"), ("#2", "merged")):
+        fates = shop.api.why(number)["commits"]
+        assert [(fate["commit"], fate["tie"]) for fate in fates] == [(commit, tie)]
+    assert PROBLEM in shop.screen("#2")
+
+
+def test_an_issue_that_is_only_mentioned_is_not_quoted(shop):
+    issue = shop.github.add_issue("Refunds hang", PROBLEM)
+    shop.merge(shop.open(f"Found while looking at #{issue}"))
+    assert shop.quotes() == []
+
+
+def test_the_lines_of_a_form_are_not_quoted(shop):
+    form = "Every change needs a reason, because we have to maintain it."
+    for author in ("carl", "dora"):
+        shop.github.add_pull("Other work", f"{form}\n\nBy {author}.", author=author)
+    shop.merge(shop.open(f"{form}\n\n{WHY_37}"))
+    assert shop.quotes() == [WHY_37]
+
+
+def test_what_the_message_already_says_is_not_quoted_again(shop):
+    shop.merge(shop.open(WHY_37), subject=f"Set a timeout\n\n{WHY_37}")
+    assert shop.quotes() == []
+
+
+def test_a_large_change_is_quoted_only_where_it_names_the_line(shop):
+    own = "`timeout_seconds` is 37 because the proxy drops longer calls."
+    pull = shop.open(f"We need reports, because the auditors ask for them.\n\n{own}")
+    shop.github.add_comment(pull, "Each request is logged twice, since both layers do it.")
+    report = [f"column_{number} = request.read({number})" for number in range(120)]
+    shop.repo.write({"report.py": "\n".join(report)})
+    shop.merge(pull)
+    assert shop.quotes() == [f"… {own}"]
+    assert shop.quotes("report.py:7") == []
+
+
+def test_a_proposal_counts_only_if_the_author_took_it(shop):
+    pull = shop.open()
+    taken = "Maybe make the timeout 37, because the proxy drops longer calls."
+    shop.github.add_comment(pull, taken)
+    shop.github.add_comment(pull, "Sounds good.", author="ann")
+    shop.github.add_comment(pull, "Maybe drop the request timeout, because it hides faults.")
+    shop.github.add_comment(pull, "No.", author="ann")
+    shop.merge(pull)
+    shop.github.add_comment(pull, "The 37 seconds timeout breaks my requests, because I am slow.")
+    assert shop.quotes() == [taken]
+
+
+def test_a_comment_whose_address_the_commit_gives_is_quoted(shop):
+    issue = shop.github.add_issue("Plans for the year")
+    why = "Our timeout must stay under 40 seconds, or the proxy drops the call."
+    address = shop.github.add_comment(issue, why)["html_url"]
+    shop.repo.commit(f"Give up sooner\n\nSee {address}", source(AFTER))
+    assert shop.quotes() == [why]
