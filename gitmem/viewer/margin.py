@@ -15,6 +15,8 @@ _LEADING = 8
 _GIVEN_ROOM = 3
 _ROOM_FOR_A_REASON = 4
 _MAX_ROOM = 9
+# Reasons that start with the same so many characters look alike in the margin.
+_GIST_LENGTH = 80
 
 
 class Run(NamedTuple):
@@ -51,7 +53,7 @@ def annotate(
     best_first = [oid for oid in ranked if oid in dates]
     longest_runs: dict[tuple[str | None, str], BlameRun] = {}
     for blame in sorted(committed, key=lambda run: run["start_line"] - run["end_line"]):
-        longest_runs.setdefault((blame["commit"], blame["reason"]), blame)
+        longest_runs.setdefault(_gist(blame), blame)
     is_of_one_author = len({run["author"] for run in committed}) == 1
     is_of_one_year = len({date[:4] for date in dates.values()}) == 1
 
@@ -65,7 +67,7 @@ def annotate(
             is_of_one_author=is_of_one_author,
             is_of_one_year=is_of_one_year,
         )
-        if longest_runs.get((blame["commit"], blame["reason"])) is blame:
+        if longest_runs.get(_gist(blame)) is blame:
             room = len(numbers)
             if blame["reason"] and blame["commit"] in best_first[:_GIVEN_ROOM]:
                 room = max(room, _ROOM_FOR_A_REASON)
@@ -76,3 +78,7 @@ def annotate(
             )
         runs.append(run)
     return runs
+
+
+def _gist(blame: BlameRun) -> tuple[str | None, str]:
+    return blame["commit"], blame["reason"][:_GIST_LENGTH]

@@ -194,6 +194,7 @@ def test_a_partial_copy_shows_what_it_lacks_and_finds_every_commit(page, project
         page.get_by_role("searchbox").fill(typed)
         page.keyboard.press("Enter")
         expect(page.locator("h1")).to_have_text(typed)
+        assert page.locator("[data-left-out][href]").count() == 0
         expect(page.locator(".results li")).to_have_text(
             [re.compile(f"its page is not in this copy.*Wait before writing.*{REASON}")]
         )

@@ -64,6 +64,9 @@
   }
 
   for (const chip of document.querySelectorAll("[data-kind]")) {
+    // The export made no page for each kind, but this one serves them all.
+    delete chip.dataset.leftOut;
+    chip.removeAttribute("title");
     chip.href = address(chip.dataset.kind);
     chip.ariaCurrent = chip.dataset.kind === kind ? "true" : null;
   }
