@@ -5,6 +5,7 @@ write: until then every read finds nothing.
 """
 
 import json
+import os
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -185,3 +186,8 @@ def readable_discussions(workspace: "Workspace") -> Discussions | None:
 def discussion_from(value: list[Any]) -> Discussion:
     """Rebuild a discussion from its JSON, in which tuples have become lists."""
     return Discussion._make(tuple(field) if isinstance(field, list) else field for field in value)
+
+
+def change_marker(facts_path: str) -> str:
+    """Name the file that is touched whenever a discussion changes, for an editor to watch."""
+    return os.path.join(os.path.dirname(facts_path), "discussions-changed")

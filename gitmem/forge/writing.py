@@ -4,10 +4,12 @@ import contextlib
 import json
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from gitmem.forge.model import COMMENT_KINDS, Comment, CommentKind, Discussion
-from gitmem.forge.store import GENERATION, PROJECT, QUOTING, READ, Discussions
+from gitmem.forge.store import GENERATION, PROJECT, QUOTING, READ, Discussions, change_marker
+from gitmem.log import tolerate
 from gitmem.privacy.redact import redact_value
 from gitmem.store.facts import Facts
 from gitmem.store.memo import Key, Memo, flat_key
@@ -151,6 +153,9 @@ class DiscussionWriter(Discussions):
             self.facts.forget_memos(QUOTING)
             rows = [(label, generation) for label in changed]
             self.facts.write("INSERT OR REPLACE INTO discussion_changes VALUES (?, ?)", rows)
+        if self.facts.path:
+            with tolerate("marking the discussions as changed", OSError):
+                Path(change_marker(self.facts.path)).touch()
 
     def _put_discussion(self, discussion: Discussion) -> bool:
         """Store a discussion. Returns False if it was there already, just as it is."""

@@ -74,6 +74,7 @@ class Document:
         self.location: Location | None = None
         self.is_located = asyncio.Event()
         self.known = Known()
+        self.discussions_state: object = None
         self.has_diagnostics = False
 
     @property

@@ -13,6 +13,8 @@ from gitmem.lsp.tasks import LatestTasks
 
 # An edit is checked once no key has come for so long.
 _PAUSE_SECONDS = 0.3
+# An editor may save every second, and a rebase commits faster still. Gists wait for a rest.
+_REST_SECONDS = 2.0
 # How long cancelled work may hold up the next. A history that is read for the first time takes
 # seconds, and would never be finished if every key began it anew.
 _HOVER_PATIENCE = 1.0
@@ -105,8 +107,10 @@ class Session:
             return gist
         self._tasks.cancel("story")
         self._prepare_gists(document)
+        text = document.text
         await self._look_up_story(document, line)
-        # If it was edited meanwhile, other code may stand on that line.
+        if text is not document.text:  # other code may stand on that line now
+            return ""
         return known.stories.get(line, "")
 
     async def lenses(self, document: Document) -> list[Any]:
@@ -128,6 +132,11 @@ class Session:
         assert document.location is not None
         worktree = document.location.worktree
         self._notice(worktree, worktree.state())
+        # A long sync would keep the workers busy, so this starts none until an answer is wanted.
+        discussions = worktree.discussions_state()
+        if document.discussions_state != discussions:
+            document.discussions_state = discussions
+            document.known = Known()
         return document.known
 
     def _notice(self, worktree: Worktree, state: object) -> None:
@@ -140,7 +149,7 @@ class Session:
             document.known = Known()
             self._check_soon(document)
         if self._last_used and self._last_used.root == root:
-            self._prepare_gists(self._last_used)
+            self._prepare_gists(self._last_used, _REST_SECONDS)
         self._editor.refresh_lenses()
 
     def _in_worktree(self, root: str | None) -> list[Document]:
@@ -152,6 +161,7 @@ class Session:
             if filename and (location := await asyncio.to_thread(locate, filename)):
                 self._notice(location.worktree, location.worktree.state())
                 document.location = location
+                document.discussions_state = location.worktree.discussions_state()
                 self._check_soon(document, pause=0)
                 self._prepare_gists(document)
         except GitmemError as error:
@@ -175,11 +185,13 @@ class Session:
             if other.has_diagnostics and other is not document:
                 self._check_soon(other)
 
-    def _prepare_gists(self, document: Document) -> None:
+    def _prepare_gists(self, document: Document, delay: float = 0) -> None:
         """Only the document that was used last gets them: an editor may open dozens at once."""
         known = document.known
 
         async def prepare() -> None:
+            if delay:
+                await asyncio.sleep(delay)
             if known is not document.known:
                 return
             call = self.call(document, "gists", self._editor.reads_markdown)
@@ -195,7 +207,7 @@ class Session:
         known = document.known
         call = self.call(document, "hover", line, self._editor.reads_markdown)
         story = await self._ask(self._hover_lane, call)
-        if story is not None and known is document.known:
+        if story is not None:
             known.stories[line] = story
 
     async def _ask(self, lane: Lane, call: Call) -> Any:

@@ -1,3 +1,4 @@
+import contextlib
 import os
 import sys
 from urllib.parse import quote
@@ -7,6 +8,9 @@ from markdown_it import MarkdownIt
 
 from fixtures.repos.builder import GitRepo
 from gitmem.api import Gitmem
+from gitmem.forge.model import Discussion
+from gitmem.forge.writing import DiscussionWriter
+from gitmem.store.facts import Facts
 from tests.lsp.support import (
     ASK_AGAIN,
     NET,
@@ -16,6 +20,7 @@ from tests.lsp.support import (
     editing,
     first_commit,
 )
+from tests.support import cache_of
 
 TIMEOUT = 5
 RAISE = 8
@@ -78,6 +83,18 @@ def test_what_happens_outside_the_editor_shows_in_the_next_hover(project, buffer
     assert "The gateway is not ours." in buffer.hover(TIMEOUT)
     project.git("reset", "--quiet", "--soft", f"{project.fix}~")
     assert project.fix[:8] not in buffer.hover(TIMEOUT)
+
+
+def test_a_discussion_shows_once_it_has_been_fetched(project, buffer):
+    said = "We chose a timeout of 37 because the load balancer adds 2 seconds to each report."
+    assert said not in buffer.story(TIMEOUT)
+    home = "https://github.com/acme/reports"
+    pull = Discussion(
+        "#12", "pull", "Fix timeouts", said, "ann", "member", 1, 2, f"{home}/pull/12", "merged"
+    )
+    with contextlib.closing(Facts(cache_of(project).facts)) as facts:
+        DiscussionWriter(facts, home).save([pull._replace(merge_commits=(project.fix,))], [])
+    assert said in buffer.story(TIMEOUT)
 
 
 def test_each_file_is_answered_from_its_own_repository_or_worktree(project, editor, tmp_path):

@@ -4,11 +4,13 @@ import os
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError, NotARepository
+from gitmem.forge.store import change_marker
 from gitmem.git.repository import Repository
 from gitmem.git.staging import is_ignored
 from gitmem.git.stamps import history_stamps, stamp_of
 from gitmem.memory.files.scopes import list_files, scope_folders
 from gitmem.settings import settings_files
+from gitmem.store.cache import Cache
 
 _RULE_FILES = (".gitmemignore", ".git-blame-ignore-revs", ".gitattributes")
 
@@ -20,6 +22,7 @@ class Worktree:
         self._memory_folders = scope_folders(repository)
         self._settings = settings_files(repository)
         self._settings += [os.path.join(self.root, name) for name in _RULE_FILES]
+        self._discussions = change_marker(Cache(repository).facts)
 
     def state(self) -> object:
         """Return something that changes with the history, the memories or the settings.
@@ -34,6 +37,13 @@ class Worktree:
                 [stamp_of(path) for path in self._settings],
             )
         except (OSError, GitmemError) as error:  # the next answer meets it too, and tells of it
+            return str(error)
+
+    def discussions_state(self) -> object:
+        """Return something that changes with the fetched discussions, many times in one sync."""
+        try:
+            return stamp_of(self._discussions)
+        except OSError as error:
             return str(error)
 
 
