@@ -138,13 +138,9 @@ def defined_names(language: str, called: str) -> list[str]:
     return [name for name in names if name]
 
 
-def other_words(language: str, qualified: str) -> list[str]:
-    """List the words, besides its name, of which a file may hold one and so call a symbol."""
-    *owners, name = qualified.split(".")
-    words = called_names(language, name)
-    if owners and any(row.means == name for row in rows(language, QUEUES)):
-        words.append(owners[-1])
-    return words
+def is_run_by_queue(language: str, method: str) -> bool:
+    """Tell whether queueing a task runs its method of this name."""
+    return any(row.means == method for row in rows(language, QUEUES))
 
 
 @cache

@@ -18,7 +18,8 @@ WHERE path = ? AND qualified = ?
 def count_callers(database: str, symbols: Sequence[tuple[str, str]]) -> list[int]:
     """Count the callers of each (path, qualified name).
 
-    All are 0 if the graph is missing or cannot be read, so use them only as a hint for ranking.
+    All are 0 if the graph is missing, cannot be read or is not whole: a part would favour the files
+    that were resolved first. So use them only as a hint for ranking.
     """
     zeros = [0] * len(symbols)
     if not symbols or not os.path.exists(database):
@@ -26,6 +27,10 @@ def count_callers(database: str, symbols: Sequence[tuple[str, str]]) -> list[int
     counts = []
     try:
         with contextlib.closing(sqlite3.connect(database, timeout=0)) as graph:
+            graph.execute("BEGIN")
+            (is_whole,) = graph.execute("PRAGMA user_version").fetchone()  # see `Store.is_whole`
+            if not is_whole:
+                return zeros
             for path, qualified in symbols:
                 key = (path.encode(errors="surrogateescape"), qualified)
                 (count,) = graph.execute(_CALLERS, key).fetchone()

@@ -5,7 +5,7 @@ name that it may also reach.
 """
 
 from array import array
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from callgraph import conventions
@@ -13,7 +13,6 @@ from callgraph import program as op
 from callgraph.resolution import (
     ADOPTED,
     ANY_UNIT,
-    DESCENDS,
     INHERITS,
     NO_MEMBER,
     NO_UNIT,
@@ -38,10 +37,13 @@ _SELECT_CALLS = (
     "SELECT caller, line, name, target, certainty, via, receiver, dispatches, arguments, later "
     "FROM calls WHERE "
 )
-_SELECT_ANCESTORS = "SELECT other FROM relations WHERE unit = ? AND kind IN (?, ?)"
-_SELECT_DESCENDANTS = "SELECT unit FROM relations WHERE other = ? AND kind IN (?, ?)"
+TYPE_KINDS = ("class", "type")
 _NEVER_CALLED = ("file", "impl", "module", "test", "element")
 _SUREST_FIRST = {RESOLVED: 0, POSSIBLE: 1}
+
+
+class TooWide(Exception):
+    """A question bears on too much of the code for `lazy.links.LazyLinks`. Ask the whole graph."""
 
 
 class Node(NamedTuple):
@@ -186,27 +188,36 @@ class Links:
         """
         if unclaimed is None:
             unclaimed = {}
-        calls = list(self._calls_to(node.id))
-        names = [node.name]
-        if node.kind in ("class", "type"):
-            calls += self._constructor_calls(node)
-        elif node.flags & op.CONSTRUCTOR:
-            owner = self.node(node.owner)
-            if owner and owner.name != node.name:
-                names.append(owner.name)
-        elif node.flags & op.GENERATED_NAMES:
-            names += conventions.called_names(node.family, node.name)
-        links = [self._link(call, node, call.certainty, call.via) for call in calls]
-
+        links: list[Link | None] = [*self.direct_callers(node)]
         for _, base in self.bases(node):
             via = THROUGH + base.qualified
             for call in self._claim_dispatched_calls(node, base, unclaimed):
                 links.append(self._link(call, node, POSSIBLE, via))
         if by_name:
-            for name in names:
+            for name in self._names_of(node):
                 for call in self._claim_named_calls(node, name, unclaimed):
                     links.append(self._link(call, node, POSSIBLE, NAME_ALONE))
         return _surest_of_each_site(links)
+
+    def direct_callers(self, node: Node) -> list[Link]:
+        """List the calls that resolving led to a unit itself."""
+        calls = list(self._calls_to(node.id))
+        if node.kind in TYPE_KINDS:
+            calls += self._constructor_calls(node)
+        links = (self._link(call, node, call.certainty, call.via) for call in calls)
+        return _surest_of_each_site(links)
+
+    def _names_of(self, node: Node) -> list[str]:
+        """List the names by which a unit is called."""
+        if node.kind in TYPE_KINDS:
+            return [node.name]
+        if node.flags & op.CONSTRUCTOR:
+            owner = self.node(node.owner)
+            if owner and owner.name != node.name:
+                return [node.name, owner.name]
+        elif node.flags & op.GENERATED_NAMES:
+            return [node.name, *conventions.called_names(node.family, node.name)]
+        return [node.name]
 
     def _constructor_calls(self, node: Node) -> list[_Call]:
         """List the calls that make an object of this type, and other calls of its constructors."""
@@ -257,11 +268,6 @@ class Links:
             if caller and caller.family == family:
                 sites.append((caller, call.line))
         return list(dict.fromkeys(sites))
-
-    def count_callers(self, node: Node) -> int:
-        query = "SELECT count(DISTINCT caller) FROM calls WHERE target != 0 AND target = ?"
-        ((count,),) = self._store.rows(query, node.id)
-        return int(count)
 
     def resolved_pairs(self) -> list[Any]:
         """List the ids of the caller and the callee of every resolved call."""
@@ -358,8 +364,7 @@ class Links:
 
     def lineage(self, node: Node) -> list[Node]:
         """List a type, those that derive from it, and those that it derives from."""
-        types = self._with_related(_SELECT_DESCENDANTS, {node.id})
-        types |= self._with_related(_SELECT_ANCESTORS, {node.id})
+        types = self._with_descendants({node.id}) | self._with_ancestors({node.id})
         return list(filter(None, map(self.node, sorted(types))))
 
     def library_bases(self, node: Node) -> list[str]:
@@ -378,13 +383,11 @@ class Links:
 
     def _type_and_ancestors(self, node: Node) -> frozenset[int]:
         type_id = node.id if node.kind == "class" else node.owner
-        return self._with_related(_SELECT_ANCESTORS, {type_id} - {NO_UNIT})
+        return self._with_ancestors({type_id} - {NO_UNIT})
 
     def _related(self, query: str, node: Node) -> list[Related]:
         related = []
         for kind, unit in dict.fromkeys(self._store.rows(query, node.id)):
-            if kind == DESCENDS:
-                continue
             other = self.node(unit)
             if other is None:
                 continue
@@ -405,29 +408,43 @@ class Links:
         if not receiver or not owner:
             return True
         if owner not in self._compatible_types:
-            subtypes = self._with_related(_SELECT_DESCENDANTS, {owner})
-            self._compatible_types[owner] = self._with_related(_SELECT_ANCESTORS, subtypes)
+            self._compatible_types[owner] = self._with_ancestors(self._with_descendants({owner}))
         return receiver in self._compatible_types[owner]
 
-    def _with_related(self, query: str, types: Collection[int]) -> frozenset[int]:
-        """Add to these types their ancestors, or their descendants, as the query selects."""
-        related = set(types)
-        waiting = list(types)
-        while waiting:
-            for (unit,) in self._store.rows(query, waiting.pop(), INHERITS, DESCENDS):
-                if unit and unit not in related:
-                    related.add(unit)
-                    waiting.append(unit)
-        return frozenset(related)
+    def _with_ancestors(self, types: Collection[int]) -> frozenset[int]:
+        return _closure(types, self._supertypes)
+
+    def _with_descendants(self, types: Collection[int]) -> frozenset[int]:
+        return _closure(types, self._subtypes)
+
+    def _supertypes(self, type_id: int) -> list[int]:
+        query = "SELECT other FROM relations WHERE unit = ? AND kind = ?"
+        return [other for (other,) in self._store.rows(query, type_id, INHERITS)]
+
+    def _subtypes(self, type_id: int) -> list[int]:
+        query = "SELECT unit FROM relations WHERE other = ? AND kind = ?"
+        return [unit for (unit,) in self._store.rows(query, type_id, INHERITS)]
 
     def _constructors(self, node: Node) -> list[Node]:
         """List a type's constructors, and those of its ancestors."""
         condition = f"file = ? AND owner = ? AND flags & {op.CONSTRUCTOR}"
         constructors = []
-        for type_id in self._with_related(_SELECT_ANCESTORS, {node.id}):
+        for type_id in self._with_ancestors({node.id}):
             if owner := self.node(type_id):
                 constructors += self._select_nodes(condition, owner.file, owner.id)
         return constructors
+
+
+def _closure(types: Collection[int], neighbours: Callable[[int], list[int]]) -> frozenset[int]:
+    """Add to these types their neighbours, and theirs."""
+    reached = set(types)
+    waiting = list(types)
+    while waiting:
+        for unit in neighbours(waiting.pop()):
+            if unit and unit not in reached:
+                reached.add(unit)
+                waiting.append(unit)
+    return frozenset(reached)
 
 
 def _source_order(node: Node) -> tuple[bool, int, int, str]:
@@ -457,8 +474,10 @@ def _surest_of_each_site(links: Iterable[Link | None]) -> list[Link]:
     return sorted(surest.values(), key=_site_order)
 
 
-def _certainty_order(link: Link) -> int:
-    return _SUREST_FIRST.get(link.certainty, len(_SUREST_FIRST))
+def _certainty_order(link: Link) -> tuple[int, bool, bool, str]:
+    """Rank the ways to one callee. The order in which calls were stored has no say."""
+    rank = _SUREST_FIRST.get(link.certainty, len(_SUREST_FIRST))
+    return rank, link.via == NAME_ALONE, link.via.startswith(THROUGH), link.via
 
 
 def _site_order(link: Link) -> tuple[str, int, int, int]:

@@ -143,6 +143,8 @@ class ParserPool:
     """
 
     def __init__(self) -> None:
+        # How many files are parsed at once. Work in the background lowers it.
+        self.workers = min(os.cpu_count() or 1, _MAX_WORKERS)
         self._lock = threading.Lock()
         # Each idle parser with the thread that used it last, the most recently used at the end.
         self._idle: dict[Parser, int] = {}
@@ -212,7 +214,6 @@ class ParserPool:
     ) -> Iterator[tuple[Key, Outline]]:
         from concurrent.futures import Future, ThreadPoolExecutor
 
-        workers = min(os.cpu_count() or 1, _MAX_WORKERS)
         queue: deque[tuple[Key, Future[Outline] | None]] = deque()
 
         def wait_for_oldest() -> tuple[Key, Outline]:
@@ -221,14 +222,14 @@ class ParserPool:
                 return key, _EMPTY_OUTLINE
             return key, future.result()
 
-        threads = ThreadPoolExecutor(workers)
+        threads = ThreadPoolExecutor(self.workers)
         try:
             for key, language, source in jobs:
                 future = None
                 if language:
                     future = threads.submit(self._try_outline, language, source, with_programs)
                 queue.append((key, future))
-                if len(queue) > workers * _QUEUED_JOBS_PER_WORKER:
+                if len(queue) > self.workers * _QUEUED_JOBS_PER_WORKER:
                     yield wait_for_oldest()
             while queue:
                 yield wait_for_oldest()

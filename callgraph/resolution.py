@@ -22,11 +22,10 @@ WRAPPER = "wrapper"
 QUEUED = "queued"
 CONVENTION = "convention"
 
-RelationKind = Literal["inherits", "overrides", "implements", "descends", "adopted"]
+RelationKind = Literal["inherits", "overrides", "implements", "adopted"]
 INHERITS: Final = "inherits"
 OVERRIDES: Final = "overrides"
 IMPLEMENTS: Final = "implements"
-DESCENDS: Final = "descends"  # a type and a further ancestor, in a graph of only some files
 ADOPTED: Final = "adopted"  # a trait that is implemented for a type that is not ours
 
 NO_UNIT = 0

@@ -1,9 +1,10 @@
 """The call graph of files that are held in memory, for use without git."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from callgraph.languages import language_of
+from callgraph.lazy.words import Text
 from callgraph.links import Links
 from callgraph.parser import ParseCrash, ParserPool
 from callgraph.store import Store, StoredFile
@@ -58,3 +59,18 @@ class Sources:
 
     def text(self, path: str) -> str:
         return self._texts[path].decode()
+
+    # What `lazy.partial.Files` asks for besides
+
+    def texts(self) -> dict[str, Text]:
+        return {
+            path: Text(language, text)
+            for path, text in self._texts.items()
+            if (language := language_of(path, text)) and self.packed(path)
+        }
+
+    def count_name(self) -> None:
+        """Do nothing, since there is no limit."""
+
+    def prepare(self, paths: Collection[str]) -> None:
+        """Do nothing, since `update` has parsed them all."""

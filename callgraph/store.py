@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from callgraph.languages import family_of
 from callgraph.program import Program
-from callgraph.resolution import NO_UNIT, RESOLVED, Membership, Outcome, Resolution, unit_id
+from callgraph.resolution import NO_UNIT, RESOLVED, Call, Membership, Outcome, Resolution, unit_id
 
 # A row of `calls` holds all that one unit makes with one outcome: at `line`, and on `later` lines.
 _TABLES = """
@@ -89,6 +89,11 @@ class Store:
             raise
         self._db.commit()
 
+    def copy_in_memory(self) -> "Store":
+        copy = Store()
+        self._db.backup(copy._db)
+        return copy
+
     def verify(self) -> None:
         """Raise `sqlite3.DatabaseError` if the file is damaged."""
         ((verdict,),) = self.rows("PRAGMA quick_check(1)")
@@ -104,12 +109,23 @@ class Store:
         """Return what the last update was told to remember."""
         return "".join(value for (value,) in self.rows("SELECT value FROM note"))
 
-    def finish(self, note: str) -> None:
-        """End an update: make the indexes if they are missing, and keep its note."""
-        for number, index in enumerate(_INDEXES):
-            self._db.execute(f"CREATE INDEX IF NOT EXISTS index_{number} ON {index}")
+    def is_whole(self) -> bool:
+        """Tell whether the last update has ended, so that every file is resolved."""
+        return bool(self.rows("PRAGMA user_version")[0][0])
+
+    def set_note(self, note: str, *, is_whole: bool) -> None:
         self._db.execute("DELETE FROM note")
         self._db.execute("INSERT INTO note VALUES (?)", (note,))
+        self._db.execute(f"PRAGMA user_version = {is_whole:d}")
+
+    def make_indexes(self) -> None:
+        for number, index in enumerate(_INDEXES):
+            self._db.execute(f"CREATE INDEX IF NOT EXISTS index_{number} ON {index}")
+
+    def finish(self, note: str) -> None:
+        """End an update: make the indexes if they are missing, and keep its note."""
+        self.make_indexes()
+        self.set_note(note, is_whole=True)
 
     def clear(self) -> None:
         for table in ("files", "provides", *_RESOLUTION_TABLES):
@@ -137,6 +153,14 @@ class Store:
             return {}
         fields = decode_path(text).split("\0")
         return dict(zip(fields[::2], fields[1::2], strict=True))
+
+    def unresolved(self) -> dict[str, int]:
+        """Return the ids, by path, of the files that have a program and no resolution."""
+        query = (
+            "SELECT path, id FROM files WHERE language IS NOT NULL"
+            " AND id NOT IN (SELECT file FROM needs) ORDER BY path"
+        )
+        return {decode_path(path): file for path, file in self.rows(query)}
 
     def providers(self, name: str) -> list[str]:
         """List the paths of the files that provide a name, in order."""
@@ -183,13 +207,18 @@ class Store:
 
     def add_resolution(self, file: int, program: Program, resolution: Resolution) -> None:
         units = _unit_rows(file, program, resolution)
-        calls = _call_rows(file, resolution)
         relations = [(file, *relation) for relation in resolution.relations]
         insert = self._db.executemany
         insert("INSERT INTO units VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", units)
-        insert("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", calls)
         insert("INSERT INTO relations VALUES (?, ?, ?, ?, ?)", relations)
         insert("INSERT INTO needs VALUES (?, ?)", [(file, _pack(resolution.needs))])
+        self.add_calls(file, resolution.calls)
+
+    def add_calls(self, file: int, calls: Iterable[Call]) -> None:
+        """Add calls to those that a file has."""
+        ((count,),) = self.rows("SELECT count(*) FROM calls WHERE file = ?", file)
+        insert = "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        self._db.executemany(insert, _call_rows(file, calls, first_number=count))
 
 
 def _unit_rows(file: int, program: Program, resolution: Resolution) -> list[tuple[object, ...]]:
@@ -216,16 +245,16 @@ def _unit_rows(file: int, program: Program, resolution: Resolution) -> list[tupl
     return rows
 
 
-def _call_rows(file: int, resolution: Resolution) -> list[tuple[object, ...]]:
+def _call_rows(file: int, calls: Iterable[Call], first_number: int) -> list[tuple[object, ...]]:
     lines_by_call: defaultdict[tuple[int, Outcome], list[int]] = defaultdict(list)
-    for caller, line, outcome in resolution.calls:
+    for caller, line, outcome in calls:
         lines_by_call[caller, outcome].append(line)
     rows: list[tuple[object, ...]] = []
     for (caller, outcome), lines in lines_by_call.items():
         later = None
         if len(lines) > 1:
             later = _pack(lines[1:])
-        rows.append((file, len(rows), caller, lines[0], *outcome, later))
+        rows.append((file, first_number + len(rows), caller, lines[0], *outcome, later))
     return rows
 
 

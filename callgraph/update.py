@@ -38,7 +38,6 @@ class Graph(Protocol):
     """What an update asks of `Store`, for a graph that is kept in another form."""
 
     def transaction(self, *, writes: bool) -> AbstractContextManager[None]: ...
-    def clear(self) -> None: ...
     def files(self, among: Collection[str] | None = None) -> dict[str, StoredFile]: ...
     def providers(self, name: str) -> list[str]: ...
     def provided(self, file: int) -> list[str]: ...
@@ -70,36 +69,52 @@ def _unpack(packed: bytes | None, path: str) -> Program | None:
 
 
 def update(
-    store: Graph,
-    files: Files,
-    note: str = "",
-    *,
-    afresh: bool = False,
-    among: Collection[str] | None = None,
-    track: Callable[[Sequence[str]], Iterable[str]] = iter,
+    store: Graph, files: Files, track: Callable[[Sequence[str]], Iterable[str]] = iter
 ) -> list[str]:
-    """Bring the graph up to date with the files. Returns the paths that were resolved.
+    """Bring the graph up to date with the files, in one go. Returns the paths that were resolved.
 
-    If the changes are known to be `among` some paths, no other is compared. `track` may report on
-    the paths as they go by.
+    `track` may report on the paths as they go by.
     """
     with store.transaction(writes=True):
-        if afresh:
-            store.clear()
-        unresolved, changed = _replace_changed_files(store, files, among)
-        if changed and not afresh:
-            for path, file in store.needing(codes(changed)).items():
-                store.remove_resolution(file)
-                unresolved[path] = file
-        project = Project(_Source(files, store))
+        unresolved = invalidate(store, files)
+        resolver = Resolver(store, files)
         paths = sorted(unresolved)
         for path in track(paths):
-            resolution = resolve(project, path)
-            if program := project.program(path):
-                store.add_resolution(unresolved[path], program, resolution)
-                program.drop_units_and_sites()
-        store.finish(note)
+            resolver.add(path, unresolved[path], resolver.resolve(path))
+        store.finish("")
     return paths
+
+
+def invalidate(store: Graph, files: Files, among: Collection[str] | None = None) -> dict[str, int]:
+    """List the present files, and drop each resolution that their changes may make wrong.
+
+    Returns the ids, by path, of the files that this leaves to be resolved. If the changes are known
+    to be `among` some paths, no other is compared.
+    """
+    unresolved, changed = _replace_changed_files(store, files, among)
+    if changed:
+        for path, file in store.needing(codes(changed)).items():
+            store.remove_resolution(file)
+            unresolved[path] = file
+    return unresolved
+
+
+class Resolver:
+    """Resolves the files of a graph, in any order, once `invalidate` has listed them all."""
+
+    def __init__(self, store: Graph, files: Files) -> None:
+        self._store = store
+        self._project = Project(_Source(files, store))
+
+    def resolve(self, path: str) -> Resolution:
+        return resolve(self._project, path)
+
+    def add(self, path: str, file: int, resolution: Resolution) -> None:
+        """Store a file's resolution, which may come from another process."""
+        self._project.begin_file()
+        if program := self._project.program(path):
+            self._store.add_resolution(file, program, resolution)
+            program.drop_units_and_sites()
 
 
 def _replace_changed_files(

@@ -72,10 +72,12 @@ AGENTS = Lane(
 )
 # Embedding. It keeps its failures by model, in `vectors.notices`.
 VECTORS = Lane("vectors", niceness=19, lock_seconds=0.2, is_idle=True)
+# Filling in the call graph. It lets a run of questions go first, since they parse what they need.
+GRAPH = Lane("graph", niceness=19, quiet_seconds=2, lock_seconds=0.2, is_idle=True)
 
 
 AgentJobKind = Literal["anchor", "drop", "judge", "catch up", "tidy", "trace", "suggest"]
-JobKind = Literal["sync", "embed"] | AgentJobKind
+JobKind = Literal["sync", "embed", "resolve"] | AgentJobKind
 
 
 class Job(NamedTuple):

@@ -43,6 +43,8 @@ def scrub_if_needed(repository: Repository, cache: Cache, *, wait: bool) -> None
     """Erase what git has dropped. Without `wait`, leave that for later if an indexer is at work."""
     if not _lost_commits(repository, cache):
         return
+    if not wait and cache.is_locked("graph-wanted"):  # someone is building the whole graph
+        return
     with cache.try_lock("index", FOREVER if wait else 0) as is_free:
         if not is_free:
             return
@@ -53,9 +55,10 @@ def scrub_if_needed(repository: Repository, cache: Cache, *, wait: bool) -> None
         remaining = _noted_commits(cache) - lost
         if head := repository.find_commit("HEAD"):
             remaining.add(head)
-        _delete_derived_files(cache)
-        if _scrub_facts(repository, cache, remaining):
-            _write_notes(cache, remaining)
+        with cache.taking_over("graph"):
+            _delete_derived_files(cache)
+            if _scrub_facts(repository, cache, remaining):
+                _write_notes(cache, remaining)
 
 
 def _notes_file(cache: Cache) -> str:

@@ -72,7 +72,7 @@ class Bench:
     def index(self):
         has_vectors = HYBRID in self.options.modes
         with self.gitmem(HYBRID if has_vectors else KEYWORDS) as gitmem:
-            gitmem.index(embed=has_vectors)
+            gitmem.index(embed=True)  # it waits for the call graph too
 
     def forget_all(self):
         self.scratch.git("clean", "--quiet", "--force", "-d", ".gitmem")

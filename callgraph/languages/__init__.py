@@ -71,6 +71,10 @@ class Language(NamedTuple):
     definition_line: str = "NAME"
     # The same for a file whose program provides a name that ends in NAME.
     provision: str = "NAME"
+    # A file provides nothing unless it holds one of these. With none, any file may.
+    provision_cues: str = ""
+    # What a file matches if it derives a type from NAME, or gives that type another name.
+    derivation: str = "NAME"
     # For speed alone: all nodes of which a definition can be a child, and what the body of a
     # function must match to hold one. An outline then searches no expression.
     holders: str = ""
@@ -112,6 +116,7 @@ def _ecmascript(name: str, extensions: str, dialects: str) -> Language:
         optional_brackets="statement_block formal_parameters",
         types_are_annotations=True,
         interchangeable_quotes=True,
+        provision_cues="interface",
         definition_line=r"^(?!\s*import\b).*(?:(?<!\.)NAME|\.NAME\s*=)",
     )
 
@@ -130,7 +135,9 @@ _ROWS = (
         "python",
         ".py .pyi .pyw",
         calls="python",
-        provision=r"fixture\b|Protocol\b",
+        provision_cues="fixture Protocol",
+        derivation=r"\bclass\s+\w+\s*[(\[](?:[^:#]|#.*+)*?NAME|NAME\s+as\b"
+        r"|(?:=|\b(?:return|else|or))\s*[\w.]*NAME(?![(.])",
         wrappers="decorated_definition expression_statement",
         holders="module block class_definition function_definition decorated_definition "
         "expression_statement if_statement elif_clause else_clause for_statement while_statement "
@@ -149,7 +156,7 @@ _ROWS = (
         "notebook",
         ".ipynb",
         calls="python",
-        provision=r"fixture\b|Protocol\b",
+        provision_cues="fixture Protocol",
         embedding="python.magics",
     ),
     _ecmascript("javascript", ".js .jsx .mjs .cjs", "javascript jsx"),
@@ -211,6 +218,8 @@ _ROWS = (
         "ruby",
         ".rb .rake .gemspec",
         calls="ruby",
+        provision=r"\b(?:class|module|def|alias|alias_method|define_method|attr\w*)\b.*NAME"
+        r"|NAME.*=",
         interchangeable_quotes=True,
         interpolation=r"#[{@$]|\\",
         trailers="heredoc_body",

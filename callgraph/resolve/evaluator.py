@@ -39,6 +39,14 @@ _Key = TypeVar("_Key", bound=Hashable)
 _Result = TypeVar("_Result")
 
 
+class _Pending(tuple[Value, ...]):
+    """The type of `_PENDING`, which must be told from other empty tuples."""
+
+
+# The value of an expression while it is worked out: what depends on itself adds nothing to itself.
+_PENDING = _Pending()
+
+
 class Evaluator:
     """Works out what the expressions of any program may be, on behalf of one file."""
 
@@ -53,6 +61,9 @@ class Evaluator:
         self._contexts: dict[tuple[object, ...], Context] = {}
         self._depth = 0
         self._steps_left = _MAX_STEPS
+        # After either of these, a result may depend on what was evaluated before it.
+        self.met_limit = False
+        self.met_cycle = False
 
     def reset_step_limit(self) -> None:
         """Start a new question. Types can unfold without end, so each gets only so many steps."""
@@ -77,8 +88,11 @@ class Evaluator:
         known = self._values
         values = known.get(key)
         if values is not None:
+            if values is _PENDING:
+                self.met_cycle = True
             return values
         if self._depth > _MAX_DEPTH or self._steps_left < 0:
+            self.met_limit = True
             return UNSURE
         self._steps_left -= 1
         row = program.expressions[number]
@@ -87,7 +101,7 @@ class Evaluator:
             scope = program.scopes[row[1]]
             values = (_new_tuple(Definition, (scope, context)),)
         else:
-            known[key] = ()  # what depends on itself adds nothing to itself
+            known[key] = _PENDING
             self._depth += 1
             values = _OPERATIONS[operation](self, program, row, context)
             self._depth -= 1

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from callgraph import program as op
+from callgraph.languages import are_related
 from callgraph.program import Program, Scope
 from callgraph.resolution import (
     ADOPTED,
-    DESCENDS,
     IMPLEMENTS,
     INHERITS,
     NO_UNIT,
@@ -27,13 +27,8 @@ from callgraph.resolve.values import Definition, Instance, Later, Lazy, Library,
 _Methods = dict[str, list[Definition]]
 
 
-def relate(
-    ev: Evaluator, program: Program, *, with_ancestors: bool
-) -> tuple[list[Relation], dict[str, Membership]]:
-    """Find the relations of a file's types and methods, and the type that each method is in.
-
-    A graph of only some files may lack a type's bases, so it asks for relations `with_ancestors`.
-    """
+def relate(ev: Evaluator, program: Program) -> tuple[list[Relation], dict[str, Membership]]:
+    """Find the relations of a file's types and methods, and the type that each method is in."""
     relations: list[Relation] = []
     memberships: dict[str, Membership] = {}
     for scope in program.scopes:
@@ -57,8 +52,6 @@ def relate(
         if instance:
             bases += _undeclared_bases(ev, scope, instance)
             relations += [_relation_to(membership.owner, INHERITS, base) for base in bases]
-            if with_ancestors:
-                relations += _ancestor_relations(ev, membership.owner, bases)
         relations += _method_relations(ev, scope, instance, own_methods, bases)
     distinct = dict.fromkeys(relations)
     return [relation for relation in distinct if relation.unit != relation.other], memberships
@@ -189,7 +182,7 @@ def _interfaces_requiring(ev: Evaluator, method: str) -> Iterator[Scope]:
     label = op.REQUIRED + method
     for path in ev.project.providers(label):
         program = ev.project.program(path)
-        if program is None:
+        if program is None or not are_related(program.language, ev.rules.language):
             continue
         ev.reset_step_limit()
         for value in ev.force_all(ev.declared(program.scopes[0], label)):
@@ -212,16 +205,6 @@ def _implements(ev: Evaluator, instance: Instance, interface: Instance) -> bool:
         if not (is_there or is_open or is_optional):
             return False
     return True
-
-
-def _ancestor_relations(ev: Evaluator, unit: int, bases: list[Value]) -> list[Relation]:
-    """Relate a type to the ancestors of its bases."""
-    relations = []
-    for base in bases:
-        if type(base) is Instance:
-            for ancestor in members.ancestry(ev, base)[1:]:
-                relations.append(_relation_to(unit, DESCENDS, ancestor))
-    return relations
 
 
 def _relation_to(unit: int, kind: RelationKind, base: Value) -> Relation:

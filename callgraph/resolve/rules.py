@@ -77,6 +77,14 @@ class Rules:
     embeds: ClassVar[bool] = False
     # No star import hides another.
     stars_add_up: ClassVar[bool] = False
+    # Other files see only those names of a module that it exports.
+    exports_explicitly: ClassVar[bool] = False
+    # The members that every class has, and which lead to the class again.
+    class_members: ClassVar[frozenset[str]] = frozenset()
+    # Functions that syntax calls, as `a[0]` may call `get`, each with a pattern for that syntax.
+    called_by_syntax: ClassVar[Mapping[str, str]] = {}
+    # A pattern for the syntax that makes an object without naming its class.
+    unnamed_construction: ClassVar[str] = ""
     # For a part of an instance: the methods that give it, and the part to take of its result.
     protocols: ClassVar[Mapping[str | int, tuple[str, str | None]]] = {}
 
@@ -143,6 +151,10 @@ class Rules:
     def written(self, program: Program, callee: Expression) -> Expression:
         """Return the callee as the source spells it, if the extractor wrapped it in something."""
         return callee
+
+    def unspelled_call(self, name: str) -> str:
+        """Return a pattern for code that may call this function without naming it, or else ""."""
+        return self.called_by_syntax.get(name, "")
 
     def via(self, caller: Program, callee: Program, name: Expression) -> str:
         """Say how a bare name leads to another file."""

@@ -43,33 +43,68 @@ _VIA_BY_RECEIVER = {
 }
 # Operations that only pass on a value, or a part of one.
 _PASSING_ON = (op.VARIABLE, op.FIRST, op.UNION, op.PART, op.WRAPPED)
+# Where each site leads, by its expression and its spelling.
+_Outcomes = dict[tuple[int, str], list[Outcome]]
 
 
-def resolve(project: Project, path: str, sites: Sequence[Site] | None = None) -> Resolution:
-    """Resolve a file's sites, or just some of them."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK_NEEDED))
-    project.begin_file()
-    program = project.program(path)
+def resolve(project: Project, path: str, *, with_calls: bool = True) -> Resolution:
+    """Resolve a file. Without its calls, that leaves how its types relate to others."""
+    program = _begin_file(project, path)
     if program is None:
         return Resolution([], [], {}, set())
-    is_partial = sites is not None
-    if sites is None:
-        sites = program.sites
+    ev = Evaluator(project, program.language)
+    calls: list[Call] = []
+    if with_calls:
+        outcomes, ev = _outcomes_of_all_sites(ev, program)
+        calls = _calls_at(program, program.sites, outcomes)
+    relations, memberships = hierarchy.relate(ev, program)
+    return Resolution(calls, relations, memberships, project.needed_codes())
+
+
+def resolve_sites(project: Project, path: str, sites: Sequence[Site]) -> list[Call]:
+    """Resolve some of a file's sites, to just what `resolve` makes of them."""
+    program = _begin_file(project, path)
+    if program is None:
+        return []
     ev = Evaluator(project, program.language)
     resolver = _SiteResolver(ev, program)
-    caller_ids = [unit_id(path, unit.key) for unit in program.units]
-    known: dict[tuple[int, str], list[Outcome]] = {}
-    calls: list[Call] = []
-    for expression, line, unit, spelled in sites:
-        outcomes = known.get((expression, spelled))
-        if outcomes is None:
-            ev.reset_step_limit()
-            outcomes = resolver.outcomes(expression, spelled)
-            known[expression, spelled] = outcomes
-        for outcome in outcomes:
-            calls.append((caller_ids[unit], line, outcome))
-    relations, memberships = hierarchy.relate(ev, program, with_ancestors=is_partial)
-    return Resolution(calls, relations, memberships, project.needed_codes())
+    outcomes: _Outcomes = {}
+    for expression, _, _, spelled in sites:
+        if (expression, spelled) not in outcomes:
+            outcomes[expression, spelled] = resolver.outcomes(expression, spelled)
+        if ev.met_limit or ev.met_cycle:  # then the sites before it have a say
+            outcomes, _ = _outcomes_of_all_sites(Evaluator(project, program.language), program)
+            break
+    return _calls_at(program, sites, outcomes)
+
+
+def _begin_file(project: Project, path: str) -> Program | None:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK_NEEDED))
+    project.begin_file()
+    return project.program(path)
+
+
+def _outcomes_of_all_sites(ev: Evaluator, program: Program) -> tuple[_Outcomes, Evaluator]:
+    """Resolve each site in turn. Also returns the evaluator to go on with."""
+    resolver = _SiteResolver(ev, program)
+    outcomes: _Outcomes = {}
+    for expression, _, _, spelled in program.sites:
+        if (expression, spelled) in outcomes:
+            continue
+        outcomes[expression, spelled] = resolver.outcomes(expression, spelled)
+        if ev.met_limit:  # what it has cut short must not pass for known at the next site
+            ev = Evaluator(ev.project, program.language)
+            resolver = _SiteResolver(ev, program)
+    return outcomes, ev
+
+
+def _calls_at(program: Program, sites: Sequence[Site], outcomes: _Outcomes) -> list[Call]:
+    caller_ids = [unit_id(program.path, unit.key) for unit in program.units]
+    return [
+        (caller_ids[unit], line, outcome)
+        for expression, line, unit, spelled in sites
+        for outcome in outcomes[expression, spelled]
+    ]
 
 
 class _SiteResolver:
@@ -84,6 +119,7 @@ class _SiteResolver:
         self.rows = program.expressions
 
     def outcomes(self, expression: int, spelled: str) -> list[Outcome]:
+        self.ev.reset_step_limit()
         row = self.rows[expression]
         if row[0] == op.CALL:
             return self._resolve_call(row, spelled)

@@ -110,8 +110,8 @@ class Gitmem:
     def index(self, *, full: bool = False, embed: bool = False, yes: bool = False) -> IndexReport:
         """Bring the index up to date. With `full`, parse and read everything again.
 
-        Vectors follow in the background, unless `embed` waits for them. `yes` agrees to the
-        estimated cost of a large run with a hosted model.
+        Vectors and a large call graph follow in the background, unless `embed` waits for them.
+        `yes` agrees to the estimated cost of a large run with a hosted model.
         """
         from gitmem.index.refresh import refresh
         from gitmem.jobs import SYNC, clear_failure
@@ -124,7 +124,7 @@ class Gitmem:
             scrub_if_needed(workspace.repository, workspace.cache, wait=True)
             if full:
                 workspace.facts.verify()
-            work = refresh(workspace, self._progress, full=full)
+            work = refresh(workspace, self._progress, full=full, wait=full or embed)
             index_memories(workspace, self._progress, full=full)
             clear_failure(workspace.repository, SYNC)
             enlist(workspace.repository)

@@ -16,13 +16,14 @@ if TYPE_CHECKING:
 _Answer = TypeVar("_Answer")
 
 
-def ask(runner: Runner, question: Callable[[Questions], _Answer]) -> _Answer:
-    """Put a question to the call graph, once that is up to date."""
-    from gitmem.graph.questions import questions
+def ask(
+    runner: Runner, question: Callable[[Questions], _Answer], *, is_about_whole: bool = False
+) -> _Answer:
+    """Put a question to the call graph. One that `is_about_whole` of it waits for it."""
+    from gitmem.graph.questions import answer
 
     def run(workspace: Workspace) -> _Answer:
-        with questions(workspace, runner.progress) as graph:
-            return question(graph)
+        return answer(workspace, question, runner.progress, is_about_whole=is_about_whole)
 
     return runner.run(run)
 
@@ -38,7 +39,7 @@ class Graph:
 
     def path(self, start: str, goal: str) -> PathReport:
         """Find the surest chain of calls from one target to another, and of those the shortest."""
-        return ask(self._runner, lambda graph: graph.path(start, goal))
+        return ask(self._runner, lambda graph: graph.path(start, goal), is_about_whole=True)
 
     def around(self, target: str, *, depth: int = 1) -> GraphReport:
         """List a target's callers and callees, and theirs, up to `depth` calls away."""
@@ -48,7 +49,7 @@ class Graph:
     def hubs(self, *, limit: int = 20) -> HubsReport:
         """List the functions that the most others call, tests aside."""
         _require_positive("limit", limit)
-        return ask(self._runner, lambda graph: graph.hubs(limit))
+        return ask(self._runner, lambda graph: graph.hubs(limit), is_about_whole=True)
 
     def impact(
         self, target: str | None = None, *, diff: str | None = None, depth: int | None = None
@@ -60,4 +61,8 @@ class Graph:
         _require_positive("depth", depth)
         if target is not None and diff is not None:
             raise GitmemError("give a target or a diff, not both")
-        return ask(self._runner, lambda graph: graph.impact(target, diff or "HEAD", depth))
+        return ask(
+            self._runner,
+            lambda graph: graph.impact(target, diff or "HEAD", depth),
+            is_about_whole=depth is None,
+        )

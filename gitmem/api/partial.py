@@ -212,8 +212,9 @@ def _show(
 
 def _callers(workspace: Workspace, target: str) -> PartialCallers:
     """Find calls as `why` does or, for a name in too many files, the lines that look like one."""
-    from gitmem.graph.on_demand import OnDemandGraph
+    from gitmem.graph.opening import graph_at_hand
     from gitmem.graph.targets import called_as, subject_at
+    from gitmem.graph.uses import BRIEF, UseFinder
 
     snapshot = workspace.present()
     finder = Finder(snapshot, workspace.facts, workspace.parsers)
@@ -221,8 +222,8 @@ def _callers(workspace: Workspace, target: str) -> PartialCallers:
     if place is None or place.number is None:
         raise NotYet
     subject = _subject(place)
-    with OnDemandGraph(workspace, snapshot, use_stored=False) as graph:
-        uses = graph.uses(subject_at(place))
+    with graph_at_hand(workspace, snapshot, BRIEF, Progress()) as graph:
+        uses = UseFinder(graph).uses(subject_at(place))
     if uses.callers:
         return PartialCallers(subject, uses)
 

@@ -117,7 +117,7 @@ def status_card(report: StatusReport, *, everything: bool) -> Iterator[Row]:
     if graph["state"] != "absent":
         calls = f"{graph['resolved']:,} resolved"
         if graph["state"] == "behind":
-            calls += "; behind, until the next question about calls"
+            calls += "; behind, so questions work out what they need"
         yield labelled_row("calls", calls)
     yield from _vector_rows(report["vectors"])
     yield from _hook_rows(report)

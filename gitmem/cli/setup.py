@@ -168,7 +168,9 @@ def _report_setup(call: Invocation, report: "SetupReport") -> int:
 def index(
     call: Invocation,
     full: Annotated[bool, Option("--full", help="parse and read everything again")] = False,
-    embed: Annotated[bool, Option("--embed", help="also wait for the vectors")] = False,
+    embed: Annotated[
+        bool, Option("--embed", help="also wait for the vectors and the call graph")
+    ] = False,
     yes: AgreeToCost = False,
 ) -> None:
     """Bring the index up to date.

@@ -311,6 +311,12 @@ class Snapshot:
         data = self.read(path) or b""
         return (source_text(data) or b"").decode()
 
+    def skim(self, path: str) -> bytes:
+        """Return a file's text for a search. It comes from disk if it can, which is far quicker."""
+        if self.live and (text := source_text(self._read_edited(path) or b"")):
+            return text
+        return source_text(self.read(path) or b"") or b""
+
     def size(self, path: str) -> int:
         """Return a committed file's size, or 0 if the clone lacks it."""
         oid = self.files[path].blob

@@ -1,6 +1,6 @@
 """The callers that `why` shows. `why` never waits for an index, so this does little or nothing.
 
-This is apart from `on_demand` so that a remembered answer does not have to import the graph.
+This is apart from `uses` so that a remembered answer does not have to import the graph.
 """
 
 import os
@@ -14,7 +14,7 @@ from gitmem.store.digest import digest
 from gitmem.store.memo import Memo
 from gitmem.workspace import Workspace
 
-_USES = Memo("called by", Uses._make, version=2)
+_USES = Memo("called by", Uses._make, version=3)
 
 
 def find_uses(workspace: Workspace, snapshot: Snapshot, answer: Answer, progress: Progress) -> Uses:
@@ -29,8 +29,9 @@ def find_uses(workspace: Workspace, snapshot: Snapshot, answer: Answer, progress
     has_graph = snapshot.live and os.path.exists(workspace.cache.graph)
     if known := _USES.get(workspace.facts, key, has_graph):
         return known
-    from gitmem.graph.on_demand import OnDemandGraph
+    from gitmem.graph.opening import graph_at_hand
     from gitmem.graph.unread import describe_unread
+    from gitmem.graph.uses import BRIEF, UseFinder
 
     subject = Subject(
         name=symbol.name,
@@ -39,11 +40,12 @@ def find_uses(workspace: Workspace, snapshot: Snapshot, answer: Answer, progress
         end_line=symbol.end_line,
         kind=symbol.kind,
     )
-    with OnDemandGraph(workspace, snapshot, use_stored=has_graph) as graph:
-        found = graph.uses_of_removed(subject) if is_deleted else graph.uses(subject)
+    with graph_at_hand(workspace, snapshot, BRIEF, Progress()) as graph:
+        finder = UseFinder(graph)
+        found = finder.uses_of_removed(subject) if is_deleted else finder.uses(subject)
     uses = Uses._make(workspace.redacted(list(found)))
-    if graph.unread:
-        progress.say(workspace.redacted(describe_unread(sorted(graph.unread))))
+    if finder.unread:
+        progress.say(workspace.redacted(describe_unread(sorted(finder.unread))))
     elif uses.callers is not None or not has_graph:  # an indexer may be at work
         _USES.put(workspace.facts, key, has_graph, value=uses)
     return uses

@@ -51,7 +51,7 @@ class Calls:
 
     def callers(self, target: Target, unread_files: Sequence[str]) -> CallersReport:
         node = target.node
-        sites = [self._site(link) for link in rank_links(self._links, self._links_to(node))]
+        sites = [self._site(link) for link in rank_links(self._links_to(node))]
         shown = {(site["path"], site["line"]) for site in sites}
         symbols = self._sought_for(node)
         search = Mentions(self._snapshot, symbols)
@@ -106,7 +106,7 @@ class Calls:
         outgoing = self._links.callees(node, with_inner=True)
         if node.kind == "file":
             outgoing = [link for link in outgoing if link.callee.path != node.path]
-        sites = [self._callee(link) for link in rank_links(self._links, outgoing, by_callee=True)]
+        sites = [self._callee(link) for link in rank_links(outgoing, by_callee=True)]
         return CalleesReport(
             symbol=subject_of(node),
             callees=[site for site in sites if site["certainty"] != REFERENCE],

@@ -294,7 +294,7 @@ def _namesake_lines(links: Links, sought: Sought, hits: Lines) -> Counter[Positi
             counts[definition] += 1
         if other.path == sought.path and sought.lines and sought.lines.start in lines:
             continue  # it may only wrap the symbol, as in `const f = memo(function f() {})`
-        for link in links.callers(other, by_name=False):
+        for link in links.direct_callers(other):
             if link.certainty != POSSIBLE:
                 counts[link.caller.path, link.line] += 1
     return counts
@@ -303,9 +303,8 @@ def _namesake_lines(links: Links, sought: Sought, hits: Lines) -> Counter[Positi
 def _is_covered(links: Links, sought: Sought, path: str) -> bool:
     """Tell whether the graph would know of an ordinary call of the symbol in this file."""
     own_family = sought.node.family if sought.node else family_of_path(sought.path)
-    if not links.has_file(path) or _is_markup(path):
-        return False
-    return path == sought.path or family_of_path(path) in (own_family, "")
+    is_related = path == sought.path or family_of_path(path) in (own_family, "")
+    return is_related and not _is_markup(path) and links.has_file(path)
 
 
 def _is_markup(path: str) -> bool:

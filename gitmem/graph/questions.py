@@ -1,22 +1,24 @@
 """Open the work tree's call graph, and answer each kind of question about it."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import TypeVar
 
-from callgraph.links import Links
-from callgraph.store import Store
-from gitmem.git.snapshot import Snapshot
+from callgraph.links import TooWide
 from gitmem.graph import report
 from gitmem.graph.calls import Calls
+from gitmem.graph.limits import Limits
+from gitmem.graph.opening import OpenGraph, graph_at_hand, whole_graph
 from gitmem.graph.targets import NotInGraph, Target, find_target
-from gitmem.index.graph import sync_graph, unread_files
 from gitmem.index.narrowing import narrow_searches
+from gitmem.index.programs import FEW_FILES
 from gitmem.progress import Progress
-from gitmem.store.call_graph import open_graph
 from gitmem.workspace import Workspace
 
 _Walk = TypeVar("_Walk", bound=report.GraphReport)
+_Answer = TypeVar("_Answer")
+# Past so many names, a question is quicker put to the whole graph.
+_LIMITS = Limits(changed_files=FEW_FILES, may_create=True, searched_bytes=500e6, names=400)
 
 
 class Questions:
@@ -26,19 +28,19 @@ class Questions:
     answering `callers` does.
     """
 
-    def __init__(self, workspace: Workspace, snapshot: Snapshot, store: Store) -> None:
-        links = Links(store)
-        self._unread = unread_files(store)
+    def __init__(self, workspace: Workspace, graph: OpenGraph) -> None:
+        narrow_searches(workspace, graph.snapshot)
+        self._unread = graph.unread
         self._workspace = workspace
-        self._snapshot = snapshot
-        self._links = links
-        self._calls = Calls(snapshot, links, workspace.settings.redact_patterns)
+        self._snapshot = graph.snapshot
+        self._links = graph.links
+        self._calls = Calls(graph.snapshot, graph.links, workspace.settings.redact_patterns)
 
     def _find(self, target: str) -> Target:
         return find_target(self._workspace, self._snapshot, self._links, target, self._unread)
 
     def _with_unread(self, walk: _Walk) -> _Walk:
-        walk["unread_files"] = self._unread
+        walk["unread_files"] = list(self._unread)
         return walk
 
     def callers(self, target: str) -> report.CallersReport:
@@ -82,11 +84,24 @@ class Questions:
         return self._with_unread(impact(self._snapshot, self._links, touched, depth))
 
 
-@contextlib.contextmanager
-def questions(workspace: Workspace, progress: Progress) -> Iterator[Questions]:
-    """Bring the graph up to date, and hold it still while questions are asked."""
-    with open_graph(workspace.cache) as store:
-        snapshot = sync_graph(workspace, store, progress)
-        narrow_searches(workspace, snapshot)
-        with store.transaction():
-            yield Questions(workspace, snapshot, store)
+def answer(
+    workspace: Workspace,
+    question: Callable[[Questions], _Answer],
+    progress: Progress,
+    *,
+    is_about_whole: bool,
+) -> _Answer:
+    """Answer from the graph at hand, or wait for the whole one if the question needs it."""
+    if not is_about_whole:
+        with (
+            contextlib.suppress(TooWide),
+            graph_at_hand(workspace, workspace.last_seen(), _LIMITS, progress) as graph,
+        ):
+            found = question(Questions(workspace, graph))
+            if graph.lazy_files:
+                from gitmem.index.graph_filler import start_filler
+
+                start_filler(workspace)
+            return found
+    with whole_graph(workspace, progress) as graph:
+        return question(Questions(workspace, graph))

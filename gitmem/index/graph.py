@@ -1,30 +1,32 @@
-"""Bring a worktree's call graph from the snapshot that it holds to the present one.
+"""Bring a worktree's stored call graph from the snapshot that it holds to the present one.
 
-It has a note and a transaction of its own, so a question about calls need not wait for commits to
-be indexed, nor a search for calls to be resolved.
+It has a note and a lock of its own, so a question about calls need not wait for commits to be
+indexed, nor a search for calls to be resolved. An update first parses and lists the changed files,
+and then resolves a batch at a time. Each step is kept, so the next update goes on after a kill.
+Until the last one the graph is not *whole*, and nothing reads it.
 """
 
+import contextlib
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
-from callgraph.languages import LANGUAGES, language_of
-from callgraph.store import Store, StoredFile
+from callgraph.store import Store
 from gitmem.errors import GitmemError
 from gitmem.git.snapshot import Snapshot
 from gitmem.index import state
 from gitmem.index.differences import Difference, difference, recent_snapshot, unsettled_in
-from gitmem.index.outlines import Outlined, outline_files
-from gitmem.index.skips import NOT_IN_CLONE, skipped_by_path
-from gitmem.progress import WAITING, Progress
+from gitmem.index.programs import UNREAD, SnapshotFiles
+from gitmem.progress import Progress
 from gitmem.workspace import Workspace
 
-# The versions of files that are known by their path alone.
-SKIPPED = "skipped"
-AWAITED = "awaited"
-# The version of a file whose calls are unknown, because its grammar or its extractor failed.
-UNREAD = "unread"
+if TYPE_CHECKING:
+    from gitmem.index.resolver import Resolutions
+
 _AWAITED_LIMIT = 50
+_BATCH_FILES = 50
+_WAITING = "waiting for another process to build the call graph"
 
 
 class _Note(NamedTuple):
@@ -57,10 +59,21 @@ def failed_files(store: Store) -> list[str]:
     return list(_read_note(store).failed)
 
 
+def holds(store: Store, snapshot: Snapshot) -> bool:
+    """Tell whether the graph is whole, and was last brought to this snapshot.
+
+    That is so even if a file changed while it was read, which leaves no fingerprint.
+    """
+    note = _read_note(store)
+    is_same = note.head == snapshot.commit and note.fingerprint in ("", state.fingerprint(snapshot))
+    return store.is_whole() and is_same
+
+
 def is_current(workspace: Workspace, store: Store, snapshot: Snapshot) -> bool:
     note = _read_note(store)
     return (
-        note.head == snapshot.commit  # known without the cost of looking at the work tree
+        store.is_whole()
+        and note.head == snapshot.commit  # known without the cost of looking at the work tree
         and note.fingerprint == state.fingerprint(snapshot)
         and note.patterns == state.patterns_digest(workspace.settings.redact_patterns)
         and not state.has_any_object(snapshot, note.awaited)
@@ -80,40 +93,41 @@ def note_of_loaded(workspace: Workspace) -> str:
 def sync_graph(
     workspace: Workspace, store: Store, progress: Progress, *, full: bool = False
 ) -> Snapshot:
-    """Update the call graph, and return the snapshot that it now holds.
+    """Update the call graph on all cores, and return the snapshot that it now holds.
 
     With nothing to do it takes no lock and writes nothing.
     """
     snapshot = workspace.last_seen()
     if not full and _is_done(workspace, store, snapshot):
         return snapshot
-    with workspace.cache.lock("index", on_wait=lambda: progress.say(WAITING)):
+    with workspace.cache.taking_over("graph", on_wait=lambda: progress.say(_WAITING)):
         snapshot = recent_snapshot(workspace)  # it may have moved on while we waited
-        update_graph(workspace, store, snapshot, progress, full=full)
+        update_graph(workspace, store, snapshot, progress, full=full, on_all_cores=True)
     return snapshot
 
 
-def catch_up(workspace: Workspace, store: Store, snapshot: Snapshot, most_files: int) -> bool:
-    """Update the graph if that is little work and no indexer is busy.
+def catch_up(
+    workspace: Workspace, store: Store, snapshot: Snapshot, progress: Progress, most_files: int
+) -> bool:
+    """Update the graph if that takes few files, and nobody else is at it.
 
     Returns True if it is current now.
     """
-    if is_current(workspace, store, snapshot):
+    if _is_done(workspace, store, snapshot):
         return True
-    note = _read_note(store)
-    stored = store.versions()
-    files = difference(snapshot, note.head, note.unsettled).snapshot.files
-    changed = [
-        path
-        for path, entry in files.items()
-        if stored.get(path) not in (entry.blob, SKIPPED, AWAITED, UNREAD)
-    ]
-    if len(changed) > most_files or workspace.settings.lost_patterns_in:
-        return False
-    with workspace.cache.try_lock("index") as is_free:
-        if is_free:
-            update_graph(workspace, store, snapshot, Progress())
-    return is_free
+    if workspace.settings.lost_patterns_in:
+        return is_current(workspace, store, snapshot)
+    with workspace.cache.try_lock("graph") as is_free:
+        if not is_free:
+            return is_current(workspace, store, snapshot)
+        update = _Update(workspace, store, snapshot, progress, full=False)
+        if sum(map(update.files.may_have_calls, update.changed)) > most_files:
+            return False
+        update.list_files()
+        if len(update.unresolved) > most_files:
+            return False
+        update.resolve(on_all_cores=False)
+        return True
 
 
 def update_graph(
@@ -123,40 +137,92 @@ def update_graph(
     progress: Progress,
     *,
     full: bool = False,
-) -> list[str]:
-    """Update the graph, and return the paths that were resolved. Hold the index's lock."""
+    on_all_cores: bool = False,
+) -> None:
+    """Update the graph. Hold its lock."""
     if not full and _is_done(workspace, store, snapshot):
-        return []
+        return
     if broken := workspace.settings.lost_patterns_in:
         raise GitmemError(f"nothing is indexed until the redaction patterns in {broken} are mended")
-    from callgraph.update import update
-
-    patterns = state.patterns_digest(workspace.settings.redact_patterns)
-    before = _read_note(store)
-    afresh = full or before.patterns != patterns
-    if afresh:
-        since = Difference(snapshot, None)
-        stored = {}
-    else:
-        since = difference(snapshot, before.head, before.unsettled)
-        stored = store.versions()
-    files = SnapshotFiles(workspace, snapshot, stored, since)
-    changed = [
-        path for path in since.present(files.versions) if stored.get(path) != files.versions[path]
-    ]
-    files.parse(changed, progress)
-    note = _note_after_parsing(snapshot, files, patterns)
-    return update(
-        store,
-        files,
-        json.dumps(note),
-        afresh=afresh,
-        among=since.paths,
-        track=lambda paths: progress.track("calls", paths, len(paths)),
-    )
+    update = _Update(workspace, store, snapshot, progress, full=full)
+    update.list_files()
+    update.resolve(on_all_cores=on_all_cores)
 
 
-def _note_after_parsing(snapshot: Snapshot, files: "SnapshotFiles", patterns: str) -> _Note:
+class _Update:
+    """One update of a stored graph. Making it only finds the files that have changed."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        store: Store,
+        snapshot: Snapshot,
+        progress: Progress,
+        *,
+        full: bool,
+    ) -> None:
+        self._workspace = workspace
+        self._store = store
+        self._snapshot = snapshot
+        self._progress = progress
+        self._patterns = state.patterns_digest(workspace.settings.redact_patterns)
+        before = _read_note(store)
+        self._stored: dict[str, str] = {}
+        self._since = Difference(snapshot, None)
+        if not full and before.patterns == self._patterns:
+            self._stored = store.versions()
+            self._since = difference(snapshot, before.head, before.unsettled)
+        self.files = SnapshotFiles(workspace, snapshot, self._stored, self._since)
+        versions = self.files.versions
+        self.changed = [
+            path
+            for path in self._since.present(versions)
+            if self._stored.get(path) != versions[path]
+        ]
+        # The ids, by path, of the files to resolve. An interrupted update may have left some.
+        self.unresolved: dict[str, int] = {}
+        self._note = before
+
+    def list_files(self) -> None:
+        """Parse the changed files, and drop what they make wrong."""
+        from callgraph.update import invalidate
+
+        store = self._store
+        self.files.parse(self.changed, self._progress)
+        self._note = _note_after_parsing(self._snapshot, self.files, self._patterns)
+        with store.transaction(writes=True):
+            if self._stored:
+                store.make_indexes()  # a first filling that was interrupted has none
+            else:
+                store.clear()
+            invalidate(store, self.files, self._since.paths)
+            store.set_note(json.dumps(self._note), is_whole=False)
+        self.unresolved = store.unresolved()
+
+    def resolve(self, *, on_all_cores: bool) -> None:
+        from callgraph.update import Resolver
+        from gitmem.index.resolver import resolve_on_all_cores
+
+        store = self._store
+        resolver = Resolver(store, self.files)
+        paths = list(self.unresolved)
+        resolutions: Resolutions = ((path, resolver.resolve(path)) for path in paths)
+        if on_all_cores:
+            resolutions = resolve_on_all_cores(
+                self._workspace, self._note.fingerprint, paths, resolver
+            )
+        with contextlib.closing(resolutions):
+            tracked = iter(self._progress.track("calls", resolutions, len(paths)))
+            for _ in range(0, len(paths), _BATCH_FILES):
+                with store.transaction(writes=True):
+                    for path, resolution in islice(tracked, _BATCH_FILES):
+                        resolver.add(path, self.unresolved[path], resolution)
+            next(tracked, None)  # which ends its bar
+        with store.transaction(writes=True):
+            store.finish(json.dumps(self._note))
+
+
+def _note_after_parsing(snapshot: Snapshot, files: SnapshotFiles, patterns: str) -> _Note:
     fingerprint = ""
     if files.is_exact:
         fingerprint = state.fingerprint(snapshot)
@@ -170,121 +236,3 @@ def _note_after_parsing(snapshot: Snapshot, files: "SnapshotFiles", patterns: st
         unread=sorted(path for path, version in files.versions.items() if version == UNREAD),
         failed=sorted(files.failed),
     )
-
-
-class SnapshotFiles:
-    """A snapshot as the resolver reads it. A blob is parsed only if the facts lack its program."""
-
-    def __init__(
-        self,
-        workspace: Workspace,
-        snapshot: Snapshot,
-        stored: Mapping[str, str] = {},
-        since: Difference | None = None,
-    ) -> None:
-        """The `stored` versions stand for the files that have not changed `since`."""
-        self._workspace = workspace
-        self._snapshot = snapshot
-        since = since or Difference(snapshot, None)
-        self._part = since.snapshot
-        # Each file's blob, or else SKIPPED, AWAITED or UNREAD.
-        self.versions: dict[str, str] = {}
-        if since.paths is not None:
-            self.versions.update(stored)
-            for path in since.paths:
-                self.versions.pop(path, None)
-        present = since.present(self._part.files)
-        skipped = skipped_by_path(self._part, present)
-        for path in present:
-            if path in skipped:
-                self.versions[path] = SKIPPED
-            else:
-                self.versions[path] = self._part.files[path].blob
-        # The language of each file that has been read, or "" if it has no program.
-        self._languages: dict[str, str] = {}
-        self.awaited: dict[str, str] = {}
-        self.failed: set[str] = set()
-        # No file changed between being listed and being read.
-        self.is_exact = True
-
-    def unparsed(self, paths: Iterable[str]) -> list[str]:
-        """List those of these files that may have calls, and have no stored program."""
-        return [
-            path
-            for path in paths
-            if self._may_have_calls(path)
-            and not self._workspace.facts.has_program(self.versions[path], self._language(path))
-        ]
-
-    def _holding(self, paths: Collection[str]) -> Snapshot:
-        """Return a snapshot that has these files, without listing the whole tree."""
-        if all(path in self._part.files for path in paths):
-            return self._part
-        return self._snapshot.among(paths)
-
-    def _language(self, path: str) -> str:
-        return self._languages.get(path) or language_of(path) or ""
-
-    def parse(self, paths: Iterable[str], progress: Progress) -> None:
-        """Make and store the programs that these files lack."""
-        wanted = self.unparsed(paths)
-        if not wanted:
-            return
-        outlined = outline_files(
-            self._holding(wanted),
-            self._workspace.facts,
-            wanted,
-            parsers=self._workspace.parsers,
-            patterns=self._workspace.settings.redact_patterns,
-            with_programs=True,
-            with_keys=True,  # a test with a sample key has calls too
-        )
-        for file in progress.track("files", outlined, len(wanted)):
-            self._note_parsed(file)
-
-    def _note_parsed(self, file: Outlined) -> None:
-        path = file.path
-        self._languages[path] = "" if file.skipped else file.language
-        if file.blob != self.versions[path]:
-            self.is_exact = False
-        self.versions[path] = file.blob
-        if file.skipped == NOT_IN_CLONE:
-            self.awaited[path] = file.blob
-            self.versions[path] = AWAITED
-        elif self._may_have_calls(path) and (file.failed or file.facts.crashed):
-            self.versions[path] = UNREAD
-            if file.failed:
-                self.failed.add(path)
-
-    def _may_have_calls(self, path: str) -> bool:
-        if self.versions[path] in (SKIPPED, AWAITED, UNREAD) or self._languages.get(path) == "":
-            return False
-        if language := self._language(path):
-            return bool(LANGUAGES[language].calls)
-        return "." not in path.rpartition("/")[2]  # a script, perhaps
-
-    def packed(self, path: str) -> bytes | None:
-        """Return a file's program, parsing the file if need be, or None if it has none."""
-        if not self._may_have_calls(path):
-            return None
-        program = self._stored_program(path)
-        if program is not None:
-            return program
-        self.parse([path], Progress())
-        if not self._may_have_calls(path):
-            return None
-        return self._stored_program(path)
-
-    def _stored_program(self, path: str) -> bytes | None:
-        return self._workspace.facts.program(self.versions[path], self._language(path))
-
-    def packed_before(self, file: StoredFile) -> bytes | None:
-        """Return the program of the version that the stored graph has."""
-        if not file.language:
-            return None
-        return self._workspace.facts.program(file.version, file.language)
-
-    def text(self, path: str) -> str:
-        if self.versions[path] == SKIPPED:
-            return ""
-        return self._holding([path]).text(path)

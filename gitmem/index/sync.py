@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from glob import glob
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from gitmem.index.commits import CommitReader
 from gitmem.index.differences import difference, recent_snapshot, unsettled_in
 from gitmem.index.narrowing import MAX_NAMED, is_sought
 from gitmem.index.outlines import Outlined, outline_files
+from gitmem.index.programs import FEW_FILES, has_calls
 from gitmem.index.report import IndexReport
 from gitmem.index.skips import NOT_IN_CLONE, skipped_by_path
 from gitmem.index.state import FileState, Summary
@@ -35,8 +36,6 @@ _AWAITED_LIMIT = 50
 _AWAITED_TREES = 1
 # The memo in which loading a pack notes the patterns that all the facts then obeyed.
 LOADED_UNDER = Memo[str]("loaded under")
-# Given how many files and commits there are to index, it runs from when the files are parsed.
-Beside = Callable[[int, int], contextlib.AbstractContextManager[object]]
 
 
 class _CommitDelta(NamedTuple):
@@ -62,11 +61,13 @@ def sync(
     progress: Progress,
     *,
     full: bool = False,
-    beside: Beside | None = None,
+    is_eager: bool = False,
+    with_programs: bool = False,
 ) -> Outcome:
     """Update the keyword index. With nothing to do it takes no lock and writes nothing.
 
-    Only a caller whose job is to index gives work to do `beside` it. It then also tidies up sooner.
+    A caller whose job is to index `is_eager`, and tidies up sooner. If the call graph is to follow
+    at once, `with_programs` spares it parsing each file again. That is always done for a few files.
     """
     workspace.last_seen().start_looking()  # while the index is opened, and the lock taken
     keywords = Keywords(workspace.cache.keywords)
@@ -89,7 +90,9 @@ def sync(
         if discard_if_redacted_otherwise(workspace, summary):
             keywords = Keywords(workspace.cache.keywords)
         with contextlib.closing(KeywordWriter(workspace.cache.keywords)) as writer:
-            work = _Update(workspace, snapshot, keywords, writer, progress, full).run(beside)
+            update = _Update(workspace, snapshot, keywords, writer, progress, full)
+            update.with_programs = with_programs
+            work = update.run(is_eager=is_eager)
         moved = summary.head not in ("", snapshot.commit)
         return Outcome(Keywords(workspace.cache.keywords), work, moved)
 
@@ -161,6 +164,7 @@ class _Update:
         self.writer = writer
         self.progress = progress
         self.full = full
+        self.with_programs = False
         self.patterns = workspace.settings.redact_patterns
         self.keywords = keywords
         self.before = state.load_summary(keywords)
@@ -177,7 +181,7 @@ class _Update:
         # No file changed between being listed and being read.
         self.is_exact = True
 
-    def run(self, beside: Beside | None) -> IndexReport:
+    def run(self, *, is_eager: bool) -> IndexReport:
         delta = self._commit_delta()
         if delta and self._update_files(len(delta.left)):
             # Misled by wrong clocks, git can call a commit new that the index already holds.
@@ -189,12 +193,9 @@ class _Update:
             self._start_afresh()
             joined = self._all_commits()
         self.record_count += len(joined)
-        with contextlib.ExitStack() as stack:
-            if beside:
-                stack.enter_context(beside(len(self.changed), len(joined)))
-            for commit in self.progress.track("commits", self.commits.commits(joined), len(joined)):
-                self.writer.add(commit_record(commit))
-            return self._finish(is_eager=beside is not None)
+        for commit in self.progress.track("commits", self.commits.commits(joined), len(joined)):
+            self.writer.add(commit_record(commit))
+        return self._finish(is_eager=is_eager)
 
     def _all_commits(self) -> list[str]:
         if self.snapshot.is_unborn:
@@ -276,6 +277,7 @@ class _Update:
         for path in skipped.keys() & paths:
             self.files[path] = FileState(part.files[path].blob, skipped=skipped[path], by_path=True)
         wanted = [path for path in paths if path not in skipped]
+        code_files = sum(map(has_calls, wanted))
         outlined = outline_files(
             part,
             self.workspace.facts,
@@ -283,7 +285,7 @@ class _Update:
             parsers=self.workspace.parsers,
             patterns=self.patterns,
             reparse=self.full,
-            with_programs=True,
+            with_programs=self.with_programs or code_files <= FEW_FILES,
         )
         for file in self.progress.track("files", outlined, len(wanted)):
             self._add_file(file)

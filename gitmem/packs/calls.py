@@ -18,7 +18,7 @@ from callgraph.store import Store, StoredFile
 from callgraph.update import update
 from gitmem.git.process import decode, encode
 from gitmem.git.snapshot import Entry
-from gitmem.index.graph import AWAITED, SKIPPED
+from gitmem.index.programs import AWAITED, SKIPPED
 from gitmem.packs import programs, validation
 from gitmem.packs.container import Fields, Rows
 from gitmem.packs.parses import UNTOLD, LoadedProgram, Parse
@@ -29,7 +29,7 @@ from gitmem.progress import Progress
 # A version that no clone's file has, so each resolves that file for itself.
 _UNTOLD = "untold"
 _CERTAINTIES = {edges.RESOLVED, edges.POSSIBLE, edges.REFERENCE}
-_RELATIONS = {edges.INHERITS, edges.OVERRIDES, edges.IMPLEMENTS, edges.DESCENDS, edges.ADOPTED}
+_RELATIONS = {edges.INHERITS, edges.OVERRIDES, edges.IMPLEMENTS, edges.ADOPTED}
 _CODE_BYTES = 4
 
 _UnitId = Annotated[int, msgspec.Meta(ge=0, le=1 << 56)]
@@ -148,10 +148,6 @@ class _RowGraph:
 
     def transaction(self, *, writes: bool) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext()
-
-    def clear(self) -> None:
-        self.rows.clear()
-        self._providers.clear()
 
     def files(self, among: Collection[str] | None = None) -> dict[str, StoredFile]:
         files = {}

@@ -202,7 +202,7 @@ def _put_facts(workspace: Workspace, contents: _Contents, progress: Progress) ->
     contents.delivery.add_memo(LOADED_UNDER, value=validation.dump(patterns))
     workspace.facts.take(contents.delivery, replace=False)
     if graph := contents.graph:
-        with open_graph(workspace.cache) as store:
+        with workspace.cache.taking_over("graph"), open_graph(workspace.cache) as store:
             if calls.is_nearer(graph, store, workspace.present().files):
                 tracked = progress.track("call graph", graph.items(), len(graph))
                 calls.put(tracked, store, note_of_loaded(workspace))

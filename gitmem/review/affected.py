@@ -8,10 +8,10 @@ from callgraph.links import Links
 from callgraph.resolution import POSSIBLE
 from callgraph.symbols import CALLABLE_KINDS, NO_PARENT, VALUE_KINDS
 from gitmem.graph.mentions import Position
-from gitmem.graph.on_demand import OnDemandGraph, Wanted
 from gitmem.graph.report import Caller
 from gitmem.graph.sites import caller_of, rank_links
 from gitmem.graph.targets import called_as, in_tests, node_at
+from gitmem.graph.uses import UseFinder, Wanted
 from gitmem.history.alignment import is_comment
 from gitmem.index.roles import is_secondary
 from gitmem.review.broken_calls import broken_by_lost_name, broken_by_signature
@@ -30,7 +30,7 @@ class Affected(NamedTuple):
     left_out: int
 
 
-def find_affected(diff: Diff, graph: OnDemandGraph, max_symbols: int) -> Affected:
+def find_affected(diff: Diff, graph: UseFinder, max_symbols: int) -> Affected:
     """Look up the callers of at most `max_symbols` changed symbols."""
     lost_names = [(edit.old, edit.new) for edit in diff.edits if edit.old and _loses_name(edit)]
     new_signatures = []
@@ -86,7 +86,7 @@ def find_affected(diff: Diff, graph: OnDemandGraph, max_symbols: int) -> Affecte
 class _Callers:
     """Gathers the unchanged callers of changed symbols, and starts the search for their tests."""
 
-    def __init__(self, diff: Diff, graph: OnDemandGraph) -> None:
+    def __init__(self, diff: Diff, graph: UseFinder) -> None:
         self.tests = NearestTests(graph)
         # The uses that the review accounts for: by a caller, a test, or code that it shows changed.
         self.lines: set[Position] = set()
@@ -102,7 +102,7 @@ class _Callers:
         node = node_at(links, function.file.path, symbol.qualified, symbol.start_line)
         if node is None:
             return
-        calls = rank_links(links, sure_calls(links, node))
+        calls = rank_links(sure_calls(links, node))
         for link in calls:
             if not (in_tests(link.caller) or is_secondary(link.caller.path)):
                 self._add(function, caller_of(link))

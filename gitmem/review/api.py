@@ -4,8 +4,9 @@ from gitmem.errors import GitmemError
 from gitmem.git.comparison import Staged, merge_base, sides
 from gitmem.git.repository import FETCH_HISTORY, Repository
 from gitmem.git.snapshot import Snapshot
-from gitmem.graph.on_demand import OnDemandGraph
+from gitmem.graph.opening import graph_at_hand
 from gitmem.graph.unread import describe_unread
+from gitmem.graph.uses import UseFinder
 from gitmem.memory.files.scopes import are_recalled
 from gitmem.progress import Progress
 from gitmem.review.affected import find_affected
@@ -116,10 +117,11 @@ def _add_warnings(
 
 
 def _add_callers(report: DiffReport, workspace: Workspace, diff: Diff, effort: Effort) -> None:
-    with OnDemandGraph(workspace, diff.after, effort.graph_limits) as graph:
-        affected = find_affected(diff, graph, effort.symbols)
-    if graph.unread:
-        report["warnings"].append(f"{describe_unread(sorted(graph.unread))}, so they are left out")
+    with graph_at_hand(workspace, diff.after, effort.graph_limits, Progress()) as graph:
+        finder = UseFinder(graph)
+        affected = find_affected(diff, finder, effort.symbols)
+    if finder.unread:
+        report["warnings"].append(f"{describe_unread(sorted(finder.unread))}, so they are left out")
     report["broken"] = affected.broken
     report["callers"] = affected.callers
     report["still_named_in"] = affected.named.lost

@@ -85,7 +85,7 @@ def _call_sites(
     diff: Diff, links: Links, node: Node, old: FileSymbol, new: FileSymbol
 ) -> list[tuple[Node, int]]:
     """List the caller and line of each call that is meant for a function."""
-    calls = rank_links(links, sure_calls(links, node))
+    calls = rank_links(sure_calls(links, node))
     if not LANGUAGES[new.version.document.language].overloads:
         return [(link.caller, link.line) for link in calls if link.certainty == RESOLVED]
     # In a language with overloads, a call that no longer fits is no longer resolved.

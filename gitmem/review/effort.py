@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gitmem.graph.on_demand import Limits
+from gitmem.graph.limits import Limits
 from gitmem.review.warnings import finder
 
 
@@ -20,13 +20,15 @@ QUICK = Effort(
     files=150,
     histories=finder.Limits(files=30, seconds=8, traces_all=True),
     symbols=60,
-    graph_limits=Limits(changed_files=60, files_per_symbol=60, files=120, parsed_bytes=6_000_000),
+    graph_limits=Limits(
+        changed_files=60, searched_bytes=200e6, parsed_bytes=6e6, files=1200, names=400
+    ),
 )
 THOROUGH = Effort(
     files=750,
     histories=finder.Limits(files=150, seconds=180, traces_all=True),
     symbols=300,
     graph_limits=Limits(
-        changed_files=60, files_per_symbol=600, files=1200, parsed_bytes=60_000_000
+        changed_files=60, searched_bytes=500e6, parsed_bytes=60e6, files=12_000, names=4000
     ),
 )

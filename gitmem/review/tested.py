@@ -5,8 +5,8 @@ from typing import NamedTuple
 from callgraph.links import Link, Links, Node
 from callgraph.resolution import POSSIBLE, REFERENCE, RESOLVED, Certainty
 from callgraph.symbols import CALLABLE_KINDS
-from gitmem.graph.on_demand import OnDemandGraph, Wanted
 from gitmem.graph.targets import in_tests, is_test_case, name_of, node_at
+from gitmem.graph.uses import UseFinder, Wanted
 from gitmem.index.roles import is_secondary
 from gitmem.review.report import AffectedTest
 
@@ -26,7 +26,7 @@ class _Pending(NamedTuple):
 class NearestTests:
     """Searches outwards from changed symbols, one call at a time, until it meets tests."""
 
-    def __init__(self, graph: OnDemandGraph) -> None:
+    def __init__(self, graph: UseFinder) -> None:
         self._graph = graph
         self._tests: dict[tuple[str, str], AffectedTest] = {}
         # The changed symbols for which tests have been found.

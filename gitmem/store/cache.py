@@ -12,7 +12,7 @@ from gitmem.git.process import encode
 from gitmem.git.repository import Repository
 from gitmem.log import tolerate
 from gitmem.store.folders import clone_folder
-from gitmem.store.locks import FOREVER, LockName, is_file_locked, try_file_lock
+from gitmem.store.locks import FOREVER, WANTED, Filled, LockName, is_file_locked, try_file_lock
 from gitmem.store.users.owners import close_to_others
 
 # Raise this when a stored fact or record changes its form or meaning. A new cache is then built.
@@ -72,6 +72,14 @@ class Cache:
         os.makedirs(self.run, 0o700, exist_ok=True)
         return try_file_lock(self._lock_path(name), seconds)
 
+    @contextlib.contextmanager
+    def taking_over(
+        self, work: Filled, on_wait: Callable[[], None] | None = None
+    ) -> Iterator[None]:
+        """Have the background filler stop, and be the one process that does its work."""
+        with self.lock(WANTED[work], on_wait), self.lock(work, on_wait):
+            yield
+
     def is_locked(self, name: LockName) -> bool:
         return is_file_locked(self._lock_path(name))
 
@@ -83,7 +91,8 @@ class Cache:
         if path:
             _delete(path)
             return
-        _delete(self.root)
+        with self.taking_over("graph"):
+            _delete(self.root)
         if os.path.lexists(self.facts):
             raise GitmemError(f"the cache is damaged and cannot be replaced; delete {self.root}")
         if os.name != "nt":
@@ -96,9 +105,10 @@ class Cache:
         """
         if not os.path.isdir(self.current):
             self.discard()
-        for path in _entries(self.current):
-            if os.path.basename(path) != VECTORS_FOLDER:
-                self.discard(path)
+        with self.taking_over("graph"):
+            for path in _entries(self.current):
+                if os.path.basename(path) != VECTORS_FOLDER:
+                    self.discard(path)
 
     def remove(self) -> None:
         """Delete all that can be rebuilt, once any indexer has finished. The rest stays."""

@@ -25,11 +25,17 @@ LockName = Literal[
     "vectors-wanted",
     # The one process that embeds.
     "vectors",
-    # The one process that writes or deletes the indexes and the call graph.
+    # The one process that writes or deletes the indexes.
     "index",
+    # The same two as for vectors, for the call graph. No search waits for them.
+    "graph-wanted",
+    "graph",
     # Whoever changes memories or their catalog. A memory never waits for code to be indexed.
     "memories",
 ]
+# The work that a filler does in the background, and gives up to whoever else wants to do it.
+Filled = Literal["vectors", "graph"]
+WANTED: dict[Filled, LockName] = {"vectors": "vectors-wanted", "graph": "graph-wanted"}
 FOREVER = -1
 
 

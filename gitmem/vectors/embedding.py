@@ -6,7 +6,6 @@ from typing import TypeVar
 from gitmem.errors import GitmemError
 from gitmem.progress import Progress
 from gitmem.vectors.database import VectorsDamaged
-from gitmem.vectors.filler_control import taking_over
 from gitmem.vectors.models.choice import Choice, chosen_embedder
 from gitmem.vectors.models.embedders import Embedder, identity_of, is_ready, load_embedder
 from gitmem.vectors.models.requirements import NO_RUNTIME, lacks_runtime_by_design
@@ -89,7 +88,7 @@ def embed_texts(
             'embeddings are off; unset GITMEM_EMBEDDER, or set embeddings.provider to "local"'
         )
     by_key = {text_key(text): text for text in texts if text.strip()}
-    with taking_over(workspace.cache), shared_store(workspace.cache, identity) as store:
+    with workspace.cache.taking_over("vectors"), shared_store(workspace.cache, identity) as store:
         stored = store.stored_among(list(by_key))
         missing = [text for key, text in by_key.items() if key not in stored]
         if missing:

@@ -5,14 +5,12 @@ Each batch is stored as it is made, so the next filler takes up where a killed o
 
 import os
 import threading
-import time
 
 from gitmem import jobs
 from gitmem.errors import GitmemError
+from gitmem.filler import run_filler
 from gitmem.git.repository import Repository
-from gitmem.log import LogFile, log_failure, use_log
 from gitmem.progress import Progress
-from gitmem.settings import load_settings
 from gitmem.store.cache import Cache
 from gitmem.vectors.models.choice import chosen_embedder, chosen_reranker
 from gitmem.vectors.notices import Notices
@@ -22,7 +20,7 @@ from gitmem.workspace import Workspace
 
 # After each round the vectors are published, and settings and records are read again.
 _ROUND_SECONDS = 3
-_LOOK_SECONDS = 0.2
+# A batch that is nearly done may be finished. A download or a slow service keeps nobody waiting.
 _GRACE_SECONDS = 3
 
 
@@ -60,43 +58,5 @@ def _advance(root: str, stop: threading.Event) -> bool:
             return True
 
 
-def _watch(cache: Cache, stop: threading.Event) -> None:
-    """End the process when another wants to embed, or when the cache is deleted.
-
-    A download or a slow service must not keep anyone waiting, so this does not wait for them.
-    """
-    sightings = 0
-    while sightings < 2 and os.path.isdir(cache.current):
-        time.sleep(_LOOK_SECONDS)
-        # Twice, because a second filler's look at this lock holds it too.
-        if cache.is_locked("vectors-wanted"):
-            sightings += 1
-        else:
-            sightings = 0
-    stop.set()
-    time.sleep(_GRACE_SECONDS)
-    os._exit(0)
-
-
-def _log_file(repository: Repository, cache: Cache) -> LogFile:
-    """Locate the log. Raises if the cache was deleted: a log must not bring its folder back."""
-    os.stat(cache.run)
-    return LogFile(cache.log, load_settings(repository).redact_patterns)
-
-
-def main() -> None:
-    jobs.lower_priority(jobs.VECTORS)
-    repository = Repository(".")
-    cache = Cache(repository)
-    stop = threading.Event()
-    use_log(lambda: _log_file(repository, cache))
-    threading.Thread(target=_watch, args=(cache, stop), daemon=True).start()
-    try:
-        serve(cache, stop)
-    except Exception as error:  # this process has no stderr
-        log_failure("filling in vectors", error)
-        raise
-
-
 if __name__ == "__main__":
-    main()
+    run_filler(jobs.VECTORS, "vectors", serve, _GRACE_SECONDS)

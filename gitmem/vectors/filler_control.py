@@ -1,8 +1,5 @@
 """One process a clone embeds at a time, and the background filler gives way to any other."""
 
-import contextlib
-from collections.abc import Iterator
-
 from gitmem import jobs
 from gitmem.store.cache import Cache
 from gitmem.vectors.models.choice import VARIABLE, embedder_from_environment
@@ -10,18 +7,11 @@ from gitmem.vectors.models.choice import VARIABLE, embedder_from_environment
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
 
 
-@contextlib.contextmanager
-def taking_over(cache: Cache) -> Iterator[None]:
-    """Have the filler stop, and be the one process that embeds."""
-    with cache.lock("vectors-wanted"), cache.lock("vectors"):
-        yield
-
-
 def stop_filler(cache: Cache) -> None:
     """Stop the filler and drop its jobs. It has let go of the cache when this returns."""
     queue = jobs.Queue(cache, jobs.VECTORS)
     if cache.is_locked("vectors") or queue.jobs():
-        with taking_over(cache):
+        with cache.taking_over("vectors"):
             queue.clear()
 
 

@@ -15,7 +15,7 @@ from gitmem.store.database import Busy
 from gitmem.vectors.calibration import measure_scale
 from gitmem.vectors.database import VectorsDamaged
 from gitmem.vectors.embedding import agree_on_cost, in_batches, retry_after_damage
-from gitmem.vectors.filler_control import start_filler, taking_over
+from gitmem.vectors.filler_control import start_filler
 from gitmem.vectors.models.choice import Choice, ModelError, require_readable_settings
 from gitmem.vectors.models.embedders import Embedder, identity_of, is_ready, load_embedder
 from gitmem.vectors.models.requirements import (
@@ -129,7 +129,7 @@ class EmbeddingWork:
 
     def finish(self, *, agreed: bool) -> int:
         """Embed all that is lacking, in this process. Returns how many texts that was."""
-        with taking_over(self._workspace.cache):
+        with self._workspace.cache.taking_over("vectors"):
             try:
                 announce(self._choice, self._progress)
                 retry_after_damage(self._verify)

@@ -6,6 +6,7 @@ import pytest
 
 from callgraph.parser import ParserPool
 from callgraph.sources import Sources
+from tests.calls.support import assert_lazy_equals_whole
 
 _EXPECTATION = re.compile(r"(?:#|//|--) => (.*)$")
 _MARKS = {"resolved": "", "possible": "?", "reference": "&"}
@@ -49,6 +50,7 @@ def check(sources):
                     assert set(here) <= set(incoming), f"{place}: callers and callees disagree"
         assert expected, "no line says what to expect"
         assert found == expected
+        assert_lazy_equals_whole(sources)
         return links
 
     return run

@@ -6,6 +6,7 @@ import pytest
 
 from gitmem.api import Gitmem, GitmemError, TargetError
 from gitmem.cards.callers import BUDGET
+from gitmem.graph.uses import BRIEF
 from tests.privacy.stored import stored_text
 from tests.support import cache_of, clone
 
@@ -59,7 +60,7 @@ def sites(report, field="callers"):
     return [(s["symbol"], s["line"], s["certainty"], s["via"]) for s in report[field]]
 
 
-def test_callers_lists_every_site_the_surest_and_most_central_first(shop, cli):
+def test_callers_lists_every_site_the_surest_and_busiest_first(shop, cli):
     report = json.loads(cli(shop, "callers", "write", "--json").stdout)
     assert report["symbol"] | {"kind": ""} == {
         "name": "write",
@@ -328,8 +329,7 @@ def test_why_names_the_same_callers_with_or_without_an_index(shop, tmp_path, cli
             del site["text"]
         assert expected
         assert Gitmem(shop.path).why(target)["called_by"] == expected
-        # Without the whole graph, it cannot tell which of them is the most central.
-        assert sorted(unindexed.why(target)["called_by"], key=repr) == sorted(expected, key=repr)
+        assert unindexed.why(target)["called_by"] == expected
     assert unindexed.status()["state"] == "absent"
     assert (
         "CALLED BY (3 functions, possibly 2 more, 1 in tests)\n  place  shop/orders.py:7,9\n"
@@ -371,11 +371,11 @@ def test_why_sees_uncommitted_callers_and_those_of_the_past(shop):
 
 
 def test_why_points_to_callers_when_it_would_have_to_parse_too_much(repo, cli):
-    files = {f"m{n}.py": "from lib import f\nf()\n" for n in range(50)}
+    files = {f"m{n}.py": "from lib import f\nf()\n" for n in range(BRIEF.files)}
     repo.commit("Add", {"lib.py": "def f(): ...\n", **files})
     assert "not looked up here: gitmem callers f" in cli(repo, "why", "f").stdout
-    cli(repo, "index")
-    assert "CALLED BY (50 functions)" in cli(repo, "why", "f").stdout
+    cli(repo, "index", "--full")
+    assert f"CALLED BY ({BRIEF.files} functions)" in cli(repo, "why", "f").stdout
 
 
 @pytest.mark.parametrize(

@@ -413,3 +413,12 @@ def test_a_test_of_type_holds_for_the_rest_of_an_expression_or_of_a_round(check)
                 """
         }
     )
+
+
+def test_a_class_implements_no_interface_of_another_language(check):
+    check(
+        {
+            "job.py": "class Job:\n    def run(self): ...\n",
+            "job.ts": "interface T { run(): void }\nfunction f(t: T) { t.run() } // => T.run",
+        }
+    )

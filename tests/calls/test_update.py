@@ -1,4 +1,4 @@
-"""An update resolves only what a change can affect, and ends where a fresh build does."""
+"""An update, a lazy graph and a fresh build agree, and an update redoes only what it must."""
 
 import contextlib
 import random
@@ -6,7 +6,7 @@ import random
 import pytest
 
 from callgraph.sources import Sources
-from tests.calls.support import contents
+from tests.calls.support import assert_lazy_equals_whole, contents
 
 # For each path, the texts that it may have. They refer to each other in many ways.
 VERSIONS = {
@@ -25,6 +25,15 @@ VERSIONS = {
     "pkg/b/__init__.py": ["def f(): ..."],
     "src/pkg/a.py": ["def f(): ..."],
     "use.py": ["import pkg\nfrom pkg import a, b\npkg.f().m()\na.f().n()\nb.B().m()\na.A().m()"],
+    "pkg/c.py": [
+        "from .a import f as g, A as K\nclass C(K):\n def __init__(self): ...",
+        "from . import a\ndef pick(): return a.f\ng = pick()\nK = a.A\nclass C(K): ...",
+        "from .b import f, B\nsteps = [f]\ng = steps[0]\nclass C:\n def m(self): ...\nK = B",
+    ],
+    "far.py": [
+        "from pkg.c import g, C, K\ng().m()\nC().m()\nK()",
+        "from pkg.c import C, K\nclass D(C, K):\n def n(self): self.m()\nD()",
+    ],
     "conftest.py": ["from pkg.a import f\n@fixture\ndef x(): return f()", "@fixture\ndef y(): ..."],
     "t/conftest.py": ["import pkg.b\n@fixture\ndef x(): yield pkg.b.B()"],
     "t/test_x.py": ["def test(x): x.m()"],
@@ -71,6 +80,17 @@ def test_an_update_equals_a_fresh_build(sources, parser, seed):
             assert contents(sources.store) == contents(fresh.store), files
         states.add(repr(contents(sources.store)))
     assert len(states) > 50
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_lazy_graph_answers_as_the_whole_one_does(sources, seed):
+    chance = random.Random(seed)
+    for _ in range(15):
+        files = {path: chance.choice(texts).encode() for path, texts in VERSIONS.items()}
+        for path in chance.sample(sorted(files), 3):
+            del files[path]
+        sources.update(files)
+        assert_lazy_equals_whole(sources)
 
 
 LIBRARY = "class A:\n    def m(self): ...\n\ndef make():\n    return A()\n\ndef other(): ...\n"

@@ -6,7 +6,7 @@ from callgraph.syntax import Syntax
 from gitmem.api import Gitmem
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
-from gitmem.index import narrowing, refresh
+from gitmem.index import narrowing
 from gitmem.workspace import Workspace
 from tests.calls.support import graph_contents
 from tests.support import clone, function, index_contents
@@ -57,26 +57,6 @@ def test_a_change_of_attributes_reaches_files_that_did_not_change(indexed, monke
     assert Gitmem(indexed.path).callers("weigh")["callers"] == []
     Gitmem(indexed.path).index()
     assert index_contents(indexed)[1]["app/shop.py"].skipped == "generated"
-
-
-@pytest.mark.parametrize("is_killed", [False, True])
-def test_a_second_process_resolves_the_calls_or_leaves_them(repo, tmp_path, monkeypatch, is_killed):
-    repo.commit("Add the shop", FILES)
-    start, children = refresh._start_resolver, []
-
-    def started(*arguments):
-        children.append(start(*arguments))
-        if is_killed:
-            children[0].kill()
-        return children[0]
-
-    with monkeypatch.context() as patch:
-        for name, value in (("_MANY_FILES", 0), ("_MANY_COMMITS", 0), ("_start_resolver", started)):
-            patch.setattr(refresh, name, value)
-        patch.setattr(refresh.os, "cpu_count", lambda: 2)
-        Gitmem(repo.path).index()
-    assert [bool(child.returncode) for child in children] == [is_killed]
-    assert_equals_fresh(repo, tmp_path)
 
 
 def test_the_index_narrows_a_search_and_loses_no_file(indexed, monkeypatch):

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from gitmem.api import Gitmem
+from gitmem.graph.uses import BRIEF
 from tests.mcp.support import GITMEM, first_id, serving
 from tests.support import cache_of, function, processes_in, wait_until
 
@@ -58,9 +59,6 @@ def test_a_first_call_is_answered_in_part_and_its_work_is_kept(project, stall):
         wait_until(lambda: running(project, "-l1000"))
         record = first_id(server.now("search", query="weigh_items", kinds=["code"]))
         assert "total = 0" in server.now("show", ids=[record])
-        callers = server.now("callers", target="weigh_items")
-        assert callers.startswith("PARTIAL: the index is still being built (")
-        assert "charge  scale.py:10" in callers
         wait_until(lambda: len(running(project, "gitmem.mcp.worker")) == 1)
         stall.unlink()
         wait_until(lambda: not running(project, "gitmem.mcp.worker"))
@@ -91,13 +89,17 @@ def test_a_worker_stays_for_the_next_call_and_sees_what_has_changed(project):
 def test_no_call_waits_for_another_indexer(project):
     Gitmem(project.path).index()
     uses = "from scale import charge\ncharge([])\n"
-    project.commit("Use it widely", {f"use{n}.py": uses for n in range(45)})
-    with serving(project) as server, cache_of(project).lock("index"):
+    project.commit("Use it widely", {f"use{n}.py": uses for n in range(BRIEF.files)})
+    cache = cache_of(project)
+    with serving(project) as server, cache.lock("index"), cache.taking_over("graph"):
         found = server.now("search", query="checkout")
         assert found.startswith("PARTIAL") and "last index" in found and "shop.py" in found
-        callers = server.now("callers", target="charge")
-        assert "name alone" in callers and "(46 lines in 46 files)" in callers
-        assert server.now("callers", target="charge", mode="callees").startswith("NOT READY")
+        assert "weigh_items" in server.ask("callers", target="charge", mode="callees")
+        # These need the whole graph.
+        callers = server.now("callers", target="weigh_items", mode="impact")
+        assert callers.startswith("PARTIAL: ") and "charge  scale.py:10" in callers
+        callers = server.now("callers", target="charge", mode="impact")
+        assert "name alone" in callers and f"in {BRIEF.files + 1} files)" in callers
         assert "Remembered as" in server.now("remember", text="Nothing waits.")
 
 

@@ -47,8 +47,13 @@ def answers(repo):
 @pytest.fixture
 def resolved(monkeypatch):
     """The paths whose calls get resolved."""
-    paths, update = [], graph.update_graph
-    monkeypatch.setattr(graph, "update_graph", lambda *a, **k: paths.extend(update(*a, **k)))
+    paths, resolve = [], graph._Update.resolve
+
+    def watched(update, **options):
+        paths.extend(update.unresolved)
+        resolve(update, **options)
+
+    monkeypatch.setattr(graph._Update, "resolve", watched)
     return paths
 
 

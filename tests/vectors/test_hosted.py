@@ -10,7 +10,7 @@ import pytest
 
 from gitmem.api import Gitmem, GitmemError
 from gitmem.vectors.filler import serve
-from gitmem.vectors.filler_control import start_filler, taking_over
+from gitmem.vectors.filler_control import start_filler
 from gitmem.vectors.models.choice import Choice, ModelError, chosen_embedder
 from gitmem.vectors.models.embedders import load_embedder
 from gitmem.vectors.models.services import api_key
@@ -107,7 +107,7 @@ def test_the_filler_outlasts_it_too(project, service, pauses):
     service.admits = MinuteLimit(pauses, 3, 2000, counts_refused=True)
     Gitmem(project.path).index()
     # With the lock held, this leaves a request and starts no process.
-    with taking_over(cache := cache_of(project)):
+    with (cache := cache_of(project)).taking_over("vectors"):
         start_filler(cache, str(project.path))
     serve(cache, threading.Event())
     assert state(project)["state"] == "complete" and 61 in pauses

@@ -75,6 +75,8 @@ class CSharpRules(ChoosingRules):
     infers_exactly = True
     mixes_statics = True
     constructors = (ask.INITIALISER,)
+    called_by_syntax = {"this": r"\[", "Add": r"\bnew\b"}  # noqa: RUF012
+    unnamed_construction = r"\bnew\s*\("
     top_type = "object"
     invoked = "Invoke()"
     universal_methods = words("Equals GetHashCode GetType MemberwiseClone ToString")

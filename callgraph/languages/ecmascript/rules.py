@@ -43,6 +43,7 @@ class EcmascriptRules(Rules):
     constructors = ("constructor",)
     spreads_last_parameter = True
     implies_interfaces = True
+    exports_explicitly = True
     scalars = words("string number boolean bigint symbol String Number Boolean RegExp")
     sequences = _SEQUENCES
     maps = _MAPS

@@ -6,21 +6,13 @@ from tree_sitter import Node
 
 from callgraph import program as op
 from callgraph.extract.nodes import child_of_type, children, first_child, required_child, text
+from callgraph.languages.kotlin import OPERATOR_METHODS
 from callgraph.languages.kotlin.flow import FlowReader
 from callgraph.languages.kotlin.types import TYPES
 from callgraph.overloads import questions as ask
 from callgraph.overloads.walker import Argument, name_of
 from callgraph.program import UNKNOWN
 
-_OPERATOR_METHODS = {
-    "+": "plus",
-    "-": "minus",
-    "*": "times",
-    "/": "div",
-    "%": "rem",
-    "..": "rangeTo",
-    "..<": "rangeUntil",
-}
 # The endings of the node types that the grammar may take for a callee, though they are operations.
 _MISREAD_CALLEES = (
     "additive_expression",
@@ -251,12 +243,12 @@ class Extractor(FlowReader):
 
     def on_additive_expression(self, node: Node) -> int:
         left = self.visit(first_child(node))
-        operator = required_child(node, *_OPERATOR_METHODS)
+        operator = required_child(node, *OPERATOR_METHODS)
         right = self.visit(children(node)[-1])
         if left == self.library("String"):
             return left
         arguments = [Argument(ask.UNLABELLED, None, right)]
-        return self.implied(left, _OPERATOR_METHODS[operator.type], operator, arguments)
+        return self.implied(left, OPERATOR_METHODS[operator.type], operator, arguments)
 
     on_multiplicative_expression = on_range_expression = on_additive_expression
 

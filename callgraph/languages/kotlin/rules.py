@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from callgraph import program as op
 from callgraph.languages.java.rules import JavaRules
+from callgraph.languages.kotlin import OPERATOR_METHODS
 from callgraph.overloads import questions as ask
 from callgraph.overloads.fitting import Fitter, erased
 from callgraph.overloads.parameters import is_extension
@@ -47,6 +49,12 @@ class KotlinRules(ChoosingRules, JavaRules):
 
     has_unseen_overloads = False
     extends_implicitly = True
+    called_by_syntax = {  # noqa: RUF012
+        **{method: re.escape(operator) for operator, method in OPERATOR_METHODS.items()},
+        "get": r"\[",
+        "set": r"\[",
+        "invoke": r"\(",
+    }
     spreads_last_parameter = False
     universal_methods = words("equals hashCode toString let run apply also takeIf takeUnless")
     common_methods = JavaRules.common_methods | words(
@@ -97,6 +105,13 @@ class KotlinRules(ChoosingRules, JavaRules):
         if expected is ANYTHING:
             return UNSURE
         return ()
+
+    def unspelled_call(self, name: str) -> str:
+        """Add that a Java class's getters and setters are used as properties."""
+        if accessor := re.fullmatch(r"[gs]et([A-Z]\w*)", name):
+            stem = accessor[1]
+            return rf"\b(?:{stem[0].lower()}{stem[1:]}|is{stem})\b"
+        return super().unspelled_call(name)
 
     def read(self, ev: Evaluator, written: Later, receivers: Values) -> Values:
         """Return what `a.name` holds, or a bare name, which may be an implicit receiver's."""

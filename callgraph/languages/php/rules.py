@@ -17,6 +17,7 @@ class PhpRules(Rules):
 
     constructors = ("__construct",)
     call_member = "__invoke"
+    called_by_syntax = {"__construct": r"\bnew\s+class\b"}  # noqa: RUF012
     opaque = frozenset({"Closure", "stdClass", "MockObject"})
 
     def module(self, ev: Evaluator, program: Program, name: str) -> Values:

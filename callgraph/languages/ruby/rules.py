@@ -54,6 +54,7 @@ class RubyRules(Rules):
     constructors = ("initialize",)
     implicit_receiver = True
     extends_libraries = True
+    class_members = GENERATED_MEMBERS
 
     def module(self, ev: Evaluator, program: Program, name: str) -> Values:
         """Resolve a `constant_label`."""

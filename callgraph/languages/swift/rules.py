@@ -57,6 +57,9 @@ class SwiftRules(ChoosingRules):
     initialiser = ask.UNINHERITED
     call_member = "callAsFunction()"
     invoked = call_member
+    called_by_syntax = {"subscript": r"\["}  # noqa: RUF012
+    unnamed_construction = r"\.init\b"
+    class_members = words("init")
     extends_own_types = True
     extends_libraries = True
     primitives = frozenset[str]()

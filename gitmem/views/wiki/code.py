@@ -1,9 +1,7 @@
 """The last commit's code: which files are the product, what they define, and who calls whom."""
 
 import contextlib
-import os
 import re
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -15,12 +13,12 @@ from callgraph.resolution import INHERITS, REFERENCE, RESOLVED
 from callgraph.store import Store
 from callgraph.symbols import Symbol
 from gitmem.git.snapshot import Snapshot
-from gitmem.index.graph import sync_graph, update_graph
+from gitmem.graph.opening import whole_store
+from gitmem.index.graph import update_graph
 from gitmem.index.outlines import Outlined, outline_files
 from gitmem.index.roles import is_secondary, is_test
 from gitmem.privacy.source import redact_symbols
 from gitmem.progress import Progress
-from gitmem.store.call_graph import open_graph
 from gitmem.workspace import Workspace
 
 _TOOLING = re.compile(
@@ -46,7 +44,7 @@ class Code:
         self._workspace = workspace
         self._snapshot = snapshot
         self._outermost: dict[Node, Node] = {}
-        with _open_graph_of(workspace, snapshot, progress) as store, store.transaction():
+        with _open_graph_of(workspace, snapshot, progress) as store:
             self.nodes = {node.id: node for node in Links(store).everything()}
             query = "SELECT DISTINCT caller, target FROM calls WHERE certainty = ?"
             calls = store.rows(query, RESOLVED)
@@ -203,15 +201,11 @@ def folder_of(path: str) -> str:
 
 @contextlib.contextmanager
 def _open_graph_of(workspace: Workspace, snapshot: Snapshot, progress: Progress) -> Iterator[Store]:
-    """Open a commit's call graph. If the stored one holds uncommitted edits, a copy is rewound."""
-    with open_graph(workspace.cache) as store:
-        synced = sync_graph(workspace, store, progress)
+    """Hold a commit's call graph still. If the stored one has uncommitted edits, rewind a copy."""
+    with whole_store(workspace, progress) as (store, synced):
         if synced.commit == snapshot.commit and all(path.endswith(".md") for path in synced.edits):
             yield store
             return
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            path = os.path.join(scratch, "calls.sqlite")
-            store.rows("VACUUM INTO ?", path)
-            with contextlib.closing(Store(path)) as copy:
-                update_graph(workspace, copy, snapshot, progress)
-                yield copy
+        with contextlib.closing(store.copy_in_memory()) as copy:
+            update_graph(workspace, copy, snapshot, progress)
+            yield copy

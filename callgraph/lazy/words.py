@@ -1,0 +1,125 @@
+"""Find the files that hold a word, without parsing any."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from callgraph.languages import LANGUAGES
+
+_WORD = re.compile(r"[^\W\d]\w*")
+# It turns each byte that is no part of an ASCII word into a space.
+_GAPS = bytes(code if re.match(rb"\w", bytes([code])) else 32 for code in range(256))
+# Splitting all texts into words costs about as much as this many searches through them.
+_SEARCHES_BEFORE_SPLITTING = 25
+
+
+class Text(NamedTuple):
+    language: str
+    source: bytes
+
+
+@lru_cache(maxsize=1 << 14)
+def word_of(name: str) -> str:
+    """Return the word that the source must hold to spell a name, or "" for an operator.
+
+    It is the last one, so that `*charge`, `Shop::charge` and `charge(to:)` are all `charge`.
+    """
+    words = _WORD.findall(name.partition("(")[0])
+    return words[-1] if words else ""
+
+
+def is_caseless(language: str) -> bool:
+    return LANGUAGES[language].caseless_names or LANGUAGES[language].has_routines
+
+
+class Words:
+    """Searches some texts, by path."""
+
+    def __init__(self, texts: Mapping[str, Text]) -> None:
+        self.texts = texts
+        self.languages = {text.language for text in texts.values()}
+        self._caseless = {path for path, text in texts.items() if is_caseless(text.language)}
+        self._holders: dict[str, list[str]] = {}
+
+    def holding(self, word: str) -> list[str]:
+        """List the files that hold a whole word. All hold the empty one."""
+        if not word:
+            return list(self.texts)
+        if word not in self._holders:
+            self._holders[word] = self._search(word) + self._search_caseless(word)
+        return self._holders[word]
+
+    def matching(self, word: str, field: str) -> list[str]:
+        """List the files that hold a word as a pattern of their `Language` describes."""
+        return [path for path in self.holding(word) if self._matches(path, word, field)]
+
+    def defining(self, word: str) -> list[str]:
+        """List the files with a line that may define a word."""
+        return [
+            path
+            for path in self.holding(word)
+            if self._matches(path, word, "definition_line", by_line=True)
+        ]
+
+    def searching(self, pattern: str, languages: Collection[str]) -> list[str]:
+        """List the files of these languages that match a pattern."""
+        search = re.compile(pattern.encode()).search
+        return [
+            path
+            for path, (language, source) in self.texts.items()
+            if language in languages and search(source)
+        ]
+
+    def _matches(self, path: str, word: str, field: str, *, by_line: bool = False) -> bool:
+        language, source = self.texts[path]
+        template = getattr(LANGUAGES[language], field)
+        if template == "NAME" or not word or path in self._caseless:
+            return True
+        pattern = re.compile(template.replace("NAME", rf"{word}(?!\w)").encode())
+        if by_line:
+            return any(map(pattern.search, _lines_holding(source, word.encode())))
+        return pattern.search(source) is not None
+
+    def _search(self, word: str) -> list[str]:
+        encoded = word.encode()
+        if len(self._holders) > _SEARCHES_BEFORE_SPLITTING and word.isascii():
+            return list(self._paths_by_word.get(encoded, ()))
+        # With the word first, the search skips ahead to it.
+        pattern = re.compile(rb"%b(?<!\w%b)(?!\w)" % (encoded, encoded))
+        return [
+            path
+            for path, (_, source) in self.texts.items()
+            if encoded in source and path not in self._caseless and pattern.search(source)
+        ]
+
+    def _search_caseless(self, word: str) -> list[str]:
+        lowered = word.lower().encode()
+        return [path for path, source in self._lowered.items() if lowered in source]
+
+    @cached_property
+    def _lowered(self) -> dict[str, bytes]:
+        return {
+            path: self.texts[path].source.decode(errors="replace").lower().encode()
+            for path in sorted(self._caseless)
+        }
+
+    @cached_property
+    def _paths_by_word(self) -> dict[bytes, list[str]]:
+        paths: dict[bytes, list[str]] = {}
+        for path, (_, source) in self.texts.items():
+            if path not in self._caseless:
+                for word in set(source.translate(_GAPS).split()):
+                    paths.setdefault(word, []).append(path)
+        return paths
+
+
+def _lines_holding(source: bytes, word: bytes) -> Iterable[bytes]:
+    position = source.find(word)
+    while position >= 0:
+        start = source.rfind(b"\n", 0, position) + 1
+        end = source.find(b"\n", position)
+        if end < 0:
+            end = len(source)
+        yield source[start:end]
+        position = source.find(word, end)

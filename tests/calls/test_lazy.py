@@ -1,0 +1,89 @@
+"""A lazy graph finds calls that do not spell their callee, and reads no more than it must."""
+
+import contextlib
+
+import pytest
+
+from callgraph.lazy.links import LazyLinks
+from callgraph.links import TooWide
+
+PAY = "def charge(): ...\nclass Cart:\n    def __init__(self): ...\n    def total(self): ...\n"
+
+
+def callers(sources, files, path, name):
+    """The files that call a symbol, and those whose programs were read to find out."""
+    sources.update({path: text.encode() for path, text in files.items()})
+    read = set()
+    sources.prepare = read.update
+    with contextlib.closing(LazyLinks(sources)) as links:
+        (node,) = [node for node in links.in_file(path) if node.qualified == name]
+        return {link.caller.path for link in links.callers(node)}, read
+
+
+@pytest.mark.parametrize(
+    ("name", "between", "use"),
+    [
+        ("charge", "from pay import charge as bill", "bill()"),
+        ("charge", "import pay\ndef pick(): return pay.charge", "chosen = pick()\nchosen()"),
+        ("charge", "from pay import charge\nsteps = [charge]", "for step in steps: step()"),
+        ("charge", "import pay\nclass Till:\n    run = pay.charge", "Till.run()"),
+        ("Cart", "from pay import Cart as Basket", "Basket()"),
+        ("Cart.__init__", "import pay\nclass A(pay.Cart): ...\nclass B(A): ...", "B()"),
+    ],
+)
+def test_a_call_under_another_name_is_found(sources, name, between, use):
+    files = {"pay.py": PAY, "between.py": between, "use.py": f"from between import *\n{use}"}
+    files["other.py"] = "from between import *\ndef unrelated(): unrelated()"
+    calling, read = callers(sources, files, "pay.py", name)
+    whole = sources.links()
+    (node,) = [node for node in whole.in_file("pay.py") if node.qualified == name]
+    assert calling == {link.caller.path for link in whole.callers(node)}
+    assert "use.py" in calling
+    assert read == {"pay.py", "between.py", "use.py"}
+
+
+def test_a_default_export_is_found_by_its_module(sources):
+    files = {
+        "pay/index.js": "export default function charge() {}",
+        "shop.js": "import bill from './pay'\nbill()",
+        "pay/test/all.js": "import run from '..'\nrun()",
+        "other.js": "import run from './shop'\nrun()",
+    }
+    calling, read = callers(sources, files, "pay/index.js", "charge")
+    assert calling == {"shop.js", "pay/test/all.js"}
+    assert "other.js" not in read
+
+
+def test_a_subclass_far_away_makes_a_method_an_override(sources):
+    files = {
+        "base.py": "class Base:\n    def save(self): ...\n",
+        "mixin.py": "class Logged:\n    def save(self): ...\n",
+        "both.py": "import base, mixin\nclass Order(mixin.Logged, base.Base): ...\n",
+        "use.py": "from base import Base\ndef store(record: Base): record.save()\n",
+    }
+    assert callers(sources, files, "mixin.py", "Logged.save")[0] == {"use.py"}
+
+
+def test_what_an_object_runs_when_called_is_sought_everywhere(sources):
+    files = {
+        "shop.py": "class Till:\n    def __call__(self): ...\ndef make(): return Till()\n",
+        "use.py": "from shop import make\ntill = make()\ntill()\n",
+    }
+    assert callers(sources, files, "shop.py", "Till.__call__")[0] == {"use.py"}
+
+
+def test_a_graph_that_met_its_limit_still_answers_rightly(sources):
+    files = {"pay.py": PAY, "use.py": "import pay\npay.charge()\n"}
+    sources.update({path: text.encode() for path, text in files.items()})
+
+    def refuse_others(paths):
+        if "use.py" in paths:
+            raise TooWide
+
+    with contextlib.closing(LazyLinks(sources)) as links:
+        sources.prepare = refuse_others
+        _, charge, *_ = links.in_file("pay.py")
+        with pytest.raises(TooWide):
+            links.callers(charge)
+        del sources.prepare
+        assert [link.caller.path for link in links.callers(charge)] == ["use.py"]
