@@ -24,7 +24,7 @@ from tests.vectors.services import Service
 
 PARTS = ("controls", "kills", "disk", "damage", "embedder", "crowd")
 # Of 500 kills, in the order of `work.WRITING`.
-_KILLS = (70, 70, 60, 120, 80, 60, 40)
+_KILLS = (45, 45, 40, 90, 50, 45, 30, 40, 35, 25, 55)
 
 _SHORT_WORK = (work.SYNCS[1], work.MEMORY_WRITES, work.SETUPS[0])
 

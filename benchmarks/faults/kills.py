@@ -11,8 +11,7 @@ import time
 
 from benchmarks.faults import checks
 from benchmarks.faults.processes import Fork
-from benchmarks.faults.project import run_commands
-from gitmem.index import refresh
+from benchmarks.faults.project import run_commands, take_for_large
 
 _CHANGES = ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "os.link")
 # A kill may come this many calls and returns after the change.
@@ -21,9 +20,8 @@ _LARGE_SHARE = 0.3
 
 
 def _as_if(is_large, run, *arguments):
-    """A large index has a second process for its calls, which must end too."""
     if is_large:
-        refresh._MANY_FILES = refresh._MANY_COMMITS = 0
+        take_for_large()
     return run(*arguments)
 
 

@@ -3,12 +3,18 @@
 import json
 import os
 import shutil
+import threading
 from pathlib import Path
 
 from benchmarks.faults.processes import Fork
 from fixtures.repos.builder import GitRepo
-from gitmem import cli
+from gitmem import cli, jobs
+from gitmem.agents import hook, worker
 from gitmem.api import Gitmem
+from gitmem.git.repository import Repository
+from gitmem.graph import questions
+from gitmem.index import graph, graph_filler, refresh, resolver, sync
+from gitmem.store.cache import Cache
 
 MODULES = 12
 AGENTS = ["--agent", "claude", "--agent", "codex", "--note"]
@@ -75,10 +81,43 @@ class Project(GitRepo):
         return self.run("commit", "--quiet", "-m", "Raise the tariff again", "shop/part3.py")
 
 
+def take_for_large():
+    """From now on the call graph is lazy, is stored in many batches, and has helper processes."""
+    refresh.FEW_FILES = sync.FEW_FILES = 0
+    questions._LIMITS = questions._LIMITS._replace(changed_files=0)
+    graph._BATCH_FILES = resolver._FILES_AT_ONCE = resolver._FILES_FOR_A_HELPER = 2
+
+
+def keep_background_work():
+    """From now on a later step does the work that is left behind, so that a kill can land in it."""
+    jobs.start_server = lambda *_: None
+    jobs.GRAPH = jobs.GRAPH._replace(quiet_seconds=0)
+
+
+def fill_graph():
+    graph_filler.serve(Cache(Repository()), threading.Event())
+
+
+def tell_hook(event, text):
+    """Send what Claude Code does when it is asked something, or when it has answered."""
+    field = "prompt" if event == "UserPromptSubmit" else "last_assistant_message"
+    payload = {"hook_event_name": event, "session_id": "one", "cwd": os.getcwd(), field: text}
+    hook.respond("claude", json.dumps(payload).encode())
+
+
+def work_for_hooks():
+    worker.work(Repository())
+
+
 def run_commands(commands):
-    """As the command line runs them. The parent is told of each one that has succeeded."""
+    """As the command line runs them, but for one that starts with a function of this module.
+
+    The parent is told of each one that has succeeded.
+    """
     for number, command in enumerate(commands):
-        if status := cli.main([*map(str, command)]):
+        if callable(command[0]):
+            command[0](*command[1:])
+        elif status := cli.main([*map(str, command)]):
             raise SystemExit(status)
         Fork.send(number)
 

@@ -10,7 +10,12 @@ from benchmarks.faults.project import (
     INIT_FOR_USER,
     UNINSTALL,
     UNINSTALL_FOR_USER,
+    fill_graph,
+    keep_background_work,
     run_commands,
+    take_for_large,
+    tell_hook,
+    work_for_hooks,
 )
 
 _SETTING_UP, _TAKING_DOWN = [INIT, INIT_FOR_USER], [UNINSTALL, UNINSTALL_FOR_USER]
@@ -45,6 +50,18 @@ def _memory_writes(world):
         ["memory", "forget", known("customs", "shared")],
         ["memory", "restore", known("customs", "shared")],
     ]
+
+
+def _captured_turns(_):
+    turns = {
+        "Why does price1 round each order's weight?": "price1 follows what the carrier charges.",
+        "Why is zone2 dearer in shop/part2.py?": "the carrier flies there, so price2 doubles it.",
+    }
+    commands = [[keep_background_work]]
+    for prompt, answer in turns.items():
+        commands.append([tell_hook, "UserPromptSubmit", prompt])
+        commands.append([tell_hook, "Stop", _NEW_MEMORY + answer])
+    return [*commands, [work_for_hooks]]
 
 
 def _check_setup(trial, commands):
@@ -83,4 +100,12 @@ SETUPS = [
 QUERIES = Work(
     "queries", "behind", lambda _: [["why", "price4"], ["search", "carrier"], ["callers", "price2"]]
 )
-WRITING = [*SYNCS, MEMORY_WRITES, PACK_LOAD, *SETUPS]
+_LAZILY = [[take_for_large], [keep_background_work]]
+_LAZY_QUESTIONS = [["callers", "price2"], ["why", "Base3.check"], ["callees", "Rate4"]]
+LAZY_GRAPH = [
+    Work("lazy questions", "cold", lambda _: [*_LAZILY, *_LAZY_QUESTIONS, ["graph", "hubs"]]),
+    Work("the graph's filler", "cold", lambda _: [*_LAZILY, ["index"], [fill_graph]]),
+    Work("the graph's refilling", "behind", lambda _: [*_LAZILY, ["index"], [fill_graph]]),
+]
+CAPTURE = Work("agent capture", "warm", _captured_turns)
+WRITING = [*SYNCS, MEMORY_WRITES, PACK_LOAD, *SETUPS, *LAZY_GRAPH, CAPTURE]
