@@ -19,6 +19,17 @@ inputs:
   vectors:
     description: Whether a pushed pack holds vectors. If so, the model is cached between runs.
     default: "true"
+  discussions:
+    description: >-
+      Whether a pushed pack holds the pull requests and issues, fetched first. The job then needs
+      to read `issues` and `pull-requests`.
+    default: "false"
+  token:
+    description: The token that fetches the discussions.
+    default: ${{ github.token }}
+  annotations:
+    description: Whether a review puts each warning on its line in the pull request.
+    default: "true"
   python-version:
     description: The Python that runs gitmem. The job's own stays as it is.
     default: "3.12"
@@ -84,16 +95,27 @@ runs:
       shell: bash
       run: gitmem pack pull --if-present
 
+    # It goes on from the last pack's discussions, and the next run goes on from these.
+    - name: Fetch the discussions
+      if: inputs.mode == 'push' && inputs.discussions == 'true'
+      continue-on-error: true
+      shell: bash
+      env:
+        GH_TOKEN: ${{ inputs.token }}
+      run: gitmem forge sync
+
     - name: Build and push the pack
       if: inputs.mode == 'push'
       shell: bash
       env:
         LINEAGE: ${{ inputs.lineage }}
         VECTORS: ${{ inputs.vectors }}
+        DISCUSSIONS: ${{ inputs.discussions }}
       run: |
         command=(gitmem pack push)
         [ "$LINEAGE" != true ] || command+=(--lineage)
         [ "$VECTORS" = true ] || command+=(--no-vectors)
+        [ "$DISCUSSIONS" != true ] || command+=(--discussions)
         "${command[@]}"
 
     - name: Load the pack
@@ -119,6 +141,19 @@ runs:
         gitmem why --diff="${RANGE:-${pull_request:-HEAD^!}}" --markdown >"$report"
         echo "path=$report" >>"$GITHUB_OUTPUT"
         cat "$report" >>"$GITHUB_STEP_SUMMARY"
+
+    # The checkout is a trial merge, but GitHub counts lines in the pull request's own last commit.
+    - name: Put each warning on its line
+      if: inputs.mode == 'review' && inputs.annotations == 'true' && steps.report.outputs.path != ''
+      continue-on-error: true
+      shell: bash
+      env:
+        GITMEM_EMBEDDER: none
+        RANGE: ${{ inputs.range }}
+        TIP: ${{ github.event.pull_request.head.sha }}
+      run: |
+        pull_request="${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF...${TIP:-HEAD}}"
+        gitmem why --diff="${RANGE:-${pull_request:-HEAD^!}}" --annotations
 
     # It prints the memories' own words, which the runner must not take for commands.
     - name: Check the memories

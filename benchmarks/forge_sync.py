@@ -56,6 +56,14 @@ def compare(clone, server):
     print(f"The facts take {path.stat().st_size / 1e6:.0f} MB\n")
 
 
+def hand_over(clone, teammate):
+    pack = clone.home / "discussions.pack"
+    built = clone.run([*GITMEM, "pack", "build", "--json", "--discussions", "-o", pack])
+    (part,) = (each for each in json.loads(built.output)["parts"] if each["name"] == "discussions")
+    loading = teammate.run([*GITMEM, "pack", "load", pack])
+    print(f"They add {part['bytes'] / 1e6:.1f} MB to a pack, which loads in {loading.cpu:.1f} s\n")
+
+
 def fresh_clone(repos):
     return scratch_clone(repos, PROJECT, "HEAD")
 
@@ -73,6 +81,10 @@ def main():
             oldest = min(number for number, items in server.comments.items() if items)
             del server.comments[oldest][0]
             rows.append(sync(clone, server, "After the oldest comment is deleted"))
+            with fresh_clone(repos) as teammate:
+                teammate.git(*remote)
+                hand_over(clone, teammate)
+                rows.append(sync(teammate, server, "First, after loading a pack"))
         with fresh_clone(repos) as clone:
             clone.git(*remote)
             rows.append(sync(clone, server, "First, with no token", allowance=60))

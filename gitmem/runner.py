@@ -8,11 +8,13 @@ from typing import TypeVar
 from callgraph.parser import ParseCrash, WorkerError
 from gitmem.clone_log import log_to
 from gitmem.errors import CacheDamaged, GitmemError, TargetError
+from gitmem.forge.keeping import adopt_discussions, keeping_discussions
 from gitmem.git.process import command_to_fetch_missing
 from gitmem.git.repository import Repository
 from gitmem.log import log_failure, tolerate
 from gitmem.progress import Progress
 from gitmem.scrubbing import note_commits, scrub_if_needed
+from gitmem.settings import load_settings
 from gitmem.store.access import run_as_user
 from gitmem.store.cache import Cache
 from gitmem.workspace import Workspace
@@ -135,7 +137,8 @@ class Runner:
             return self._run_once(request, cache)
         self.progress.say("the cache is damaged; rebuilding it")
         with tolerate("rebuilding the cache around its vectors", CacheDamaged):
-            with cache.lock("index"):
+            patterns = load_settings(self.repository).redact_patterns
+            with cache.lock("index"), keeping_discussions(cache, patterns):
                 cache.discard_all_but_vectors()
             return self._run_once(request, cache)
         with cache.lock("index"):
@@ -145,6 +148,7 @@ class Runner:
     def _run_once(self, request: Callable[[Workspace], _Answer], cache: Cache) -> _Answer:
         with Workspace(self.repository, cache=cache) as workspace:
             if cache.is_writable():
+                adopt_discussions(cache, workspace.settings.redact_patterns)
                 scrub_if_needed(workspace.repository, cache, wait=False)
             try:
                 return request(workspace)

@@ -2,10 +2,11 @@
 
 from functools import partial
 
-from gitmem.forge.report import DiscussionsReport, SyncReport, describe_discussions
-from gitmem.forge.store import Discussions
+from gitmem.forge.report import DiscussionsReport, SyncReport, stored_discussions
 from gitmem.forge.writing import DiscussionWriter
 from gitmem.history.fetching.syncing import WAITING, sync_discussions
+from gitmem.packs.files import discard_last_pack_with
+from gitmem.packs.source_commit import DISCUSSIONS
 from gitmem.runner import Runner
 from gitmem.search.discussions import discard_indexes
 from gitmem.workspace import Workspace
@@ -26,13 +27,16 @@ class ForgeCommands:
         return self._runner.run(partial(sync_discussions, progress=progress, full=full, wait=wait))
 
     def clear(self) -> DiscussionsReport:
-        """Erase every fetched discussion. Returns what there was."""
+        """Erase every fetched discussion, and each copy in the cache. Returns what there was."""
 
         def run(workspace: Workspace) -> DiscussionsReport:
             with workspace.cache.lock("forge", partial(self._runner.progress.say, WAITING)):
-                report = describe_discussions(Discussions(workspace.facts))
+                report = stored_discussions(workspace)
                 DiscussionWriter(workspace.facts, project="").erase_deleted()
                 discard_indexes(workspace)
+                with workspace.cache.lock("index"):
+                    workspace.cache.discard_leftovers()
+                    discard_last_pack_with(DISCUSSIONS, workspace.cache)
             return report
 
         return self._runner.run(run)

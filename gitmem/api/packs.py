@@ -42,12 +42,14 @@ class Packs:
         base: _Path | None = None,
         lineage: bool = False,
         vectors: bool = True,
+        discussions: bool = False,
         shard: tuple[int, int] | None = None,
         yes: bool = False,
     ) -> BuildReport:
         """Write the pack of HEAD, building on `base` or else on the pack that was last loaded.
 
-        `shard` is (I, N), counting from 1. `yes` agrees to the cost of a hosted model.
+        `shard` is (I, N), counting from 1. `yes` agrees to the cost of a hosted model. With
+        `discussions` it holds those that `forge sync` has fetched, but for confidential ones.
         """
         from gitmem.packs.building import BuildOptions, build
 
@@ -57,7 +59,7 @@ class Packs:
                 raise GitmemError(f"there is no shard {number}/{total}; they count from 1 to N")
         files.check_destination(os.fspath(output))
         base_pack = None if base is None else self._open(base)
-        options = BuildOptions(base_pack, lineage, vectors, shard, yes)
+        options = BuildOptions(base_pack, lineage, vectors, shard, yes, discussions)
         return self._runner.run(
             lambda workspace: _write_pack(build(workspace, options, self._progress), output)
         )
@@ -104,6 +106,7 @@ class Packs:
         remote: str | None = None,
         lineage: bool = False,
         vectors: bool = True,
+        discussions: bool = False,
         yes: bool = False,
         allow_unpushed: bool = False,
     ) -> PushReport:
@@ -131,7 +134,9 @@ class Packs:
                 return sharing.push(workspace, target, given, self._progress)
             head = workspace.repository.head()
             check_remote(head)  # fail now, rather than after the build
-            options = BuildOptions(lineage=lineage, vectors=vectors, agreed=yes)
+            options = BuildOptions(
+                lineage=lineage, vectors=vectors, agreed=yes, discussions=discussions
+            )
             pack = build(workspace, options, self._progress).pack
             if pack.heading.commit != head:
                 check_remote(pack.heading.commit)

@@ -5,20 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gitmem.cards.card import Row, Span, counted
+from gitmem.cards.card import Row, Span, counted, labelled_row
 
 if TYPE_CHECKING:
     from gitmem.forge.report import DiscussionsReport, SyncReport
 
 
-def describe_counts(report: DiscussionsReport) -> str:
+def _counts(report: DiscussionsReport) -> str:
     pulls = counted(report["pulls"], "pull request")
     issues = counted(report["issues"], "issue")
     return f"{pulls}, {issues} and {counted(report['comments'], 'comment')}"
 
 
+def status_row(report: DiscussionsReport) -> Row:
+    state = "only some, and `gitmem forge sync` fetches the rest"
+    if report["complete"] and report["synced"]:
+        state = f"all, as of {report['synced'][:10]}"
+    return labelled_row("forge", f"{_counts(report)}; {state}")
+
+
 def sync_card(report: SyncReport) -> Iterator[Row]:
-    yield Row(f"This clone has {describe_counts(report)} of {report['project']}.")
+    yield Row(f"This clone has {_counts(report)} of {report['project']}.")
     token = "no token"
     if report["token_from"]:
         token = f"the token from {report['token_from']}"
@@ -38,6 +45,6 @@ def sync_card(report: SyncReport) -> Iterator[Row]:
 
 def clear_card(report: DiscussionsReport) -> Iterator[Row]:
     if report["project"]:
-        yield Row(f"Erased {describe_counts(report)} of {report['project']}.")
+        yield Row(f"Erased {_counts(report)} of {report['project']}.")
     else:
         yield Row("No discussions are stored here.")

@@ -29,8 +29,9 @@ def _name_spans(pack: PackReport) -> list[Span | str]:
 def info_card(pack: PackReport) -> Iterator[Row]:
     gaps = "" if pack["complete"] else ", built in a clone that lacked history or objects"
     yield Row("This is ", *_name_spans(pack), f"{gaps}.")
+    width = max([8, *(len(part["name"]) for part in pack["parts"])])
     for part in pack["parts"]:
-        figures = f"{part['name']:<8} {part['rows']:>9,} rows {_size(part['bytes']):>9}  "
+        figures = f"{part['name']:<{width}} {part['rows']:>9,} rows {_size(part['bytes']):>9}  "
         yield Row(figures, Span(part["version"], "dim"), indent=2, wraps=False)
 
 
@@ -61,6 +62,7 @@ def load_card(report: LoadReport) -> Iterator[Row]:
         "the call graph": loaded["calls"],
         counted(loaded["lineages"], "lineage"): loaded["lineages"],
         counted(loaded["vectors"], "vector"): loaded["vectors"],
+        counted(loaded["discussions"], "discussion"): loaded["discussions"],
     }
     contents = ", ".join(label for label, count in counts.items() if count)
     yield Row("Loaded ", *_name_spans(report), f": {contents or 'nothing'}.")

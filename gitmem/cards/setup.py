@@ -15,6 +15,7 @@ from gitmem.cards.card import (
     short_id,
     tag,
 )
+from gitmem.cards.forge import status_row
 
 if TYPE_CHECKING:
     from gitmem.index.report import IndexReport
@@ -120,6 +121,8 @@ def status_card(report: StatusReport, *, everything: bool) -> Iterator[Row]:
             calls += "; behind, so questions work out what they need"
         yield labelled_row("calls", calls)
     yield from _vector_rows(report["vectors"])
+    if report["discussions"]["project"]:
+        yield status_row(report["discussions"])
     yield from _hook_rows(report)
     if report["last_error"]:
         yield labelled_row("error", Span(report["last_error"], "bad"))

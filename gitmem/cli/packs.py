@@ -14,6 +14,9 @@ Output = Annotated[str, Option("-o", "--output", metavar="FILE", help="the file 
 Source = Annotated[str, Argument(metavar="FILE_OR_URL", help="a path or an HTTPS URL")]
 Lineage = Annotated[bool, Option("--lineage", help="also trace the history of every symbol")]
 NoVectors = Annotated[bool, Option("--no-vectors", help="leave the vectors out")]
+Discussions = Annotated[
+    bool, Option("--discussions", help="also hold what `forge sync` fetched, unless confidential")
+]
 Index = Annotated[
     bool, Option("--index", help="then bring the index up to date, as the first query would")
 ]
@@ -56,6 +59,7 @@ def build(
     ] = None,
     lineage: Lineage = False,
     no_vectors: NoVectors = False,
+    discussions: Discussions = False,
     yes: AgreeToCost = False,
 ) -> None:
     """Write the pack of HEAD.
@@ -68,7 +72,13 @@ def build(
         base = _resolve_path_or_url(call, base)
     output = _resolve_path_or_url(call, output)
     report = call.open().pack.build(
-        output, base=base, lineage=lineage, vectors=not no_vectors, shard=shard, yes=yes
+        output,
+        base=base,
+        lineage=lineage,
+        vectors=not no_vectors,
+        discussions=discussions,
+        shard=shard,
+        yes=yes,
     )
     call.emit(report, cards.build_card)
 
@@ -109,6 +119,7 @@ def push(
     ] = False,
     lineage: Lineage = False,
     no_vectors: NoVectors = False,
+    discussions: Discussions = False,
     yes: AgreeToCost = False,
     remote: Remote = None,
 ) -> None:
@@ -118,8 +129,8 @@ def push(
         gitmem pack push
         gitmem pack push shop.pack --remote upstream
     """
-    if source is not None and (lineage or no_vectors):
-        call.fail("--lineage and --no-vectors are for building; omit them or FILE")
+    if source is not None and (lineage or no_vectors or discussions):
+        call.fail("--lineage, --no-vectors and --discussions are for building; omit them or FILE")
     if source:
         source = _resolve_path_or_url(call, source)
     report = call.open().pack.push(
@@ -127,6 +138,7 @@ def push(
         remote=remote,
         lineage=lineage,
         vectors=not no_vectors,
+        discussions=discussions,
         yes=yes,
         allow_unpushed=allow_unpushed,
     )

@@ -49,6 +49,10 @@ def why(
     markdown: Annotated[
         bool, Option("--markdown", help="with --diff, print markdown for a pull request")
     ] = False,
+    annotations: Annotated[
+        bool,
+        Option("--annotations", help="with --diff, put each warning on its line in GitHub Actions"),
+    ] = False,
 ) -> None:
     """Tell why a symbol, line or file is the way it is, or why a commit was made.
 
@@ -63,13 +67,22 @@ def why(
         for name, value in for_a_target.items():
             if value:
                 call.fail(f"{name} goes with a TARGET, not with --diff")
-        _review(call, diff, staged=staged, markdown=markdown, everything=everything)
+        _review(
+            call,
+            diff,
+            staged=staged,
+            markdown=markdown,
+            annotations=annotations,
+            everything=everything,
+        )
         return
 
     if staged:
         call.fail("--staged goes with --diff")
     if markdown:
         call.fail("--markdown goes with --diff")
+    if annotations:
+        call.fail("--annotations goes with --diff")
     if not target:
         call.fail("why needs a TARGET, or --diff; a shell needs quotes around '#123'")
     from gitmem.cards.why import shows_callers
@@ -101,7 +114,13 @@ def why(
 
 
 def _review(
-    call: Invocation, revisions: str, *, staged: bool, markdown: bool, everything: bool
+    call: Invocation,
+    revisions: str,
+    *,
+    staged: bool,
+    markdown: bool,
+    annotations: bool,
+    everything: bool,
 ) -> None:
     """Print what a reviewer should know of a change. Without `revisions`, the uncommitted one."""
     from gitmem.cards.why_diff import review_card, review_markdown
@@ -110,16 +129,29 @@ def _review(
         call.fail("give a RANGE or --staged, not both")
     if markdown and call.as_json:
         call.fail("give --markdown or --json, not both")
-    report = call.open().why_diff(revisions or None, staged=staged, thorough=everything or markdown)
+    call.allow_only_one(
+        {"--json": call.as_json, "--markdown": markdown, "--annotations": annotations}
+    )
+    thorough = everything or markdown or annotations
+    report = call.open().why_diff(revisions or None, staged=staged, thorough=thorough)
     if call.as_json:
         print_json(report)
         return
     if markdown:
-        # Whatever the console's code page, a forge reads UTF-8.
-        sys.stdout.buffer.write(review_markdown(report, everything=everything).encode())
-        sys.stdout.flush()
+        _print_for_forge(review_markdown(report, everything=everything))
+        return
+    if annotations:
+        from gitmem.cards.annotations import review_annotations
+
+        _print_for_forge(review_annotations(report))
         return
     rows = review_card(report, everything=everything)
     print_rows(rows)
     if not rows and sys.stdout.isatty():
         print_notice("nothing to report" if report["files"] else "nothing has changed")
+
+
+def _print_for_forge(text: str) -> None:
+    """Print UTF-8, which a forge reads whatever the console's code page."""
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+    sys.stdout.flush()

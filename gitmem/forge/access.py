@@ -85,9 +85,10 @@ def find_access(forge: Forge) -> Access:
         raise GitmemError(f"{forge.url} is not a project's address; check the remote's URL")
     api = _chosen_api()
     # A server on the user's own machine stands in for the forge. Any other is a host of its own.
-    token_host, is_named = host, bool(api)
+    token_host = host
     if api and not _is_loopback(api):
         token_host = _web_host(api)
+    is_named = bool(api) and token_host == host
     api = api or _usual_api(forge)
 
     if is_gitlab:
@@ -163,14 +164,15 @@ def _first_set(variables: tuple[str, ...]) -> tuple[str, str]:
 
 
 def _github_token(host: str, is_named: bool) -> tuple[str, str]:
-    """Return a token's source and the token. `is_named` means that the user chose the address."""
-    is_named = is_named or host == _host_named_by("GH_HOST")
+    """Return a token's source and the token. If `is_named`, the user gave this host's API."""
+    named_host = _host_named_by("GH_HOST")
     # In a workflow, the usual variables hold the token of the server that runs it.
     usual_host = _host_named_by("GITHUB_SERVER_URL") or "github.com"
-    if _host_named_by("GH_HOST").endswith(".ghe.com"):
-        usual_host = _host_named_by("GH_HOST")
+    if named_host.endswith(".ghe.com"):
+        usual_host = named_host
     variables: tuple[str, ...] = ()
-    if is_named and not _is_github_cloud(host):
+    is_its_own = host == named_host or (is_named and not named_host)
+    if is_its_own and not _is_github_cloud(host):
         variables += _ENTERPRISE_VARIABLES
     if host == usual_host:
         variables += _GITHUB_VARIABLES
@@ -181,7 +183,7 @@ def _github_token(host: str, is_named: bool) -> tuple[str, str]:
 
 
 def _gitlab_token(host: str, is_named: bool) -> tuple[str, str]:
-    """Return a token's source and the token. `is_named` means that the user chose the address."""
+    """Return a token's source and the token. If `is_named`, the user gave this host's API."""
     usual_host = _host_named_by("GITLAB_HOST", "GITLAB_URI", "GL_HOST", "CI_SERVER_URL")
     is_usual = host == (usual_host or "gitlab.com") or (is_named and not usual_host)
     source, token = _first_set(_GITLAB_VARIABLES)

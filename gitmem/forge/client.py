@@ -6,8 +6,8 @@ The token goes to the API's own origin and nowhere else, whatever a redirect or 
 import contextlib
 import json
 import math
-import time
 from collections.abc import Iterator, Mapping
+from time import sleep, time
 from typing import Any, NamedTuple, Self
 
 import httpx2
@@ -26,7 +26,7 @@ SHORT_WAIT_SECONDS = 130
 _SILENCE_SECONDS = 30
 _MAX_REPLY_BYTES = 64_000_000
 _MAX_REDIRECTS = 5
-_MAX_PAGES = 400
+_MAX_PAGES = 5000
 _RETRIES = 3
 _FIRST_PAUSE_SECONDS = 1
 # For a limit that names no time.
@@ -47,7 +47,7 @@ class NotFound(ForgeError):
 
 
 class NotUnderstood(ForgeError):
-    """The forge can make nothing of the request, as with a commit that it does not have."""
+    """The forge can make nothing of the request, such as an unknown commit or too late a page."""
 
 
 class Refused(ForgeError):
@@ -83,6 +83,11 @@ class Page(NamedTuple):
     # The address of the next page, and the number of the last, if the forge gives them.
     next: str = ""
     last: int = 0
+
+    @property
+    def next_query(self) -> dict[str, str]:
+        """Return what asks for the next page. Unlike its address, this is good for a later run."""
+        return dict(httpx2.URL(self.next).params)
 
     @property
     def items(self) -> list[Json]:
@@ -144,25 +149,27 @@ class Client:
             self._base = str(final).removesuffix(path)
         return page
 
-    def get_next(self, url: str) -> Page:
-        """Get the page that another one's `next` names."""
+    def _get_next(self, url: str) -> Page:
         try:
             return self._read(self._follow(httpx2.URL(url), ""))
         except NotFound as error:  # a missing page does not mean that the whole list is gone
             raise ForgeError(str(error)) from None
 
-    def pages(self, path: str) -> Iterator[Page]:
-        """Yield each page of a short list, such as one discussion's comments."""
-        page = self.get(path, {"per_page": PAGE_SIZE})
-        for _ in range(_MAX_PAGES):
+    def pages(self, path: str, query: Query | None = None) -> Iterator[Page]:
+        """Yield each page of a list, from the one that the query asks for."""
+        page = self.get(path, {"per_page": PAGE_SIZE, **(query or {})})
+        followed: set[str] = set()
+        while True:
             yield page
             if not page.next:
                 return
-            page = self.get_next(page.next)
-        raise ForgeError(f"{self.access.host} gives pages without end for {path}; try again later")
+            if page.next in followed or len(followed) == _MAX_PAGES:
+                raise ForgeError(f"{self.access.host}'s pages of {path} never end; try again later")
+            followed.add(page.next)
+            page = self._get_next(page.next)
 
     def items(self, path: str) -> list[Json]:
-        """Return all of a short list."""
+        """Return all of a short list, such as one discussion's comments."""
         return [item for page in self.pages(path) for item in page.items]
 
     def _is_own(self, url: httpx2.URL) -> bool:
@@ -198,14 +205,14 @@ class Client:
                     continue
                 if reply.response.status_code not in _PASSING_FAILURES or failures == self._retries:
                     return reply
-            time.sleep(_FIRST_PAUSE_SECONDS * 2**failures)
+            sleep(_FIRST_PAUSE_SECONDS * 2**failures)
             failures += 1
 
     def _wait_out(self, seconds: int, *, is_last_try: bool) -> None:
         if seconds > self._max_wait or is_last_try:
-            raise RateLimited(self.access.host, int(time.time()) + seconds)
+            raise RateLimited(self.access.host, int(time()) + seconds)
         self._progress.say(f"{self.access.host} limits the rate; waiting {seconds:,} s")
-        time.sleep(seconds)
+        sleep(seconds)
 
     def _send(self, url: httpx2.URL, etag: str) -> _Reply:
         headers = {}
@@ -279,7 +286,7 @@ def _seconds_limited(reply: _Reply, earlier_limits: int) -> int | None:
     if headers.get("retry-after", "").isdecimal():
         seconds = int(headers["retry-after"])
     elif remaining == "0" and reset.isdecimal():
-        seconds = max(int(reset) - math.floor(time.time()), 0) + 1
+        seconds = max(int(reset) - math.floor(time()), 0) + 1
     elif status == 429 or "rate limit" in reply.body.lower():
         seconds = _FIRST_BACKOFF_SECONDS * 2**earlier_limits
     else:

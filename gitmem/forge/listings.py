@@ -9,12 +9,13 @@ A list of what changed since a date says nothing of deletions. These show them:
 Neither deletes anything. They only name a discussion, which is then fetched again.
 """
 
+import contextlib
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import NamedTuple
 
-from gitmem.forge.client import PAGE_SIZE, ForgeError, Page
+from gitmem.forge.client import PAGE_SIZE, NotUnderstood, Page, Query
 from gitmem.forge.model import Comment, Discussion
+from gitmem.forge.replies import iso_time
 from gitmem.forge.source import Listing, Source
 from gitmem.forge.store import LISTED, Listed
 from gitmem.forge.threads import read_again
@@ -40,7 +41,7 @@ class _Check(NamedTuple):
     # How many more the forge counts than it shows, or None if that is not known yet.
     surplus: int | None = None
     # Where an interrupted reading of the whole list goes on, and how far back it had come.
-    next_page: str = ""
+    next_query: dict[str, str] | None = None
     read_back_to: int = _END_OF_TIME
 
 
@@ -88,7 +89,7 @@ class ListFollower:
             self._note(surplus=max(self._total - self._stored(), 0))
 
         is_off = not self._is_behind and not self._count_is_right()
-        if read_all or is_off or self._check.next_page:
+        if read_all or is_off or self._check.next_query:
             for _ in self._progress.track(
                 f"checking {self._listing.name}", self._read_back(read_all)
             ):
@@ -111,8 +112,9 @@ class ListFollower:
         self._check = _Check._make({**self._check._asdict(), **changes}.values())
         _CHECK.put(self._writer, self._listing.name, value=self._check)
 
-    def _note_listed(self, through: int, *, is_complete: bool) -> None:
-        self._listed = Listed(max(through, self._listed.through), is_complete)
+    def _note_listed(self, items: list[_Item], *, is_complete: bool) -> None:
+        through = max([self._listed.through, *(item.updated for item in items)])
+        self._listed = Listed(through, is_complete)
         LISTED.put(self._writer, self._listing.name, value=self._listed)
 
     def _read(self, page: Page) -> list[_Item]:
@@ -145,70 +147,51 @@ class ListFollower:
             return self._fetch_newest()
         if page.next and not 0 < _reach(page, items) <= self._listed.through:
             return False
-        self._note_listed(max((item.updated for item in items), default=0), is_complete=True)
+        self._note_listed(items, is_complete=True)
         return True
 
     def _fetch_since(self) -> Iterator[_Item]:
         """Store and yield what changed, the oldest first.
 
         Each request starts from the last date that was seen. Following `next` would skip an item
-        whenever an earlier one changes meanwhile, and would end at the forge's cap on pages.
+        whenever an earlier one changes meanwhile, and would end at the forge's cap on pages. It
+        is followed only where over a page of items changed in the same second.
         """
-        since = self._listed.through
-        page = self._get_since(since)
-        followed: set[str] = set()
         while True:
-            items = self._save(page)
-            newest = max((item.updated for item in items), default=0)
-            self._note_listed(newest, is_complete=not page.next)
-            yield from items
-            if not page.next:
+            since = self._listed.through
+            for page in self._client.pages(self._listing.path, self._query_since(since)):
+                items = self._save(page)
+                self._note_listed(items, is_complete=not page.next)
+                yield from items
+                if self._listed.through > since:
+                    break
+            if self._listed.is_complete:
                 return
-            if newest > since:
-                since = newest
-                page = self._get_since(since)
-            else:  # over a page of items changed in the same second
-                page = self._get_next(page, followed)
 
-    def _get_since(self, since: int) -> Page:
-        query = {**self._listing.oldest_first, "per_page": PAGE_SIZE}
+    def _query_since(self, since: int) -> Query:
+        query = dict(self._listing.oldest_first)
         if since:
             # A second earlier, for the items of that second which were not on the last page.
-            date = datetime.fromtimestamp(since - 1, UTC)
-            query[self._listing.since] = date.strftime("%Y-%m-%dT%H:%M:%SZ")
-        return self._client.get(self._listing.path, query)
-
-    def _get_next(self, page: Page, followed: set[str]) -> Page:
-        if page.next in followed:
-            host = self._client.access.host
-            raise ForgeError(f"{host} repeats a page of {self._listing.name}; try again later")
-        followed.add(page.next)
-        return self._client.get_next(page.next)
+            query[self._listing.since] = iso_time(since - 1)
+        return query
 
     def _read_back(self, to_the_end: bool) -> Iterator[_Item]:
         """Read the list from the newest on, dropping what it lacks, until the count is right."""
-        if self._check.next_page:
-            page = self._client.get_next(self._check.next_page)
-            to_the_end = True  # whatever began it, it is not over
-        else:
-            query = {**self._listing.newest_first, "per_page": PAGE_SIZE}
-            page = self._client.get(self._listing.path, query)
-        seen: set[str] = set()
-        followed: set[str] = set()
+        query = self._check.next_query or self._listing.newest_first
         before = self._check.read_back_to
-        while True:
-            items = self._save(page)
-            seen.update(map(_key, items))
-            reach = _reach(page, items)
-            self._drop_missing(seen, reach, before)
-            before = min(before, reach + 1)
-            yield from items
-            is_enough = not to_the_end and self._count_is_right()
-            if is_enough or not page.next or len(seen) >= _MAX_COUNTED:
-                break
-            self._note(next_page=page.next, read_back_to=reach)
-            page = self._get_next(page, followed)
-        self._note(next_page="", read_back_to=_END_OF_TIME)
+        seen: set[str] = set()
+        with contextlib.suppress(NotUnderstood):  # the forge gives no more pages
+            for page in self._client.pages(self._listing.path, query):
+                items = self._save(page)
+                seen.update(map(_key, items))
+                reach = _reach(page, items)
+                self._drop_missing(seen, reach, before)
+                before = min(before, reach + 1)
+                yield from items
+                if len(seen) >= _MAX_COUNTED or (not to_the_end and self._count_is_right()):
+                    break
+                self._note(next_query=page.next_query, read_back_to=reach)
+        self._note(next_query=None, read_back_to=_END_OF_TIME)
         if self._total is not None:
             self._note(surplus=self._total - self._stored())
 

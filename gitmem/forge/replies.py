@@ -1,15 +1,17 @@
 """Read the fields of a forge's JSON. One of the wrong type raises a `ValueError`."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 Json = dict[str, Any]
 
+LINK = re.compile(r"https?://[!-~]+")
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 # GitHub's limit for a comment. GitLab allows a million characters.
 _MAX_TEXT = 65_536
-_MAX_NUMBER = 2**63 - 1
+# The most that SQLite holds.
+MAX_NUMBER = 2**63 - 1
 
 
 def part(reply: Json, name: str) -> Json:
@@ -51,7 +53,7 @@ def prose(reply: Json, name: str) -> str:
 def number(reply: Json, name: str, *, required: bool = False) -> int:
     """Return a whole number. Unless it is required, it is 0 if null or absent."""
     value = reply.get(name) or 0
-    if type(value) is not int or not 0 <= value <= _MAX_NUMBER or (required and not value):
+    if type(value) is not int or not 0 <= value <= MAX_NUMBER or (required and not value):
         raise ValueError(f"{name} is not a number")
     return value
 
@@ -62,6 +64,11 @@ def moment(reply: Json, name: str) -> int:
     if not value:
         return 0
     return int(datetime.fromisoformat(value).timestamp())
+
+
+def iso_time(seconds: float) -> str:
+    """Write Unix seconds as a forge does."""
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def commit_id(reply: Json, name: str) -> str:
@@ -75,6 +82,6 @@ def commit_id(reply: Json, name: str) -> str:
 def link(reply: Json, name: str) -> str:
     """Return a web address, or "" if the field holds anything else, such as a script."""
     value = text(reply, name)
-    if not re.fullmatch(r"https?://[!-~]+", value):
+    if not LINK.fullmatch(value):
         return ""
     return value

@@ -1,9 +1,11 @@
 """What `forge sync`, `forge clear` and `status` say of the stored discussions."""
 
-from datetime import UTC, datetime
+import os
 from typing import TypedDict
 
+from gitmem.forge.replies import iso_time
 from gitmem.forge.store import LAST_SYNC, Discussions
+from gitmem.workspace import Workspace
 
 
 class DiscussionsReport(TypedDict):
@@ -30,6 +32,15 @@ class SyncReport(DiscussionsReport):
     withheld: dict[str, str]
 
 
+def stored_discussions(workspace: Workspace) -> DiscussionsReport:
+    """Describe a clone's discussions, without making a cache where there is none."""
+    if not os.path.exists(workspace.cache.facts):
+        return DiscussionsReport(
+            project=None, pulls=0, issues=0, comments=0, synced=None, complete=False
+        )
+    return describe_discussions(Discussions(workspace.facts))
+
+
 def describe_discussions(discussions: Discussions) -> DiscussionsReport:
     counts = discussions.counts()
     last = LAST_SYNC.get(discussions)
@@ -41,7 +52,3 @@ def describe_discussions(discussions: Discussions) -> DiscussionsReport:
         synced=iso_time(last.time) if last else None,
         complete=bool(last and last.is_complete),
     )
-
-
-def iso_time(seconds: int) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -31,10 +31,14 @@ class Listed(NamedTuple):
 
 
 class LastSync(NamedTuple):
-    time: int
+    time: float
     is_complete: bool
 
 
+# Raise this when a table, a `Discussion` or a `Comment` changes, along with `CACHE_VERSION`. Until
+# then, discussions are kept from one cache to the next, and those in older packs are taken.
+FORM_VERSION = 1
+FORM = Memo[int]("form")
 GENERATION = Memo[int]("generation")
 PROJECT = Memo[str]("project")
 LAST_SYNC = Memo("last sync", LastSync._make)

@@ -4,12 +4,13 @@ Each page is stored as it arrives, with a note of how far the work has come. So 
 anywhere, and the next one goes on from there.
 """
 
+import contextlib
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from gitmem.forge import merges
-from gitmem.forge.client import PAGE_SIZE, NotFound, Refused
+from gitmem.forge.client import NotFound, NotUnderstood, Refused
 from gitmem.forge.listings import ListFollower
 from gitmem.forge.model import COMMENT_KINDS, Discussion
 from gitmem.forge.source import Listing, Source
@@ -22,7 +23,7 @@ from gitmem.progress import Progress
 from gitmem.store.memo import Memo
 
 # Where an interrupted reading of the closed pull requests goes on.
-_NEXT_PULLS = Memo[str]("next page of pulls")
+_NEXT_PULLS = Memo[dict[str, str]]("next page of pulls")
 _HAS_MOST_CITED = Memo[bool]("has the most cited")
 # The lists that a run with `full` has yet to read.
 _FULL_RUN = Memo[list[str]]("full run")
@@ -129,7 +130,7 @@ class Sync:
         pulls = self._closed_pulls(listing, lacking)
         for _ in self._progress.track(listing.name, pulls, len(lacking)):
             pass
-        _NEXT_PULLS.put(self._writer, value="")
+        _NEXT_PULLS.put(self._writer, value={})
         # A pull request slips between two pages if another one changes meanwhile.
         for label in lacking:
             try:
@@ -139,26 +140,20 @@ class Sync:
 
     def _closed_pulls(self, listing: Listing, lacking: dict[str, int]) -> Iterator[str]:
         """Read back until those that are lacking have come. Each is yielded and taken off."""
-        client = self._source.client
-        followed = set()
-        if address := _NEXT_PULLS.get(self._writer):
-            page = client.get_next(address)
-        else:
-            page = client.get(listing.path, {**listing.newest_first, "per_page": PAGE_SIZE})
-        while True:
-            pulls = [each for each in map(listing.read, page.items) if isinstance(each, Discussion)]
-            wanted = [pull for pull in pulls if pull.label in lacking]
-            self._writer.save(wanted)
-            for pull in wanted:
-                lacking.pop(pull.label, None)
-                yield pull.label
-            if not (lacking and pulls and page.next) or page.next in followed:
-                return
-            if pulls[-1].updated < min(lacking.values()):
-                return
-            followed.add(page.next)
-            _NEXT_PULLS.put(self._writer, value=page.next)
-            page = client.get_next(page.next)
+        query = _NEXT_PULLS.get(self._writer) or listing.newest_first
+        with contextlib.suppress(NotUnderstood):  # the forge gives no more pages
+            for page in self._source.client.pages(listing.path, query):
+                pulls = [
+                    each for each in map(listing.read, page.items) if isinstance(each, Discussion)
+                ]
+                wanted = {pull.label: pull for pull in pulls if pull.label in lacking}
+                self._writer.save(list(wanted.values()))
+                for label in wanted:
+                    del lacking[label]
+                    yield label
+                if not (lacking and pulls) or pulls[-1].updated < min(lacking.values()):
+                    return
+                _NEXT_PULLS.put(self._writer, value=page.next_query)
 
     def _read_changed_threads(self) -> None:
         """Read again each discussion that has changed, as it does when a comment is deleted."""

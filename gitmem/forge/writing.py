@@ -5,12 +5,21 @@ import json
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from gitmem.forge.model import COMMENT_KINDS, Comment, CommentKind, Discussion
-from gitmem.forge.store import GENERATION, PROJECT, QUOTING, READ, Discussions, change_marker
+from gitmem.forge.store import (
+    FORM,
+    FORM_VERSION,
+    GENERATION,
+    PROJECT,
+    QUOTING,
+    READ,
+    Discussions,
+    change_marker,
+)
 from gitmem.log import tolerate
-from gitmem.privacy.redact import redact_value
+from gitmem.privacy.redact import redactions
 from gitmem.store.facts import Facts
 from gitmem.store.memo import Key, Memo, flat_key
 
@@ -33,6 +42,12 @@ CREATE TABLE IF NOT EXISTS discussion_changes (
 CREATE TABLE IF NOT EXISTS discussion_memos (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 """
 _HUNK_LINES = 20
+# Ids stay as they are, whatever a user's pattern matches.
+_TEXT_FIELDS = {
+    Discussion: ("title", "body", "author", "url"),
+    Comment: ("body", "author", "url", "path", "hunk"),
+}
+_Item = TypeVar("_Item", Discussion, Comment)
 
 
 class DiscussionWriter(Discussions):
@@ -56,16 +71,16 @@ class DiscussionWriter(Discussions):
         self._prepare = prepare
         facts.rows("PRAGMA secure_delete = ON")
         if self.project() != project:
-            self.clear()
+            self._clear()
+            FORM.put(self, value=FORM_VERSION)
             PROJECT.put(self, value=project)
 
     def save(
         self, discussions: Sequence[Discussion] = (), comments: Sequence[Comment] = ()
     ) -> None:
         """Add these, or replace their earlier versions."""
-        discussions, comments = redact_value(
-            (list(discussions), list(self._prepare(comments))), self._patterns
-        )
+        discussions = redact_texts(discussions, self._patterns)
+        comments = redact_texts(self._prepare(comments), self._patterns)
         with self._changing() as changed:
             changed.update(each.label for each in discussions if self._put_discussion(each))
             changed.update(each.label for each in comments if self._put_comment(each))
@@ -123,7 +138,7 @@ class DiscussionWriter(Discussions):
         """Empty the database's log, which may still hold deleted text."""
         self.facts.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def clear(self) -> None:
+    def _clear(self) -> None:
         """Delete every discussion, and all record of having fetched them."""
         query = "SELECT label FROM discussions UNION SELECT label FROM discussion_comments"
         # In this order, an interruption leaves nothing that counts as fetched and is not there.
@@ -201,6 +216,17 @@ class DiscussionWriter(Discussions):
         )
         self.facts.rows("INSERT OR REPLACE INTO discussion_comments VALUES (?,?,?,?,?,?,?)", *row)
         return True
+
+
+def redact_texts(items: Sequence[_Item], patterns: Sequence[str]) -> list[_Item]:
+    texts = {getattr(item, field) for item in items for field in _TEXT_FIELDS[type(item)]}
+    changed = redactions(list(texts), patterns)
+    redacted = []
+    for item in items:
+        old: dict[str, Any] = {field: getattr(item, field) for field in _TEXT_FIELDS[type(item)]}
+        new: dict[str, Any] = {field: changed.get(text, text) for field, text in old.items()}
+        redacted.append(item._replace(**new))
+    return redacted
 
 
 def _table_and_key(kinds: Sequence[str]) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from glob import glob
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
+from gitmem.forge.keeping import keeping_discussions
 from gitmem.git.commits import list_commits
 from gitmem.git.process import GitFailed
 from gitmem.git.snapshot import Snapshot
@@ -119,14 +120,16 @@ def discard_if_redacted_otherwise(workspace: Workspace, summary: Summary) -> boo
     """Delete the cache if the redaction patterns have changed. Returns True if it did.
 
     All of it goes: deleted rows and records would linger in the files, as would old answers.
+    Fetched discussions come back, redacted anew.
     """
     if not _was_redacted_otherwise(workspace, summary):
         return False
     workspace.close_facts()
-    if summary == Summary() and _was_indexed_under_other_grafts(workspace):
-        workspace.cache.discard_all_but_vectors()
-    else:
-        workspace.cache.discard()
+    with keeping_discussions(workspace.cache, workspace.settings.redact_patterns):
+        if summary == Summary() and _was_indexed_under_other_grafts(workspace):
+            workspace.cache.discard_all_but_vectors()
+        else:
+            workspace.cache.discard()
     return True
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
-from gitmem.packs import calls, commits, lineages, parses, validation
+from gitmem.packs import calls, commits, discussions, lineages, parses, validation
 from gitmem.packs.container import Heading, Pack, Part, Refused, Rows, assemble
 from gitmem.packs.files import last_pack
 from gitmem.packs.reports import Work
@@ -13,6 +13,7 @@ from gitmem.packs.same_project import refuse_foreign
 from gitmem.packs.source_commit import (
     CALLS,
     COMMITS,
+    DISCUSSIONS,
     LINEAGE,
     PARSES,
     VECTORS,
@@ -35,6 +36,7 @@ class BuildOptions(NamedTuple):
     shard: tuple[int, int] | None = None
     # The user has agreed to the estimated cost of a hosted model.
     agreed: bool = False
+    discussions: bool = False
 
 
 class Built(NamedTuple):
@@ -118,6 +120,8 @@ def build(clone: Workspace, options: BuildOptions, progress: Progress) -> Built:
                 rows[LINEAGE], work["traced"] = lineages.build(
                     source, files, base.rows(LINEAGE), base.commit, progress
                 )
+            if options.discussions:
+                rows[DISCUSSIONS] = discussions.build(clone, source, progress)
             parts = {name: Part(part_version(name), rows[name]) for name in rows}
             if model:
                 from gitmem.packs import vectors

@@ -68,6 +68,13 @@ def save_last_pack(pack: Pack, cache: Cache) -> None:
     write_durably(_last_pack_path(cache), pack.data, private=False)
 
 
+def discard_last_pack_with(part: str, cache: Cache) -> None:
+    """Delete the last pack if it has this part. The caller holds the index lock."""
+    pack = last_pack(cache)
+    if pack and part in pack.versions:
+        cache.discard(_last_pack_path(cache))
+
+
 def last_pack(cache: Cache) -> Pack | None:
     """Return the pack that was last loaded or pushed here."""
     with (

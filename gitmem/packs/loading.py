@@ -9,13 +9,14 @@ from gitmem.git.objects import Objects
 from gitmem.index import state
 from gitmem.index.graph import note_of_loaded
 from gitmem.index.sync import LOADED_UNDER, discard_if_redacted_otherwise
-from gitmem.packs import calls, commits, files, lineages, parses, validation
+from gitmem.packs import calls, commits, discussions, files, lineages, parses, validation
 from gitmem.packs.container import Fields, Pack
 from gitmem.packs.reports import Counts, LoadReport, SkippedPart, describe_pack
 from gitmem.packs.same_project import refuse_foreign
 from gitmem.packs.source_commit import (
     CALLS,
     COMMITS,
+    DISCUSSIONS,
     LINEAGE,
     PARSES,
     VECTORS,
@@ -53,10 +54,11 @@ class _Contents:
         self.delivery = Delivery()
         self.graph: dict[str, calls.LoadedFile] = {}
         self.vectors: LoadedVectors | None = None
-        self.counts = Counts(files=0, commits=0, calls=0, lineages=0, vectors=0)
+        self.discussions: discussions.LoadedDiscussions | None = None
+        self.counts = Counts(files=0, commits=0, calls=0, lineages=0, vectors=0, discussions=0)
         self.skipped: list[SkippedPart] = []
         for name in pack.versions:
-            if name not in (PARSES, CALLS, COMMITS, LINEAGE, VECTORS):
+            if name not in (PARSES, CALLS, COMMITS, LINEAGE, VECTORS, DISCUSSIONS):
                 self.skip(name, "this gitmem does not know it")
 
     def skip(self, part: str, reason: str) -> None:
@@ -85,6 +87,11 @@ class _Contents:
         if self._can_use(LINEAGE, part_version(LINEAGE)):
             with self._reading(LINEAGE) as rows:
                 self.counts["lineages"] = lineages.load(rows, self.delivery, self._other_patterns)
+
+    def read_discussions(self) -> None:
+        if self._can_use(DISCUSSIONS, part_version(DISCUSSIONS)):
+            with self._reading(DISCUSSIONS) as rows:
+                self.discussions = discussions.load(rows)
 
     def read_vectors(self, version: str, stamp: str = "") -> None:
         from gitmem.packs import vectors
@@ -119,6 +126,7 @@ def check_rows(pack: Pack) -> None:
     contents = _Contents(pack, (), Progress(), is_redacted_alike=True)
     contents.read_parses_and_calls(None)
     contents.read_history()
+    contents.read_discussions()
     if VECTORS in pack.versions:
         contents.read_vectors(pack.versions[VECTORS])
 
@@ -140,6 +148,13 @@ def load(workspace: Workspace, pack: Pack, progress: Progress) -> LoadReport:
     else:
         contents.read_history()
     identity = _read_vectors(workspace, pack, contents, stamp, progress)
+    contents.read_discussions()
+    if contents.discussions:
+        if reason := discussions.reason_to_skip(workspace, contents.discussions.origin):
+            contents.skip(DISCUSSIONS, reason)
+            contents.discussions = None
+        else:
+            contents.counts["discussions"] = len(contents.discussions.records)
 
     for skipped in contents.skipped:
         progress.say(f"skipped the pack's {skipped['part']}: {skipped['reason']}")
@@ -159,6 +174,8 @@ def load(workspace: Workspace, pack: Pack, progress: Progress) -> LoadReport:
 
             vectors.put(contents.vectors, pack.heading, workspace, identity)
         _put_facts(workspace, contents, progress)
+        if contents.discussions:
+            discussions.put(workspace, contents.discussions, progress)
         # It may hold text that this clone's own patterns, or today's rules, keep out of the cache.
         is_safe_to_keep = (is_redacted_alike or not patterns) and not is_older
         if is_safe_to_keep and pack.heading.shard is None:

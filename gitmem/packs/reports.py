@@ -47,6 +47,7 @@ class Counts(TypedDict):
     # Symbols with their lineage.
     lineages: int
     vectors: int
+    discussions: int
 
 
 class SkippedPart(TypedDict):

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from callgraph.symbols import PARSER_VERSION
 from gitmem.errors import GitmemError
+from gitmem.forge.store import FORM_VERSION
 from gitmem.git.process import encode
 from gitmem.git.repository import Repository
 from gitmem.git.scratch_repo import is_partial, missing_objects, scratch_repository
@@ -28,6 +29,7 @@ CALLS = "calls"
 COMMITS = "commits"
 LINEAGE = "lineage"
 VECTORS = "vectors"
+DISCUSSIONS = "discussions"
 
 # Raise this when a row is laid out or made in another way.
 ROWS_VERSION = 2
@@ -42,6 +44,8 @@ _SHARED_SETTINGS = f"{SHARED_FOLDER}/{SETTINGS_FILE}"
 
 def part_version(part: str) -> str:
     """Return the version of a part as we write it. A part of another version is not used."""
+    if part == DISCUSSIONS:  # they are redacted again as they are loaded
+        return f"form {FORM_VERSION}"
     version = f"rows {ROWS_VERSION}, cache {CACHE_VERSION}"
     if part != COMMITS:
         version += f", parser {PARSER_VERSION}"

@@ -66,6 +66,7 @@ def _report_warning(
         path=warning.edit.old_path or warning.edit.path,
         lines=runs_of([line for line in warning.lines if line]),
         code=code,
+        new_path=warning.edit.path,
         new_lines=runs_of(warning.edit.in_new_text(warning.lines)),
     )
 

@@ -78,6 +78,7 @@ def add_commits(
             placed=warning.placed,
             code=quote_line(diff, warning.edit, warning.lines),
             change=change,
+            new_path=warning.edit.path,
             new_lines=_new_lines(warning),
             pressing=warning.is_pressing,
         )

@@ -40,6 +40,7 @@ class Overwritten(TypedDict):
     placed: bool
     change: ChangeReport
     # Where the edit shows after the change: on the lines in their place, or on one beside it.
+    new_path: str
     new_lines: list[list[int]]
     # The commit says what went wrong without these lines, and not only what they were for.
     pressing: bool
@@ -62,6 +63,7 @@ class Decided(TypedDict):
     path: str
     lines: list[list[int]]
     code: str
+    new_path: str
     new_lines: list[list[int]]
 
 

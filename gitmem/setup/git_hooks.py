@@ -1,5 +1,6 @@
 """Put gitmem's git hooks in place, and take everything out again."""
 
+import contextlib
 import os
 import sys
 from collections.abc import Callable
@@ -8,7 +9,8 @@ from typing import TypedDict
 
 import githooks
 from githooks.model import Action, State
-from gitmem.errors import GitmemError
+from gitmem.errors import CacheDamaged, GitmemError
+from gitmem.forge.report import stored_discussions
 from gitmem.index.report import IndexReport
 from gitmem.memory.files import readme
 from gitmem.memory.files.scopes import scope_folders
@@ -67,7 +69,12 @@ def uninstall(workspace: Workspace, *, dry_run: bool) -> SetupReport:
     settings_file = init_settings_file(workspace.repository)
     private = scope_folders(workspace.repository)["private"].folder
     if os.path.lexists(cache.root):
-        report["steps"].append(FileStep(action="remove", path=cache.root, detail="the cache"))
+        detail = "the cache"
+        with contextlib.suppress(CacheDamaged, OSError):  # it goes all the same
+            if stored_discussions(workspace)["project"]:
+                detail = "the cache, with the fetched discussions"
+        workspace.close_facts()
+        report["steps"].append(FileStep(action="remove", path=cache.root, detail=detail))
     if os.path.lexists(settings_file):
         report["steps"].append(
             FileStep(action="remove", path=settings_file, detail="what init chose")

@@ -7,6 +7,8 @@ from typing import Literal, NotRequired, TypedDict
 
 from callgraph.parser import ParseCrash, Parser, WorkerError
 from gitmem.errors import CacheDamaged, GitmemError
+from gitmem.forge.finding import find_forge
+from gitmem.forge.report import DiscussionsReport, stored_discussions
 from gitmem.git.snapshot import Snapshot
 from gitmem.graph.unread import describe_unread
 from gitmem.index import graph, state
@@ -62,6 +64,7 @@ class StatusReport(TypedDict):
     # The user's last commits whose reason is only in a private turn.
     unshared: list[Unshared]
     vectors: VectorStatus
+    discussions: DiscussionsReport
     skipped: list[SkippedFile]
     indexed_as_text: list[str]
     cache_path: str
@@ -107,6 +110,7 @@ def status(workspace: Workspace) -> StatusReport:
         vanished=vanished_memories(workspace),
         unshared=unshared_reasons(workspace),
         vectors=vector_status(workspace),
+        discussions=stored_discussions(workspace),
         skipped=[
             SkippedFile(path=path, reason=file.skipped) for path, file in files if file.skipped
         ],
@@ -132,6 +136,7 @@ def doctor(workspace: Workspace) -> DoctorReport:
     checks += _check_vanished(workspace)
     for name, ok, detail in (*check_vectors(workspace), *check_agents(workspace)):
         checks.append(Check(name=name, ok=ok, detail=detail))
+    checks += _check_discussions(workspace)
     checks.append(_check_background(workspace))
     checks.append(_check("log", lambda: _examine_log(workspace)))
     checks.append(_check_agent_failures(workspace))
@@ -170,6 +175,26 @@ def _check_hooks(hooks: list[HookReport]) -> Iterator[Check]:
         if detail:
             summary += f"; {detail}"
         yield Check(name="hooks", ok=hook_state in ("active", "manual"), detail=summary)
+
+
+def _check_discussions(workspace: Workspace) -> Iterator[Check]:
+    """Judge what has been fetched, if anything has. The forge is not asked."""
+    try:
+        stored = stored_discussions(workspace)
+    except (CacheDamaged, OSError):  # the cache's own check tells of these
+        return
+    project = stored["project"]
+    if not project:
+        return
+    followed = find_forge(workspace.repository).url
+    if followed and followed != project:
+        detail = f"they are those of {project}; `gitmem forge sync` fetches those of {followed}"
+        yield Check(name="discussions", ok=False, detail=detail)
+    elif stored["complete"]:
+        yield Check(name="discussions", ok=True, detail=f"all of them, as of {stored['synced']}")
+    else:
+        detail = "only some are fetched; `gitmem forge sync` goes on"
+        yield Check(name="discussions", ok=False, detail=detail, optional=True)
 
 
 def _check_background(workspace: Workspace) -> Check:

@@ -62,7 +62,14 @@ def test_a_loaded_clone_does_no_work_and_answers_alike(repo, pack, tmp_path, res
 
     report = packs(repo).load(pack, index=True)
 
-    assert report["loaded"] == {"files": 3, "commits": 3, "calls": 2, "lineages": 4, "vectors": 0}
+    assert report["loaded"] == {
+        "files": 3,
+        "commits": 3,
+        "calls": 2,
+        "lineages": 4,
+        "vectors": 0,
+        "discussions": 0,
+    }
     assert (report["index"]["parsed"], report["index"]["commits"], resolved) == (0, 0, [])
     assert answers(repo) == answers(plain)
 
@@ -152,7 +159,14 @@ def test_an_older_packs_commits_are_redacted_again(repo, tmp_path, monkeypatch):
 
     report = packs(repo, words).load(old)
 
-    assert report["loaded"] == {"files": 0, "commits": 4, "calls": 0, "lineages": 0, "vectors": 0}
+    assert report["loaded"] == {
+        "files": 0,
+        "commits": 4,
+        "calls": 0,
+        "lineages": 0,
+        "vectors": 0,
+        "discussions": 0,
+    }
     assert [each["part"] for each in report["skipped"]] == ["parses", "calls", "lineage"]
     assert "an older gitmem made this pack" in words.said
     stored = stored_text(cache_of(repo).root)

@@ -58,6 +58,41 @@ def test_the_example_workflow_pushes_a_pack_and_reviews_a_pull_request(remote, t
     assert re.search(r"::stop-commands::(\w{32})\n.*##\[error\].*\n::\1::\n$", review.log, re.S)
 
 
+def test_each_warning_is_put_on_its_line_in_the_pull_requests_own_commit(repo, remote, tmp_path):
+    def warnings(name, **context):
+        checkout = {"uses": "actions/checkout@v5", "with": {"fetch-depth": 0}}
+        job = GitHubJob(remote, tmp_path / name, PULL_REQUEST, context, base="main")
+        job.run([checkout, {"uses": ACTION}])
+        return re.findall(r"(?m)^::\w+ file=net.py,line=(\d+),.*Fix leaking cookies", job.log)
+
+    (line,) = warnings("before")
+    assert REWRITTEN.splitlines()[int(line) - 1] not in repo.git("show", "main:net.py")
+    repo.git("switch", "--quiet", "main")
+    repo.commit("Add a header", {"net.py": "# One\n# Two\n" + (repo.path / "net.py").read_text()})
+    repo.git("switch", "--quiet", "--detach")
+    repo.merge("topic", "Merge topic into main")
+    repo.git("push", "--quiet", "--force", remote, "main", f"HEAD:{PULL_REQUEST}")
+    tip = {"github.event.pull_request.head.sha": repo.git("rev-parse", "topic")}
+    assert warnings("after", **tip) == [line]
+
+
+def test_the_action_fetches_discussions_for_the_team(remote, tmp_path, github):
+    def push(name):
+        job = GitHubJob(remote, tmp_path / name)
+        job.run([{"uses": "actions/checkout@v5", "with": {"fetch-depth": 0}}])
+        bash(f"git remote add upstream https://github.com/{github.project}", job.checkout, {})
+        inputs = {"mode": "push", "discussions": True, "token": github.token}
+        assert job.run([{"uses": ACTION, "with": inputs}]).ok, job.log
+
+    github.token = "the-jobs-own-token"
+    github.add_comment(github.add_issue("Cookies leak"), "To mirrors.")
+    push("first")
+    github.allowance = 0  # the last pack's are kept
+    push("second")
+    fresh_clone(remote, tmp_path / "teammate", "main", 0)
+    assert Gitmem(tmp_path / "teammate").pack.pull()["pack"]["loaded"]["discussions"] == 1
+
+
 def test_a_shallow_checkout_gets_a_warning_and_a_wrong_mode_an_error(remote, tmp_path):
     steps = [{"uses": "actions/checkout@v5"}, {"uses": ACTION, "with": {"fail-on": "never"}}]
     job = GitHubJob(remote, tmp_path / "job", PULL_REQUEST, base="main").run(steps)

@@ -6,7 +6,8 @@ from functools import partial
 
 from gitmem.forge.access import find_access
 from gitmem.forge.client import SHORT_WAIT_SECONDS, Client, RateLimited, expecting_api
-from gitmem.forge.report import SyncReport, describe_discussions, iso_time
+from gitmem.forge.replies import iso_time
+from gitmem.forge.report import SyncReport, describe_discussions
 from gitmem.forge.store import LAST_SYNC, LastSync
 from gitmem.forge.sync import Sync
 from gitmem.history.fetching.most_cited import most_cited
@@ -38,11 +39,11 @@ def sync_discussions(
         is_complete = False
         try:
             sync.run(full=full)
-            is_complete = not sync.withheld
+            is_complete = "comments" not in sync.withheld
         except RateLimited as limit:
             limited_until = iso_time(limit.until)
         finally:
-            LAST_SYNC.put(writer, value=LastSync(int(time.time()), is_complete))
+            LAST_SYNC.put(writer, value=LastSync(time.time(), is_complete))
             writer.erase_deleted()
     return {
         **describe_discussions(writer),
