@@ -49,8 +49,10 @@ def test_it_fetches_a_commits_pull_request_and_its_issue_once(repo, github, fetc
 def test_why_fetches_what_its_screen_leads_to(repo, github):
     set_own_settings(ALLOWED)
     squashed_fix(repo, github)
+    reason = "TRIES is 3 because the bank blocks a fourth call."
+    github.change(2, body=reason)
     add_many(github, 3)
-    assert "Three is what the bank advises." in str(Gitmem(repo.path).why("pay.py:1"))
+    assert reason in str(Gitmem(repo.path).why("pay.py:1"))
     assert get(repo, "#3") is None
 
 

@@ -4,11 +4,19 @@ from pathlib import Path
 
 import pytest
 
-from gitmem.api import Gitmem
+from gitmem.api import Gitmem, GitmemError
 from gitmem.cli import main
 from gitmem.forge import copies, store
 from gitmem.store import cache
-from tests.forge.support import is_on_disk, labels_of, set_own_settings, squashed_fix, sync, texts
+from tests.forge.support import (
+    Notices,
+    is_on_disk,
+    labels_of,
+    set_own_settings,
+    squashed_fix,
+    sync,
+    texts,
+)
 
 
 @pytest.fixture
@@ -69,6 +77,22 @@ def test_damaged_facts_are_fetched_again(repo, synced):
     (facts,) = (repo.path / ".git" / "gitmem").rglob("facts.sqlite")
     facts.write_bytes(b"garbage" * 1000)
     assert sync(repo)["comments"] == 4
+
+
+def test_only_a_remote_that_is_another_project_drops_them(repo, github, synced):
+    repo.git("remote", "set-url", "origin", "https://github.com/acme/store")
+    with pytest.raises(GitmemError, match="404"):
+        sync(repo)
+    github.project = "acme/store"
+    report = sync(repo)
+    assert (report["project"], report["changed"]) == ("https://github.com/acme/store", 0)
+
+    github.project = "acme/other"
+    github.issues[1]["created_at"] = "2001-01-01T00:00:00Z"
+    repo.git("remote", "set-url", "origin", "https://github.com/acme/other")
+    notices = Notices()
+    assert Gitmem(repo.path, progress=notices).forge.sync()["changed"] == 2
+    assert "the discussions of https://github.com/acme/store are dropped" in notices.said
 
 
 def test_status_and_doctor_tell_of_them_without_asking(repo, github, synced, capsys):
