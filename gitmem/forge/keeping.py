@@ -4,7 +4,6 @@ They are redacted again on the way, so they obey new rules and new patterns as a
 """
 
 import contextlib
-import glob
 import os
 from collections.abc import Iterator, Sequence
 
@@ -38,9 +37,7 @@ def _aside(cache: Cache) -> str:
 
 
 def _other_files(cache: Cache) -> list[str]:
-    others = glob.glob(os.path.join(glob.escape(cache.root), "*", "facts*.sqlite"))
-    paths = [_aside(cache), *sorted(others, reverse=True)]
-    return [path for path in paths if path != cache.facts and os.path.isfile(path)]
+    return [path for path in (_aside(cache), *cache.other_facts()) if os.path.isfile(path)]
 
 
 def _adopt(cache: Cache, patterns: Sequence[str]) -> None:

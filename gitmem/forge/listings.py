@@ -63,6 +63,7 @@ class ListFollower:
         self._check = _CHECK.get(writer, listing.name) or _Check()
         # The forge's count of the list, if the last request gave one.
         self._total: int | None = None
+        # The list's newest page, if the last request gave a whole one.
         self._newest: Page | None = None
         # Whether `_total` was taken before the changes that have been stored since.
         self._is_behind = False
@@ -74,30 +75,31 @@ class ListFollower:
         if not self._is_behind:
             self._is_behind = not self._fetch_newest()
         if self._is_behind:
-            for _ in self._progress.track(self._listing.name, self._fetch_since()):
-                pass
+            run_with_bar(self._progress, self._listing.name, self._fetch_since())
 
     def find_deletions(self, *, read_all: bool) -> None:
         """Drop what the forge no longer shows. With `read_all`, trust no count and no date."""
-        for _ in range(_TRIES_TO_COUNT):
-            is_first_count = self._check.surplus is None and self._is_worth_counting()
-            is_in_doubt = self._is_behind and not self._count_is_right()
-            if not (is_in_doubt or (is_first_count and self._total is None)):
-                break
-            self.fetch_changes()
-        if self._check.surplus is None and self._total is not None:
-            self._note(surplus=max(self._total - self._stored(), 0))
-
+        self._count_again_if_needed()
         is_off = not self._is_behind and not self._count_is_right()
         if read_all or is_off or self._check.next_query:
-            for _ in self._progress.track(
-                f"checking {self._listing.name}", self._read_back(read_all)
-            ):
-                pass
+            run_with_bar(
+                self._progress, f"checking {self._listing.name}", self._read_back(read_all)
+            )
         elif newest := self._newest:
             items = self._read(newest)
             self._drop_missing(set(map(_key, items)), _reach(newest, items), _END_OF_TIME)
             self._note(etag=newest.etag, stored=self._stored())
+
+    def _count_again_if_needed(self) -> None:
+        """Take a first count, or a new one if items may have come between it and their fetching."""
+        for _ in range(_TRIES_TO_COUNT):
+            is_first = self._check.surplus is None and self._total is None
+            is_in_doubt = self._is_behind and not self._count_is_right()
+            if not (is_in_doubt or (is_first and self._is_worth_counting())):
+                break
+            self.fetch_changes()
+        if self._check.surplus is None and self._total is not None:
+            self._note(surplus=max(self._total - self._stored(), 0))
 
     def _stored(self) -> int:
         return self._writer.count(self._listing.kinds)
@@ -200,6 +202,14 @@ class ListFollower:
         stored = self._writer.items_between(self._listing.kinds, after, before)
         for label in sorted({label for key, label in stored.items() if key not in seen}):
             read_again(self._source, self._writer, label)
+
+
+def run_with_bar(
+    progress: Progress, label: str, steps: Iterator[object], total: int | None = None
+) -> None:
+    """Run a generator to its end. Each thing that it yields moves the bar."""
+    for _ in progress.track(label, steps, total):
+        pass
 
 
 def _key(item: _Item) -> str:

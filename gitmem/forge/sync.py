@@ -11,7 +11,7 @@ from functools import cached_property
 
 from gitmem.forge import merges
 from gitmem.forge.client import NotFound, NotUnderstood, Refused
-from gitmem.forge.listings import ListFollower
+from gitmem.forge.listings import ListFollower, run_with_bar
 from gitmem.forge.model import COMMENT_KINDS, Discussion
 from gitmem.forge.source import Listing, Source
 from gitmem.forge.store import ASKED, READ
@@ -128,8 +128,7 @@ class Sync:
         if not (listing and lacking):
             return
         pulls = self._closed_pulls(listing, lacking)
-        for _ in self._progress.track(listing.name, pulls, len(lacking)):
-            pass
+        run_with_bar(self._progress, listing.name, pulls, len(lacking))
         _NEXT_PULLS.put(self._writer, value={})
         # A pull request slips between two pages if another one changes meanwhile.
         for label in lacking:
@@ -181,7 +180,7 @@ class Sync:
             elif is_new:
                 complete[discussion.label] = discussion.updated
         self._writer.note_read(complete)
-        for discussion in self._progress.track("reviews", self._cited_first(wanting), len(wanting)):
+        for discussion in self._progress.track("threads", self._cited_first(wanting), len(wanting)):
             try:
                 self._tie(discussion)
                 if discussion.label not in read:
@@ -200,6 +199,7 @@ class Sync:
         return last
 
     def _tie(self, pull: Discussion) -> None:
+        """Store the commits that a squash or a rebase made. The forge is asked only in doubt."""
         if not (last := self._untied(pull)):
             return
         commits = [last]

@@ -8,6 +8,7 @@ from gitmem.forge.client import NotFound
 from gitmem.forge.model import COMMENT_KINDS, Comment, CommentKind, Discussion
 from gitmem.forge.source import Source
 from gitmem.forge.writing import DiscussionWriter
+from gitmem.log import tolerate
 
 _MAX_CLOSED_ISSUES = 3
 
@@ -38,9 +39,13 @@ def save_thread(writer: DiscussionWriter, thread: Thread) -> None:
 def read_again(source: Source, writer: DiscussionWriter, label: str) -> None:
     """Fetch all of a discussion anew, or delete it if the forge no longer shows it."""
     try:
-        save_thread(writer, fetch_thread(source, source.discussion(label), COMMENT_KINDS))
+        discussion = source.discussion(label)
     except NotFound:
         writer.delete([label])
+        return
+    # The discussion is there, so this says nothing of its comments. The next sync tries again.
+    with tolerate(f"fetching the comments on {label}", NotFound):
+        save_thread(writer, fetch_thread(source, discussion, COMMENT_KINDS))
 
 
 def _holding(pull: Discussion, commit: str) -> Discussion:

@@ -154,6 +154,17 @@ class Cache:
                 for path in stale:
                     self.discard(path)
 
+    def other_facts(self) -> list[str]:
+        """List the facts of other versions and grafts, which are yet to be deleted."""
+        paths = [path for folder in _entries(self.root) for path in _entries(folder)]
+        return [
+            path
+            for path in sorted(paths, reverse=True)
+            if os.path.basename(path).startswith("facts")
+            and path.endswith(".sqlite")
+            and path != self.facts
+        ]
+
     def size(self) -> int:
         """Return how many bytes the cache takes."""
         total = 0

@@ -140,6 +140,15 @@ def test_losing_access_erases_nothing(repo, github):
     assert texts(repo, "#1") == ["The bank drops calls."]
 
 
+def test_a_part_that_is_not_found_does_not_erase_its_discussion(repo, github):
+    squashed_fix(repo, github)
+    github.intercept = lambda request: Reply(404) if request.path.endswith("/reviews") else None
+    sync(repo)
+    assert texts(repo, "#2") == ["Thanks.", "Why three?"]
+    github.intercept = lambda request: None
+    assert sync(repo)["comments"] == 4
+
+
 def test_a_failure_to_read_a_discussion_again_erases_nothing(repo, github):
     squashed_fix(repo, github)
     sync(repo)
