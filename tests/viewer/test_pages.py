@@ -35,6 +35,17 @@ def test_a_symbol_has_its_reasons_diffs_memories_and_calls(project, server):
     ]
 
 
+def test_a_doc_that_names_a_symbol_is_quoted(repo):
+    doc = "# Guide\n\nCall `weigh_parcel()` before you print a label.\n"
+    repo.commit("Add", {"a.py": function("weigh_parcel")})
+    repo.commit("Explain", {"docs/guide.md": doc})
+    with serving(repo) as server:
+        page, overview = request(server, "/why/a.py:weigh_parcel"), request(server, "/")
+    assert "Named in Call weigh_parcel() before you print a label. docs/guide.md:3" in page.text
+    # With no memories, the overview starts with what there is.
+    assert re.findall(r"<h2>(\w+)", overview.html)[0] == "Hubs"
+
+
 def test_the_overview(project, server):
     page = request(server, "/")
     sections = {

@@ -11,7 +11,7 @@ from gitmem.api import GitmemError
 from gitmem.api.browse.diffs import compare_change, dedent_lines
 from gitmem.api.browse.project import NotFound
 from gitmem.api.browse.source import File, Symbol, is_product_code
-from gitmem.api.reports import CalleesReport, CallersReport, ChangeReport, WhyReport
+from gitmem.api.reports import CalleesReport, CallersReport, ChangeReport, Reason, WhyReport
 from gitmem.cards.mentions import others
 from gitmem.viewer.addresses import Address
 from gitmem.viewer.context import Page, PageContext
@@ -28,6 +28,7 @@ _STATIC_DIFFS = 5
 # A longer one starts folded.
 _SHORT_DIFF = 40
 _MAX_SITES = 200
+_MAX_MENTIONS = 6
 # What the template shows only where a page gives it.
 _OPTIONAL_VALUES = (
     "runs",
@@ -151,6 +152,7 @@ def _history_values(
             len(changes),
             lambda number: f"{context.links.why(path, name, page=number)}#history",
         ),
+        "mentions": [Reason(quote["text"], quote) for quote in report["mentions"][:_MAX_MENTIONS]],
         "memories": report["memories"],
         "more_memories": report["more_memories"],
     }

@@ -179,6 +179,10 @@ class Docs:
             return Purpose(text, path)
         return None
 
+    def main_readme(self) -> str:
+        """Return the whole text of the project's README."""
+        return self._read_doc(self._readmes.get("", ""))
+
     def _read_doc(self, path: str) -> str:
         """Return the text of a committed doc that the index would take, or an empty string."""
         snapshot = self._snapshot

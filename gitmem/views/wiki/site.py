@@ -35,6 +35,7 @@ class Site:
         self._folder = folder
         self.redact = workspace.redacted
         self.code = Code(workspace, snapshot, progress)
+        self.docs = Docs(snapshot, self.code, workspace.settings.redact_patterns)
 
         claims = {name: page.claim for name, page in folder.pages.items()}
         grouping = Grouping(self.code.sizes, self.code.uses_between_files)
@@ -46,7 +47,6 @@ class Site:
 
         self.structure = Structure(self.code, self.modules)
         self.diagrams = Diagrams(self.code, self.structure)
-        self.docs = Docs(snapshot, self.code, workspace.settings.redact_patterns)
         self.key_symbols: dict[str, list[Node]] = {}
         self.main_symbols: dict[str, Node | None] = {}
         self.purposes: dict[str, Purpose | None] = {}
@@ -69,7 +69,8 @@ class Site:
 
     def _with_titles(self, modules: list[Module]) -> list[Module]:
         symbols = [symbol for file in self.code.outlines.values() for symbol in file.facts.symbols]
-        vocabulary = Vocabulary((each.doc for each in symbols), (each.name for each in symbols))
+        docs = [self.docs.main_readme(), *(symbol.doc for symbol in symbols)]
+        vocabulary = Vocabulary(docs, (symbol.name for symbol in symbols))
         # Names are redacted before they are respelled, since no pattern would know them after.
         titles = choose_titles(
             self.redact(modules),

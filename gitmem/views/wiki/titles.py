@@ -1,4 +1,4 @@
-"""Title each module by its subject, in the words that the project's own doc comments use.
+"""Title each module by its subject, in the words that the project's own docs use.
 
 `httpx/_urls.py` is "URLs", and `modules/caddyhttp/reverseproxy/` is "Reverse proxy (caddyhttp)".
 """
@@ -20,6 +20,8 @@ _MANIFEST = re.compile(r"package\.json|Cargo\.toml|pyproject\.toml|composer\.jso
 _UNTELLING = re.compile(r"_*(?:init|index|mod|lib|utils?|helpers?|common|types|base|compat)_*")
 # A second file shares the title if it has this much of the first one's size.
 _SECOND_SHARE = 0.6
+# In letters. A shorter part of a name that no doc has may be an abbreviation, as in `jv_dtoa`.
+_SURELY_A_WORD = 5
 _MAX_WORDS_IN_A_NAME = 3
 _CODE_IN_PROSE = re.compile(r"`+[^`]*`+|\S*\w[./_]\w\S*")
 
@@ -64,12 +66,12 @@ class Vocabulary:
         return max(sorted(phrases), key=phrases.__getitem__)
 
     def _spell(self, word: str) -> str:
-        """Return a word as it is mostly written, or an empty string if it never is."""
+        """Return a word as it is mostly written, or an empty string if it may be no word."""
         if spellings := self._spellings.get(word):
             return max(sorted(spellings, reverse=True), key=spellings.__getitem__)
-        if word.endswith("s") and (singular := self._spell(word[:-1])):
-            return f"{singular}s"
-        return ""
+        if word.endswith("s") and word[:-1] in self._spellings:
+            return f"{self._spell(word[:-1])}s"
+        return word if len(word) >= _SURELY_A_WORD else ""
 
 
 def choose_titles(

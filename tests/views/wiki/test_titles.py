@@ -24,6 +24,7 @@ def titles(files_by_key, manifests=(), project=""):
         ("reverseproxy", "reverse proxy"),
         ("error_handling", "error handling"),
         ("ErrorHandling", "error handling"),
+        ("selectorEngine", "selector engine"),
         ("jv_dtoa", "jv_dtoa"),
         ("sansio", "sansio"),
         ("___", "___"),
