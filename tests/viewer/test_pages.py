@@ -7,6 +7,7 @@ import pytest
 from gitmem.api import Gitmem, Progress
 from gitmem.api.browse import folders
 from gitmem.api.browse.memories import split_title
+from gitmem.viewer.export import export
 from gitmem.viewer.pages import memories, search
 from gitmem.viewer.server import open_server
 from tests.support import function
@@ -70,14 +71,17 @@ def test_tests_do_not_crowd_the_call_graph(repo):
     assert re.findall(r'class="kind">(.*?)<', found.html)[0] == "test"
 
 
-def test_a_folder_names_each_last_change(repo, monkeypatch):
+def test_a_folder_names_each_last_change(repo, monkeypatch, tmp_path):
     monkeypatch.setattr(folders, "_AT_ONCE", 1)
     repo.commit("Lay the base", {"lib/base.py": "A = 1\n", "lib/deep/top.py": "B = 1\n"})
     repo.commit("Raise the top", {"lib/deep/top.py": "B = 2\n"})
     repo.write({"lib/new.py": "C = 1\n"})
     with serving(repo) as server:
         listing = request(server, "/why/lib").text
-    assert "deep/ 1 Raise the top2 Jan 2020 base.py Lay the base1 Jan 2020" in listing
+    export(Gitmem(repo.path), str(tmp_path / "site"), Progress(), private=False, seconds=600)
+    (copy,) = tmp_path.glob("site/pages/why-lib-????????.html")
+    for page in (listing, text(copy.read_text("utf-8"))):
+        assert "deep/ 1 Raise the top2 Jan 2020 base.py Lay the base1 Jan 2020" in page
     assert "new.py Not committed yet" in listing
 
 

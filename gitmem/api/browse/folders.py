@@ -1,6 +1,7 @@
 """What a folder holds, and the commit that last changed each entry."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitmem.api.browse.project import Reader
@@ -71,20 +72,45 @@ def _entry_name(prefix: str, path: str) -> str:
 
 def _last_commits(reader: Reader, prefix: str, names: set[str]) -> dict[str, Commit]:
     """Find the latest commit to each entry, reading no more commits than that takes."""
+    if reader.edition.is_static:
+        # It lists every folder, and one pass over all commits costs less than one for each.
+        latest = reader._latest_by_path
+        if not latest:
+            for commit in _commits(reader, [], limit=None):
+                _note_paths(commit, latest)
+    else:
+        latest = {}
+        paths = [prefix.rstrip("/")] if prefix else []
+        waiting = {prefix + name for name in names}
+        for commit in _commits(reader, paths, _RECENT_COMMITS):
+            waiting.difference_update(_note_paths(commit, latest))
+            if not waiting:
+                break
+    return {name: latest[prefix + name] for name in names if prefix + name in latest}
+
+
+def _commits(reader: Reader, paths: list[str], limit: int | None) -> Iterator[Commit]:
+    """Yield the commits to some paths but for merges, newest first, from the index if it can."""
     workspace = reader._workspace
-    options = ["--no-merges", f"-{_RECENT_COMMITS}", reader.source.snapshot.commit]
-    paths = [prefix.rstrip("/")] if prefix else []
+    options = ["--no-merges", f"--max-count={limit or -1}", reader.source.head]
     oids = list_commits(workspace.repository, *options, paths=paths)
-    last_commits: dict[str, Commit] = {}
     for start in range(0, len(oids), _AT_ONCE):
-        if len(last_commits) == len(names):
-            break
         batch = oids[start : start + _AT_ONCE]
         commits = workspace.facts.commits(batch)
         unknown = [oid for oid in batch if oid not in commits]
         for commit in read_commits(workspace.repository, unknown, renames=False, blobs=False):
             commits[commit.oid] = commit
-        for commit in (commits[oid] for oid in batch if oid in commits):
-            for name in names & {_entry_name(prefix, change.path) for change in commit.files}:
-                last_commits.setdefault(name, commit._replace(files=[]))
-    return last_commits
+        yield from (commits[oid] for oid in batch if oid in commits)
+
+
+def _note_paths(commit: Commit, latest: dict[str, Commit]) -> list[str]:
+    """Enter a commit for each of its files and their folders that has none. Returns those."""
+    entered = []
+    without_files = commit._replace(files=[])
+    for change in commit.files:
+        path = change.path
+        while path and path not in latest:
+            latest[path] = without_files
+            entered.append(path)
+            path = path.rpartition("/")[0]
+    return entered

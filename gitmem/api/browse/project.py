@@ -11,6 +11,7 @@ from gitmem.api.browse.removed_code import without_removed_code
 from gitmem.api.browse.source import Source
 from gitmem.asking.report import AskedReport
 from gitmem.errors import GitmemError
+from gitmem.git.commits import Commit
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import AsCommitted
 from gitmem.index.skips import IGNORE_FILE
@@ -48,6 +49,8 @@ class Reader:
         self.edition = edition
         # The API must see the same files as we do, which for a static copy are not those on disk.
         self.api = Gitmem._of(self._repository, progress)
+        # The last commit to each file and folder, once a static copy has listed a folder.
+        self._latest_by_path: dict[str, Commit] = {}
         self.source = Source(
             workspace,
             shows_removed_code=edition.shows_removed_code,

@@ -60,8 +60,9 @@ class Vocabulary:
         return " ".join(spellings)
 
     def _split(self, word: str) -> Sequence[str]:
-        phrases = self._phrases.get(word)
-        if not phrases or phrases.total() <= self._spellings.get(word, Counter()).total():
+        """Split a word that is written apart more often than not, and more than once."""
+        phrases = self._phrases.get(word, Counter())
+        if phrases.total() <= max(self._spellings.get(word, Counter()).total(), 1):
             return [word]
         return max(sorted(phrases), key=phrases.__getitem__)
 
