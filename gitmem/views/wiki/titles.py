@@ -69,7 +69,9 @@ class Vocabulary:
     def _spell(self, word: str) -> str:
         """Return a word as it is mostly written, or an empty string if it may be no word."""
         if spellings := self._spellings.get(word):
-            return max(sorted(spellings, reverse=True), key=spellings.__getitem__)
+            usual = max(sorted(spellings, reverse=True), key=spellings.__getitem__)
+            # Capitals that were seen once may only be emphasis.
+            return usual if spellings[usual] > 1 else word
         if word.endswith("s") and word[:-1] in self._spellings:
             return f"{self._spell(word[:-1])}s"
         return word if len(word) >= _SURELY_A_WORD else ""

@@ -5,7 +5,7 @@ from gitmem.views.wiki.titles import Vocabulary, choose_titles
 
 DOCS = [
     "Parses a URL, as `url` is. The URL may name a reverse proxy, which the CLI starts.",
-    "Handling of errors. An error ends the reverse proxy. See cli.py and http.server. HTTP only.",
+    "Handling of errors. An error ends the reverse proxy. See cli.py and http.server. A CLI.",
 ]
 VOCABULARY = Vocabulary(DOCS, ["HTTPTransport", "transport", "new_transport"])
 
