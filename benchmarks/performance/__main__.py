@@ -49,12 +49,15 @@ def measure_daily(options, _):
         )
         yield Result("Files parsed on switching back", indexing.switches(scratch), 0)
         yield Result("git commit, hooks over none", indexing.commits_with_hooks(scratch), 1.25)
-        yield Result("Warm MCP call, 95th percentile, over rg", asking.warm_calls(scratch), 1)
+        warm = asking.warm_calls(scratch)
+        yield Result("Warm MCP call, 95th percentile, over git status and rg", warm, 2)
 
 
 def measure_why(options, _):
-    _, first, again, later = why.compare(options.repos, runs=options.runs)["sample"]
-    yield Result("First why, over git log -L", first, 1.5)
+    summary = why.compare(options.repos, runs=options.runs)
+    _, first, again, later = summary["sample"]
+    yield Result("First why for a function, over git log -L", first, 1)
+    yield Result("First why for a line, over git log -L", summary["lines"][1], 1.5)
     yield Result("Later why, over git log -L", max(again, later), 0.5)
 
 

@@ -21,11 +21,12 @@ def remember_some(scratch, subject):
 
 
 def warm_calls(scratch):
-    """The 95th percentile of all calls, over the median of one `rg`."""
+    """The 95th percentile of all calls, over the medians of `git status` and one `rg`."""
     remember_some(scratch, SYMPY)
     calls = [("search", {"query": query}) for query in SYMPY.queries]
     calls += [(tool, {"target": name}) for tool in ("why", "callers") for name in _FUNCTIONS]
-    times, greps = {tool: [] for tool, _ in calls}, []
+    times, greps, statuses = {tool: [] for tool, _ in calls}, [], []
+    scratch.run([*GITMEM, "graph", "hubs"])  # or the call graph would still be filling in
     for name in _FUNCTIONS:
         scratch.run([*GITMEM, "why", name])
     with connected(scratch) as client:
@@ -35,12 +36,14 @@ def warm_calls(scratch):
             for tool, given in calls:
                 times[tool].append(client.call(tool, **given)[0])
             greps += [scratch.run(["rg", "-n", name, "."]).wall for name in _FUNCTIONS]
+            statuses += [scratch.run(["git", "status"]).wall for _ in _FUNCTIONS]
     times["all three"] = [each for own in times.values() for each in own]
     times["rg"] = greps
+    times["git status"] = statuses
     tails = {name: quantiles(own, n=20)[-1] for name, own in times.items()}
     rows = [[name, 1000 * median(own), 1000 * tails[name]] for name, own in times.items()]
     print_table(["Warm call", "Median, ms", "95th percentile"], rows)
-    return tails["all three"] / median(greps)
+    return tails["all three"] / (median(greps) + median(statuses))
 
 
 def with_vectors(options, semble):

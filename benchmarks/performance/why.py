@@ -2,7 +2,7 @@
 
 Long-lived means that the function stood under the same name in the same file ten years before.
 Two sets are drawn by rule: a seeded sample of all such functions, and the worst cases, the longest
-such function in each of the most-changed files.
+such function in each of the most-changed files. A third set is the middle line of each sampled one.
 """
 
 import random
@@ -46,14 +46,24 @@ def length(symbol):
     return symbol.end_line - symbol.start_line + 1
 
 
-def measure(scratch, path, symbol, runs):
+def as_function(path, symbol):
+    """A target, with its path and its lines for git."""
+    return f"{path}:{symbol.qualified}", path, symbol.start_line, symbol.end_line
+
+
+def as_line(path, symbol):
+    line = (symbol.start_line + symbol.end_line) // 2
+    return f"{path}:{line}", path, line, line
+
+
+def measure(scratch, target, path, first_line, last_line, runs):
     """Median wall seconds: git, then `why` with no cache, again, and after an unrelated commit."""
-    why = [*GITMEM, "why", f"{path}:{symbol.qualified}"]
+    why = [*GITMEM, "why", target]
     timings = []
     for _ in range(runs):
         scratch.git("reset", "--quiet", "--soft", COMMIT)
         shutil.rmtree(scratch.path / ".git/gitmem", ignore_errors=True)
-        plain = scratch.log_l(path, symbol.start_line, symbol.end_line).wall
+        plain = scratch.log_l(path, first_line, last_line).wall
         first, again = scratch.run(why).wall, scratch.run(why).wall
         scratch.git("commit", "--quiet", "--allow-empty", "-m", "Unrelated")
         timings.append((plain, first, again, scratch.run(why).wall))
@@ -68,15 +78,18 @@ def compare(repos, sample=20, worst=8, runs=3):
         # Until git has seen the files grow older than its index, each status hashes them all.
         scratch.git("status")
         files = list(dict.fromkeys(path for path, _ in functions))[:worst]
+        sampled = random.Random(0).sample(functions, sample)
+        longest = [
+            max((f for f in functions if f[0] == path), key=lambda f: length(f[1]))
+            for path in files
+        ]
         sets = {
-            "sample": random.Random(0).sample(functions, sample),
-            "worst cases": [
-                max((f for f in functions if f[0] == path), key=lambda f: length(f[1]))
-                for path in files
-            ],
+            "sample": [as_function(*function) for function in sampled],
+            "lines": [as_line(*function) for function in sampled],
+            "worst cases": [as_function(*function) for function in longest],
         }
         for label, chosen in sets.items():
-            times = [measure(scratch, path, symbol, runs) for path, symbol in chosen]
+            times = [measure(scratch, *case, runs) for case in chosen]
             plain, *ours = (sum(column) for column in zip(*times, strict=True))
             summary[label] = [plain / len(chosen), *(total / plain for total in ours)]
     header = ["why, over git log -L", "git log -L, mean s", "First", "Again", "After a commit"]

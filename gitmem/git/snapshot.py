@@ -369,9 +369,13 @@ class Snapshot:
                 by_path[path] = lines
         return by_path
 
+    @cached_property
+    def _has_notebooks(self) -> bool:
+        return any(map(has_notebook_name, self.files))
+
     def _notebooks_escaping(self, words: Collection[str]) -> set[str]:
         """Find the notebooks in which an escape may hide one of the words from git."""
-        if not any(map(has_notebook_name, self.files)):
+        if not self._has_notebooks:
             return set()
         spellings = sorted({form for word in words for form in escaped_spellings(word)})
         notebooks = [":(top,icase)*.ipynb"]

@@ -1,8 +1,8 @@
 """Redact a source file, and what its symbols quote from it."""
 
+import hashlib
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from callgraph.symbols import Symbol
@@ -11,12 +11,18 @@ from gitmem.privacy.spans import Span, replace
 
 # Shorter pieces of a secret give little away, and would be found in other words.
 _MIN_PIECE = 6
+_MAX_SEARCHED = 20_000
 
 
 class _SecretLine(NamedTuple):
     number: int
     text: str
     kind: str
+
+
+# By a text's hash and the patterns. A file is asked about before it is parsed and after, and a
+# server quotes the same files again and again.
+_searched: dict[tuple[bytes, tuple[str, ...]], list[_SecretLine]] = {}
 
 
 def holds_secrets(source: bytes, patterns: Sequence[str] = ()) -> bool:
@@ -52,8 +58,17 @@ def redact_symbols(
     return redact_value(cleaned, patterns)
 
 
-@lru_cache(maxsize=72)  # a file is asked about before it is parsed and after, with others between
 def _secret_lines(source: bytes, patterns: tuple[str, ...]) -> list[_SecretLine]:
+    key = hashlib.sha256(source).digest(), patterns
+    found = _searched.get(key)
+    if found is None:
+        if len(_searched) >= _MAX_SEARCHED:
+            _searched.clear()
+        found = _searched[key] = _find_secret_lines(source, patterns)
+    return found
+
+
+def _find_secret_lines(source: bytes, patterns: tuple[str, ...]) -> list[_SecretLine]:
     text = source.decode(errors="replace")
     found = []
     line, counted = 1, 0
