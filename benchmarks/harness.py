@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import itertools
 import json
 import os
 import platform
@@ -77,7 +78,7 @@ class Scratch:
         """`git log -L` as a user runs it, patches and all."""
         return self.run(["git", "log", f"-L{first},{last}:{path}", "--format=%x00%H", commit])
 
-    def run(self, command, *, stdin="", watch_memory=False, **variables):
+    def run(self, command, *, stdin="", watch_memory=False, check=True, **variables):
         peak, done = [0.0], threading.Event()
         with (
             tempfile.TemporaryFile() as given,
@@ -108,7 +109,7 @@ class Scratch:
             done.set()
             watcher.join()
             out.seek(0), err.seek(0)
-            if process.returncode:
+            if check and process.returncode:
                 raise RuntimeError(f"{command} failed: {err.read().decode()[-500:]}")
             return Cost(
                 wall, usage.ru_utime + usage.ru_stime, peak[0], out.read().decode(errors="replace")
@@ -142,6 +143,7 @@ def logged_commits(cost):
 
 
 def print_table(header, rows):
-    for row in [header, ["---"] * len(header), *rows]:
-        print("| " + " | ".join(f"{c:.2f}" if isinstance(c, float) else str(c) for c in row) + " |")
+    for row in itertools.chain([header, ["---"] * len(header)], rows):
+        cells = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print("| " + " | ".join(cells) + " |", flush=True)
     print()

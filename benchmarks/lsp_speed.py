@@ -3,6 +3,7 @@
 python -m benchmarks.lsp_speed --repos FOLDER
 """
 
+import contextlib
 import json
 import random
 import re
@@ -72,6 +73,14 @@ class Client:
         return message["params"]["diagnostics"]
 
 
+@contextlib.contextmanager
+def connected(scratch, path):
+    options = {"cwd": scratch.path, "env": scratch.environment}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*GITMEM, "lsp"], **options, **pipes) as process:
+        yield Client(process, scratch.path / path)
+
+
 def timed(function, *given):
     started = time.perf_counter()
     result = function(*given)
@@ -122,11 +131,8 @@ def measure(scratch, path):
     ]
     choose = random.Random(0).sample
     cold_line, *lines = choose(worded, LINES + 1)
-    options = {"cwd": scratch.path, "env": scratch.environment}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     started = time.perf_counter()
-    with subprocess.Popen([*GITMEM, "lsp"], **options, **pipes) as process:
-        client = Client(process, scratch.path / path)
+    with connected(scratch, path) as client:
         client.hover(cold_line)
         cold = time.perf_counter() - started
         client.lenses()  # they come after the short hovers
