@@ -58,7 +58,8 @@ class Runner:
         log_to(self.repository)
         request = partial(self._run_redacted, action, is_redacted)
         try:
-            return self._run_in_cache(request, needs_cache)
+            with self.progress.working():
+                return self._run_in_cache(request, needs_cache)
         except (ParseCrash, WorkerError) as error:
             log_failure("parsing failed", error)
             raise GitmemError(str(error)) from error

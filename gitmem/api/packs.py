@@ -90,7 +90,7 @@ class Packs:
         """Fetch and load the remote's pack. Unless `if_present`, having none is a failure."""
         from gitmem.packs import remote as sharing
 
-        source = sharing.open_remote(self._runner.repository, remote)
+        source = sharing.open_remote(self._runner.repository, remote, self._progress)
         pack = self._runner.run(
             lambda workspace: sharing.fetch(workspace, source), is_redacted=True
         )
@@ -118,7 +118,7 @@ class Packs:
         from gitmem.packs import remote as sharing
         from gitmem.packs.building import BuildOptions, build
 
-        target = sharing.open_remote(self._runner.repository, remote, pushes=True)
+        target = sharing.open_remote(self._runner.repository, remote, self._progress, pushes=True)
         given = None if source is None else self._open(source)
 
         def check_remote(commit: str) -> None:

@@ -4,18 +4,21 @@ import io
 import json
 import os
 import sys
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import TextIO, TypeVar
 
 from gitmem.cards.card import Row
 from gitmem.cards.terminal import render
+from gitmem.cli.status_line import StatusLine
+from gitmem.log import is_debugging
 from gitmem.progress import Progress
 
 Item = TypeVar("Item")
 
 _MAX_WIDTH = 120
-_QUIET_SECONDS = 0.7
+# The process has one terminal.
+_status_line = StatusLine()
 
 
 def _is_terminal(stream: TextIO) -> bool:
@@ -40,8 +43,12 @@ def print_rows(rows: Iterable[Row], stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     if isinstance(stream, io.TextIOWrapper):
         stream.reconfigure(errors="replace")  # a legacy code page lacks most characters
-    stream.write(render(rows, colour=_wants_colour(stream), width=_width_of(stream)))
-    stream.flush()
+    text = render(rows, colour=_wants_colour(stream), width=_width_of(stream))
+    with _status_line.hidden():
+        stream.write(text)
+        stream.flush()
+        if stream is sys.stdout and not stream.isatty():  # a pager may have the screen now
+            _status_line.hide_for_good()
 
 
 def print_json(value: object) -> None:
@@ -54,33 +61,25 @@ def print_notice(message: str) -> None:
 
 
 class TerminalProgress(Progress):
-    """Shows notices on stderr, and a bar for long work if that is a terminal."""
+    """Shows notices on stderr, and a status line during long work if that is a terminal."""
 
     def say(self, message: str) -> None:
         print_notice(message)
 
     def track(self, label: str, items: Iterable[Item], total: int | None = None) -> Iterable[Item]:
-        if not _is_terminal(sys.stderr):
+        if not _wants_status_line():
             return items
-        return self._with_bar(label, iter(items), total)
+        return _status_line.track(label, items, total)
 
-    def _with_bar(self, label: str, items: Iterator[Item], total: int | None) -> Iterator[Item]:
-        """Yield the items. Quick work gets no bar, and does not pay for importing one."""
-        started = time.monotonic()
-        done = 0
-        for item in items:
-            yield item
-            done += 1
-            if time.monotonic() - started > _QUIET_SECONDS:
-                break
-        else:
-            return
-        from rich import progress
-        from rich.console import Console
+    def working(self) -> AbstractContextManager[None]:
+        if not _wants_status_line():
+            return nullcontext()
+        return _status_line.showing()
 
-        columns = [progress.TextColumn(label), progress.BarColumn(), progress.MofNCompleteColumn()]
-        with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task(label, total=total, completed=done)
-            for item in items:
-                yield item
-                bar.advance(task)
+    def paused(self) -> AbstractContextManager[None]:
+        return _status_line.hidden()
+
+
+def _wants_status_line() -> bool:
+    """With --debug, stderr is the log's."""
+    return _is_terminal(sys.stderr) and not is_debugging()

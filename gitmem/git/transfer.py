@@ -18,6 +18,7 @@ from typing import IO, NamedTuple
 from gitmem.errors import GitmemError
 from gitmem.git.process import Git, GitFailed, as_input, decode, encode
 from gitmem.git.repository import Repository
+from gitmem.progress import Progress
 
 REMOTE_ALIAS = "gitmem-transfer"
 # The rest could map our ref to a local one, filter its blobs out, or push other refs.
@@ -71,9 +72,12 @@ class Piece(NamedTuple):
 class Remote:
     """One remote of a clone. `may_prompt` lets git ask for credentials on the terminal."""
 
-    def __init__(self, clone: Repository, name: str, *, may_prompt: bool, pushes: bool) -> None:
+    def __init__(
+        self, clone: Repository, name: str, progress: Progress, *, may_prompt: bool, pushes: bool
+    ) -> None:
         self.name = name
         self._clone = clone
+        self._progress = progress
         self._may_prompt = may_prompt
         known = clone.remote_urls()
         if name not in known:
@@ -256,7 +260,11 @@ class Remote:
     def _reach(self, seconds: float, *arguments: str) -> bytes:
         """Run a command that talks to the remote, for at most so long."""
         # A file, not a pipe: an ssh that lingers would hold a pipe open.
-        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
+        with (
+            self._progress.paused(),  # or the status line would erase git's prompt
+            tempfile.TemporaryFile() as out,
+            tempfile.TemporaryFile() as errors,
+        ):
             process = self._git.start(
                 *arguments,
                 stdout=out.fileno(),

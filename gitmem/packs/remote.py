@@ -28,11 +28,13 @@ def default_remote(repository: Repository) -> str | None:
     return None
 
 
-def open_remote(repository: Repository, name: str | None, *, pushes: bool = False) -> Remote:
+def open_remote(
+    repository: Repository, name: str | None, progress: Progress, *, pushes: bool = False
+) -> Remote:
     if name is None:
         name = default_remote(repository) or "origin"
     has_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
-    return Remote(repository, name, may_prompt=has_terminal, pushes=pushes)
+    return Remote(repository, name, progress, may_prompt=has_terminal, pushes=pushes)
 
 
 def refuse_unpushed(remote: Remote, commit: str) -> None:
@@ -50,7 +52,7 @@ def remote_with_pack(repository: Repository) -> str | None:
     if not name:
         return None
     with tolerate("looking for a pack on the remote", GitmemError):
-        remote = Remote(repository, name, may_prompt=False, pushes=False)
+        remote = Remote(repository, name, Progress(), may_prompt=False, pushes=False)
         if remote.tip(REF, _QUICK_LOOK_SECONDS):
             return name
     return None

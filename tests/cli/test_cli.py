@@ -10,7 +10,6 @@ import pytest
 
 from fixtures.repos.builder import GitRepo
 from gitmem.api import Gitmem
-from gitmem.cli import output
 from tests.support import function, processes_in, wait_until
 
 SCRIPTS = Path(sys.executable).parent
@@ -181,19 +180,6 @@ def test_repository_text_cannot_steer_the_terminal(project, cli):
     for command in (("why", "alpha"), ("search", "evil"), ("show", "HEAD")):
         printed = cli(project, *command).stdout
         assert "Evil" in printed and not set(printed) & set("\x1b\x07\u202e")
-
-
-def test_long_work_shows_a_bar_on_a_terminal_only(monkeypatch, capsys):
-    monkeypatch.setattr(output, "_QUIET_SECONDS", -1)
-    monkeypatch.setenv("TERM", "xterm")
-    assert list(output.TerminalProgress().track("files", range(5), 5)) == [0, 1, 2, 3, 4]
-    assert capsys.readouterr().err == ""
-    ours, theirs = pty.openpty()
-    with open(theirs, "w") as terminal, monkeypatch.context() as patch:
-        patch.setattr(sys, "stderr", terminal)
-        assert list(output.TerminalProgress().track("files", range(5), 5)) == [0, 1, 2, 3, 4]
-    drawn = drain(ours)
-    assert "files" in drawn and "/5" in drawn
 
 
 def test_a_closed_pipe_and_an_ascii_locale_are_no_error(project, cli):
