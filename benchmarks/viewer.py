@@ -97,8 +97,7 @@ def measure(scratch, subject):
     """Print the table of one repository. Returns how many lines its two pages disagree on."""
     scratch.git("checkout", "--quiet", "-B", "benchmark", subject.commit)
     settle(scratch)
-    scratch.run([*GITMEM, "index"])
-    scratch.run([*GITMEM, "graph", "hubs"])  # it waits for the whole call graph
+    scratch.run([*GITMEM, "index", "--full"])  # it waits for the whole call graph
     last_change = scratch.git("log", "-1", "--no-merges", "--format=%H", "--", subject.path).strip()
     pages = {
         "Overview": "/",

@@ -12,7 +12,8 @@ from benchmarks.harness import GITMEM, arguments, describe_machine, print_table,
 from benchmarks.performance.subjects import PYTEST
 
 STEPS = {
-    "Cold index": ["index"],
+    # With --full, it waits for the call graph, which the wiki needs.
+    "Cold index": ["index", "--full"],
     "Wiki, first run": ["wiki", "--json"],
     "Wiki, second run": ["wiki", "--json"],
     "Wiki, --check": ["wiki", "--check"],
