@@ -71,7 +71,7 @@ class Site:
         symbols = [symbol for file in self.code.outlines.values() for symbol in file.facts.symbols]
         docs = [self.docs.main_readme(), *(symbol.doc for symbol in symbols)]
         vocabulary = Vocabulary(docs, (symbol.name for symbol in symbols))
-        # Names are redacted before they are respelled, since no pattern would know them after.
+        # A pattern may know a name in either spelling, so it is redacted in both.
         titles = choose_titles(
             self.redact(modules),
             {self.redact(path): size for path, size in self.code.sizes.items()},
@@ -79,6 +79,7 @@ class Site:
             self.source.snapshot.files,
             self.source.project_name,
         )
+        titles = self.redact(titles)
         return [module._replace(title=title) for module, title in zip(modules, titles, strict=True)]
 
     def _find_purpose(self, module: Module) -> Purpose | None:

@@ -23,6 +23,7 @@ _SECOND_SHARE = 0.6
 # In letters. A shorter part of a name that no doc has may be an abbreviation, as in `jv_dtoa`.
 _SURELY_A_WORD = 5
 _MAX_WORDS_IN_A_NAME = 3
+_NEARLY_ALL = 0.9
 _CODE_IN_PROSE = re.compile(r"`+[^`]*`+|\S*\w[./_]\w\S*")
 
 
@@ -118,7 +119,8 @@ def _common_root(places: list[list[str]], sizes: list[int]) -> list[str]:
     for folders, size in zip(places, sizes, strict=True):
         for depth in range(len(folders) + 1):
             inside[tuple(folders[:depth])] += size
-    roots = [root for root, size in inside.items() if 10 * size >= 9 * sum(sizes)]
+    least = _NEARLY_ALL * sum(sizes)
+    roots = [root for root, size in inside.items() if size >= least]
     deepest = max(roots, key=len, default=())
     return list(deepest)
 
