@@ -77,13 +77,20 @@ class Parser:
         return self._process
 
     def outline(
-        self, language: str, source: bytes, *, in_series: bool = False, with_program: bool = False
+        self,
+        language: str,
+        source: bytes,
+        *,
+        in_series: bool = False,
+        with_program: bool = False,
+        once: bool = False,
     ) -> Outline:
         """Find a file's symbols.
 
-        With `in_series`, the last source was probably another version of this one.
+        With `in_series`, the last source was probably another version of this one. One that is
+        read just `once` costs less, but must be parsed again for its shapes.
         """
-        reply = self._ask("outline", language, source, in_series, with_program)
+        reply = self._ask("outline", language, source, in_series, with_program, once)
         rows, has_errors, program, failure = reply
         symbols = [Symbol._make(row) for row in rows]
         return Outline(symbols, has_errors, program, failure)
@@ -162,11 +169,19 @@ class ParserPool:
             parser.start()
 
     def outline(
-        self, language: str, source: bytes, *, in_series: bool = False, with_program: bool = False
+        self,
+        language: str,
+        source: bytes,
+        *,
+        in_series: bool = False,
+        with_program: bool = False,
+        once: bool = False,
     ) -> Outline:
         """Find a file's symbols, as `Parser.outline` does."""
         with self._lease() as parser:
-            return parser.outline(language, source, in_series=in_series, with_program=with_program)
+            return parser.outline(
+                language, source, in_series=in_series, with_program=with_program, once=once
+            )
 
     def shapes(self, language: str, source: bytes, indexes: list[int]) -> list[Shape]:
         """Compute the shapes of some of a file's symbols, as `Parser.shapes` does."""
@@ -190,7 +205,7 @@ class ParserPool:
             return
         for key, language, source in jobs:
             if language:
-                yield key, self._try_outline(language, source, with_programs)
+                yield key, self._try_outline(language, source, with_programs, once=with_programs)
             else:
                 yield key, _EMPTY_OUTLINE
 
@@ -203,9 +218,9 @@ class ParserPool:
         for parser in parsers:
             parser.close()
 
-    def _try_outline(self, language: str, source: bytes, with_program: bool) -> Outline:
+    def _try_outline(self, language: str, source: bytes, with_program: bool, once: bool) -> Outline:
         try:
-            return self.outline(language, source, with_program=with_program)
+            return self.outline(language, source, with_program=with_program, once=once)
         except ParseCrash as crash:
             return Outline([], has_errors=False, failure=crash.worker_traceback, crashed=True)
 
@@ -227,7 +242,9 @@ class ParserPool:
             for key, language, source in jobs:
                 future = None
                 if language:
-                    future = threads.submit(self._try_outline, language, source, with_programs)
+                    future = threads.submit(
+                        self._try_outline, language, source, with_programs, once=True
+                    )
                 queue.append((key, future))
                 if len(queue) > self.workers * _QUEUED_JOBS_PER_WORKER:
                     yield wait_for_oldest()

@@ -58,6 +58,9 @@ class _Source:
         self.text = files.text
         self.providers = store.providers
 
+    def is_provided(self, name: str) -> bool:
+        return bool(self.providers(name))
+
     def program(self, path: str) -> Program | None:
         return _unpack(self._files.packed(path), path)
 

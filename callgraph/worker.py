@@ -42,10 +42,11 @@ def _parse_and_keep(language: str, source: bytes, in_series: bool) -> Syntax:
     return syntax
 
 
-def _outline(language: str, source: bytes, in_series: bool, with_program: bool) -> object:
+def _outline(
+    language: str, source: bytes, in_series: bool, with_program: bool, once: bool
+) -> object:
     """Return the fields of an `Outline`."""
-    if with_program:
-        # Whoever asks for programs goes through many files once, and asks for no shapes.
+    if once:  # no shapes will be asked for
         syntax = Syntax(language, source, shaped=False)
     else:
         syntax = _parse_and_keep(language, source, in_series)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.harness import arguments, describe_machine, print_table
-from benchmarks.performance import asking, chart, indexing, scale, why
+from benchmarks.performance import asking, chart, cold_start, indexing, scale, why
 from benchmarks.performance.subjects import PYTEST, SYMPY, checked_out
 from benchmarks.performance.tools import OURS, SLOW_PEERS, installed
 
@@ -39,6 +39,16 @@ def measure_indexes(options, peers):
     yield Result("Update CPU, sympy over pytest", ours.update.cpu / small["gitmem"].update.cpu, 1.5)
     yield Result("Peak memory, sympy, MB", ours.cold.megabytes, 631 / 2)
     yield Result("Cache, sympy, MB", ours.stored, 150)
+
+
+def measure_start(options, _):
+    answered, filled = cold_start.compare(options.repos, options.runs)
+    for label, ratios, target in (("First answers", answered, 3), ("Graph filled", filled, 4.5)):
+        yield Result(f"{label}, CPU, sympy, over the floor", ratios[SYMPY], target)
+        for subject in cold_start.SUBJECTS[1:]:
+            yield Result(
+                f"The same, {subject.name} over sympy", ratios[subject] / ratios[SYMPY], 1.5
+            )
 
 
 def measure_daily(options, _):

@@ -51,6 +51,20 @@ SYMPY = Subject(
         "where are assumptions cached",
     ),
 )
+RAILS = Subject(
+    "rails/rails",
+    "2a2db1e8",
+    "activerecord/lib/active_record/relation/query_methods.rb",
+    "activerecord/lib/active_record/relation/query_methods.rb:build_arel",
+    ("how are associations preloaded",),
+)
+PLAYWRIGHT = Subject(
+    "microsoft/playwright",
+    "d4e1023f",
+    "packages/playwright-core/src/server/frames.ts",
+    "packages/playwright-core/src/server/frames.ts:retryWithProgressAndTimeouts",
+    ("how is an element checked for stability",),
+)
 GIT = Subject(
     "git/git",
     "1a3e64c6",

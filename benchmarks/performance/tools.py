@@ -17,7 +17,8 @@ class Tool(NamedTuple):
     variables: dict
 
 
-OURS = Tool([*GITMEM, "index"], [*GITMEM, "index"], [*GITMEM, "search"], {})
+# With --embed the build waits for the call graph too. The embedder is off.
+OURS = Tool([*GITMEM, "index", "--embed"], [*GITMEM, "index"], [*GITMEM, "search"], {})
 
 
 def installed(options):

@@ -69,7 +69,7 @@ class Language(NamedTuple):
     overloads: bool = False
     # Every line that defines NAME matches this. It spares parsing files that only use the name.
     definition_line: str = "NAME"
-    # The same for a file whose program provides a name that ends in NAME.
+    # The same for a line by which its file provides a name that holds NAME.
     provision: str = "NAME"
     # A file provides nothing unless it holds one of these. With none, any file may.
     provision_cues: str = ""
@@ -180,7 +180,8 @@ _ROWS = (
         ".rs",
         calls="rust",
         embedding="rust.blocks",
-        provision=r"(?:mod\s+|macro_rules!\s*|path\s*=.*|\bimpl\b[^{;]*)NAME",
+        # The head of an `impl` may be wrapped before its type.
+        provision=r"(?:mod\s+|macro_rules!\s*|path\s*=.*|\b(?:impl|for)\b.*|^\s*[\w:&]*)NAME",
         optional_brackets="block",
         tuples="tuple_expression tuple_pattern tuple_type",
         unordered="use_list",
@@ -218,8 +219,8 @@ _ROWS = (
         "ruby",
         ".rb .rake .gemspec",
         calls="ruby",
-        provision=r"\b(?:class|module|def|alias|alias_method|define_method|attr\w*)\b.*NAME"
-        r"|NAME.*=",
+        provision=r"\b(?:class|module)\s+[\w:]*NAME|\b(?:def|alias|define_method|attr|scope).*NAME"
+        r"|NAME[\w\s,:*|&]*=(?![>=~])",
         interchangeable_quotes=True,
         interpolation=r"#[{@$]|\\",
         trailers="heredoc_body",

@@ -32,9 +32,13 @@ _PASSING_ON = (op.UNION, op.FIRST, op.WRAPPED)
 class Aliases:
     """The words that may stand for a symbol. They grow with each program that is read."""
 
-    def __init__(self, names: Iterable[str], *, takes_any_class: bool = False) -> None:
-        """With `takes_any_class`, the class of any object may be the symbol, as `cls` may be."""
-        self._takes_any_class = takes_any_class
+    def __init__(
+        self, names: Iterable[str], *, is_value: bool = True, takes_any_class: bool = False
+    ) -> None:
+        # Code can pass it on. If not, it has no aliases.
+        self.is_value = is_value
+        # The class of any object may be the symbol, as `cls` may be.
+        self.takes_any_class = takes_any_class
         # How each word may carry the symbol.
         self.words = {word: ITSELF for word in map(word_of, names) if word}
         # The same for the nameless exports of a module, by a word of the path that imports it.
@@ -57,25 +61,27 @@ class Aliases:
 
     def read(self, program: Program) -> list[Site]:
         """Add the aliases that a program defines. Returns its sites that may use the symbol."""
-        return _Reading(self, program, self._takes_any_class).sites()
+        return _Reading(self, program).sites()
 
 
 class _Reading:
     """Works out which expressions of one program carry the symbol."""
 
-    def __init__(self, aliases: Aliases, program: Program, takes_any_class: bool) -> None:
+    def __init__(self, aliases: Aliases, program: Program) -> None:
         self._aliases = aliases
         self._program = program
         self._rules = rules_for(program.language)
-        self._takes_any_class = takes_any_class
+        self._takes_any_class = aliases.takes_any_class
         self._is_caseless = is_caseless(program.language)
         # The aliases that all files see, and those of this file alone.
-        self._words = {self._fold(word): bits for word, bits in aliases.words.items()}
+        self._words = dict(aliases.words)
+        if self._is_caseless:
+            self._words = {word.lower(): bits for word, bits in aliases.words.items()}
         # The bits of each row that has any.
         self._carried: dict[int, int] = {}
 
     def sites(self) -> list[Site]:
-        while self._mark_rows():
+        while self._mark_rows() and self._aliases.is_value:
             self._add_aliases()
         return [site for site in self._program.sites if self._may_use(site)]
 

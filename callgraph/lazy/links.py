@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from functools import cache
+from itertools import chain
 from operator import methodcaller
 from typing import Any
 
@@ -124,8 +126,9 @@ class LazyLinks(Links):
                 self._resolve_uses_through_class(node)
 
     def _resolve_uses_of_name(self, name: str, family: str) -> None:
-        aliases = Aliases([name])
-        aliases.is_nameless = word_of(name) in ("", word_of(rules_for(family).call_member))
+        rules = rules_for(family)
+        aliases = Aliases([name], is_value=rules.functions_are_values)
+        aliases.is_nameless = word_of(name) in ("", word_of(rules.call_member))
         self._resolve_found(aliases, self._follow(aliases, family), family)
 
     def _resolve_uses_of_component(self, node: Node) -> None:
@@ -167,27 +170,34 @@ class LazyLinks(Links):
     def _paths_of(self, types: Iterable[int]) -> set[str]:
         return set(filter(None, map(self._graph.path_of, types)))
 
-    def _follow(self, aliases: Aliases, family: str, field: str = "") -> dict[str, list[Site]]:
+    def _follow(
+        self, aliases: Aliases, family: str, *, only_deriving: bool = False
+    ) -> dict[str, list[Site]]:
         """Read each file that holds an alias, and list its sites that may use one.
 
-        `field` names a pattern of `Language` that a file must also match.
+        With `only_deriving`, a file that merely uses it is left out.
         """
-        self._files.count_name()
         words = self._graph.words
 
+        @cache
+        def naming(word: str) -> set[str]:
+            self._files.count_name()
+            if only_deriving:
+                return words.deriving(word)
+            unspelled = self._using_syntax(family, methodcaller("unspelled_call", word))
+            return words.holding(word) | unspelled
+
+        @cache
+        def importing(word: str) -> set[str]:
+            if word == "index":
+                return words.holding(word).union(
+                    words.searching(_IMPORT_OF_FOLDER, words.languages)
+                )
+            return words.holding(word)
+
         def holders() -> set[str]:
-            paths = set()
-            for word in aliases.words:
-                if field:
-                    paths.update(words.matching(word, field))
-                else:
-                    paths.update(words.holding(word))
-                    paths |= self._using_syntax(family, methodcaller("unspelled_call", word))
-            for word in aliases.modules:
-                paths.update(words.holding(word))
-            if "index" in aliases.modules:
-                paths.update(words.searching(_IMPORT_OF_FOLDER, words.languages))
-            return self._in_family(paths, family)
+            groups = [*map(naming, aliases.words), *map(importing, aliases.modules)]
+            return self._in_family(chain.from_iterable(groups), family)
 
         return self._read_until_settled(aliases, holders)
 
@@ -275,7 +285,7 @@ class LazyLinks(Links):
         node = self.node(type_id)
         if node is None:
             return
-        self._graph.outline(self._follow(Aliases([node.name]), node.family, "derivation"))
+        self._graph.outline(self._follow(Aliases([node.name]), node.family, only_deriving=True))
         for method in self._required_methods(node):  # it is enough for a type to have these
             for namesake in self.named(method):
                 if rules_for(node.family).embeds and namesake.owner != type_id:

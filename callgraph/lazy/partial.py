@@ -1,6 +1,7 @@
 """A call graph in memory, to which files and sites are added as a question needs them."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Protocol
@@ -121,15 +122,19 @@ class _Source:
 
     def providers(self, name: str) -> Sequence[str]:
         candidates = possible_providers(self._words_of_providers, name)
-        unread = [path for path in candidates if path not in self._provided]
-        self._files.prepare(unread)
-        for path in unread:
-            self._provided[path] = frozenset()
-            if packed := self._files.packed(path):
-                _, provides = Program.heading(packed)
-                self._provided[path] = frozenset(provides)
-        providers = [path for path in candidates if name in self._provided[path]]
-        return sorted(providers, key=encode_path)
+        self._files.prepare(candidates)
+        return sorted((path for path in candidates if self._provides(path, name)), key=encode_path)
+
+    def is_provided(self, name: str) -> bool:
+        candidates = possible_providers(self._words_of_providers, name)
+        return any(self._provides(path, name) for path in candidates)
+
+    def _provides(self, path: str, name: str) -> bool:
+        if path not in self._provided:
+            self._files.prepare([path])
+            packed = self._files.packed(path)
+            self._provided[path] = frozenset(Program.heading(packed)[1] if packed else ())
+        return name in self._provided[path]
 
     @cached_property
     def _words_of_providers(self) -> Words:
@@ -144,9 +149,9 @@ def may_provide(text: Text) -> bool:
 
 def possible_providers(words: Words, name: str) -> list[str]:
     """List the files whose text allows that they provide a name."""
-    paths = words.matching(word_of(name), "provision")
-    # A scope that the name spells out, as in `Shop::Cart`, is opened in the same file.
-    for scope in re.findall(r"(\w+)::", name):
-        holders = set(words.holding(scope))
-        paths = [path for path in paths if path in holders]
-    return paths
+    # Each scope that the name spells out, as `Shop::Cart` does, is opened in the same file.
+    parts = Counter([word_of(name), *re.findall(r"(\w+)::", name)])
+    paths = set.intersection(*map(words.holding, parts))
+    for word, count in parts.items():
+        paths = {path for path in paths if words.count_provisions(path, word) >= count}
+    return sorted(paths)

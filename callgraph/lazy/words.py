@@ -1,5 +1,6 @@
 """Find the files that hold a word, without parsing any."""
 
+import math
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property, lru_cache
@@ -40,27 +41,46 @@ class Words:
         self.texts = texts
         self.languages = {text.language for text in texts.values()}
         self._caseless = {path for path, text in texts.items() if is_caseless(text.language)}
-        self._holders: dict[str, list[str]] = {}
+        self._holders: dict[str, set[str]] = {}
+        self._provisions: dict[tuple[str, str], float] = {}
 
-    def holding(self, word: str) -> list[str]:
-        """List the files that hold a whole word. All hold the empty one."""
-        if not word:
-            return list(self.texts)
+    def holding(self, word: str) -> set[str]:
+        """Find the files that hold a whole word. All hold the empty one."""
         if word not in self._holders:
-            self._holders[word] = self._search(word) + self._search_caseless(word)
+            paths = [*self._search(word), *self._search_caseless(word)] if word else self.texts
+            self._holders[word] = set(paths)
         return self._holders[word]
 
-    def matching(self, word: str, field: str) -> list[str]:
-        """List the files that hold a word as a pattern of their `Language` describes."""
-        return [path for path in self.holding(word) if self._matches(path, word, field)]
+    def defining(self, word: str) -> set[str]:
+        """Find the files with a line that may define a word."""
+        paths = set()
+        for path in self.holding(word):
+            language, source = self.texts[path]
+            pattern = self._pattern(path, LANGUAGES[language].definition_line, word)
+            if pattern is None or any(map(pattern.search, _lines_holding(source, word))):
+                paths.add(path)
+        return paths
 
-    def defining(self, word: str) -> list[str]:
-        """List the files with a line that may define a word."""
-        return [
-            path
-            for path in self.holding(word)
-            if self._matches(path, word, "definition_line", by_line=True)
-        ]
+    def deriving(self, word: str) -> set[str]:
+        """Find the files that may derive a type from this one, or give it another name."""
+        paths = set()
+        for path in self.holding(word):
+            language, source = self.texts[path]
+            pattern = self._pattern(path, LANGUAGES[language].derivation, word)
+            if pattern is None or pattern.search(source):
+                paths.add(path)
+        return paths
+
+    def count_provisions(self, path: str, word: str) -> float:
+        """Count how often, at most, a file that holds a word has it in a name that it provides."""
+        if (path, word) not in self._provisions:
+            language, source = self.texts[path]
+            count = math.inf
+            if pattern := self._pattern(path, LANGUAGES[language].provision, word):
+                lines = filter(pattern.search, _lines_holding(source, word))
+                count = sum(line.count(word.encode()) for line in lines)
+            self._provisions[path, word] = count
+        return self._provisions[path, word]
 
     def searching(self, pattern: str, languages: Collection[str]) -> list[str]:
         """List the files of these languages that match a pattern."""
@@ -71,15 +91,11 @@ class Words:
             if language in languages and search(source)
         ]
 
-    def _matches(self, path: str, word: str, field: str, *, by_line: bool = False) -> bool:
-        language, source = self.texts[path]
-        template = getattr(LANGUAGES[language], field)
+    def _pattern(self, path: str, template: str, word: str) -> re.Pattern[bytes] | None:
+        """Fill a word into a pattern of `Language`. Returns None if that would rule nothing out."""
         if template == "NAME" or not word or path in self._caseless:
-            return True
-        pattern = re.compile(template.replace("NAME", rf"{word}(?!\w)").encode())
-        if by_line:
-            return any(map(pattern.search, _lines_holding(source, word.encode())))
-        return pattern.search(source) is not None
+            return None
+        return _compile(template, word)
 
     def _search(self, word: str) -> list[str]:
         encoded = word.encode()
@@ -114,12 +130,18 @@ class Words:
         return paths
 
 
-def _lines_holding(source: bytes, word: bytes) -> Iterable[bytes]:
-    position = source.find(word)
+@lru_cache(maxsize=1 << 10)
+def _compile(template: str, word: str) -> re.Pattern[bytes]:
+    return re.compile(template.replace("NAME", rf"{word}(?!\w)").encode())
+
+
+def _lines_holding(source: bytes, word: str) -> Iterable[bytes]:
+    encoded = word.encode()
+    position = source.find(encoded)
     while position >= 0:
         start = source.rfind(b"\n", 0, position) + 1
         end = source.find(b"\n", position)
         if end < 0:
             end = len(source)
         yield source[start:end]
-        position = source.find(word, end)
+        position = source.find(encoded, end)

@@ -36,6 +36,8 @@ def relate(ev: Evaluator, program: Program) -> tuple[list[Relation], dict[str, M
         is_prototype = scope.kind == "function" and scope.name[:1].isupper() and scope.members
         if scope.kind not in ("class", "extension", "object") and not is_prototype:
             continue
+        if ev.rules.is_mere_namespace(scope):
+            continue
         own_methods = {name: _functions_in(ev.declared(scope, name)) for name in scope.members}
         if scope.kind == "object" and not any(own_methods.values()):
             continue

@@ -37,6 +37,8 @@ class Source(Protocol):
     def providers(self, name: str) -> Sequence[str]:
         """List the paths, in order, of the programs that provide this name."""
 
+    def is_provided(self, name: str) -> bool: ...
+
 
 class Project:
     """Answers questions about the files, and notes in `needs` what each answer rests on."""
@@ -47,6 +49,7 @@ class Project:
         # The longest unused comes first.
         self._programs: dict[str, Program | None] = {}
         self._remembered: dict[Hashable, tuple[Any, set[Need]]] = {}
+        self._is_provided: dict[str, bool] = {}
         self._shared: dict[Hashable, tuple[Any, array[int]]] = {}
         # The programs that shared results may hold, and which are therefore never dropped.
         self._pinned: dict[str, Program | None] = {}
@@ -100,6 +103,14 @@ class Project:
     def _load_providers(self, name: str) -> Sequence[str]:
         self.needs.add(f"provides {name}")
         return self._source.providers(name)
+
+    def is_provided(self, name: str) -> bool:
+        """Tell whether a name has any provider, which a lazy graph knows sooner than all of them."""
+        need = f"provides {name}"
+        self.needs.add(need)
+        if need not in self._is_provided:
+            self._is_provided[need] = self._source.is_provided(name)
+        return self._is_provided[need]
 
     def remember(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
         """Work out once for all files what needs no evaluation and holds no program.

@@ -77,6 +77,8 @@ class Rules:
     embeds: ClassVar[bool] = False
     # No star import hides another.
     stars_add_up: ClassVar[bool] = False
+    # A function can be held under another name.
+    functions_are_values: ClassVar[bool] = True
     # Other files see only those names of a module that it exports.
     exports_explicitly: ClassVar[bool] = False
     # The members that every class has, and which lead to the class again.
@@ -191,6 +193,10 @@ class Rules:
     def implied_interfaces(self, ev: Evaluator, instance: Instance) -> list[Value]:
         """List further types whose methods a class's own may stand in for."""
         return []
+
+    def is_mere_namespace(self, scope: Scope) -> bool:
+        """Tell whether a class's scope adds nothing to it, and so has no relations."""
+        return False
 
     def objects_of(self, ev: Evaluator, classes: Values) -> Values:
         """Make an object of each of these classes."""

@@ -18,7 +18,7 @@ from gitmem.workspace import Workspace
 _Walk = TypeVar("_Walk", bound=report.GraphReport)
 _Answer = TypeVar("_Answer")
 # Past so many names, a question is quicker put to the whole graph.
-_LIMITS = Limits(changed_files=FEW_FILES, may_create=True, searched_bytes=500e6, names=400)
+_LIMITS = Limits(changed_files=FEW_FILES, may_create=True, searched_bytes=500e6, names=200)
 
 
 class Questions:

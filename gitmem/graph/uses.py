@@ -51,7 +51,7 @@ class UseFinder:
         try:
             uses = self._uses(subject)
         except TooWide:
-            return Uses(None)
+            return Uses(None, [], self._named_in(Sought.of_subject(subject), None, []))
         self._note_unread([Wanted(subject["path"], subject["name"], language)])
         return Uses(None) if self.unread else uses
 

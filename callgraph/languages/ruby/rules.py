@@ -11,7 +11,7 @@ from callgraph import program as op
 from callgraph.program import Program, Scope
 from callgraph.resolve import members
 from callgraph.resolve.includes import beside, ending_in, visible, visible_providers
-from callgraph.resolve.project import MEMBER_NAMES, Project, lasting_need
+from callgraph.resolve.project import MEMBER_NAMES, Project
 from callgraph.resolve.rules import Rules, declared_in, top_level, words
 from callgraph.resolve.values import (
     UNSURE,
@@ -54,6 +54,7 @@ class RubyRules(Rules):
     constructors = ("initialize",)
     implicit_receiver = True
     extends_libraries = True
+    functions_are_values = False
     class_members = GENERATED_MEMBERS
 
     def module(self, ev: Evaluator, program: Program, name: str) -> Values:
@@ -65,7 +66,7 @@ class RubyRules(Rules):
             return values
         last_name = full_name.rpartition("::")[2]
         # A library's base class may be given our mixins, and its plain constant hold our object.
-        if not inherited or last_name.isupper() or ev.project.providers(f"::{last_name}"):
+        if not inherited or last_name.isupper() or ev.project.is_provided(f"::{last_name}"):
             return UNSURE
         return outside(last_name)
 
@@ -111,6 +112,13 @@ class RubyRules(Rules):
             inherited += map(Instance, self._all_openings(ev, parent))
         return inherited
 
+    def is_mere_namespace(self, scope: Scope) -> bool:
+        """Tell an opening that only holds other classes. A project's own may have thousands."""
+        if scope.bases or not scope.members.keys() <= GENERATED_MEMBERS:
+            return False
+        full_name = scope.name.removeprefix(SINGLETON)
+        return op.EXTENSION + full_name not in scope.program.provides
+
     def objects_of(self, ev: Evaluator, classes: Values) -> Values:
         return ev.instance(ev.member(classes, INSTANCES), ())
 
@@ -154,26 +162,13 @@ def _full_name_of(
 def _first_defined(ev: Evaluator, owners: Iterable[str], name: str) -> str | None:
     """Return the full name of a constant in the first of these modules that has it."""
     project = ev.project
-    holders = project.remember(("holders", name), lambda: _modules_holding(project, name))
-    if holders:  # most constants are in no module, which spares going through the ancestors
-        for owner in owners:
-            if owner in holders:
-                return f"{owner}::{name}"
+    # A library's constants are in no module of ours, which spares going through the ancestors.
+    if not project.is_provided(f"::{name}"):
+        return None
+    for owner in owners:
+        if project.is_provided(f"{owner}::{name}"):
+            return f"{owner}::{name}"
     return None
-
-
-def _modules_holding(project: Project, name: str) -> set[str]:
-    """Return the full names of the modules that have a constant of this name."""
-    holders = set()
-    for path in project.providers(f"::{name}"):
-        if program := project.program(path):
-            module = program.scopes[0]
-            project.needs.add(lasting_need(module, MEMBER_NAMES))
-            for full_name in module.members:
-                holder, _, last_name = full_name.rpartition("::")
-                if holder and last_name == name:
-                    holders.add(holder)
-    return holders
 
 
 def _ancestor_names(ev: Evaluator, program: Program, full_name: str) -> Iterator[str]:
