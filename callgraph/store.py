@@ -9,7 +9,16 @@ from typing import Any, NamedTuple
 
 from callgraph.languages import family_of
 from callgraph.program import Program
-from callgraph.resolution import NO_UNIT, RESOLVED, Call, Membership, Outcome, Resolution, unit_id
+from callgraph.resolution import (
+    NO_UNIT,
+    RESOLVED,
+    Call,
+    Membership,
+    Outcome,
+    Relation,
+    Resolution,
+    unit_id,
+)
 
 # A row of `calls` holds all that one unit makes with one outcome: at `line`, and on `later` lines.
 _TABLES = """
@@ -220,6 +229,21 @@ class Store:
         insert = "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         self._db.executemany(insert, _call_rows(file, calls, first_number=count))
 
+    def resolution(self, file: int, program: Program) -> Resolution:
+        """Read back what `add_resolution` was given, with its calls in the order of their rows."""
+        calls: list[Call] = []
+        query = "SELECT * FROM calls WHERE file = ? ORDER BY number"
+        for _, _, caller, line, *fields, later in self.rows(query, file):
+            outcome = Outcome._make(fields)
+            calls += [(caller, each, outcome) for each in [line, *array("I", later or b"")]]
+        query = "SELECT unit, kind, other, outside FROM relations WHERE file = ? ORDER BY rowid"
+        relations = list(map(Relation._make, self.rows(query, file)))
+        query = "SELECT id, owner, flags FROM units WHERE file = ?"
+        by_id = {unit: Membership(owner, flags) for unit, owner, flags in self.rows(query, file)}
+        memberships = {unit.key: by_id[unit_id(program.path, unit.key)] for unit in program.units}
+        ((needs,),) = self.rows("SELECT codes FROM needs WHERE file = ?", file)
+        return Resolution(calls, relations, memberships, array("I", needs))
+
 
 def _unit_rows(file: int, program: Program, resolution: Resolution) -> list[tuple[object, ...]]:
     family = family_of(program.language)
@@ -245,12 +269,17 @@ def _unit_rows(file: int, program: Program, resolution: Resolution) -> list[tupl
     return rows
 
 
-def _call_rows(file: int, calls: Iterable[Call], first_number: int) -> list[tuple[object, ...]]:
-    lines_by_call: defaultdict[tuple[int, Outcome], list[int]] = defaultdict(list)
+def lines_by_call(calls: Iterable[Call]) -> dict[tuple[int, Outcome], list[int]]:
+    """Group calls as they are stored: by their caller and their outcome."""
+    lines: defaultdict[tuple[int, Outcome], list[int]] = defaultdict(list)
     for caller, line, outcome in calls:
-        lines_by_call[caller, outcome].append(line)
+        lines[caller, outcome].append(line)
+    return lines
+
+
+def _call_rows(file: int, calls: Iterable[Call], first_number: int) -> list[tuple[object, ...]]:
     rows: list[tuple[object, ...]] = []
-    for (caller, outcome), lines in lines_by_call.items():
+    for (caller, outcome), lines in lines_by_call(calls).items():
         later = None
         if len(lines) > 1:
             later = _pack(lines[1:])

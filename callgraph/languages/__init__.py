@@ -221,6 +221,7 @@ _ROWS = (
         calls="ruby",
         provision=r"\b(?:class|module)\s+[\w:]*NAME|\b(?:def|alias|define_method|attr|scope).*NAME"
         r"|NAME[\w\s,:*|&]*=(?![>=~])",
+        derivation=r"(?=[A-Z])NAME(?![.(]|::)",
         interchangeable_quotes=True,
         interpolation=r"#[{@$]|\\",
         trailers="heredoc_body",

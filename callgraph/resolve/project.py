@@ -105,7 +105,7 @@ class Project:
         return self._source.providers(name)
 
     def is_provided(self, name: str) -> bool:
-        """Tell whether a name has any provider, which a lazy graph knows sooner than all of them."""
+        """Tell whether a name has any provider, which a lazy graph can tell from the first."""
         need = f"provides {name}"
         self.needs.add(need)
         if need not in self._is_provided:

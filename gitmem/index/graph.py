@@ -69,6 +69,12 @@ def holds(store: Store, snapshot: Snapshot) -> bool:
     return store.is_whole() and is_same
 
 
+def can_be_packed(store: Store, commit: str) -> bool:
+    """Tell whether the graph is whole, of this commit, and made with no patterns of the user's."""
+    note = _read_note(store)
+    return store.is_whole() and note.head == commit and not note.patterns
+
+
 def is_current(workspace: Workspace, store: Store, snapshot: Snapshot) -> bool:
     note = _read_note(store)
     return (

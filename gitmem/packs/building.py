@@ -115,7 +115,8 @@ def build(clone: Workspace, options: BuildOptions, progress: Progress) -> Built:
             work["commits"] = history.read
             rows = {PARSES: files, COMMITS: history.rows}
             if options.shard is None:  # a call can lead to any shard's file, so merging does this
-                rows[CALLS] = calls.build(source, files, base.rows(CALLS), earlier_files, progress)
+                graph = calls.rows_from_clone(clone, source, files) or base.rows(CALLS)
+                rows[CALLS] = calls.build(source, files, graph, earlier_files, progress)
             if options.lineage:
                 rows[LINEAGE], work["traced"] = lineages.build(
                     source, files, base.rows(LINEAGE), base.commit, progress

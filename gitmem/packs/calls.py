@@ -5,6 +5,7 @@ one to whatever the clone has checked out.
 """
 
 import contextlib
+import os
 import struct
 from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, NamedTuple
@@ -14,10 +15,11 @@ import msgspec
 from callgraph import resolution as edges
 from callgraph.program import Program
 from callgraph.resolution import Membership, Relation, Resolution, unit_id
-from callgraph.store import Store, StoredFile
+from callgraph.store import Store, StoredFile, lines_by_call
 from callgraph.update import update
 from gitmem.git.process import decode, encode
 from gitmem.git.snapshot import Entry
+from gitmem.index.graph import can_be_packed
 from gitmem.index.programs import AWAITED, SKIPPED
 from gitmem.packs import programs, validation
 from gitmem.packs.container import Fields, Rows
@@ -25,6 +27,8 @@ from gitmem.packs.parses import UNTOLD, LoadedProgram, Parse
 from gitmem.packs.source_commit import SourceCommit
 from gitmem.packs.validation import Array, Count, CountOrNone, require, require_indexes
 from gitmem.progress import Progress
+from gitmem.store.call_graph import open_graph
+from gitmem.workspace import Workspace
 
 # A version that no clone's file has, so each resolves that file for itself.
 _UNTOLD = "untold"
@@ -73,7 +77,25 @@ def build(
     graph = _RowGraph(earlier)
     files = _PackedFiles(source, parses, earlier_parses)
     update(graph, files, track=lambda paths: progress.track("calls", paths, len(paths)))
-    return {encode(graph.paths[file]): row for file, row in graph.rows.items()}
+    return graph.by_path()
+
+
+def rows_from_clone(clone: Workspace, source: SourceCommit, parses: Rows) -> Rows:
+    """Make rows of the clone's own graph for `build` to start from, if it is of this commit."""
+    if not (source.cached and os.path.exists(clone.cache.graph)):
+        return {}
+    graph = _RowGraph({})
+    files = _PackedFiles(source, parses, {})
+    with open_graph(clone.cache) as store, store.transaction():
+        if not can_be_packed(store, source.commit):
+            return {}
+        for path, (file, version, language) in store.files().items():
+            number = graph.add_file(path, version, language or "", store.provided(file))
+            # `build` replaces any other version, and redoes all that rested on it.
+            if language and version == files.versions.get(path) and (packed := files.packed(path)):
+                program = Program.from_bytes(packed, path)
+                graph.add_resolution(number, program, store.resolution(file, program))
+    return graph.by_path()
 
 
 class _PackedFiles:
@@ -135,6 +157,9 @@ class _RowGraph:
         self._providers: dict[str, set[str]] = {}
         for file in self.rows:
             self._add_provider(file)
+
+    def by_path(self) -> Rows:
+        return {encode(self.paths[file]): row for file, row in self.rows.items()}
 
     def _heading(self, file: int) -> _Heading:
         raw = self.rows[file].heading
@@ -205,17 +230,23 @@ def _unit_ids(program: Program) -> list[int]:
 
 
 def _dump_resolution(program: Program, resolution: Resolution) -> bytes:
+    """Pack a resolution. One that was read back from a stored graph gives the same bytes."""
     unit_numbers = {unit: number for number, unit in enumerate(_unit_ids(program))}
     outcome_numbers: dict[edges.Outcome, int] = {}
     packed = _PackedResolution([], [], [], [], [], [])
-    for caller, line, outcome in resolution.calls:
-        packed.call_units.append(unit_numbers[caller])
-        packed.call_lines.append(line)
-        packed.call_outcomes.append(outcome_numbers.setdefault(outcome, len(outcome_numbers)))
+    for (caller, outcome), lines in lines_by_call(resolution.calls).items():
+        outcome = outcome._replace(dispatches=bool(outcome.dispatches))
+        number = outcome_numbers.setdefault(outcome, len(outcome_numbers))
+        packed.call_units += [unit_numbers[caller]] * len(lines)
+        packed.call_lines += lines
+        packed.call_outcomes += [number] * len(lines)
     packed.outcomes += outcome_numbers
     packed.relations += resolution.relations
-    for key, membership in sorted(resolution.memberships.items()):
-        packed.memberships.append((key, membership.owner, membership.flags))
+    for unit in program.units:
+        owner, flags = resolution.memberships.get(unit.key, (edges.NO_UNIT, 0))
+        flags &= ~unit.flags
+        if owner or flags:
+            packed.memberships.append((unit.key, owner, flags))
     return validation.dump(msgspec.structs.astuple(packed))
 
 

@@ -5,7 +5,7 @@ A row's key is the commit's time and id, and its one field is the JSON that the 
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 from typing import Annotated, NamedTuple, TypeVar
 
 import msgspec
@@ -54,7 +54,7 @@ def commit_in(key: bytes, row: Fields) -> Commit:
 
 
 def build(source: SourceCommit, earlier: Rows, progress: Progress) -> BuiltCommits:
-    """Make the rows, reading only the commits that `earlier` lacks."""
+    """Make the rows, reading only the commits that `earlier` and the cache lack."""
     keys = _keys_of_history(source) | _keys_beyond_boundary(source, earlier)
     rows: Rows = {}
     to_read: dict[str, bytes] = {}
@@ -65,7 +65,9 @@ def build(source: SourceCommit, earlier: Rows, progress: Progress) -> BuiltCommi
             rows[key] = earlier[key]
         else:
             to_read[oid_of(key)] = key
-    commits = read_whole_commits(source.repository, list(to_read))
+    cached = source.cached.commits(list(to_read)) if source.cached else {}
+    unknown = [oid for oid in to_read if oid not in cached]
+    commits = chain(cached.values(), read_whole_commits(source.repository, unknown))
     read = 0
     for batch in _batches(progress.track("commits", commits, len(to_read))):
         read += len(batch)
@@ -75,7 +77,7 @@ def build(source: SourceCommit, earlier: Rows, progress: Progress) -> BuiltCommi
             if _can_be_packed(commit, source.patterns):
                 rows[to_read[commit.oid]] = (validation.dump(commit_value(commit)),)
     readable = to_read.keys() - source.repository.shallow_commits()
-    return BuiltCommits(rows, read, unread=len(readable) - read)
+    return BuiltCommits(rows, read - len(cached), unread=len(readable) - read)
 
 
 def _can_be_packed(commit: Commit, patterns: Sequence[str]) -> bool:

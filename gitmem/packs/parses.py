@@ -80,10 +80,7 @@ class LoadedParses(NamedTuple):
 
 
 def build(source: SourceCommit, earlier: Rows, progress: Progress) -> tuple[Rows, int]:
-    """Make the rows, reusing `earlier` ones. Also returns how many files it read.
-
-    The clone's cache is not used, since it may have been redacted with other patterns.
-    """
+    """Make the rows, reusing `earlier` ones. Also returns how many files it parsed."""
     rows: Rows = {}
     to_read = []
     for key, path in source.own_files.items():
@@ -91,7 +88,8 @@ def build(source: SourceCommit, earlier: Rows, progress: Progress) -> tuple[Rows
             rows[key] = earlier[key]
         else:
             to_read.append(path)
-    with contextlib.closing(Facts(None)) as facts:
+    with contextlib.closing(Facts(None)) as scratch:
+        facts = source.cached or scratch
         outlined = outline_files(
             source.snapshot,
             facts,
@@ -106,7 +104,7 @@ def build(source: SourceCommit, earlier: Rows, progress: Progress) -> tuple[Rows
             files.append(file._replace(source=b""))
         for file in files:
             rows[encode(file.path)] = _row(file, facts)
-    return rows, len(to_read)
+    return rows, sum(file.is_new for file in files)
 
 
 def _row(file: Outlined, facts: Facts) -> Parse:

@@ -17,10 +17,13 @@ from gitmem.git.scratch_repo import is_partial, missing_objects, scratch_reposit
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.changes import LINEAGE_VERSION
 from gitmem.index.skips import glob_matcher, skipped_by_path
+from gitmem.index.state import load_summary
 from gitmem.privacy.redact import find_custom
 from gitmem.settings import Settings, load_settings
 from gitmem.store.cache import CACHE_VERSION
+from gitmem.store.facts import Facts
 from gitmem.store.folders import SETTINGS_FILE, SHARED_FOLDER
+from gitmem.store.keywords import Keywords
 from gitmem.workspace import Workspace
 
 # The parts of a pack.
@@ -107,6 +110,18 @@ class SourceCommit:
         self.stamp = patterns_stamp(self.patterns)
         self.never_embedded = sorted(never_embedded)
         self._never_matchers = [glob_matcher(globs) for globs in self.never_embedded]
+        self.cached = self._reusable_facts(clone)
+
+    def _reusable_facts(self, clone: Workspace) -> Facts | None:
+        """Return the clone's facts, if they are just what reading the commit would give.
+
+        Any worktree may have stored them, so nothing shows that they obey the user's own patterns.
+        """
+        if self.patterns or self.is_partial or clone.repository.is_history_replaced():
+            return None
+        if load_summary(Keywords(clone.cache.keywords)).patterns:  # they may hide more than is due
+            return None
+        return clone.facts
 
     def _committed_settings(self) -> Settings:
         """Load the settings as the commit has them, by putting its file in the scratch folder."""

@@ -240,3 +240,13 @@ def test_the_first_search_works_out_only_the_texts_that_the_pack_lacks(
 
     assert settled(fresh) == expected
     assert {record.path for record in read} == ({None, "README.md"} if commits_later else set())
+
+
+def test_the_clones_cache_saves_work_and_changes_no_byte(repo, pack, tmp_path, monkeypatch):
+    indexed = copied(repo, tmp_path / "indexed")
+    indexed.write({"draft.py": "from core import weigh\n\nweigh([3])\n"})
+    Gitmem(indexed.path).index()
+    monkeypatch.setattr("callgraph.update.resolve", None)  # nothing is resolved again
+    report = packs(indexed).build(tmp_path / "again.pack", lineage=True)
+    assert (report["parsed"], report["commits"]) == (0, 0)
+    assert (tmp_path / "again.pack").read_bytes() == pack.read_bytes()
