@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from callgraph.languages import language_of
 from callgraph.notebook import has_notebook_name
+from callgraph.text import split_lines
 from gitmem.git.commits import raw_diff
 from gitmem.git.process import decode, encode, escape_pattern, literal
 from gitmem.git.repository import Repository
@@ -178,3 +179,16 @@ def _present_blobs(
         if change.is_regular_file and change.new_blob not in lacking:
             paths.setdefault(change.new_blob, []).append(change.path)
     return paths
+
+
+def search_text(text: str, words: Collection[str], require_all: bool) -> list[tuple[int, str]]:
+    """Search a text as `git grep -w` would."""
+    present = [word for word in words if word in text]
+    if not present or (require_all and len(present) < len(words)):
+        return []
+    any_word = "|".join(map(re.escape, present))
+    pattern = re.compile(rf"(?<!\w)(?:{any_word})(?!\w)")
+    # Trying the pattern at each character is slow, so it sees only the lines with such a word.
+    is_held = re.compile(any_word).search
+    lines = enumerate(split_lines(text), 1)
+    return [(number, line) for number, line in lines if is_held(line) and pattern.search(line)]

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import stat
 import threading
 import time
@@ -15,7 +14,7 @@ from callgraph.text import source_text, split_lines, to_utf8
 from gitmem.errors import GitmemError
 from gitmem.git.commits import FileChange
 from gitmem.git.filters import find_only_touched
-from gitmem.git.grep import Lines, search
+from gitmem.git.grep import Lines, search, search_text
 from gitmem.git.holding import blob_id
 from gitmem.git.objects import size_limit
 from gitmem.git.process import GitFailed, encode, literal
@@ -313,7 +312,8 @@ class Snapshot:
 
     def skim(self, path: str) -> bytes:
         """Return a file's text for a search. It comes from disk if it can, which is far quicker."""
-        if self.live and (text := source_text(self._read_edited(path) or b"")):
+        is_as_on_disk = self.live and path not in self.edits
+        if is_as_on_disk and (text := source_text(self._read_edited(path) or b"")):
             return text
         return source_text(self.read(path) or b"") or b""
 
@@ -351,11 +351,30 @@ class Snapshot:
         `paths` only saves work: edited files are searched wherever they are. `every_file` adds
         the text that an attribute marks as binary, which may take a second search.
         """
+        holders = self.may_hold(words)
+        if holders is None:
+            return self._git_grep(words, paths, require_all, every_file)
+        by_path = {}
+        oversized = []
+        for path in sorted(self.files.keys() & holders):
+            text = self.skim(path)
+            if len(text) >= size_limit(path) or (not text and self._is_oversized(path)):
+                oversized.append(path)
+            elif lines := search_text(text.decode(errors="replace"), words, require_all):
+                by_path[path] = lines
+        if oversized:
+            by_path |= self._git_grep(words, oversized, require_all, every_file)
+        return dict(sorted(by_path.items()))
+
+    def _git_grep(
+        self, words: Collection[str], paths: Iterable[str], require_all: bool, every_file: bool
+    ) -> Lines:
+        pathspecs = [path if path.startswith(":(") else literal(path) for path in paths]
         hits = search(
             self.repository,
             self.commit,
             words,
-            self._pathspecs_for(words, paths) + _NOT_MEMORIES,
+            pathspecs + _NOT_MEMORIES,
             live=self.live,
             require_all=require_all,
             every_file=every_file,
@@ -365,7 +384,7 @@ class Snapshot:
             if path in by_path and self._is_oversized(path):
                 continue  # git's lines are all that is to be had
             by_path.pop(path, None)
-            if lines := _grep_text(self.text(path), words, require_all):
+            if lines := search_text(self.text(path), words, require_all):
                 by_path[path] = lines
         return by_path
 
@@ -389,15 +408,6 @@ class Snapshot:
             entry = self.edits[path]
             return entry is not None and entry.unreadable == "oversized"
         return path in self.files and self.size(path) > size_limit(path)
-
-    def _pathspecs_for(self, words: Collection[str], paths: Iterable[str]) -> list[str]:
-        holders = self.may_hold(words)
-        if holders is None or not _fit_in_command(holders):
-            return [path if path.startswith(":(") else literal(path) for path in paths]
-        if not holders:
-            # With no path at all, git would search every file. This one is excluded anyway.
-            return [literal(MEMORY_FOLDERS[0])]
-        return [literal(path) for path in holders]
 
     def _on_disk(self, path: str) -> str:
         return os.path.join(self.repository.root, os.fsdecode(encode(path)))
@@ -437,14 +447,3 @@ class Snapshot:
 
 def _open_unless_symlink(name: str, flags: int) -> int:
     return os.open(name, flags | getattr(os, "O_NOFOLLOW", 0))
-
-
-def _grep_text(text: str, words: Collection[str], require_all: bool) -> list[tuple[int, str]]:
-    """Search a text as `git grep -w` would."""
-    present = [word for word in words if word in text]
-    if not present or (require_all and len(present) < len(words)):
-        return []
-    any_word = "|".join(map(re.escape, present))
-    pattern = re.compile(rf"(?<!\w)(?:{any_word})(?!\w)")
-    lines = enumerate(split_lines(text), 1)
-    return [(number, line) for number, line in lines if pattern.search(line)]

@@ -1,4 +1,4 @@
-"""Ask the keyword index which files hold a word, so that a large tree need not be searched."""
+"""Ask the keyword index which files hold a word, so that the whole tree need not be searched."""
 
 import os
 import re
@@ -10,10 +10,10 @@ from gitmem.git.snapshot import Snapshot
 from gitmem.log import tolerate
 from gitmem.workspace import Workspace
 
-# With more files than this to name, git is quicker without their names.
+# With more files than this that the index has skipped, it is of no help.
 MAX_NAMED = 200
-# Searching a smaller tree takes less time than opening the index.
-_MANY_FILES = 1000
+# Git searches a whole tree sooner than so many files are searched here.
+_MAX_HOLDERS = 1000
 _NO_TEXT = ("", "binary", "symlink", "submodule", "nested repository")
 
 
@@ -31,7 +31,7 @@ def narrow_searches(workspace: Workspace, snapshot: Snapshot) -> None:
 def _holders(workspace: Workspace, snapshot: Snapshot, words: Collection[str]) -> set[str] | None:
     """Return the files that may hold any of these words, or None if all must be searched."""
     folder = workspace.cache.keywords
-    if not (len(snapshot.files) > _MANY_FILES and os.path.exists(f"{folder}/meta.json")):
+    if not os.path.exists(f"{folder}/meta.json"):
         return None
     # Only such a word is sure to be a term of its own, and a pattern could have hidden it.
     is_plain = re.compile(r"_*[A-Za-z0-9]\w{,60}", re.ASCII).fullmatch
@@ -50,11 +50,11 @@ def _holders(workspace: Workspace, snapshot: Snapshot, words: Collection[str]) -
         if paths is None:
             return None
         paths.update(summary.unindexed, summary.unsettled)
-        for word in words:
+        for word in [*words, "REDACTED"]:  # a word may stand in what was taken for a secret
             whole_stem, *_ = stems(word)
             for kind in ("code", "doc"):
                 paths.update(keywords.count_by_file(kind, whole_stem))
-            if len(paths) > MAX_NAMED:
+            if len(paths) > _MAX_HOLDERS:
                 return None
         return paths
     return None

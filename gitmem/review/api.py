@@ -7,6 +7,7 @@ from gitmem.git.snapshot import Snapshot
 from gitmem.graph.opening import graph_at_hand
 from gitmem.graph.unread import describe_unread
 from gitmem.graph.uses import UseFinder
+from gitmem.index.narrowing import narrow_searches
 from gitmem.memory.files.scopes import are_recalled
 from gitmem.progress import Progress
 from gitmem.review.affected import find_affected
@@ -117,6 +118,7 @@ def _add_warnings(
 
 
 def _add_callers(report: DiffReport, workspace: Workspace, diff: Diff, effort: Effort) -> None:
+    narrow_searches(workspace, diff.after)
     with graph_at_hand(workspace, diff.after, effort.graph_limits, Progress()) as graph:
         finder = UseFinder(graph)
         affected = find_affected(diff, finder, effort.symbols)

@@ -59,9 +59,10 @@ def test_a_change_of_attributes_reaches_files_that_did_not_change(indexed, monke
     assert index_contents(indexed)[1]["app/shop.py"].skipped == "generated"
 
 
-def test_the_index_narrows_a_search_and_loses_no_file(indexed, monkeypatch):
-    monkeypatch.setattr(narrowing, "_MANY_FILES", 0)
+def test_the_index_narrows_a_search_and_loses_no_file(indexed):
     indexed.commit("Add a generated user", {"app/made/stub.py": "weigh()\n"})
+    indexed.commit("Add a dump", {"dump.sql": "select 1;\n" * 150_000 + "weigh\n"})
+    indexed.commit("Add a login", {"db.txt": "postgres://bob:Xy9-weigh-77Qz@db/shop\n"})
     Gitmem(indexed.path).index()
     indexed.commit("Add one that the index lacks", {"late.py": "weigh()\n"})
     indexed.write({"edited.py": "weigh()\n"})
@@ -70,7 +71,7 @@ def test_the_index_narrows_a_search_and_loses_no_file(indexed, monkeypatch):
         narrowed = workspace.present()
         narrowing.narrow_searches(workspace, narrowed)
         assert "README.md" not in narrowed.may_hold(["weigh"])
-        assert len(narrowed.grep(["weigh"])) == 5
+        assert len(narrowed.grep(["weigh"])) == 7
         for words in (["weigh"], ["sells", "sell"], ["absent"], ["weigh()"], ["_"]):
             assert narrowed.grep(words) == plain.grep(words)
 
