@@ -64,6 +64,11 @@ class LazyFiles:
                 return None
         return texts
 
+    def parse_at_most(self, share: float) -> None:
+        """From now on, parse no more than this share of the limit."""
+        most = self._parsed_bytes + self._limits.parsed_bytes * share
+        self._limits = self._limits._replace(parsed_bytes=min(most, self._limits.parsed_bytes))
+
     def count_name(self) -> None:
         self._names += 1
         self._require(self._names <= self._limits.names)
@@ -74,6 +79,7 @@ class LazyFiles:
             return
         self._require(len(self._prepared) + len(new) <= self._limits.files)
         unparsed = self._files.unparsed(new)
+        self._require(len(unparsed) <= self._limits.parsed_files_at_once)
         size = sum(len(self._snapshot.skim(path)) for path in unparsed)
         self._require(self._parsed_bytes + size <= self._limits.parsed_bytes)
         self._parsed_bytes += size

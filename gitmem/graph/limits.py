@@ -13,6 +13,8 @@ class Limits(NamedTuple):
     # The rest is for a lazy graph, over all that it is asked. It holds the code that it searches.
     searched_bytes: float = math.inf
     parsed_bytes: float = math.inf
+    # For one name. This shows at the outset that a question would go beyond the other limits.
+    parsed_files_at_once: float = math.inf
     # The files whose programs are read, whether or not they must be parsed for that.
     files: float = math.inf
     # The names whose uses or subtypes are looked for.

@@ -16,7 +16,16 @@ from gitmem.graph.targets import called_as, node_at
 from gitmem.graph.unread import unread_lines
 
 # About a second's work.
-BRIEF = Limits(changed_files=30, searched_bytes=100e6, parsed_bytes=3e6, files=600, names=100)
+BRIEF = Limits(
+    changed_files=30,
+    searched_bytes=100e6,
+    parsed_bytes=3e6,
+    parsed_files_at_once=60,
+    files=600,
+    names=100,
+)
+
+_SHARE_FOR_LESSER_SYMBOLS = 0.2
 
 
 class Wanted(NamedTuple):
@@ -93,6 +102,11 @@ class UseFinder:
             files.is_limited = False
         self._note_unread(served)
         return dict.fromkeys(served, self._graph.links)
+
+    def spare_effort(self) -> None:
+        """Allow less work from now on, for symbols that matter less than those asked about."""
+        if self._graph.lazy_files:
+            self._graph.lazy_files.parse_at_most(_SHARE_FOR_LESSER_SYMBOLS)
 
     def _is_within_limits(self, wanted: Wanted) -> bool:
         links = self._graph.links

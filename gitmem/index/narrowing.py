@@ -50,7 +50,7 @@ def _holders(workspace: Workspace, snapshot: Snapshot, words: Collection[str]) -
         if paths is None:
             return None
         paths.update(summary.unindexed, summary.unsettled)
-        for word in [*words, "REDACTED"]:  # a word may stand in what was taken for a secret
+        for word in [*words, "redacted"]:  # a word may stand in what was taken for a secret
             whole_stem, *_ = stems(word)
             for kind in ("code", "doc"):
                 paths.update(keywords.count_by_file(kind, whole_stem))

@@ -21,7 +21,12 @@ QUICK = Effort(
     histories=finder.Limits(files=30, seconds=8, traces_all=True),
     symbols=60,
     graph_limits=Limits(
-        changed_files=60, searched_bytes=200e6, parsed_bytes=6e6, files=1200, names=400
+        changed_files=60,
+        searched_bytes=200e6,
+        parsed_bytes=6e6,
+        parsed_files_at_once=60,
+        files=1200,
+        names=400,
     ),
 )
 THOROUGH = Effort(

@@ -74,6 +74,7 @@ class NearestTests:
 
     def search(self) -> list[AffectedTest]:
         """Follow the queued callers, and list all tests, the nearest first."""
+        self._graph.spare_effort()
         while self._pending and self._distance < _MAX_DISTANCE:
             self._distance += 1
             pending = self._pending

@@ -6,7 +6,6 @@ import pytest
 
 from gitmem.api import Gitmem, GitmemError, TargetError
 from gitmem.cards.callers import BUDGET
-from gitmem.graph.uses import BRIEF
 from tests.privacy.stored import stored_text
 from tests.support import cache_of, clone
 
@@ -371,11 +370,13 @@ def test_why_sees_uncommitted_callers_and_those_of_the_past(shop):
 
 
 def test_why_points_to_callers_when_it_would_have_to_parse_too_much(repo, cli):
-    files = {f"m{n}.py": "from lib import f\nf()\n" for n in range(BRIEF.files)}
+    files = {f"m{n}.py": f"from lib import f\nf({n})\n" for n in range(70)}
     repo.commit("Add", {"lib.py": "def f(): ...\n", **files})
-    assert "not looked up here: gitmem callers f" in cli(repo, "why", "f").stdout
-    cli(repo, "index", "--full")
-    assert f"CALLED BY ({BRIEF.files} functions)" in cli(repo, "why", "f").stdout
+    assert (
+        "not looked up here: gitmem callers f\n  named in m0.py:2" in cli(repo, "why", "f").stdout
+    )
+    cli(repo, "index")
+    assert "CALLED BY (70 functions)" in cli(repo, "why", "f").stdout
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from gitmem.api import Gitmem
-from gitmem.graph.uses import BRIEF
 from tests.mcp.support import GITMEM, first_id, serving
 from tests.support import cache_of, function, processes_in, wait_until
 
@@ -89,7 +88,7 @@ def test_a_worker_stays_for_the_next_call_and_sees_what_has_changed(project):
 def test_no_call_waits_for_another_indexer(project):
     Gitmem(project.path).index()
     uses = "from scale import charge\ncharge([])\n"
-    project.commit("Use it widely", {f"use{n}.py": uses for n in range(BRIEF.files)})
+    project.commit("Use it widely", {f"use{n}.py": uses for n in range(70)})
     cache = cache_of(project)
     with serving(project) as server, cache.lock("index"), cache.taking_over("graph"):
         found = server.now("search", query="checkout")
@@ -99,7 +98,7 @@ def test_no_call_waits_for_another_indexer(project):
         callers = server.now("callers", target="weigh_items", mode="impact")
         assert callers.startswith("PARTIAL: ") and "charge  scale.py:10" in callers
         callers = server.now("callers", target="charge", mode="impact")
-        assert "name alone" in callers and f"in {BRIEF.files + 1} files)" in callers
+        assert "name alone" in callers and "in 71 files)" in callers
         assert "Remembered as" in server.now("remember", text="Nothing waits.")
 
 
