@@ -29,7 +29,8 @@ _MIN_HASH = 7
 _OWNER_HASH = 16
 # Counts by file leave out all but the fullest so many.
 _MAX_FILES = 20_000
-_WRITER_BYTES = 40_000_000
+# With less, the first index of a large repository has so many segments that they are merged.
+_WRITER_BYTES = 100_000_000
 _ANCHORS = Record._fields.index("anchors")
 _MARSHAL_VERSION = 2  # every Python reads it, and it is the quickest to write
 _TEXT_FIELDS = ("text", "name", "path")
