@@ -297,8 +297,8 @@ def called_by_section(uses: Uses, name: str, *, everything: bool) -> Section:
     if uses.callers is None:
         hint = Span(f"not looked up here: gitmem callers {shlex.quote(name)}", "dim")
         heading = Row(Span("CALLED BY  ", "bold"), hint, priority=2)
-        named = _named_in_rows(uses, has_callers=True, everything=everything)
-        return Section("", [heading, *named])
+        files = _named_in_rows(uses, has_callers=True, everything=everything)
+        return Section("", [heading, *files])
     calls_by_caller = _group([*uses.callers, *uses.references], _caller_of)
     firsts = [calls[0] for calls in calls_by_caller.values()]
     product, tests = _outside_tests(firsts), _in_tests(firsts)

@@ -101,7 +101,13 @@ class _CachingParser(Parser):
         self._outlines: dict[tuple[str, bytes], Outline] = {}
 
     def outline(
-        self, language: str, source: bytes, *, in_series: bool = False, with_program: bool = False
+        self,
+        language: str,
+        source: bytes,
+        *,
+        in_series: bool = False,
+        with_program: bool = False,
+        once: bool = False,
     ) -> Outline:
         key = language, hashlib.sha256(source).digest()
         if key not in self._outlines:
