@@ -29,6 +29,7 @@ _REMARK_PLACES = {
     "linked": "in a linked comment",
     "description": "opening the pull request",
     "issue": "opening the issue",
+    "answer": "on {label}",
     "comment": "on {label}",
 }
 _MAX_QUOTES = 2

@@ -1,6 +1,7 @@
 """Read which pull request a commit's message says that it merged or squashed."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from gitmem.git.commits import split_message
 # The last number in brackets, unless it is inside the quoted subject of a revert.
 _SQUASH = re.compile(r'.*\(([#!])(\d{1,9})\)[^"]*$')
 _MERGED_BRANCH = re.compile(r"Merge (?:remote(?:-tracking)? )?branch(?:es)? '([^']+)'")
+# A merge script may list the branch's commits, and then indent the description above the votes.
+_LISTED_COMMIT = re.compile(r"^[0-9a-f]{7,64} .*\)$\n?", re.MULTILINE)
+_COPIED_DESCRIPTION = re.compile(r"^Pull request description:$((?:\n(?: .*)?)*)", re.MULTILINE)
 # An address from a message is shown as a link, so it may hold no login and nothing that ends one.
 _PLAIN_URL = re.compile(r"https?://[\w.:-]+/[\w.~%+/#-]{1,300}", re.ASCII)
 
@@ -130,4 +134,7 @@ def is_from_own_branch(message: str, forge: Forge) -> bool:
 def merge_description(message: str) -> str:
     """Return what people wrote in a merge's message. Some forges put the title in the subject."""
     titles = [mark.title for mark in marks_in(message) if mark.title]
-    return "\n\n".join([*titles, split_message(message)[1]])
+    body = split_message(message)[1]
+    if copied := _COPIED_DESCRIPTION.search(body):
+        body = textwrap.dedent(copied[1]).strip()
+    return "\n\n".join([*titles, _LISTED_COMMIT.sub("", body)])

@@ -55,7 +55,8 @@ def reasons_of(change: ChangeReport, quoted: Container[str] = ()) -> Iterator[Re
     if related := change["related"]:
         label = f"{related['commit'][:8]}, in the same pull request"
         reasons.append(Reason(related["text"], label=label))
-    if change["merge"]:
+    # A merge's message is a copy of the description.
+    if change["merge"] and all(quote["tie"] != "description" for quote in change["discussions"]):
         reasons.append(Reason(change["merge"]["title"], label="merge message"))
     said = change["subject"]
     for reason in reasons:

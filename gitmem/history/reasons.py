@@ -290,6 +290,9 @@ class Reasons:
         """Add what was said on the forge. A review of one line says little of a whole file."""
         if self._remarks is None or evidence.commit.oid in self._discussed:
             return
+        if not self._story.lines:
+            evidence.remarks = self._remarks.on_overwritten(evidence)
+            return
         lines = []
         if self._story.subject.is_symbol:
             lines = [line for line in lines_of(self._story) if evidence.commit.oid in line.commits]

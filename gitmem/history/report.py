@@ -64,7 +64,7 @@ class DiscussionQuote(TypedDict):
     """Some sentences of a pull request, an issue or a comment on either."""
 
     label: str
-    # "line", "draft", "linked", "description", "issue" or "comment".
+    # "line", "draft", "linked", "description", "issue", "answer" or "comment".
     tie: str
     text: str
     # The question that it answers.

@@ -121,7 +121,25 @@ class Topic:
         }
         return topic
 
-    def most(self, text: str) -> float:
+    def only_name(self) -> "Topic":
+        """Return this topic with no term but its symbol's name."""
+        return self.without(self._worth.keys())
+
+    def is_named_in(self, text: str) -> bool:
+        """Tell whether a text has the name of the code's own symbol."""
+        return _as_name(self._own_name) in self.shared_terms(text)
+
+    def shares_name(self, text: str) -> bool:
+        """Tell whether a text has one of the code's names of several words, or of its numbers."""
+        return any(_is_name(term) or term.isdecimal() for term in self.shared_terms(text))
+
+    def may_share_name(self, text: str) -> bool:
+        """Tell quickly whether `shares_name` could hold for any part of a long text."""
+        spelled = whole(text)
+        names = [term.lstrip("`") for term in self._worth if _is_name(term) or term.isdecimal()]
+        return any(name in spelled for name in [*names, whole(self._own_name)] if name)
+
+    def ceiling(self, text: str) -> float:
         """Return quickly about the highest score that any part of a long text can have."""
         return sum(self._worth.get(term, 0) for term in terms_of(text)) + 1
 

@@ -54,9 +54,9 @@ def rank(evidence: Evidence, without: Collection[str] = ()) -> list[Ranked]:
         lanes[MEMORY] = _keep_below_code(evidence.query, lanes[MEMORY], lanes[CODE])
     discussions = lanes.pop(DISCUSSION, [])
     page = _lower_saved_answers(best_first([hit for ranked in lanes.values() for hit in ranked]))
-    if discussions:
-        return best_first(page + _keep_below_the_rest(evidence.query, discussions, page))
-    return page
+    if discussions and page:
+        return best_first(_with_discussions(evidence.query, page, discussions))
+    return page or discussions
 
 
 def _rank_lanes(evidence: Evidence, without: Collection[str]) -> dict[str, list[Ranked]]:
@@ -128,20 +128,28 @@ def _keep_below_code(query: Query, memories: list[Ranked], code: list[Ranked]) -
     return placed
 
 
-def _keep_below_the_rest(
-    query: Query, discussions: list[Ranked], page: list[Ranked]
-) -> list[Ranked]:
-    """Lower discussions so that they take no place on the first page from what is in the clone.
+def _with_discussions(query: Query, page: list[Ranked], discussions: list[Ranked]) -> list[Ranked]:
+    """Add discussions so that they take no place on the first page from code.
 
     There is so much talk that some of it matches any query well. It competes freely only where a
-    reason is asked for, and with results that match far worse.
+    reason is asked for, or where nothing else matches half as well. Otherwise, one that matches
+    as well as anything takes the place of the page's last commit.
     """
-    if query.intent in (HISTORY, RECALL):
-        return discussions
-    floor = 0.5 * match_strength(discussions[0].candidate)
-    above = [hit.score for hit in page[:_PAGE] if match_strength(hit.candidate) >= floor]
-    factor = min(1.0, _JUST_BELOW * min(above, default=math.inf) / discussions[0].score)
-    return [hit.times("code first", factor) for hit in discussions]
+    first_page = page[:_PAGE]
+    best = max(match_strength(hit.candidate) for hit in first_page)
+    own = match_strength(discussions[0].candidate)
+    if query.intent in (HISTORY, RECALL) or best < 0.5 * own:
+        return page + discussions
+    ceiling = _JUST_BELOW * first_page[-1].score
+    factor = min(1.0, ceiling / discussions[0].score)
+    lowered = [hit.times("code first", factor) for hit in discussions]
+    commits = [hit for hit in first_page if hit.record.kind == COMMIT]
+    if len(page) < _PAGE or not commits or own < best:
+        return page + lowered
+    last = commits[-1]
+    lowered[0] = discussions[0].times("code first", last.score / discussions[0].score)
+    others = [hit for hit in page if hit is not last]
+    return [*others, last.times("discussion", ceiling / last.score), *lowered]
 
 
 def _may_memories_lead(query: Query, memories: list[Ranked], code: list[Ranked]) -> bool:

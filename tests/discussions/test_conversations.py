@@ -1,6 +1,11 @@
 """A change leads to its pull request, and that to its issues."""
 
-from tests.discussions.support import AFTER, LINE, WHY_37, source
+import pytest
+
+from gitmem.forge.writing import DiscussionWriter
+from gitmem.git.repository import Repository
+from gitmem.workspace import Workspace
+from tests.discussions.support import AFTER, BEFORE, LINE, WHY_37, source
 
 PROBLEM = "A charge hangs for ever when the bank is slow, because no timeout is set."
 
@@ -69,3 +74,47 @@ def test_a_comment_whose_address_the_commit_gives_is_quoted(shop):
     address = shop.github.add_comment(issue, why)["html_url"]
     shop.repo.commit(f"Give up sooner\n\nSee {address}", source(AFTER))
     assert shop.quotes() == [why]
+
+
+def test_the_answer_to_a_question_needs_no_word_of_the_code(shop):
+    pull = shop.open()
+    shop.github.add_comment(pull, "Why is this needed at all?")
+    shop.github.add_comment(pull, WHY_37, author="ann")
+    shop.merge(pull)
+    shop.sync()
+    assert f'asked "Why is this needed at all?" and answered "{WHY_37}"' in shop.screen()
+
+
+def test_a_merge_scripts_list_and_votes_are_no_reason(shop):
+    repo = shop.repo
+    repo.git("switch", "--quiet", "-c", "timeout")
+    commit = repo.commit("Set a timeout", source(AFTER))
+    repo.git("switch", "--quiet", "main")
+    repo.merge(
+        "timeout",
+        f"Merge acme/shop#1: Set a timeout\n\n{commit} Set a timeout on the request (Ann Lee)\n\n"
+        f"Pull request description:\n\n  {WHY_37}\n\nVotes:\n  bob:\n    I like the timeout.",
+    )
+    assert shop.api.why(LINE)["history"][0]["merge"]["title"] == WHY_37
+
+
+def test_a_number_is_not_looked_up_in_another_projects_discussions(shop):
+    shop.merge(shop.open(WHY_37), BEFORE + ["# other work"])
+    shop.sync()
+    shop.repo.commit("Set a timeout (#1)", source(AFTER))
+    assert WHY_37 in shop.screen()
+    shop.repo.git("remote", "set-url", "origin", "https://github.com/acme/other.git")
+    assert WHY_37 not in shop.screen()
+
+
+@pytest.mark.parametrize("is_confidential", [False, True])
+def test_nothing_of_a_confidential_issue_is_quoted(shop, is_confidential):
+    issue = shop.github.add_issue("Charges hang", PROBLEM)
+    address = shop.github.add_comment(issue, f"The request's timeout: {WHY_37}")["html_url"]
+    shop.merge(shop.open(f"Fixes #{issue}, see {address}"))
+    shop.sync()
+    with Workspace(Repository(str(shop.repo.path))) as workspace:
+        writer = DiscussionWriter(workspace.facts, "https://github.com/acme/shop")
+        writer.save([writer.get("#1")._replace(is_confidential=is_confidential)])
+    screen = shop.screen()
+    assert [text in screen for text in (PROBLEM, WHY_37)] == [not is_confidential] * 2

@@ -101,3 +101,12 @@ def test_a_member_comes_before_an_outsider_who_is_marked(shop):
     shop.merge(pull)
     assert shop.quotes() == [WHY_37, guess]
     assert "eve (outsider)" in shop.screen()
+
+
+def test_what_was_said_of_a_value_that_was_not_merged_is_no_reason(shop):
+    pull = shop.open()
+    suggestion = f"Shorter is safer, since users give up.\n```\n{WAIT.replace('37', '30')}\n```"
+    defence = "The bank is slow on Mondays, so it has to be this long."
+    shop.review(pull, ("bob", suggestion), ("ann", defence), on=hunk(WAIT.replace("37", "60")))
+    shop.merge(pull)
+    assert shop.quotes() == []

@@ -87,6 +87,20 @@ def test_discussions_reorder_no_other_result(shop):
     assert len(page()) == len(before) + 3
 
 
+def test_a_discussion_takes_a_commits_place_on_a_full_page_and_never_codes(shop):
+    def kinds():
+        return [(each["kind"], each["id"]) for each in shop.api.search("sign request")["results"]]
+
+    for number in range(6):
+        shop.repo.commit(f"Sign request {number}", {f"s{number}.py": f"sign(request, {number})\n"})
+    before = kinds()
+    for _ in range(3):
+        shop.github.add_issue("Sign request", "Please sign each request.")
+    shop.sync()
+    changed = [(old[0], new[0]) for old, new in zip(before, kinds(), strict=True) if old != new]
+    assert changed == [("commit", "discussion")]
+
+
 def test_a_saved_search_holds_a_link_and_no_text(shop):
     answer = shop.explained_in_review()
     saved = shop.api.search("bank proxy", save="shared")["saved"]

@@ -16,12 +16,15 @@ from gitmem.history.discussions.hunks import squeezed
 from gitmem.history.topic import Breadth, terms_of
 
 # These count distinct lines, so that one edit in many places is a small change.
+_TINY_LINES = 4
 _FOCUSED_LINES = 20
 _BROAD_LINES = 100
 # Code that is this share of a commit is what the commit is about.
 _MAIN_SHARE = 1 / 3
 # Of a commit with more files, only the code's own is read.
 _MAX_FILES = 20
+# After so many lines no further file is read, and of one file no more than the second number.
+_MANY_LINES = 300
 _MAX_LINES = 1500
 # A word on more lines than this does not single one out.
 _RARE = 2
@@ -35,7 +38,7 @@ class Extent:
         self._is_vast = len(files) > _MAX_FILES or bool(commit.lacks)
         self._added: dict[str, None] = {}
         for file in sorted(files, key=lambda file: file.path != path):
-            if file.path != path and (self._is_vast or len(self._added) > _MAX_LINES):
+            if file.path != path and (self._is_vast or len(self._added) > _MANY_LINES):
                 break
             old = set(_lines(objects, file.old_blob))
             new = [line for line in _lines(objects, file.new_blob) if line not in old]
@@ -48,6 +51,10 @@ class Extent:
     @property
     def is_small(self) -> bool:
         return not self._is_vast and len(self._added) <= _FOCUSED_LINES
+
+    def is_all_about(self, code: Iterable[str]) -> bool:
+        """Tell whether the commit wrote next to nothing else."""
+        return not self._is_vast and len(self._others(code)) <= _TINY_LINES
 
     def breadth(self, code: Iterable[str]) -> Breadth:
         others = len(self._others(code))

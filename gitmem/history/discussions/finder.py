@@ -19,9 +19,17 @@ from gitmem.git.commits import Commit
 from gitmem.git.objects import Objects
 from gitmem.history.discussions.conversations import Conversations
 from gitmem.history.discussions.extent import Extent
-from gitmem.history.discussions.hunks import FileVersion, commented_line, is_like
+from gitmem.history.discussions.focus import Focus
+from gitmem.history.discussions.hunks import (
+    FileVersion,
+    commented_line,
+    is_like,
+    loses_value,
+    shown_lines,
+)
 from gitmem.history.discussions.remarks import Remark
 from gitmem.history.discussions.reviews import (
+    REACH,
     Thread,
     remarks_in_passing,
     remarks_on_lines,
@@ -30,7 +38,6 @@ from gitmem.history.discussions.reviews import (
 from gitmem.history.discussions.stance import tells_why
 from gitmem.history.evidence import Evidence
 from gitmem.history.line_credit import Line
-from gitmem.history.lines.tokens import tokens_of
 from gitmem.history.pull_requests import IssueReference, MergedBy
 from gitmem.history.quotes import is_paraphrase
 from gitmem.history.references import cited_in
@@ -43,6 +50,7 @@ _MAX_GAP = 3.5
 _MAX_ISSUES = 3
 _MAX_CITED = 20
 _MAX_LINKS = 3
+# What a remark on a renaming must score to be about the line.
 _NAMES_LINE = 5.0
 # A line that so many of the discussions around one have too is part of a form.
 _NEIGHBOURS = 12
@@ -52,6 +60,9 @@ _COMMENT_ADDRESS = re.compile(
     r"|pullrequestreview-)(\d{1,19})\b"
 )
 
+# By path and by line in some commit: today's number of that line, or 0 if it is unknown.
+_Places = dict[str, dict[int, int]]
+
 
 class RemarkFinder:
     """Reads the fetched discussions for the changes of one answer."""
@@ -60,11 +71,21 @@ class RemarkFinder:
         self._forge = forge
         self._discussions = discussions
         self._objects = objects
-        self._get = cache(discussions.get)
+        # If the remote has come to name another project, a number in a message means another item.
+        self._shares_numbers = forge.url.lower() in ("", discussions.project().lower())
+        self._get = cache(self._read)
         self._comments = cache(discussions.comments)
+        self._comments_on_file = cache(discussions.comments_on_file)
         self._template = cache(self._read_template)
         self._extents: dict[str, Extent] = {}
         self._file = cache(self._read_file)
+
+    def _read(self, label: str) -> Discussion | None:
+        """Nothing of a confidential discussion is used, since an answer may be published."""
+        discussion = self._discussions.get(label)
+        if discussion is None or discussion.is_confidential:
+            return None
+        return discussion
 
     def recorded_merge(
         self, commit: Commit, merge: MergedBy | None
@@ -83,23 +104,33 @@ class RemarkFinder:
                 merge = MergedBy(None, None, None, None, "")
             merge = merge._replace(label=pull.label, url=pull.url, is_ambiguous=False)
         issues = [issue for issue in map(self._get, pull.closes if pull else ()) if issue]
-        return merge, [
-            IssueReference(issue.label, issue.url, "forge")
-            for issue in issues
-            if not issue.is_confidential
-        ]
+        return merge, [IssueReference(issue.label, issue.url, "forge") for issue in issues]
 
-    def on_change(
-        self, evidence: Evidence, lines: Sequence[Line], *, in_any_pull: bool = False
-    ) -> list[Remark]:
+    def on_change(self, evidence: Evidence, lines: Sequence[Line]) -> list[Remark]:
         """Return the few remarks that explain a change's code, the best first.
 
-        Review comments are looked for on those of `lines` that it wrote: in its own pull request,
-        or `in_any_pull`.
+        Its review is searched for threads on `lines`, which are some of today's.
         """
+        return self._best(evidence, self._places(evidence.commit.oid, lines))
+
+    def on_overwritten(self, evidence: Evidence) -> list[Remark]:
+        """Do as `on_change` for the lines of a change's excerpt, or else all of a small change."""
+        change = evidence.change
+        if not change.path:
+            return self._best(evidence, {})
+        texts = [text.removeprefix("+") for text in change.excerpt]
+        if not texts and (extent := self._extent(evidence)).is_small:
+            texts = extent.added
+        return self._best(
+            evidence, {change.path: self._find_texts(change.commit, change.path, texts)}
+        )
+
+    def _best(
+        self, evidence: Evidence, places: _Places, *, in_any_pull: bool = False
+    ) -> list[Remark]:
         pull = self._pull_of(evidence.merge)
         found = list(self._in_conversations(evidence, pull))
-        for path, numbers in self._places(evidence, lines).items():
+        for path, numbers in places.items():
             if pull:
                 found += self._in_own_review(evidence.commit.oid, path, numbers, pull)
             if in_any_pull:
@@ -107,9 +138,9 @@ class RemarkFinder:
         said = f"{evidence.subject} {evidence.reason}"
         chosen: list[Remark] = []
         for remark in sorted(found, key=lambda remark: -remark.worth):
-            is_repeated = any(remark.post == other.post for other in chosen)
             if chosen and remark.worth < chosen[0].worth - _MAX_GAP:
                 break
+            is_repeated = any(remark.post == other.post for other in chosen)
             if not (is_repeated or is_paraphrase(remark.text, said)):
                 chosen.append(remark)
                 said += f" {remark.text}"
@@ -125,7 +156,8 @@ class RemarkFinder:
         if not touched:
             return []
         topic = Topic("\n".join(line.text for line in touched))
-        remarks = self.on_change(replace(evidence, topic=topic), touched, in_any_pull=True)
+        places = self._places(oid, touched)
+        remarks = self._best(replace(evidence, topic=topic), places, in_any_pull=True)
         if any(oid in line.commits for line in touched):
             return remarks
         kinds = {touch.kind for line in touched for touch in line.touches if touch.commit == oid}
@@ -150,6 +182,8 @@ class RemarkFinder:
         pull = self._get(merge.label)
         if pull is None or pull.kind != "pull" or pull.state == "open":
             return None
+        if not (self._shares_numbers or merge.url == pull.url):
+            return None
         return pull
 
     def _in_conversations(self, evidence: Evidence, pull: Discussion | None) -> Iterator[Remark]:
@@ -160,13 +194,15 @@ class RemarkFinder:
         linked = list(self._linked_comments("\n".join(texts)))
         if not (discussions or linked):
             return
-        conversations = Conversations(evidence, pull, self._extent(evidence))
+        focus = Focus(evidence, pull, self._extent(evidence))
+        conversations = Conversations(focus, has_reason=bool(evidence.reason))
+        remarks = [conversations.linked(comment) for comment in linked]
         for discussion in discussions:
-            comments = self._comments(discussion.label)
-            yield from conversations.remarks(discussion, comments, self._template(discussion))
-        for comment in linked:
-            if remark := conversations.linked(comment):
-                yield remark
+            if discussion is pull or focus.dealt_with(discussion):
+                comments = self._comments(discussion.label)
+                remarks.append(conversations.opening(discussion, self._template(discussion)))
+                remarks.append(conversations.best_comment(discussion, comments))
+        yield from filter(None, remarks)
 
     def _extent(self, evidence: Evidence) -> Extent:
         commit = evidence.commit
@@ -181,6 +217,8 @@ class RemarkFinder:
         if pull:
             in_body = cited_in(f"{pull.title}\n{pull.body}", self._forge)[:_MAX_CITED]
             cited += [each.label for each in in_body if each.tracker != "other"]
+        if not self._shares_numbers:
+            cited = []
         for labels in (closed + cited, closed):
             found = [self._get(label) for label in dict.fromkeys(labels)]
             issues = [each for each in found if each and each.kind == "issue"]
@@ -192,10 +230,10 @@ class RemarkFinder:
         project = self._discussions.project().lower()
         for address in list(_COMMENT_ADDRESS.finditer(text))[:_MAX_LINKS]:
             kind, number, comment_id = address.groups()
-            if text[: address.start()].lower().removesuffix("/-").endswith(project):
-                sign = "!" if kind == "merge_requests" else "#"
-                comments = self._comments(sign + number)
-                yield from (comment for comment in comments if comment.id == int(comment_id))
+            label = f"!{number}" if kind == "merge_requests" else f"#{number}"
+            is_own = text[: address.start()].lower().removesuffix("/-").endswith(project)
+            if is_own and self._get(label):
+                yield from (each for each in self._comments(label) if each.id == int(comment_id))
 
     def _read_template(self, discussion: Discussion) -> frozenset[str]:
         """Return the lines of the form that a description was written into.
@@ -215,24 +253,15 @@ class RemarkFinder:
     def _read_file(self, oid: str, path: str) -> FileVersion:
         return FileVersion(split_lines((self._objects.text(f"{oid}:{path}") or b"").decode()))
 
-    def _places(self, evidence: Evidence, lines: Sequence[Line]) -> dict[str, dict[int, int]]:
-        """Map each path and line where a commit left one of the lines to today's number, or 0."""
-        oid = evidence.commit.oid
-        places: dict[str, dict[int, int]] = {}
+    def _places(self, oid: str, lines: Sequence[Line]) -> _Places:
+        """Tell where a commit left some of today's lines."""
+        places: _Places = {}
         for line in lines:
             for touch in line.touches:
                 if touch.commit != oid:
                     continue
                 if _still_holds(self._file(oid, touch.path).text(touch.line), line, oid):
                     places.setdefault(touch.path, {})[touch.line] = line.number
-        # Of the lines that a diff overwrites, only the text is known. One that undoes a commit
-        # overwrites them all.
-        change = evidence.change
-        if not lines and change.path:
-            added = [text.removeprefix("+") for text in change.excerpt if text.startswith("+")]
-            if not added and (extent := self._extent(evidence)).is_small:
-                added = extent.added
-            places[change.path] = self._find_texts(oid, change.path, added)
         return places
 
     def _find_texts(self, oid: str, path: str, texts: Sequence[str]) -> dict[int, int]:
@@ -243,15 +272,20 @@ class RemarkFinder:
     def _in_own_review(
         self, oid: str, path: str, lines: Mapping[int, int], pull: Discussion
     ) -> Iterator[Remark]:
-        for comments in threads_of(self._comments(pull.label)):
-            if comments[0].path == path:
-                yield from remarks_on_lines(Thread(pull, comments), self._file(oid, path), lines)
+        threads = [each for each in threads_of(self._comments(pull.label)) if each[0].path == path]
+        if not (threads and lines):
+            return
+        file = self._file(oid, path)
+        near = file.around(lines, REACH)
+        for comments in threads:
+            if not near.isdisjoint(shown_lines(comments[0].hunk)):
+                yield from remarks_on_lines(Thread(pull, comments), file, lines)
 
     def _in_other_reviews(
         self, oid: str, path: str, lines: Mapping[int, int], own: Discussion | None
     ) -> Iterator[Remark]:
         """Look where else these very lines were reviewed: in an earlier attempt, or in passing."""
-        threads = threads_of(self._discussions.comments_on_file(path))
+        threads = threads_of(self._comments_on_file(path))
         if not threads:
             return
         file = self._file(oid, path)
@@ -266,7 +300,6 @@ class RemarkFinder:
 
 def _still_holds(old_text: str, line: Line, oid: str) -> bool:
     """Tell whether what was said of a line, as a commit left it, can be said of it today."""
-    today = {token.text for token in tokens_of(line.text)}
-    if any(token.is_literal and token.text not in today for token in tokens_of(old_text)):
+    if loses_value(old_text, line.text):
         return False
     return oid in dict(line.credits) or is_like(old_text, line.text)

@@ -4,13 +4,14 @@ The commit that was reviewed was mostly rebased away, so its line numbers are of
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
 from gitmem.history.alignment import has_tokens
+from gitmem.history.lines.tokens import tokens_of
 
 # So many lines above the comment tell apart the places that have the same line.
 _CONTEXT = 8
@@ -41,6 +42,18 @@ def is_like(line: str, other: str) -> bool:
     return Indel.normalized_similarity(squeezed(line), squeezed(other)) >= _SIMILAR
 
 
+def says_the_same(line: str, other: str) -> bool:
+    """Tell whether two lines differ only in layout and in comments."""
+    texts = [token.text for token in tokens_of(line.strip())]
+    return bool(texts) and texts == [token.text for token in tokens_of(other.strip())]
+
+
+def loses_value(old: str, new: str) -> bool:
+    """Tell whether a number, a string or a constant of a line is gone from its later form."""
+    kept = {token.text for token in tokens_of(new.strip())}
+    return any(token.is_literal and token.text not in kept for token in tokens_of(old.strip()))
+
+
 def shown_lines(hunk: str) -> list[str]:
     """Return a hunk's lines as the reviewer saw the file: without those that were removed."""
     return [squeezed(line[1:]) for line in hunk.split("\n") if not line.startswith(("-", "\\"))]
@@ -67,6 +80,13 @@ class FileVersion:
 
     def numbers_of(self, line: str) -> list[int]:
         return self._numbers.get(squeezed(line), [])
+
+    def around(self, numbers: Iterable[int], reach: int) -> set[str]:
+        """Return the lines of which a hunk has some, if it is near these."""
+        near = {
+            at for number in numbers for at in range(number - reach - _SLACK, number + reach + 1)
+        }
+        return set(filter(has_tokens, map(self.text, near)))
 
     def _find(self, hunk: str) -> Place | None:
         """Find a hunk's last line, or what became of it. None unless one place fits best."""

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container, Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from gitmem.forge.model import Discussion
 from gitmem.history.passages import Passage, passages_of
@@ -15,20 +14,23 @@ _MAX_COMPLAINT = 95
 _MIN_WORDS = 3
 
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<details\b.*?(?:</details>|\Z)", re.DOTALL)
-_FENCE = re.compile(r"[ \t]*+(```+|~~~+)[ \t]*+(\w*)[^`]*$")
+_FENCE = re.compile(r"[ \t]*+(```+|~~~+)[^`]*")
 # Where the mail that a reply was sent by turns to the message that it answers, or to a signature.
 _END_OF_MAIL = re.compile(r"^(?:On .{10,200}\s?.{0,100}wrote:|-- |Sent from my .*)$", re.MULTILINE)
-# A quoted reply, a rule, a picture, a command to a bot, a heading in bold, or a credit.
+# A quoted reply, a rule, a picture, a command to a bot, a heading in bold, a credit, a list of
+# addressees, a line of a compiler, or a row of a table.
 _NO_PROSE = re.compile(
     r" {0,3}>.*|\s*+(?:[-*_] ?){3,}|\s*+(?:\[?!\[|<img\b|<video\b).*|/[a-z-]+(?: \S+){0,4}"
-    r"|\*\*[^*]{1,80}\*\*:?|_?Originally posted by @.*"
+    r"|\*\*[^*]{1,80}\*\*:?|_?Originally posted by @.*|(?:@[\w-]++ ?)++|\S+:\d+:.*"
+    r"|[^|`]*+(?:\| [^|`]*+){2,}|<h\d>.*"
 )
 # Its author has taken it back.
 _STRUCK_OUT = re.compile(r"(~~?)(?=[^\W\d])[^~\n]{1,1000}(?<=\S)\1|<(s|del|strike)>.{0,1000}?</\2>")
 _EMPHASIS = re.compile(r"(`[^`\n]*+`)|(?<![\w*])(\*\*?|__?)(?=[^\W_])([^*_\n]{1,200})\2(?![\w*])")
+_TAG = re.compile(r"</?(?:p|br|b|i|em|strong|code|sup|sub|[uo]l|li) ?/?>")
 _EMOTICON = re.compile(r"(?<!\S)(?:[:;]-?[()PpD/]|:[a-z_+1]{2,20}:)(?!\S)")
 _LONG_ADDRESS = re.compile(r"(?<!\]\()(https?://\S{50})\S{9,}(?<![.,;:)?])")
-_BARE_ADDRESS = re.compile(r"\s*+https?://\S++\s*+")
+_ANNOUNCED_ADDRESS = re.compile(r": *+\n\s*+https?://\S++ *+$", re.MULTILINE)
 _COMPLAINT = re.compile(r"(?i)\b\w*(?:error|warning|exception|panic)(?: \w{1,8})?: \S.*")
 _ADDRESSEES = re.compile(r"^(?:@[\w-]++[,:]? ++)+(?=[A-Z`]|i\b|[a-z]++[,.])")
 _COMMIT_ID = r"(?:\b(?=[a-f]*\d)[0-9a-f]{7,64}\b|https?://\S+/commits?/[0-9a-f]{7,64})"
@@ -42,11 +44,6 @@ _INTERJECTION = (
     r"[.,!]++(?:\s++|$)"
 )
 _OPENING = re.compile(f"(?:{_VERDICT}|{_IN_COMMIT}|{_LABEL}|{_INTERJECTION})++")
-
-
-class _Block(NamedTuple):
-    language: str
-    lines: list[str]
 
 
 @lru_cache(maxsize=512)
@@ -83,56 +80,60 @@ def searchable_text(body: str) -> str:
     return text
 
 
+def quoted_in(body: str) -> list[Passage]:
+    """Return what a comment quotes at its start, and so replies to."""
+    quotation = re.match(r"(?:\s*+>.*)++", body[:_MAX_BODY])
+    if quotation is None:
+        return []
+    return passages_in(re.sub(r"(?m)^\s*+> ?", "", quotation[0]))
+
+
 def code_in(body: str) -> list[str]:
     """Return the lines of a comment's blocks of code."""
-    return [line for part in _parts(body) if isinstance(part, _Block) for line in part.lines]
+    return [line for part in _parts(body) if isinstance(part, list) for line in part]
 
 
-def _parts(body: str) -> Iterator[str | _Block]:
-    """Yield each line of text, and each block of code."""
+def _parts(body: str) -> Iterator[str | list[str]]:
+    """Yield each line of text, and each block of code as a list of its lines."""
     lines = iter(body[:_MAX_BODY].splitlines())
     for line in lines:
-        opening = _FENCE.match(line)
+        opening = _FENCE.fullmatch(line)
         if opening is None:
             yield line
             continue
-        block = _Block(opening[2], [])
-        for inner in lines:
-            if inner.strip().startswith(opening[1]):
+        block = []
+        for inner in map(str.strip, lines):
+            if inner.startswith(opening[1]):
                 break
-            if inner.strip():
-                block.lines.append(inner.strip())
+            if inner:
+                block.append(inner)
         yield block
 
 
 def _own_text(body: str, template: Container[str]) -> str:
     """Leave out what others wrote, and the markup that a commit message would not have."""
-    body = _HIDDEN.sub("", body[:_MAX_BODY])
+    body = _ANNOUNCED_ADDRESS.sub(".\n", _HIDDEN.sub("", body[:_MAX_BODY]))
     kept = []
     for part in _parts(_END_OF_MAIL.split(body, maxsplit=1)[0]):
-        if isinstance(part, _Block):
+        if isinstance(part, list):
             kept += _gist(part)
         elif part.strip() in template or _NO_PROSE.fullmatch(part):
             kept.append("")
-        elif _BARE_ADDRESS.fullmatch(part):
-            kept += ["```", "…", "```"]
         else:
             kept.append(_without_opening(_without_markup(part)))
     return "\n".join(kept)
 
 
-def _gist(block: _Block) -> list[str]:
+def _gist(block: list[str]) -> list[str]:
     """Cut a log to its first complaint, which may end the sentence that leads up to it."""
-    if block.language == "suggestion":
-        return [""]
-    for line in block.lines:
+    for line in block:
         if complaint := _COMPLAINT.search(line):
             return ["```", clip(complaint[0], _MAX_COMPLAINT), "```"]
-    return ["```", *block.lines, "```"]
+    return ["```", *block, "```"]
 
 
 def _without_markup(line: str) -> str:
-    line = _EMOTICON.sub("", _STRUCK_OUT.sub("", line))
+    line = _EMOTICON.sub("", _TAG.sub("", _STRUCK_OUT.sub("", line)))
     line = _LONG_ADDRESS.sub(r"\1…", line)
     return _EMPHASIS.sub(lambda match: match[1] or match[3], line)
 

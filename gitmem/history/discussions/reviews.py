@@ -4,7 +4,7 @@ The code shows how a thread ended. If the line is as it was reviewed, the object
 followed, and the reason is in the answer. If the line was changed, the reason is in the objection.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from gitmem.forge.model import Comment, Discussion
@@ -14,30 +14,34 @@ from gitmem.history.discussions.hunks import (
     Place,
     commented_line,
     is_like,
+    loses_value,
+    says_the_same,
     shown_lines,
-    squeezed,
 )
 from gitmem.history.discussions.prose import code_in, passages_in
-from gitmem.history.discussions.remarks import INSIDERS, Remark, may_be_quoted, rate
+from gitmem.history.discussions.rating import INSIDERS, may_be_quoted, rate
+from gitmem.history.discussions.remarks import Remark
 from gitmem.history.discussions.stance import (
     agrees,
-    is_proposal,
-    is_question,
+    approves,
+    proposes,
+    question_in,
     quote_reason,
     tells_why,
 )
-from gitmem.history.passages import Passage
+from gitmem.history.quotes import gives_reason
 from gitmem.history.topic import ABOUT_SCORE, Topic, terms_of
-from gitmem.text import clip
 
 # A forge shows so many lines above the one that a comment is on, and it may mean any of them.
 _LINES_SHOWN = 3
 # The code that a thread suggests may have been put so many lines away.
-_REACH = 10
-_MAX_QUESTION = 200
+REACH = 10
 # Each further reply is a little less likely to be about the line itself.
 _DRIFT = 0.3
-_BESIDE = 2.0
+# What a remark loses if its thread is on a neighbour, on a draft or in another pull request.
+_LESS_SURE = 2.0
+# In characters.
+_SHORT_REMARK = 120
 # So many of the lines above it show that another pull request has the same code.
 _SAME_PLACE = 3
 
@@ -74,7 +78,7 @@ def remarks_on_lines(thread: Thread, file: FileVersion, lines: Mapping[int, int]
     place = file.find(thread.opening.hunk)
     if place is None:
         return []
-    near = [number for number in lines if abs(number - place.line) <= max(thread.span, _REACH)]
+    near = [number for number in lines if abs(number - place.line) <= max(thread.span, REACH)]
     near = [number for number in near if has_tokens(file.text(number))]
     for number in sorted(near, key=lambda number: abs(number - place.line)):
         if remarks := list(_Review(thread, file, place, number).remarks()):
@@ -94,7 +98,7 @@ def remarks_in_passing(thread: Thread, file: FileVersion, lines: Mapping[int, in
         return []
     topic = Topic(file.text(place.line))
     return [
-        remark._replace(line=lines[place.line], worth=remark.worth - _BESIDE)
+        remark._replace(line=lines[place.line], worth=remark.worth - _LESS_SURE)
         for remark in _Review(thread, file, place, place.line).remarks()
         if remark.post.role in INSIDERS
         and tells_why(remark.text)
@@ -131,7 +135,7 @@ class _Review:
         if 0 < distance <= self._thread.span <= _LINES_SHOWN:
             return self._answers()
         return [
-            remark._replace(worth=remark.worth - _BESIDE)
+            remark._replace(worth=remark.worth - _LESS_SURE)
             for remark in self._answers()
             if self._names_line(f"{remark.question} {remark.text}")
         ]
@@ -156,8 +160,9 @@ class _Review:
         return any(map(self._suggests_line, self._comments))
 
     def _suggests_line(self, comment: Comment) -> bool:
-        lines = code_in(comment.body)
-        return any(is_like(line, self._line) and squeezed(line) != self._reviewed for line in lines)
+        if says_the_same(self._line, self._reviewed):
+            return False
+        return any(says_the_same(line.lstrip("+"), self._line) for line in code_in(comment.body))
 
     def _is_agreed(self) -> bool:
         return any(agrees(each.body) for each in self._comments[1:] if each.author == self._author)
@@ -165,15 +170,15 @@ class _Review:
     def _answers(self) -> Iterator[Remark]:
         """Quote those who explain or defend the line, which stayed."""
         opening = self._thread.opening
-        sentences = _sentences(passages_in(opening.body))
-        question = _question_in(sentences)
-        is_challenge = opening.author != self._author or any(map(is_proposal, sentences))
+        question = question_in(passages_in(opening.body))
+        is_challenge = opening.author != self._author or proposes(passages_in(opening.body))
         topic = self._topic.with_words(question)
         for position, comment in enumerate(self._comments):
             if is_challenge and comment.author == opening.author:
-                continue
+                if not (approves(comment.body) and gives_reason(comment.body)):
+                    continue
             # Others' replies to an author's own note are objections in their turn.
-            if not (is_challenge or question or comment.author == self._author):
+            elif not (is_challenge or question or comment.author == self._author):
                 continue
             text = quote_reason(passages_in(comment.body), topic)
             is_answer = position in (1, 2) and question and not agrees(comment.body)
@@ -185,19 +190,23 @@ class _Review:
                 yield remark
 
     def _answers_that_still_hold(self) -> Iterator[Remark]:
-        """Quote the answer to a mere question, if the line then changed in another respect."""
-        sentences = _sentences(passages_in(self._thread.opening.body))
-        if any(map(is_proposal, sentences)) or self._is_agreed() or self._was_suggested():
+        """Quote the answers, if the line then changed in a respect that nobody spoke of."""
+        if self._is_agreed() or self._was_suggested() or self._line == self._reviewed:
             return
-        gone = terms_of(self._reviewed) - terms_of(self._line)
+        if loses_value(self._reviewed, self._line) or not is_like(self._reviewed, self._line):
+            return
+        changed = terms_of(self._reviewed) ^ terms_of(self._line)
+        if changed & terms_of(self._thread.opening.body):
+            return
         for remark in self._answers():
-            is_about_rest = not gone & terms_of(f"{remark.question} {remark.text}")
-            if remark.question and is_about_rest and tells_why(remark.text):
-                yield remark._replace(tie="draft", worth=remark.worth - _BESIDE)
+            if tells_why(remark.text) and not changed & terms_of(remark.text):
+                yield remark._replace(tie="draft", worth=remark.worth - _LESS_SURE)
 
     def _objections(self) -> Iterator[Remark]:
         """Quote those who had the line changed, or added."""
         new_terms = terms_of(self._line) - terms_of(self._reviewed)
+        if self._line == self._reviewed:  # the draft had removed it
+            new_terms = terms_of(self._line)
         is_agreed = self._is_agreed()
         is_disputed = not is_agreed and any(c.author == self._author for c in self._comments[1:])
         was_suggested = self._was_suggested()
@@ -219,17 +228,8 @@ class _Review:
                 is_cause = True
             else:
                 is_cause = names_change(text) and (was_suggested or not is_disputed)
-            if is_cause and tells_why(text) and (remark := rate(text, comment, "draft", topic)):
+            # Whoever writes a line out and goes on about it, explains it in whatever words.
+            is_explanation = self._suggests_line(comment) and len(text) > _SHORT_REMARK
+            is_telling = tells_why(text) or (is_explanation and topic.score(text) >= ABOUT_SCORE)
+            if is_cause and is_telling and (remark := rate(text, comment, "draft", topic)):
                 yield remark._replace(worth=remark.worth - _DRIFT * position)
-
-
-def _sentences(passages: Sequence[Passage]) -> list[str]:
-    return [sentence for passage in passages for sentence in passage.sentences]
-
-
-def _question_in(sentences: Sequence[str]) -> str:
-    """Return a comment's first question, if it has one."""
-    questions = [sentence for sentence in sentences if is_question(sentence)]
-    if not questions:
-        return ""
-    return clip(questions[0], _MAX_QUESTION)

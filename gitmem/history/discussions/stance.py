@@ -11,9 +11,14 @@ from gitmem.history.messages import mentions_fix
 from gitmem.history.passages import Passage
 from gitmem.history.quotes import CARRIES_ON, gives_reason, quote
 from gitmem.history.topic import Breadth, Topic
+from gitmem.text import clip
 
 # What a text is. A "comment" on a whole discussion also tells what its author thinks of or tried.
 Form = Literal["opening", "review", "comment"]
+
+_MAX_QUESTION = 200
+# So many paragraphs of a text need share no word with the code.
+_ON_SUBJECT = 3
 
 
 def _any_of(*phrases: str, opening: Sequence[str] = ()) -> re.Pattern[str]:
@@ -37,13 +42,14 @@ _PROPOSAL = _any_of(
     r"(?:we|you) can (?:just|also|simply|probably|drop|remove)",
     r"should(?:n't| not)? (?:\w+ly |just |also )?(?:be|have|use|go|say|get)",
     r"(?:can|could) (?:\w+ )?be (?:removed|dropped|simplified|moved|replaced|omitted)",
-    r"(?:another|other|an) (?:option|alternative|possibility|idea|approach)",
+    r"(?:another|other|an) (?:\w+ )?(?:option|alternative|possibility|idea|approach|way)",
+    r"the (?:right|best|correct|proper) (?:approach|way|thing|fix)",
     r"I(?:'d| would)|I (?:\w+ ){0,3}(?:prefer|suggest|propose|recommend)",
     r"my (?:suggestion|preference|proposal)|(?:better|best|simpler|cleaner) (?:to|fix|way)",
     r"(?:would|\w+'d|might|may|could|will) (?:\w+ ){0,2}?(?:be (?:\w+ ){0,2}?|make (?:more )?)"
     r"(?:better|nice|good|great|clea[rn]|simpler|easier|worth|prefer|useful|helpful|sense)\w*",
     # An objection to the change, which was merged all the same.
-    r"(?:don't think|not) (?:\w+ ){0,3}(?:good|great) idea",
+    r"(?:don't think|not) (?:\w+ ){0,3}(?:good|great) idea|reasons? (?:for not|not to|against)",
     opening=[r"(?:just )?(?:add|remove|drop|use|replace|move|rename|change|make|put|try) (?!of\b)"],
 )
 # It is about the review, the people in it, or work that is yet to be done.
@@ -52,11 +58,13 @@ _SMALL_TALK = _any_of(
     r"re-?review\w*|reviewers?|(?:for|to|during|in|my) review|(?:be|get|gets|is) merged",
     r"(?:commit|PR|MR) (?:message|title|description)s?|(?-i:[a-z]*N?ACK(?:s|ed)?)",
     r"follow[- ]?ups?|out of scope|typos?|to-?do|will (?:do|fix|change|add)",
+    r"(?:we|you) (?:could|can|might) also|would be nice if",
     r"(?:separate|another|future|later|different|new|open a) (?:PR|pull|MR|commit|issue)",
     r"looks? (?:\w+ )?(?:good|fine|great|correct|ok)|agreed? with|fine (?:by|with) me",
     r"thanks?|thx|sorry|my bad|ping|lol|hope|happy to|feel free|let me",
     r"never ?mind|changed my mind|(?:not |un)sure|no idea|good question",
     r"I (?:don't|do not|didn't|can't) (?:\w+ )?(?:know|understand|care|mind|remember|recall)",
+    r"I (?:meant|wasn't (?:even )?aware)|makes sense to me|surprised",
     r"I(?:'ll| will| can| could| plan|'m going)(?! not|'t)",
     r"I(?:'ve| have)? (?:\w+ )?(?:reviewed|read|missed|forgot|misread|misunderstood|tested)",
     opening=[r"s/\S+/", r"cc\b", r"\([^()]*\)\.?$", r"(?:steps )?to (?:reproduce|test)\b"],
@@ -74,15 +82,26 @@ _AGREEMENT = _any_of(
     rf"(?<=[.,!] ){_WORK_DONE}",
     opening=[_WORK_DONE, r"(?:agreed?|indeed|w?h?oops|thanks)\b"],
 )
+_APPROVAL = _any_of(
+    r"(?:is|it's|that's|seems) (?:good|correct|fine|okay|safe|right) (?:to|because|since|as|here)",
+    opening=[r"(?:ah|oh|I see|never ?mind|answering my)\b"],
+)
 _TRIED_OUT = _any_of(
     r"I(?:'ve| have|'m| am| had| did| was|n't| not| just| also){0,4} "
     r"(?:ran|run|check|verif|confirm|measur|tri|try|test|review|read|see|saw|g[eo]t|look|bench)\w*",
-    r"on my (?:machine|system|side)",
-    opening=[_WORK_DONE],
+    r"on my (?:machine|laptop|system|side)|(?:is|are) (?:currently|still|now) failing",
+    opening=[_WORK_DONE, r"haven't\b"],
 )
+_OTHER_WORK = re.compile(r"\b(?:before|after|with|once|until|of|bring|on) #\d")
 _SUPPOSITION = _any_of(r"(?:would|could|might)(?:n't)?", r"(?:we|you|it|that)'d")
 # What would happen without the code is a reason for it.
 _AVERTED = _any_of("otherwise|without|because|or else")
+_WHY = _any_of(r"why|reasons?|purpose|point of|rationale|how come|need\w*|necessary|intentional\w*")
+_STATED_REASON = _any_of(
+    r"the (?:\w+ )?(?:reason|rationale|motivation|purpose|point|idea)\b.{0,80}? (?:is|was)",
+    r"(?:this|that|it)(?:'s| is| was) (?:only |just )?(?:because|needed|necessary|intentional|why)",
+    r"without (?:this|it)",
+)
 # Words for a cause that people use in talk, beyond those of commit messages.
 _CAUSE = _any_of(
     r"intentional\w*|deliberate\w*|on purpose|that(?:'s| is) why|reason(?:ing)?|rationale",
@@ -100,6 +119,18 @@ def is_question(sentence: str) -> bool:
     return _QUESTION.search(_without_code(sentence)) is not None
 
 
+def question_in(passages: Sequence[Passage]) -> str:
+    """Return a text's first question, if it has one."""
+    for passage in passages:
+        for sentence in filter(is_question, passage.sentences):
+            return clip(sentence, _MAX_QUESTION)
+    return ""
+
+
+def proposes(passages: Sequence[Passage]) -> bool:
+    return any(is_proposal(sentence) for passage in passages for sentence in passage.sentences)
+
+
 def is_proposal(sentence: str) -> bool:
     return _PROPOSAL.search(_without_code(sentence)) is not None
 
@@ -108,6 +139,20 @@ def agrees(comment: str) -> bool:
     """Tell whether a reply says that a remark was acted on."""
     own_lines = [line for line in comment.splitlines() if not line.startswith(">")]
     return any(_AGREEMENT.search(line) for line in own_lines)
+
+
+def approves(comment: str) -> bool:
+    """Tell whether a reviewer finds the code right, at once or on second thought."""
+    return _APPROVAL.search(comment.replace("\n", " ")) is not None
+
+
+def asks_why(question: str) -> bool:
+    return bool(_WHY.search(question)) and not _OTHER_WORK.search(question)
+
+
+def states_reason(text: str) -> bool:
+    """Tell whether a text says in so many words that it gives the reason."""
+    return _STATED_REASON.search(text) is not None
 
 
 def tells_why(text: str) -> bool:
@@ -133,6 +178,9 @@ def quote_reason(
     `was_taken` tells whether the code does as a sentence proposes.
     """
     barred = _no_reasons(passages, form, was_taken)
+    if topic.is_known:  # a long text drifts
+        later = [sentence for passage in passages[_ON_SUBJECT:] for sentence in passage.sentences]
+        barred.update(sentence for sentence in later if topic.score(sentence) < 1)
     return quote(passages, topic, breadth, subject, barred=barred, least=least, is_cause=tells_why)
 
 
@@ -150,18 +198,11 @@ def _no_reasons(
     for passage in passages:
         is_argument = is_argument and passage.is_item
         for sentence in passage.sentences:
-            is_idea = is_proposal(sentence) or (form == "comment" and _is_musing(sentence))
+            is_idea = is_proposal(sentence) or (form == "comment" and _is_supposition(sentence))
             is_dropped = is_idea and not was_taken(sentence)
-            is_orphan = previous in barred and (
-                CARRIES_ON.match(sentence) or _LEANS.match(sentence)
-            )
-            if (
-                is_argument
-                or is_dropped
-                or is_orphan
-                or is_question(sentence)
-                or _is_chat(sentence)
-            ):
+            leans = CARRIES_ON.match(sentence) or _LEANS.match(sentence)
+            is_orphan = leans and previous in barred
+            if is_argument or is_dropped or is_orphan or _is_other_talk(sentence, form):
                 barred.add(sentence)
             if is_dropped and is_proposal(sentence) and form != "opening":
                 is_argument = True
@@ -172,17 +213,19 @@ def _no_reasons(
     return barred
 
 
-def _is_musing(sentence: str) -> bool:
+def _is_supposition(sentence: str) -> bool:
     text = _without_code(sentence)
-    if _TRIED_OUT.search(text):
-        return True
     return bool(_SUPPOSITION.search(text)) and not _AVERTED.search(text)
 
 
-def _is_chat(sentence: str) -> bool:
-    if _SMALL_TALK.search(_without_code(sentence)):
+def _is_other_talk(sentence: str, form: Form) -> bool:
+    """Tell whether a sentence asks, chats, or only reports on work."""
+    text = _without_code(sentence)
+    if _QUESTION.search(text) or _SMALL_TALK.search(text):
         return True
-    return re.match(_WORK_DONE, sentence) is not None and not gives_reason(sentence)
+    if form == "comment" and (_TRIED_OUT.search(text) or _OTHER_WORK.search(text)):
+        return True
+    return re.match(_WORK_DONE, text) is not None and not gives_reason(text)
 
 
 def _without_code(sentence: str) -> str:
