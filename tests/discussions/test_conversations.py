@@ -99,7 +99,7 @@ def test_a_merge_scripts_list_and_votes_are_no_reason(shop):
 
 
 def test_a_number_is_not_looked_up_in_another_projects_discussions(shop):
-    shop.merge(shop.open(WHY_37), BEFORE + ["# other work"])
+    shop.merge(shop.open(WHY_37), [*BEFORE, "# other work"])
     shop.sync()
     shop.repo.commit("Set a timeout (#1)", source(AFTER))
     assert WHY_37 in shop.screen()

@@ -125,6 +125,9 @@ class Conversations:
 
         The question is one that the comment quotes, or that the author was asked just before.
         """
+        pull = self._focus.pull
+        if pull is None or comment.label != pull.label:  # on an issue, it defends the older code
+            return None
         asked = quoted_in(comment.body)
         if previous and not asked and self._is_by_author(comment) and "?" in previous.body:
             asked = [] if self._is_by_author(previous) else passages_in(previous.body)

@@ -39,6 +39,7 @@ _QUESTION = _any_of(
 _PROPOSAL = _any_of(
     r"maybe|perhaps|(?:how|what) about|consider|let's|please|alternatively|no need|would be to",
     r"(?:we|you|one) (?:\w+ )?(?:should|could|might|may want|ought)|you don't need",
+    r"even better|(?:it|this) should",
     r"(?:we|you) can (?:just|also|simply|probably|drop|remove)",
     r"should(?:n't| not)? (?:\w+ly |just |also )?(?:be|have|use|go|say|get)",
     r"(?:can|could) (?:\w+ )?be (?:removed|dropped|simplified|moved|replaced|omitted)",
