@@ -73,7 +73,8 @@ AGENTS = Lane(
 # Embedding. It keeps its failures by model, in `vectors.notices`.
 VECTORS = Lane("vectors", niceness=19, lock_seconds=0.2, is_idle=True)
 # Filling in the call graph. It lets a run of questions go first, since they parse what they need.
-GRAPH = Lane("graph", niceness=19, quiet_seconds=2, lock_seconds=0.2, is_idle=True)
+# It is not idle work: on a busy machine it must still get to give way to someone who waits.
+GRAPH = Lane("graph", niceness=10, quiet_seconds=2, lock_seconds=0.2)
 
 
 AgentJobKind = Literal["anchor", "drop", "judge", "catch up", "tidy", "trace", "suggest"]

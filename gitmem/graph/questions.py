@@ -92,7 +92,8 @@ def answer(
     is_about_whole: bool,
 ) -> _Answer:
     """Answer from the graph at hand, or wait for the whole one if the question needs it."""
-    if not is_about_whole:
+    # With its patterns lost nothing may be parsed and kept, which `whole_graph` says if it must.
+    if not (is_about_whole or workspace.settings.lost_patterns_in):
         with (
             contextlib.suppress(TooWide),
             graph_at_hand(workspace, workspace.last_seen(), _LIMITS, progress) as graph,
