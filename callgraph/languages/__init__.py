@@ -104,6 +104,13 @@ def _light(name: str, extensions: str, **fields: Any) -> Language:
     return Language(name, extensions, queries=f"light/{name}", is_light=True, **fields)
 
 
+# A method of an interface. One with no type before its brace is a class's.
+_METHOD_SIGNATURE = (
+    r"(?:^|[{;,/]|\b[gs]et\b)\s*(?:['\"\[$].*)?NAME[$'\"\]]*\s*[(<]"
+    r"(?!.*\)\s*\{\s*$)"
+)
+
+
 def _ecmascript(name: str, extensions: str, dialects: str) -> Language:
     """Make the row of a JavaScript dialect, which adds these query files to the shared one."""
     return Language(
@@ -117,13 +124,21 @@ def _ecmascript(name: str, extensions: str, dialects: str) -> Language:
         types_are_annotations=True,
         interchangeable_quotes=True,
         provision_cues="interface",
+        provision=_METHOD_SIGNATURE,
         definition_line=r"^(?!\s*import\b).*(?:(?<!\.)NAME|\.NAME\s*=)",
     )
 
 
 def _component(name: str, extensions: str) -> Language:
     """Make the row of a kind of markup that holds JavaScript or TypeScript."""
-    return Language(name, extensions, calls="component", embedding="component.scanner")
+    return Language(
+        name,
+        extensions,
+        calls="component",
+        embedding="component.scanner",
+        provision_cues="interface",
+        provision=_METHOD_SIGNATURE,
+    )
 
 
 # With these lines hidden, the grammar reads every branch.

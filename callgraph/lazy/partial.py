@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Protocol
 
+from callgraph import program as op
 from callgraph.languages import LANGUAGES
 from callgraph.lazy.words import Text, Words, word_of
 from callgraph.program import Program, Site
@@ -149,6 +150,7 @@ def may_provide(text: Text) -> bool:
 
 def possible_providers(words: Words, name: str) -> list[str]:
     """List the files whose text allows that they provide a name."""
+    name = name.removeprefix(op.REQUIRED).rpartition(" ")[2]  # the rest says what kind it is
     # Each scope that the name spells out, as `Shop::Cart` does, is opened in the same file.
     parts = Counter([word_of(name), *re.findall(r"(\w+)::", name)])
     paths = set.intersection(*map(words.holding, parts))

@@ -8,6 +8,7 @@ from functools import cached_property
 from callgraph.languages import LANGUAGES, language_of
 from callgraph.lazy.words import Text
 from callgraph.links import TooWide
+from gitmem.git.objects import size_limit
 from gitmem.git.snapshot import Snapshot
 from gitmem.graph.limits import Limits
 from gitmem.index.programs import UNREAD, SnapshotFiles
@@ -55,7 +56,7 @@ class LazyFiles:
         texts = {}
         size = 0
         for path in paths:
-            source = self._snapshot.skim(path)
+            source = self._source(path)
             language = language_of(path, source)
             if language and LANGUAGES[language].calls:
                 texts[path] = Text(language, source)
@@ -63,6 +64,13 @@ class LazyFiles:
             if size > self._limits.searched_bytes:
                 return None
         return texts
+
+    def _source(self, path: str) -> bytes:
+        """Return a file's text, or none if it is too large to be parsed."""
+        source = self._snapshot.skim(path)
+        if len(source) >= size_limit(path) and self._snapshot.read(path) is None:
+            return b""
+        return source
 
     def parse_at_most(self, share: float) -> None:
         """From now on, parse no more than this share of the limit."""
@@ -80,7 +88,7 @@ class LazyFiles:
         self._require(len(self._prepared) + len(new) <= self._limits.files)
         unparsed = self._files.unparsed(new)
         self._require(len(unparsed) <= self._limits.parsed_files_at_once)
-        size = sum(len(self._snapshot.skim(path)) for path in unparsed)
+        size = sum(len(self._source(path)) for path in unparsed)
         self._require(self._parsed_bytes + size <= self._limits.parsed_bytes)
         self._parsed_bytes += size
         if unparsed and time.monotonic() > self._quiet_until:  # imports come singly, with no bar
