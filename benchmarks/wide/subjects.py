@@ -101,7 +101,10 @@ def _symbols(parser, path, text):
 
 
 def _functions(parser, path, text):
-    return [symbol for symbol in _symbols(parser, path, text) if symbol.kind in CALLABLE_KINDS]
+    """List a file's functions, but for overloads, which a name alone cannot ask for."""
+    symbols = _symbols(parser, path, text)
+    counts = Counter(symbol.qualified for symbol in symbols)
+    return [each for each in symbols if each.kind in CALLABLE_KINDS and counts[each.qualified] == 1]
 
 
 def _swap_middle_letters(name):
