@@ -75,6 +75,7 @@ def _terminal_cases(scratch, subject, note, git):
     function = shlex.quote(f"{subject.path}:{subject.function}")
     huge = shlex.quote(f"{subject.huge_path}:{subject.huge}")
     other = shlex.quote(f"{subject.path}:{subject.functions[-1]}")
+    site = scratch.home / "site"
     pack = scratch.path.parent / "built.pack"
     rows = [
         ("why, a function", f"why {function}", "function"),
@@ -85,7 +86,8 @@ def _terminal_cases(scratch, subject, note, git):
         ("why, a deleted name", f"why {subject.deleted}", "deleted"),
         ("why, a commit", f"why {subject.commit}", "commit"),
         ("why, a number", f"why {subject.number}", "number"),
-        ("why, a question", f"why {subject.words}", "words"),
+        ("why, a question", f"why did we {subject.words}", "words"),
+        ("why, mere words", f"why {subject.words}", "words"),
         ("why --diff, one file", "why --diff", "line", EDITED),
         ("why --diff, 200 files", f"why --diff {subject.wide_range}", "wide diff"),
         ("blame", f"blame {subject.path}", "blame"),
@@ -123,7 +125,7 @@ def _terminal_cases(scratch, subject, note, git):
         ("index, one edit", "index", "status", EDITED),
         ("index, cold", "index", "history", COLD),
         ("wiki", "wiki", "history"),
-        ("view --export", f"view --export {scratch.home / 'site'}", "history", INDEXED, False),
+        ("view --export, 10 s", f"view --export {site} --time-limit 10", "history", INDEXED, False),
         ("pack build", f"pack build --no-vectors -o {pack}", "history"),
         ("pack info", f"pack info {pack}", "status"),
         ("pack load", f"pack load --index {pack}", "history", COLD),
