@@ -78,6 +78,17 @@ def test_uncommitted_edits_count(project):
     assert verdict(project, note) == ("gone", None)
 
 
+def test_an_edit_is_blamed_without_tracing_a_file_that_no_later_commit_changed(
+    project, monkeypatch
+):
+    note = remember(project, about="weigh_items")
+    project.commit("Elsewhere", {"other.py": "x = 1\n"})
+    project.write({"scale.py": REWEIGHED})
+    monkeypatch.delattr("gitmem.history.lineage.Tracer.trace")
+    stale = shown(project, note)["stale"]
+    assert (stale["state"], stale["commit"], stale["uncommitted"]) == ("changed", None, True)
+
+
 def test_a_note_on_code_that_no_commit_ever_held(project):
     draft = function("tare", "return items[0].weight - items[0].box * 2")
     project.write({"tare.py": draft})

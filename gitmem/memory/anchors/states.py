@@ -293,8 +293,10 @@ class Judge:
 
     def _changes_since(self, anchor: Anchor, place: Place, stored: StoredMemory) -> list[Change]:
         """List the changes after the anchored version, newest first."""
-        wanted = self._refresh_prints(anchor, place)
         later = self.code.commits_since(anchor.commit)
+        if later is not None and not self._may_have_changed_in(later, anchor, place):
+            return []
+        wanted = self._refresh_prints(anchor, place)
         lineage = self._lineage(place)
         if later is None:
             lineage = lineage[:_MAX_VERSIONS]
@@ -308,6 +310,15 @@ class Judge:
         if later is None:  # no commit here ever held that version
             later = self._commits_from_arrival(stored)
         return [change for change in changes if change.commit in later]
+
+    def _may_have_changed_in(self, commits: frozenset[str], anchor: Anchor, place: Place) -> bool:
+        """Rule out some commits without tracing the code, as when only an edit has changed it."""
+        if not commits:
+            return False
+        if place.file.path != anchor.path or self.code.snapshot.incoming:
+            return True
+        newest = self.code.changes_to(anchor.path, "-1")
+        return not newest or newest[0] in commits
 
     def _arrival(self, stored: StoredMemory) -> str:
         """Find the commit that added a shared memory's file. Returns "" if that is unknown."""
