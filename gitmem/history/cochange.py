@@ -42,11 +42,19 @@ class _RecentCommit(NamedTuple):
     files: list[tuple[str, str]]
 
 
-def _commits_from_json(stored: dict[str, Any]) -> dict[str, _RecentCommit]:
-    return {oid: _RecentCommit._make(row) for oid, row in stored.items()}
+class _Window(NamedTuple):
+    # The commit that it leads up to. It is "" if the clone lacked some of the commits' files.
+    head: str
+    # Newest first.
+    commits: dict[str, _RecentCommit]
+
+    @classmethod
+    def from_json(cls, stored: Any) -> "_Window":
+        head, rows = stored
+        return cls(head, {oid: _RecentCommit._make(row) for oid, row in rows.items()})
 
 
-_RECENT_COMMITS = Memo("recent commits", _commits_from_json)
+_RECENT_COMMITS = Memo("recent commits", _Window.from_json, version=2)
 
 
 class CoChanges:
@@ -146,16 +154,18 @@ def _recent_change_sets(
 def _read_recent_commits(workspace: Workspace, head: str) -> dict[str, _RecentCommit]:
     """Return them newest first. They are cached, so that later only new commits are read."""
     repository = workspace.repository
-    oids = list_commits(repository, f"-{_WINDOW}", "--no-merges", "--date-order", head)
     key = digest(sorted(repository.shallow_commits()))
-    known = _RECENT_COMMITS.get(workspace.facts, key) or {}
+    known_head, known = _RECENT_COMMITS.get(workspace.facts, key) or _Window("", {})
+    if known_head == head:  # to put even a few commits in this order, git reads them all
+        return known
+    oids = list_commits(repository, f"-{_WINDOW}", "--no-merges", "--date-order", head)
     unread = [oid for oid in oids if oid not in known]
     for commit in read_commits(repository, unread, blobs=False):
         if not commit.lacks:
             known[commit.oid] = _summarise(commit)
     recent = {oid: known[oid] for oid in oids if oid in known}
-    if unread:
-        _RECENT_COMMITS.put(workspace.facts, key, value=recent)
+    is_whole = len(recent) == len(oids)
+    _RECENT_COMMITS.put(workspace.facts, key, value=_Window(head if is_whole else "", recent))
     return recent
 
 
