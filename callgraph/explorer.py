@@ -103,14 +103,15 @@ class Explorer:
                     _add_link(graph, link)
         return graph
 
-    def whole(self) -> Graph:
-        """Load every resolved call, without its links."""
+    def all_callers(self) -> dict[Node, list[Node]]:
+        """Map each node at either end of a resolved call to the others that call it."""
         nodes = {node.id: node for node in self._links.everything()}
-        return Graph(
-            (nodes[caller], nodes[callee])
-            for caller, callee in self._links.resolved_pairs()
-            if caller != callee and callee in nodes
-        )
+        callers: dict[int, list[Node]] = {}
+        for caller, callee in self._links.resolved_pairs():
+            if caller != callee and callee in nodes:
+                callers.setdefault(caller, [])
+                callers.setdefault(callee, []).append(nodes[caller])
+        return {nodes[unit]: own for unit, own in callers.items()}
 
     def between(self, pairs: Iterable[tuple[Node, Node]]) -> Graph:
         """Load the links from the first of each pair to the second."""

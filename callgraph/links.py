@@ -112,6 +112,8 @@ class Links:
         self._store = store
         self._nodes: dict[int, Node | None] = {}
         self._named: dict[str, list[Node]] = {}
+        self._in_file: dict[str, list[Node]] = {}
+        self._has_file: dict[str, bool] = {}
         # The calls of each constructor, by the class that they make. Thousands may inherit one.
         self._constructions: dict[int, dict[int, list[_Call]]] = {}
         # For each type, all that one of its objects may also be.
@@ -127,8 +129,10 @@ class Links:
 
     def in_file(self, path: str) -> list[Node]:
         """List a file's units in source order, its top level first."""
-        nodes = self._select_nodes("path = ?", encode_path(path))
-        return sorted(nodes, key=_source_order)
+        if path not in self._in_file:
+            nodes = self._select_nodes("path = ?", encode_path(path))
+            self._in_file[path] = sorted(nodes, key=_source_order)
+        return self._in_file[path]
 
     def in_folder(self, folder: str) -> list[Node]:
         """List the units of all files in a folder and below it. The root is the empty string."""
@@ -139,8 +143,10 @@ class Links:
         return self._select_nodes("path > ? AND path < ?", *bounds)
 
     def has_file(self, path: str) -> bool:
-        query = "SELECT 1 FROM files WHERE path = ? AND language IS NOT NULL"
-        return bool(self._store.rows(query, encode_path(path)))
+        if path not in self._has_file:
+            query = "SELECT 1 FROM files WHERE path = ? AND language IS NOT NULL"
+            self._has_file[path] = bool(self._store.rows(query, encode_path(path)))
+        return self._has_file[path]
 
     def everything(self) -> list[Node]:
         return self._select_nodes("1")

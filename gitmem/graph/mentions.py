@@ -10,6 +10,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple, Self
 
 from callgraph import program as op
@@ -143,13 +144,59 @@ class Sought(NamedTuple):
         return [self.word]
 
 
+class _Context(NamedTuple):
+    """All that the patterns need to know of a symbol, and of a file that names it."""
+
+    word: str
+    kind: str
+    is_gone: bool
+    is_light: bool
+    # This file would write a receiver before it.
+    is_member: bool
+    # The file's family of languages.
+    family: str
+    # The graph would know of an ordinary call in this file.
+    is_covered: bool
+    # The file is code whose calls are followed, in a language that cannot call the symbol.
+    is_foreign: bool
+
+    @classmethod
+    def of(cls, sought: Sought, path: str, links: Links | None) -> Self | None:
+        """Returns None if no line of the file can be a use."""
+        flags = sought.node.flags if sought.node else 0
+        is_elsewhere = path != sought.path
+        if is_doc(path) or (is_elsewhere and flags & (op.FILE_PRIVATE | op.LOCAL)):
+            return None
+        is_member = sought.kind == "method" or ("." in sought.qualified and is_elsewhere)
+        return cls(
+            word=sought.word,
+            kind=sought.kind,
+            is_gone=sought.is_gone,
+            is_light=sought.is_light,
+            is_member=is_member and not flags & op.LOCAL,
+            family=family_of_path(path),
+            is_covered=links is not None and _is_covered(links, sought, path),
+            is_foreign=_is_foreign(sought, path),
+        )
+
+
 class Mentions:
     """Searches every file once for the names of some symbols, and tells what each line may be."""
 
     def __init__(self, snapshot: Snapshot, symbols: Iterable[Sought]) -> None:
+        self._snapshot = snapshot
         self._lines_by_word = _search(
             snapshot, {word for each in symbols for word in each.spellings}
         )
+        # A hundred methods called `Name` go through the same lines and the same namesakes.
+        self._looks_like_use = cache(_looks_like_use)
+        self._sure_uses = cache(_sure_uses)
+
+    def lines_with(self, word: str) -> Lines:
+        """Return the lines that hold a word. Only one that is no symbol's takes a new search."""
+        if word not in self._lines_by_word:
+            self._lines_by_word |= _search(self._snapshot, {word})
+        return self._lines_by_word[word]
 
     def of(
         self, sought: Sought, links: Links | None, shown: Collection[Position] = ()
@@ -160,32 +207,45 @@ class Mentions:
         """
         hits = self._lines_holding(sought)
         definition = _first_hit(hits, sought.path, sought.lines)
-        namesakes = _namesake_lines(links, sought, hits) if links else Counter()
+        namesakes = self._namesake_lines(links, sought, hits) if links else Counter()
+        is_light = sought.is_light
+
+        def order(path: str) -> tuple[bool, bool, bool, str]:
+            return is_doc(path), is_secondary(path), path != sought.path, path
+
         mentions = []
-        for path, lines in hits.items():
+        for path in sorted(hits, key=order):
             if sought.kind == "file" and path == sought.path:
                 continue
-            is_covered = links is not None and _is_covered(links, sought, path)
-            for line, text in lines:
+            context = _Context.of(sought, path, links)
+            for line, text in hits[path]:
                 if (path, line) in shown or (path, line) == definition:
                     continue
-                explained = namesakes[path, line]
+                explained = namesakes.get((path, line))
                 if explained and len(_whole_word(sought.word).findall(text)) <= explained:
                     likelihood = Likelihood.NAMESAKE
-                elif sought.is_light and sought.kind != "file" and sought.spans(path, line):
+                elif is_light and sought.kind != "file" and sought.spans(path, line):
                     likelihood = Likelihood.NAMESAKE  # a further clause, a signature or an example
-                elif _looks_like_use(sought, path, text, is_covered):
+                elif context and self._looks_like_use(context, text):
                     likelihood = Likelihood.LIKELY
                 else:
                     likelihood = Likelihood.UNLIKELY
                 mentions.append(MentionLine(path, line, text, likelihood))
+        return sorted(mentions, key=lambda mention: mention.likelihood)
 
-        def order(mention: MentionLine) -> tuple[object, ...]:
-            path = mention.path
-            role = is_doc(path), is_secondary(path), path != sought.path
-            return mention.likelihood, role, path, mention.line
-
-        return sorted(mentions, key=order)
+    def _namesake_lines(self, links: Links, sought: Sought, hits: Lines) -> Counter[Position]:
+        """Count, by line, the definitions and sure uses of other symbols of this name."""
+        counts: Counter[Position] = Counter()
+        for other in links.named(sought.word):
+            if other == sought.node or other.kind in ("file", "test"):
+                continue
+            lines = range(other.start_line, other.end_line + 1)
+            if definition := _first_hit(hits, other.path, lines):
+                counts[definition] += 1
+            if other.path == sought.path and sought.lines and sought.lines.start in lines:
+                continue  # it may only wrap the symbol, as in `const f = memo(function f() {})`
+            counts.update(self._sure_uses(links, other))
+        return counts
 
     def _lines_holding(self, sought: Sought) -> Lines:
         """Find the lines that hold a symbol's name, and those of markup that hold its tag."""
@@ -237,6 +297,7 @@ def describe_by_file(
     ]
 
 
+@lru_cache(maxsize=1 << 15)
 def family_of_path(path: str) -> str:
     return family_of(language_of(path) or "")
 
@@ -245,6 +306,7 @@ def _name_of_file(path: str) -> str:
     return component_name(path) or posixpath.basename(path).lstrip(".").partition(".")[0]
 
 
+@lru_cache
 def _whole_word(word: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w){re.escape(word)}(?!\w)", re.ASCII)
 
@@ -283,21 +345,9 @@ def _first_hit(hits: Lines, path: str, lines: range) -> Position | None:
     return (path, inside[0][0]) if inside else None
 
 
-def _namesake_lines(links: Links, sought: Sought, hits: Lines) -> Counter[Position]:
-    """Count, for each line, the definitions and the sure uses of other symbols of this name."""
-    counts: Counter[Position] = Counter()
-    for other in links.named(sought.word):
-        if other == sought.node or other.kind in ("file", "test"):
-            continue
-        lines = range(other.start_line, other.end_line + 1)
-        if definition := _first_hit(hits, other.path, lines):
-            counts[definition] += 1
-        if other.path == sought.path and sought.lines and sought.lines.start in lines:
-            continue  # it may only wrap the symbol, as in `const f = memo(function f() {})`
-        for link in links.direct_callers(other):
-            if link.certainty != POSSIBLE:
-                counts[link.caller.path, link.line] += 1
-    return counts
+def _sure_uses(links: Links, node: Node) -> list[Position]:
+    callers = links.direct_callers(node)
+    return [(link.caller.path, link.line) for link in callers if link.certainty != POSSIBLE]
 
 
 def _is_covered(links: Links, sought: Sought, path: str) -> bool:
@@ -312,55 +362,53 @@ def _is_markup(path: str) -> bool:
     return language is not None and LANGUAGES[language].calls == "component"
 
 
-def _looks_like_use(sought: Sought, path: str, text: str, is_covered: bool) -> bool:
-    flags = sought.node.flags if sought.node else 0
-    if flags & (op.FILE_PRIVATE | op.LOCAL) and path != sought.path:
+def _is_foreign(sought: Sought, path: str) -> bool:
+    language = deep_language_of(path)  # Scala may call Java, and Objective-C may call C
+    if not language or family_of(language) == family_of_path(sought.path):
         return False
-    if is_doc(path):
-        return False
-    is_distinctive = DISTINCTIVE_NAME.search(sought.word) is not None
+    return bool(LANGUAGES[language].calls) and not _is_markup(path)
+
+
+def _looks_like_use(context: _Context, text: str) -> bool:
+    is_distinctive = DISTINCTIVE_NAME.search(context.word) is not None
     if len(text) > _MAX_LINE:
         return is_distinctive
     if is_comment(text) or _TEST_TITLE.match(text):
         return False
     if _is_import(text):
-        return sought.is_gone and is_distinctive  # then it may be broken
-    if is_covered and sought.is_light:
+        return context.is_gone and is_distinctive  # then it may be broken
+    if context.is_covered and context.is_light:
         return True  # its query may have missed a call of any form
-    if is_covered:
-        return _looks_like_use_in_code(sought, path, text, is_distinctive)
+    if context.is_covered:
+        return _looks_like_use_in_code(context, text, is_distinctive)
     if is_distinctive:
         return True
     # A common word must be written as code is: called, quoted, or after a receiver or a bracket.
-    word = re.escape(sought.word)
-    language = deep_language_of(path)  # Scala may call Java, and Objective-C may call C
-    is_foreign = language and family_of(language) != family_of_path(sought.path)
-    if is_foreign and LANGUAGES[language or ""].calls and not _is_markup(path):
+    word = re.escape(context.word)
+    if context.is_foreign:
         return re.search(rf"""["'`]{word}["'`]""", text) is not None
     in_template = rf"""(?:[.<'"`(|#@]|[{{=%]\s*){word}(?!\w)|(?<!\w){word}\("""
-    as_setting = rf":{word}(?!\w)|:\s+{word}\s*$"
-    return re.search(f"{in_template}|{as_setting}", text) is not None
+    in_config = rf":{word}(?!\w)|:\s+{word}\s*$"
+    return re.search(f"{in_template}|{in_config}", text) is not None
 
 
-def _looks_like_use_in_code(sought: Sought, path: str, text: str, is_distinctive: bool) -> bool:
+def _looks_like_use_in_code(context: _Context, text: str, is_distinctive: bool) -> bool:
     """Judge a line of a file that the graph has read, and in which it found no such call."""
-    family = family_of_path(path)
+    family = context.family
     if _is_prose(text, family) or (family == "c" and _C_PROTOTYPE.match(text)):
         return False
     text = _without_sentences(text)
-    word = re.escape(sought.word)
-    if is_distinctive and sought.kind == "method":
+    word = re.escape(context.word)
+    if is_distinctive and context.kind == "method":
         # With neither a receiver nor a bracket, it is a variable or a field.
         return (
             re.search(rf"{_AFTER_RECEIVER}{word}(?![\w$])|{word}{_CALL_BRACKET}", text) is not None
         )
     if is_distinctive:
         return re.search(rf"{_AT_WORD_START}{word}(?![\w$])", text) is not None
-    if sought.kind == "file":
+    if context.kind == "file":
         return False
-    is_member = sought.kind == "method" or ("." in sought.qualified and path != sought.path)
-    is_local = sought.node is not None and sought.node.flags & op.LOCAL
-    before = _AFTER_RECEIVER if is_member and not is_local else _UNQUOTED
+    before = _AFTER_RECEIVER if context.is_member else _UNQUOTED
     return re.search(rf"{before}{word}(?![\w$]|{_CALL_BRACKET})", text) is not None
 
 

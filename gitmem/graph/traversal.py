@@ -64,12 +64,12 @@ def around(links: Links, target: Node, depth: int) -> GraphReport:
 def hubs(links: Links, limit: int) -> HubsReport:
     """Find the nodes with the most callers outside tests, each with its most called callers."""
     explorer = Explorer(links, in_tests)
-    whole = explorer.whole()
+    whole = explorer.all_callers()
     own_code = [node for node in whole if not (in_tests(node) or is_secondary(node.path))]
     callers: dict[Node, list[Node]] = {}
     file_counts: dict[Node, int] = {}
     for node in own_code or whole:
-        callers[node] = [caller for caller in whole.predecessors(node) if not in_tests(caller)]
+        callers[node] = [caller for caller in whole[node] if not in_tests(caller)]
         file_counts[node] = len({caller.path for caller in callers[node]})
 
     def hub_order(node: Node) -> tuple[int, int, str, int]:
@@ -80,7 +80,8 @@ def hubs(links: Links, limit: int) -> HubsReport:
 
     called = [node for node in callers if callers[node]]
     top = sorted(called, key=hub_order)[:limit]
-    edges = list(whole.subgraph(top).edges)
+    in_top = set(top)
+    edges = [(caller, node) for node in top for caller in whole[node] if caller in in_top]
     for node in top:
         for caller in sorted(callers[node], key=caller_order)[:_CALLERS_OF_A_HUB]:
             edges.append((caller, node))
@@ -88,7 +89,7 @@ def hubs(links: Links, limit: int) -> HubsReport:
     rows = []
     for node in top:
         count = len(callers[node])
-        tests = whole.in_degree[node] - count
+        tests = len(whole[node]) - count
         rows.append(Hub(id=ids[node], callers=count, files=file_counts[node], tests=tests))
     return HubsReport(**report, hubs=rows)
 
@@ -170,10 +171,9 @@ def _links_from_readers(
     search: Mentions, links: Links, values: list[Sought]
 ) -> dict[Node, list[Link]]:
     """Make a link of each line that names a value, since reading one leaves no edge."""
-    nodes_in_file = cache(links.in_file)
 
     def innermost_node(path: str, line: int) -> Node:
-        top_level, *symbols = nodes_in_file(path)
+        top_level, *symbols = links.in_file(path)
         for node in reversed(symbols):
             if node.first_line <= line <= node.end_line:
                 return node

@@ -17,6 +17,7 @@ _SIDE = (
 )
 
 
+@lru_cache(maxsize=1 << 15)
 def is_test(path: str) -> bool:
     return re.search(_TEST, path) is not None
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 _MARKDOWN = (".md", ".markdown", ".mdx")
@@ -34,6 +35,7 @@ class _Heading(NamedTuple):
     title: str
 
 
+@lru_cache(maxsize=1 << 15)
 def is_doc(path: str) -> bool:
     return path.lower().endswith(_DOC_EXTENSIONS) or _DOC_NAME.search(path) is not None
 

@@ -16,7 +16,7 @@ from gitmem.history.alignment import is_comment
 from gitmem.index.roles import is_secondary
 from gitmem.review.broken_calls import broken_by_lost_name, broken_by_signature
 from gitmem.review.diff import Diff, Edit, FileSymbol
-from gitmem.review.mentions import Named, find_mentions
+from gitmem.review.mentions import Named, TouchedNames
 from gitmem.review.report import AffectedTest, Breakage, Reach
 from gitmem.review.tested import NearestTests, sure_calls
 
@@ -49,11 +49,18 @@ def find_affected(diff: Diff, graph: UseFinder, max_symbols: int) -> Affected:
     symbols += [edit.new for edit in diff.edits if edit.new and _changes_declaration(edit)]
     wanted = list(dict.fromkeys(map(_wanted, symbols)))
     links_by_symbol = graph.links_for(wanted[:max_symbols])
+    looked_for = set(wanted[:max_symbols])
+    searched = [
+        (side, links_by_symbol.get(_wanted(side)))
+        for side in symbols
+        if _wanted(side) in looked_for
+    ]
+    names = TouchedNames(diff, searched)
 
     breakages = []
     for lost, successor in lost_names:
         if links := links_by_symbol.get(_wanted(lost)):
-            breakages.append(broken_by_lost_name(diff, links, lost, successor))
+            breakages.append(broken_by_lost_name(diff, links, names.search, lost, successor))
     for old, new in new_signatures:
         if links := links_by_symbol.get(_wanted(new)):
             breakages.append(broken_by_signature(diff, links, old, new))
@@ -68,15 +75,9 @@ def find_affected(diff: Diff, graph: UseFinder, max_symbols: int) -> Affected:
 
     broken = [breakage for breakage in breakages if breakage]
     shown = {(use["path"], use["line"]) for breakage in broken for use in breakage["uses"]}
-    looked_for = set(wanted[:max_symbols])
-    searched = [
-        (side, links_by_symbol.get(_wanted(side)))
-        for side in symbols
-        if _wanted(side) in looked_for
-    ]
     return Affected(
         broken=broken,
-        named=find_mentions(diff, searched, shown | callers.lines),
+        named=names.mentions(shown | callers.lines),
         callers=callers.by_symbol(),
         tests=callers.tests.search(),
         left_out=len(wanted) - len(links_by_symbol),

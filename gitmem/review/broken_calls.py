@@ -8,7 +8,7 @@ from callgraph.links import THROUGH, Links, Node
 from callgraph.resolution import RESOLVED
 from callgraph.text import split_lines
 from gitmem.graph.impact import calls_left_behind
-from gitmem.graph.mentions import DISTINCTIVE_NAME, family_of_path
+from gitmem.graph.mentions import DISTINCTIVE_NAME, Mentions, family_of_path
 from gitmem.graph.sites import rank_links
 from gitmem.graph.targets import TOP_LEVEL, called_as, name_of, node_at
 from gitmem.history.alignment import is_comment
@@ -23,7 +23,7 @@ _LAYOUT = re.compile(r"[\s,]")
 
 
 def broken_by_lost_name(
-    diff: Diff, links: Links, old: FileSymbol, new: FileSymbol | None
+    diff: Diff, links: Links, search: Mentions, old: FileSymbol, new: FileSymbol | None
 ) -> Breakage | None:
     """Find the calls and imports that still use a symbol that is removed, renamed or moved."""
     if _is_imported_instead(old):
@@ -36,7 +36,7 @@ def broken_by_lost_name(
     # The name of the caller, by path and line.
     users: dict[tuple[str, int], str] = {}
     if not symbol.scope:
-        users = dict.fromkeys(_imports_of(diff, old), TOP_LEVEL)
+        users = dict.fromkeys(_imports_of(diff, search, old), TOP_LEVEL)
     for caller, line in calls_left_behind(links, old.file.path, old.version):
         if _may_call(diff, old, caller.path, line):
             users[caller.path, line] = name_of(caller)
@@ -133,7 +133,7 @@ def _names_of_instances(class_name: str, text: str) -> set[str]:
     return names
 
 
-def _imports_of(diff: Diff, old: FileSymbol) -> Iterator[tuple[str, int]]:
+def _imports_of(diff: Diff, search: Mentions, old: FileSymbol) -> Iterator[tuple[str, int]]:
     """Yield the lines that still import a name from its file. A constant has no calls to go by."""
     name = old.version.symbol.name
     family = family_of(old.version.document.language)
@@ -142,7 +142,7 @@ def _imports_of(diff: Diff, old: FileSymbol) -> Iterator[tuple[str, int]]:
     python_import = rf"^\s*from [\w.]*{source} import (?:\([^)]*|[^\n]*)\b({re.escape(name)})\b"
     script_import = rf"""\b({re.escape(name)})\b[^{{}}]*\}} from ["'][^"'\n]*{source}["']"""
     statement = re.compile(f"{python_import}|{script_import}", re.MULTILINE)
-    for path, lines in diff.after.grep([name]).items():
+    for path, lines in search.lines_with(name).items():
         if family_of_path(path) != family:
             continue
         if any(is_import(line) and not is_comment(line) for _, line in lines):

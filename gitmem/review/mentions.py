@@ -18,31 +18,35 @@ class Named(NamedTuple):
     changed: list[NamedIn]
 
 
-def find_mentions(
-    diff: Diff, symbols: Sequence[tuple[FileSymbol, Links | None]], shown: Collection[Position]
-) -> Named:
-    """Look for these symbols, each with a graph of its callers, and for other lost names."""
-    lost: dict[Sought, Links | None] = dict.fromkeys(_lost_without_calls(diff))
-    changed: dict[Sought, Links | None] = {}
-    successors = {edit.old: edit.new for edit in diff.edits if edit.old}
-    for side, links in symbols:
-        present = successors.get(side, side)
-        if present and present.version.symbol.name == side.version.symbol.name:
-            changed[_sought(present, links)] = links
-            continue
-        itself, *members = Sought.of_removed(side.file.path, side.version)
-        lost[itself] = links
-        if present is None:
-            lost.update(dict.fromkeys(members, links))
-    search = Mentions(diff.after, [*lost, *changed])
+class TouchedNames:
+    """One search for some symbols, each with a graph of its callers, and for other lost names."""
 
-    def describe(links_by_sought: dict[Sought, Links | None]) -> list[NamedIn]:
-        named_in = []
-        for sought, links in links_by_sought.items():
-            named_in += describe_by_file(sought, search.of(sought, links, shown), has_callers=True)
-        return named_in
+    def __init__(self, diff: Diff, symbols: Sequence[tuple[FileSymbol, Links | None]]) -> None:
+        self._lost: dict[Sought, Links | None] = dict.fromkeys(_lost_without_calls(diff))
+        self._changed: dict[Sought, Links | None] = {}
+        successors = {edit.old: edit.new for edit in diff.edits if edit.old}
+        for side, links in symbols:
+            present = successors.get(side, side)
+            if present and present.version.symbol.name == side.version.symbol.name:
+                self._changed[_sought(present, links)] = links
+                continue
+            itself, *members = Sought.of_removed(side.file.path, side.version)
+            self._lost[itself] = links
+            if present is None:
+                self._lost.update(dict.fromkeys(members, links))
+        self.search = Mentions(diff.after, [*self._lost, *self._changed])
 
-    return Named(describe(lost), describe(changed))
+    def mentions(self, shown: Collection[Position]) -> Named:
+        """List the lines that were found, but for those that the review has `shown` already."""
+
+        def describe(links_by_sought: dict[Sought, Links | None]) -> list[NamedIn]:
+            named_in = []
+            for sought, links in links_by_sought.items():
+                mentions = self.search.of(sought, links, shown)
+                named_in += describe_by_file(sought, mentions, has_callers=True)
+            return named_in
+
+        return Named(describe(self._lost), describe(self._changed))
 
 
 def _lost_without_calls(diff: Diff) -> Iterator[Sought]:
