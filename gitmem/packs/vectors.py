@@ -18,7 +18,8 @@ from gitmem.progress import Progress
 from gitmem.store.digest import digest
 from gitmem.store.records import Record
 from gitmem.vectors.embedding import embed_texts, retry_after_damage
-from gitmem.vectors.storage.collection import ROOMY_CACHE, seed_worktree
+from gitmem.vectors.storage.collection import ROOMY_CACHE
+from gitmem.vectors.storage.opening import seed_worktree
 from gitmem.vectors.storage.record_map import ListedFile, Listing, usable_text
 from gitmem.vectors.storage.store import KEY_BYTES, shared_store, text_key
 from gitmem.vectors.texts import TEXT_VERSION
@@ -229,6 +230,6 @@ def put(loaded: LoadedVectors, heading: Heading, workspace: Workspace, identity:
             store.db.rows(ROOMY_CACHE)
             store.add(sorted(loaded.vectors.items()))
         if loaded.listing and is_whole and repository.objects.describe(heading.commit):
-            seed_worktree(workspace, identity, heading.commit, loaded.listing)
+            seed_worktree(workspace, identity, heading.commit, loaded.listing, loaded.vectors)
 
     retry_after_damage(add)

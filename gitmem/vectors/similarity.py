@@ -151,7 +151,7 @@ def open_meaning(
     if choice is None or not query.strip() or not (code or memories):
         return None
     from gitmem.vectors.embedding import retry_after_damage
-    from gitmem.vectors.storage.collection import open_collections
+    from gitmem.vectors.storage.opening import open_collections
     from gitmem.vectors.work import EmbeddingWork
 
     work = EmbeddingWork(workspace, choice, progress)
@@ -186,7 +186,8 @@ def stored_meaning(
     if choice is None:
         yield None
         return
-    from gitmem.vectors.storage.collection import has_vectors, open_collections
+    from gitmem.vectors.storage.collection import has_vectors
+    from gitmem.vectors.storage.opening import open_collections
 
     with contextlib.ExitStack() as stack:
         meaning = None

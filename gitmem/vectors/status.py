@@ -22,8 +22,8 @@ from gitmem.vectors.models.requirements import (
 )
 from gitmem.vectors.models.services import tokens_used
 from gitmem.vectors.notices import Notices
-from gitmem.vectors.storage.collection import existing_collections
 from gitmem.vectors.storage.exclusions import Exclusions
+from gitmem.vectors.storage.opening import existing_collections
 from gitmem.workspace import Workspace
 
 State = Literal["off", "waiting", "failed", "complete", "filling", "behind"]

@@ -25,8 +25,9 @@ from gitmem.vectors.models.requirements import (
 )
 from gitmem.vectors.models.services import NeedsAgreement
 from gitmem.vectors.notices import Notices, announce
-from gitmem.vectors.storage.collection import Collection, existing_collections, has_vectors
+from gitmem.vectors.storage.collection import Collection, has_vectors
 from gitmem.vectors.storage.garbage import collect_if_due
+from gitmem.vectors.storage.opening import existing_collections
 from gitmem.vectors.storage.record_map import RecordKey
 from gitmem.workspace import Workspace
 

@@ -6,25 +6,16 @@ files hold texts, not records: the record map says which records have a text now
 
 from __future__ import annotations
 
-import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gitmem.errors import CacheDamaged
-from gitmem.index.state import SUMMARY
 from gitmem.log import tolerate
-from gitmem.memory.catalog import INDEXED_STATE
-from gitmem.memory.files import scopes
-from gitmem.store.cache import Cache
 from gitmem.store.digest import digest
-from gitmem.store.keywords import Keywords
 from gitmem.store.memo import Memo
 from gitmem.store.records import Record, RecordKind
 from gitmem.vectors.database import EPOCH, VectorsDamaged
-from gitmem.vectors.models.choice import Choice
-from gitmem.vectors.models.embedders import identity_of, is_local_identity
 from gitmem.vectors.storage.exclusions import Exclusions
 from gitmem.vectors.storage.record_map import (
     IndexFile,
@@ -35,7 +26,7 @@ from gitmem.vectors.storage.record_map import (
     usable_text,
 )
 from gitmem.vectors.storage.sources import CodeSource, IndexedCode, MemorySource, state_from_json
-from gitmem.vectors.storage.store import VectorStore, folder_for, text_key
+from gitmem.vectors.storage.store import VectorStore, text_key
 from gitmem.vectors.texts import SENTENCES_VERSION, TEXT_VERSION, sentences_of
 from gitmem.workspace import Workspace
 
@@ -162,23 +153,25 @@ class Collection:
             self.record_map.mark_stored(self.store.keys_since(_SEEN.get(db) or 0))
             self._publish_all(newest)
 
-    def seed(self, commit: str, listing: Listing) -> None:
+    def seed(self, commit: str, listing: Listing, vectors: Mapping[bytes, bytes]) -> None:
         """Start an empty record map at a pack's commit. The next `catch_up` goes on from there.
 
         That spares working out the text of every record, only to look its vector up. The store
-        must have the vectors. If the counts turn out wrong, `catch_up` makes the map anew.
+        must have these vectors. If the counts turn out wrong, `catch_up` makes the map anew.
         """
         db = self.record_map.db
         db.rows(ROOMY_CACHE)
-        self.store.db.rows(ROOMY_CACHE)
         files: dict[str, list[str | int]] = {
             path: [file.blob, len(file.records)] for path, file in listing.files.items()
         }
         with db.transaction():
-            self.record_map.seed(listing)
+            index_files = {}
+            for kind, keys in self.record_map.seed(listing).items():
+                base = self._write_vectors(kind, {key: vectors[key] for key in sorted(keys)})
+                index_files[kind] = _IndexFiles(base)
             _SOURCE_STATE.put(db, value=IndexedCode(head=commit, files=files))
             _MARK.put(db, value=self._mark._replace(records="pack"))  # no keyword index has it
-            _FILES.put(db, value={})
+            _FILES.put(db, value=index_files)
             self._publish_all(self.store.newest)
 
     def _index_files(self) -> dict[str, _IndexFiles]:
@@ -235,13 +228,16 @@ class Collection:
         keys = self.record_map.keys_up_to(kind, stage)
         if not keys:
             return None
-        from gitmem.vectors.storage.index_files import write_file
-
         vectors = self.store.read(keys)
         if len(vectors) < len(keys):
             raise VectorsDamaged(self._folder, "it lists vectors that the store lacks")
-        self.record_map.db.require_in_place()
         self.record_map.advance_to(kind, stage)
+        return self._write_vectors(kind, vectors)
+
+    def _write_vectors(self, kind: RecordKind, vectors: dict[bytes, bytes]) -> IndexFile:
+        from gitmem.vectors.storage.index_files import write_file
+
+        self.record_map.db.require_in_place()
         # Memories are few, and a hook has no time to import faiss for them.
         keys, rows = list(vectors), list(vectors.values())
         return write_file(self._folder, kind, keys, rows, by_numpy=self.is_private)
@@ -395,88 +391,3 @@ def _make_folder(folder: str, *, private: bool) -> None:
         except FileExistsError as error:
             if not os.path.isdir(path):
                 raise VectorsDamaged(path, "a file stands in its place") from error
-
-
-def open_collections(
-    workspace: Workspace,
-    identity: str,
-    code: Keywords | None,
-    memories: Keywords | None,
-    *,
-    can_write: bool = True,
-) -> list[Collection]:
-    """Open one model's collection for each of these keyword indexes, the memories' first.
-
-    They are always the clone's own, even where a stand-in cache is in use.
-    """
-    cache = Cache(workspace.repository)
-    can_write = can_write and cache.is_writable()
-    collections = []
-    source: CodeSource | MemorySource
-    if memories and os.path.isdir(memory_cache := scopes.cache_folder(cache)):
-        source = MemorySource(memories, memory_cache)
-        # Beside their keyword index, so that whatever wipes that wipes these.
-        folder = folder_for(memory_cache, identity)
-        store_folder = os.path.join(folder, "store")
-        # A hosted model would charge for each memory twice.
-        by_sentence = is_local_identity(identity)
-        collections.append(
-            Collection(
-                workspace,
-                source,
-                folder,
-                store_folder,
-                can_write=can_write,
-                by_sentence=by_sentence,
-            )
-        )
-    if code:
-        source = CodeSource(code, workspace.repository)
-        folder = folder_for(cache.keywords, identity)
-        store_folder = folder_for(cache.current, identity)
-        collections.append(Collection(workspace, source, folder, store_folder, can_write=can_write))
-    return collections
-
-
-def seed_worktree(workspace: Workspace, identity: str, commit: str, listing: Listing) -> None:
-    """Seed this worktree's record map from a pack, unless it has one already."""
-    cache = workspace.cache
-    folder = folder_for(cache.keywords, identity)
-    if os.path.exists(folder):
-        return
-    os.makedirs(folder)
-    source = CodeSource(Keywords(cache.keywords), workspace.repository)
-    store_folder = folder_for(cache.current, identity)
-    collection = Collection(workspace, source, folder, store_folder, can_write=True)
-    with contextlib.closing(collection):
-        collection.seed(commit, listing)
-
-
-@contextlib.contextmanager
-def existing_collections(
-    workspace: Workspace, choice: Choice, *, can_write: bool = True
-) -> Iterator[list[Collection]]:
-    """Open the collections of the keyword indexes that exist, without updating those indexes."""
-    folder = scopes.index_folder(scopes.cache_folder(workspace.cache))
-    collections = []
-    if identity := identity_of(choice):
-        code = _open_if_built(workspace.cache.keywords, SUMMARY)
-        memories = None
-        if workspace.settings.index_memories:
-            memories = _open_if_built(folder, INDEXED_STATE)
-        collections = open_collections(workspace, identity, code, memories, can_write=can_write)
-    try:
-        yield collections
-    finally:
-        for collection in collections:
-            collection.close()
-
-
-def _open_if_built(folder: str, memo: Memo[Any]) -> Keywords | None:
-    """Open a keyword index, if it holds the memo that marks it as built."""
-    # Whoever next needs its keywords rebuilds it.
-    with tolerate("opening a keyword index for its vectors", CacheDamaged):
-        keywords = Keywords(folder)
-        if memo.get(keywords):
-            return keywords
-    return None

@@ -174,34 +174,33 @@ class RecordMap:
         self.db.write("DELETE FROM records WHERE owner = ?", ((owner,) for owner in gone))
         return deleted
 
-    def seed(self, listing: Listing) -> None:
-        """Fill an empty map with records whose vectors are all stored. Call it in a transaction."""
-        rows = {}
+    def seed(self, listing: Listing) -> dict[RecordKind, set[bytes]]:
+        """Fill an empty map with a pack's records. Call it in a transaction.
 
-        def add(record_id: str, like: Record, key: bytes | None) -> None:
-            stage = Stage.STORED if key else Stage.UNWANTED
-            # A text's size and time only matter while it waits to be embedded.
-            rows[record_id] = (
-                record_id,
-                like.kind,
-                owner_of(like),
-                key,
-                0,
-                urgency(like),
-                0,
-                stage,
-            )
+        Returns the keys of each kind, for which the caller must write a base file.
+        """
+        rows = {}
+        keys: dict[RecordKind, set[bytes]] = {}
+
+        def add(record_id: str, kind: RecordKind, owner: str, key: bytes | None) -> None:
+            stage = Stage.UNWANTED
+            if key:
+                stage = Stage.IN_BASE
+                keys.setdefault(kind, set()).add(key)
+            # A text's size, urgency and time only matter while it waits to be embedded.
+            rows[record_id] = (record_id, kind, owner, key, 0, 0, 0, stage)
 
         for path, file in listing.files.items():
             kind: RecordKind = "doc" if is_doc(path) else "code"
-            in_file = Record("", kind, "", "", path)
+            owner = owner_of(Record("", kind, "", "", path))
             for record_id, key in file.records:
-                add(record_id, in_file, key)
+                add(record_id, kind, owner, key)
         for oid, key in listing.commits.items():
             record_id = oid[:ID_LENGTH]
-            add(record_id, Record(record_id, "commit", "", ""), key)
+            add(record_id, "commit", record_id, key)
         # SQLite inserts fastest in the order of the primary key.
         self.db.write(_INSERT, [rows[record_id] for record_id in sorted(rows)])
+        return keys
 
     def mark_stored(self, keys: Sequence[bytes]) -> None:
         statement = (
