@@ -60,16 +60,24 @@ def rank(evidence: Evidence, without: Collection[str] = ()) -> list[Ranked]:
 
 
 def _rank_lanes(evidence: Evidence, without: Collection[str]) -> dict[str, list[Ranked]]:
-    """Rank each lane that has records. Commits come first, as they are evidence for code."""
-    commits = rank_lane(evidence, COMMIT, {}, without)
-    commit_scores = {hit.record.id: hit.score / commits[0].score for hit in commits}
+    """Rank each lane that has records."""
+    commit_scores = _scores_for_history(evidence, without)
     lanes = {}
     for lane in (CODE, DOC, MEMORY, DISCUSSION):
         if ranked := rank_lane(evidence, lane, commit_scores, without):
             lanes[lane] = ranked
-    if commits and COMMIT in evidence.kinds:
+    if COMMIT in evidence.kinds and (commits := rank_lane(evidence, COMMIT, {}, without)):
         lanes[COMMIT] = commits
     return lanes
+
+
+def _scores_for_history(evidence: Evidence, without: Collection[str]) -> dict[str, float]:
+    """Rate each commit from 0 to 1, as evidence for the files that it changed.
+
+    Its meaning is left out: a subject that is merely alike says too little about those files.
+    """
+    hits = rank_lane(evidence, COMMIT, {}, {*without, "meaning"})
+    return {hit.record.id: hit.score / hits[0].score for hit in hits}
 
 
 def _prior(query: Query, lane: str, best: Ranked) -> float:
