@@ -6,7 +6,7 @@ from statistics import fmean
 
 from benchmarks.harness import arguments, print_table
 from benchmarks.search import code, memories, reports, texts
-from benchmarks.search.asking import HYBRID, MODES, OWN_KEYS, rows_of
+from benchmarks.search.asking import HYBRID, KEYWORDS, MODES, OWN_KEYS, bench, rows_of
 from gitmem.search.confidence import CONFIDENCES
 
 # No weight was tuned on these. They do count in the ablation.
@@ -148,15 +148,19 @@ def measure_languages(options):
 
 
 def measure_texts(options):
-    """Hybrid search with other texts embedded. It changes the vectors that --keep holds."""
-    gold, rows = rows_of(options.gold / "search.jsonl"), []
-    for choice in texts.CHOICES:
-        with texts.embedding(choice):
-            ndcg = code.mean_of_repositories(code.answers(options, gold)[HYBRID])
-            # Which code has vectors has no bearing on a search of commits.
-            found = texts.commits_found(options) if choice in ("as chosen", "no commits") else ""
-        rows.append([choice, f"{texts.tokens(options, choice):,}", _cell(ndcg), _cell(found)])
-    print_table(["Embedded", "Tokens in pytest", "NDCG@10", "Commit in the first 5"], rows)
+    """Search for commits, tests and docs, with other texts embedded for them."""
+    for project in texts.PROJECTS:
+        with bench(options, project.name, f"texts/{project.name}") as clone:
+            clone.check_out(project.commit)
+            questions = texts.questions(clone, project)
+            rows = [["nothing", 0, *map(_cell, texts.found(clone, questions, KEYWORDS))]]
+            for choice in texts.CHOICES:
+                with texts.embedding(choice):
+                    clone.index()
+                    shares = map(_cell, texts.found(clone, questions, HYBRID))
+                rows.append([choice, f"{texts.tokens(clone, choice):,}", *shares])
+        asked = [f"{name}, of {len(own)}" for name, own in questions.items()]
+        print_table([f"{project.name}: embedded", "Tokens", *asked], rows)
 
 
 PARTS = {

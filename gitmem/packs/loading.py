@@ -165,6 +165,11 @@ def load(workspace: Workspace, pack: Pack, progress: Progress) -> LoadReport:
         )
     if not is_redacted_alike:
         progress.say("the pack has other redaction patterns; what they affect is left to do here")
+    elif contents.vectors and contents.vectors.listing is None:
+        progress.say(
+            "another version of gitmem made the pack's vectors; "
+            "those of texts that it chose otherwise are left to do here"
+        )
 
     with workspace.cache.lock("index", on_wait=lambda: progress.say(WAITING)):
         summary = state.load_summary(Keywords(workspace.cache.keywords))

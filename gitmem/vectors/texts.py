@@ -1,19 +1,26 @@
 """Decide what is embedded for a record, and how soon.
 
-Embedding costs by the token, and code is mostly punctuation. A name, its comments and its distinct
-words rank as well as the code itself, in a third of the time.
+Embedding costs by the token, and numbers, punctuation and words such as "the" are tokens that say
+little. So a record is embedded as a gist: its first few distinct words that say something. Keyword
+search still sees all of it.
 """
 
 import re
+from collections.abc import Collection, Iterator
 
-from gitmem.index.roles import is_secondary
+from gitmem.index.roles import is_secondary, is_test
 from gitmem.memory.text.sentences import sentences
+from gitmem.memory.text.words import STOP_WORDS
 from gitmem.store.records import MEMORY_KINDS, Record
-from gitmem.store.terms import parts, words
+from gitmem.store.terms import is_cjk, parts, words
 
 # Raise this when `text_of` or `urgency` changes.
-TEXT_VERSION = 2
-_LENGTH = {"code": 180, "doc": 240, "commit": 160}
+TEXT_VERSION = 3
+# The longest gist of each kind, in characters.
+_CODE_LENGTH = 180
+_TEST_LENGTH = 70
+_DOC_LENGTH = 220
+_COMMIT_LENGTH = 60
 _MEMORY_LENGTH = 900
 # Raise this when `sentences_of` changes.
 SENTENCES_VERSION = 1
@@ -26,11 +33,16 @@ _COMMENT_SHARE = 0.7
 _MIN_COMMIT_WORDS = 3
 _COMMENT = r'(?s)"""(.*?)(?:"""|\Z)|/\*(.*?)(?:\*/|\Z)|(?:^|\s)(?://[/!]?|#+(?=\s))([^\n]*)'
 _MARKUP = r"\b\w++://\S+|[^\w\s.,'-]+|[-_]{2,}"
-_TRAILER = r"(?im)^(?:[\w-]+-(?:by|id)|cc): .*$|\(#\d+\)"
+_URL_OR_HASH = r"\b\w++://\S+|\b[0-9a-f]{7,}\b"
+_TRAILER = r"(?im)^(?:[\w-]+-(?:by|id)|cc): .*$"
 _KEYWORDS = frozenset(
     """async await class code const def else err export false final fn for from func function if
     impl import in int is let link mut new nil none null param private pub public return self static
     str string this true type use var void""".split()  # noqa: SIM905
+)
+_SKIPPED_IN_TESTS = STOP_WORDS | {"test", "tests", "should"}
+_SKIPPED_IN_COMMITS = STOP_WORDS.union(
+    "chore close closes feat fix fixed fixes issue issues pr ref refs".split()  # noqa: SIM905
 )
 
 
@@ -41,11 +53,12 @@ def text_of(record: Record) -> str | None:
     if record.kind == "commit":
         text = _gist_of_commit(record)
     elif record.kind == "doc":
-        outer_headings = record.title.rpartition(" > ")[0]  # its own heading opens its text
-        text = _without_markup(f"{outer_headings} {record.text[:_READ]}")
+        text = _gist_of_doc(record)
+    elif is_test(record.path or ""):
+        text = _gist_of_test(record)
     else:
         text = _gist_of_code(record)
-    return text[: _LENGTH[record.kind]].strip() or None
+    return text or None
 
 
 def sentences_of(memory: Record) -> list[str]:
@@ -75,6 +88,28 @@ def _split_identifiers(text: str) -> list[str]:
     return [part for word in words(text) for part in parts(word) or [word]]
 
 
+def _telling_words(text: str, skipped: Collection[str]) -> Iterator[str]:
+    """Yield each word of a text once, in lower case, without numbers and single letters."""
+    seen = set()
+    for word in words(re.sub(_URL_OR_HASH, " ", text[:_READ])):
+        for part in [word] if is_cjk(word) else parts(word):
+            is_telling = (len(part) > 1 or is_cjk(part)) and not part.isdigit()
+            if is_telling and part not in skipped and part not in seen:
+                seen.add(part)
+                yield part
+
+
+def _gist(text: str, length: int, skipped: Collection[str]) -> str:
+    """Join as many of a text's telling words as fit in `length` characters."""
+    gist = ""
+    for word in _telling_words(text, skipped):
+        # In a script without spaces a "word" may be a whole sentence, so that one is cut instead.
+        if gist and len(gist) + len(word) > length and word.isascii():
+            break
+        gist += f"{word} "
+    return gist[:length].strip()
+
+
 def _gist_of_memory(record: Record) -> str:
     text = _one_line(record.text[:_READ])
     if not text.startswith(record.title.rstrip("…")):
@@ -83,10 +118,26 @@ def _gist_of_memory(record: Record) -> str:
 
 
 def _gist_of_commit(record: Record) -> str:
-    text = _without_markup(re.sub(_TRAILER, "", record.text[:_READ]))
-    if record.title.startswith("Merge ") or len(words(text)) < _MIN_COMMIT_WORDS:
+    """Return the gist of a commit's subject or, if that says too little, of its whole message."""
+    message = re.sub(_TRAILER, "", record.text[:_READ])
+    if record.title.startswith("Merge ") or len(words(message)) < _MIN_COMMIT_WORDS:
         return ""
-    return text
+    gist = _gist(record.title, _COMMIT_LENGTH, _SKIPPED_IN_COMMITS)
+    if len(gist.split()) >= _MIN_COMMIT_WORDS:
+        return gist
+    return _gist(message, _COMMIT_LENGTH, _SKIPPED_IN_COMMITS)
+
+
+def _gist_of_doc(record: Record) -> str:
+    outer_headings = record.title.rpartition(" > ")[0]  # its own heading opens its text
+    return _gist(f"{outer_headings} {record.text}", _DOC_LENGTH, STOP_WORDS)
+
+
+def _gist_of_test(record: Record) -> str:
+    """Return the words of a test's name. That says what it checks, and its body only how."""
+    if record.symbol:
+        return _gist(record.symbol, _TEST_LENGTH, _SKIPPED_IN_TESTS)
+    return _gist(record.text, _TEST_LENGTH, _SKIPPED_IN_TESTS | _KEYWORDS)
 
 
 def _gist_of_code(record: Record) -> str:
@@ -95,7 +146,7 @@ def _gist_of_code(record: Record) -> str:
     file_name = (record.path or "").rpartition("/")[2]
     name = " ".join(_split_identifiers(record.symbol or file_name))
     comments = " ".join("".join(groups) for groups in re.findall(_COMMENT, text))
-    room = int(_COMMENT_SHARE * _LENGTH["code"])
+    room = int(_COMMENT_SHARE * _CODE_LENGTH)
     opening = f"{name}: {_without_markup(comments)[:room]}"
 
     code = re.sub(_COMMENT, " ", text)
@@ -105,7 +156,7 @@ def _gist_of_code(record: Record) -> str:
     for word in dict.fromkeys(_split_identifiers(identifiers)):
         if word not in skipped and len(word) > 1 and not word.isdigit():
             gist.append(word)
-    return " ".join(gist)
+    return " ".join(gist)[:_CODE_LENGTH].strip()
 
 
 def urgency(record: Record) -> int:

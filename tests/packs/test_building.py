@@ -210,6 +210,26 @@ def test_vectors_are_embedded_once(repo, tmp_path, monkeypatch, minilm):  # noqa
     assert packs(repo).load(path)["skipped"][0]["reason"] == "embeddings are off here"
 
 
+def test_a_pack_of_other_texts_gives_the_vectors_that_fit_and_says_so(
+    repo,
+    tmp_path,
+    monkeypatch,
+    minilm,  # noqa: F811
+):
+    monkeypatch.setenv("GITMEM_EMBEDDER", minilm)
+    text_of = record_map.text_of
+    with monkeypatch.context() as older:
+        older.setattr("gitmem.packs.vectors.TEXT_VERSION", 0)
+        older.setattr(record_map, "text_of", lambda r: r.text if r.kind == "doc" else text_of(r))
+        pack = built(repo)
+    fresh, words = copied(repo, tmp_path / "fresh"), Words()
+
+    packs(fresh, words).load(pack)
+
+    assert "another version of gitmem made the pack's vectors" in words.said
+    assert Gitmem(fresh.path).index(embed=True)["embedded"] == 1  # the README's
+
+
 @pytest.mark.parametrize("commits_later", [0, 1])
 def test_the_first_search_works_out_only_the_texts_that_the_pack_lacks(
     repo,

@@ -39,7 +39,7 @@ def settled(repo):
 @pytest.fixture
 def held(project, service):
     """The process id of a filler that has stored one batch, and hangs on the next."""
-    project.commit("Add steps", {"tests/test_steps.py": functions(150), "a.py": functions(60, "a")})
+    project.commit("Add steps", {"examples/steps.py": functions(150), "a.py": functions(60, "a")})
     service.choose(project)
     service.free = 3  # two requests measure the model's scale
     service.gate.clear()

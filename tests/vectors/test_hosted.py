@@ -272,7 +272,7 @@ def test_never_embed_covers_files_commits_and_memories(project, service):
     gitmem.remember("Now the hush factor is 9", about=["vault/formula.py:hush"])
     embed(project)
     sent = service.everything_sent.lower()
-    assert "touch both" in sent and "refunds" in sent
+    assert "touch" in sent and "refunds" in sent
     assert [text for text in service.accepted if "hush" in text.lower()] == []
     with workspace_of(project) as workspace:
         allowed = may_rerank(workspace, records(project))

@@ -5,6 +5,7 @@ weights are mapped, not read. It gives the very numbers that the original does, 
 lacking or unreadable the original serves.
 """
 
+import math
 import os
 import shutil
 import tempfile
@@ -24,7 +25,7 @@ from gitmem.vectors.models.quantize import Floats
 
 # More than the model can read anyway. Tokenising a pasted log in full would only cost time.
 _MAX_CHARACTERS = 8000
-_TEXTS_A_THREAD = 16
+_TEXTS_A_THREAD = 64
 # Raise this when the copy of a graph changes its form.
 _COPY_VERSION = 1
 _COPY_NAME = "model.onnx"
@@ -44,10 +45,15 @@ class LocalEmbedder:
         prefix = self._model.query_prefix if as_queries else self._model.passage_prefix
         inputs = [prefix + text for text in texts]
         if self._threads == 1 or len(texts) == 1:
-            rows = [self._network.run(text) for text in inputs]
-        else:
-            with ThreadPoolExecutor(self._threads) as pool:
-                rows = list(pool.map(self._network.run, inputs))
+            return self._run_each(inputs)
+        # One share for each thread: handing over a short text costs a good part of embedding it.
+        size = math.ceil(len(inputs) / self._threads)
+        shares = [inputs[start : start + size] for start in range(0, len(inputs), size)]
+        with ThreadPoolExecutor(self._threads) as pool:
+            return np.concatenate(list(pool.map(self._run_each, shares)))
+
+    def _run_each(self, inputs: Sequence[str]) -> Floats:
+        rows = [self._network.run(text) for text in inputs]
         return np.stack(rows)[:, : self._model.dimensions]
 
 
