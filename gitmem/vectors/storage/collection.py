@@ -165,7 +165,7 @@ class Collection:
             path: [file.blob, len(file.records)] for path, file in listing.files.items()
         }
         with db.transaction():
-            index_files = {}
+            index_files: dict[str, _IndexFiles] = {}
             for kind, keys in self.record_map.seed(listing).items():
                 base = self._write_vectors(kind, {key: vectors[key] for key in sorted(keys)})
                 index_files[kind] = _IndexFiles(base)
