@@ -68,20 +68,14 @@ class FileLog:
 
     def _deletion_before(self, commit: str, however_old: bool) -> list[str]:
         """Find the deletion of a file that a commit added again, and read on from there."""
-        options = ["-1"]
-        if not however_old:
-            options.append(f"--max-age={self.time(commit) - _RETURN_SECONDS}")
-        parents = self._repository.objects.commit(commit).parents[:1]
-        if not parents:
+        added_at = None if however_old else self.time(commit)
+        deletion = deletion_before(self._repository, commit, self._path, added_at)
+        if deletion is None:
             return []
-        try:
-            found = list_commits(self._repository, *options, *parents, paths=[self._path])
-        except GitFailed:  # the clone lacks what came before
-            return []
-        if found and self.earlier(found[0]) is None:
+        if self.earlier(deletion) is None:
             self.close()
-            self._process = self._start(found[0])
-        return found
+            self._process = self._start(deletion)
+        return [deletion]
 
     def time(self, commit: str) -> int:
         self.earlier(commit)  # read that far
@@ -99,6 +93,23 @@ class FileLog:
 
     def close(self) -> None:
         stop(self._process)
+
+
+def deletion_before(
+    repository: Repository, commit: str, path: str, added_at: int | None
+) -> str | None:
+    """Find the deletion of a file that a commit added: shortly before `added_at`, or else ever."""
+    options = ["-1"]
+    if added_at is not None:
+        options.append(f"--max-age={added_at - _RETURN_SECONDS}")
+    parents = repository.objects.commit(commit).parents[:1]
+    if not parents:
+        return None
+    try:
+        found = list_commits(repository, *options, *parents, paths=[path])
+    except GitFailed:  # the clone lacks what came before
+        return None
+    return found[0] if found else None
 
 
 class CommitGraph:

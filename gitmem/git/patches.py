@@ -18,6 +18,8 @@ _MARK = b"\0"
 _OPTIONS = (
     "--format=%x00%H %ct%n%B%n%x00",
     "--no-merges",
+    # It stops where the file was added, which spares git the whole history before that.
+    "--remove-empty",
     "--patch",
     "--unified=1",
     "--no-renames",

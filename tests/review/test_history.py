@@ -2,7 +2,10 @@
 
 import pytest
 
+from gitmem.git.repository import Repository
 from gitmem.review import api
+from gitmem.review.warnings.past import FilePast
+from gitmem.workspace import Workspace
 from tests.review.changes import (
     CACHING,
     FIRST,
@@ -64,7 +67,7 @@ def test_a_line_that_moves_and_changes_keeps_its_reason(repo):
 @pytest.mark.parametrize("message", ["wip", "Tidy up and fix lint", "Add a timeout"])
 def test_a_message_that_gives_no_reason_is_left_out(repo, message):
     repo.commit("Add the client", {"net.py": FIRST})
-    repo.commit(message, {"net.py": FIXED})
+    repo.commit("Bring the client back", {"net.py": FIXED})
     assert screen(reviewed(repo, {"net.py": REWRITTEN})) == ""
 
 
@@ -262,3 +265,14 @@ def test_only_dropping_a_whole_test_loses_its_reason(repo):
     assert [each["change"]["commit"] for each in report["overwritten"] + report["reversals"]] == [
         fix
     ]
+
+
+def test_a_files_past_goes_on_across_its_deletion(repo):
+    fix = with_a_fix(repo)
+    deletion = repo.commit("Drop the client", {"net.py": None, "other.py": "x = 1\n"})
+    back = repo.commit("Bring the client back", {"net.py": FIXED})
+    with Workspace(Repository(str(repo.path))) as workspace:
+        steps = FilePast(workspace, back, "net.py").steps
+    commits = [step.commit for step in steps]
+    assert commits[:3] == [back, deletion, fix]
+    assert commits == repo.git("rev-list", "HEAD", "--", "net.py").split()

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from callgraph.languages import deep_language_of
 from gitmem.git.commits import list_commits
+from gitmem.git.log import deletion_before
 from gitmem.git.patches import FilePatch, PatchLog
 from gitmem.git.process import GitFailed
 from gitmem.history.messages import classify, explains
@@ -136,19 +137,29 @@ class FilePast:
         return steps + [step for step in known.steps if step.commit not in gone]
 
     def _read_all(self) -> Iterator[Step]:
-        tip, path = self._tip, self._path
-        room = _MAX_COMMITS
-        for _ in range(_MAX_RENAMES):
-            former = None
-            for patch in self.log.read([tip], path, room):
-                room -= 1
-                if patch.is_new and (former := self._former_path(patch.commit, path)):
-                    tip = f"{patch.commit}^"
+        """Read back to where the file was added, and on from its former path or its deletion."""
+        tip: str | None = self._tip
+        path = self._path
+        seen: set[str] = set()
+        renames = 0
+        while tip and tip not in seen and len(seen) < _MAX_COMMITS and renames < _MAX_RENAMES:
+            patches = self.log.read([tip], path, _MAX_COMMITS - len(seen))
+            tip = addition = None
+            for patch in patches:
+                seen.add(patch.commit)
+                addition = patch if patch.is_new else None
+                if addition and (former := self._former_path(patch.commit, path)):
+                    tip, path = f"{patch.commit}^", former
+                    renames += 1
                     break
                 yield self._step(patch, path)
-            if not (former and room):
-                return
-            path = former
+            if addition and not tip:
+                tip = self._deletion_before(addition, path)
+
+    def _deletion_before(self, addition: FilePatch, path: str) -> str | None:
+        """Find where a file was deleted, if it has come back soon or by a revert."""
+        added_at = None if classify(addition.message).mentions_undoing else addition.time
+        return deletion_before(self._repository, addition.commit, path, added_at)
 
     def _former_path(self, commit: str, path: str) -> str | None:
         if not self._repository.objects.describe(f"{commit}^"):
