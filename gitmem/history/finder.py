@@ -3,7 +3,7 @@
 import re
 import shlex
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from operator import itemgetter
 
 from callgraph.languages import LANGUAGES, language_of
@@ -191,13 +191,21 @@ class Finder:
         return [similar for similar, _, _ in matches]
 
     def _likely_files(self, wanted: str) -> Iterator[Outlined]:
-        """Yield all source files if they are indexed; if not, as many as a short wait allows."""
+        """Yield the files that may have such a symbol: of those not indexed, as time allows."""
         stems = [word[:4] for word in re.findall(r"[a-z]{3,}", wanted)]
+        likeness = _likeness_to(wanted)
 
         def order(path: str) -> tuple[bool, bool]:
             return is_secondary(path), not any(stem in path.lower() for stem in stems)
 
-        paths = sorted(filter(language_of, self._snapshot.files), key=order)
+        def is_worth_reading(path: str) -> bool:
+            language = language_of(path)
+            if not language:
+                return False
+            stored = self._facts.blob(self._snapshot.files[path].blob, language)
+            return stored is None or any(likeness(each) >= _MIN_LIKENESS for each in stored.symbols)
+
+        paths = sorted(filter(is_worth_reading, self._snapshot.files), key=order)
         deadline = time.monotonic() + _SUGGESTION_SECONDS
         for file in self.outlines(paths):
             yield file
@@ -235,13 +243,15 @@ def _file_has_scope(path: str, scope: str, own_name: str, hits: _Hits) -> bool:
     return scope in to_nfc(path) or _file_may_define(path, scope, hits)
 
 
-def _similar_symbols(wanted: str, files: Iterable[Outlined]) -> list[Place]:
-    """List the symbols with a name like this one, which is in lower case. The best come first."""
+def _likeness_to(wanted: str) -> Callable[[Symbol], float]:
+    """Make a function that scores a symbol's name against this one, which is in lower case."""
     from rapidfuzz import fuzz
+
+    own_name = wanted.rpartition(".")[2]
 
     def likeness(symbol: Symbol) -> float:
         name = symbol.name.lower()
-        by_own_name = fuzz.ratio(wanted.rpartition(".")[2], name)
+        by_own_name = fuzz.ratio(own_name, name)
         if "." in wanted:
             by_own_name -= 10
         best = max(by_own_name, fuzz.ratio(wanted, symbol.qualified.lower()))
@@ -249,6 +259,12 @@ def _similar_symbols(wanted: str, files: Iterable[Outlined]) -> list[Place]:
             return max(best, _MIN_LIKENESS + 2)
         return best
 
+    return likeness
+
+
+def _similar_symbols(wanted: str, files: Iterable[Outlined]) -> list[Place]:
+    """List the symbols with a name like this one, which is in lower case. The best come first."""
+    likeness = _likeness_to(wanted)
     scored = []
     for file in files:
         for number, symbol in enumerate(file.facts.symbols):

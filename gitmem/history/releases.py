@@ -209,10 +209,13 @@ class Releases:
             self._surveys = [_Survey.of(parents, tip, self._tagged, is_whole=self._is_whole)]
 
     def close(self) -> None:
+        """Stop the survey. One that is done is kept even if unused, as after a mistyped name."""
         if self._running:
             self._running.graph.interrupt()
             self._running.thread.join()
             self._running.graph.close()
+            if self._surveys:
+                self._wait()
 
     def of(self, commits: Collection[str]) -> dict[str, Landing]:
         """Tell how each commit landed."""
