@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from gitmem.git.objects import Objects
@@ -33,17 +34,39 @@ class Package(NamedTuple):
         return posixpath.basename(self.manifest) == "go.mod"
 
 
+class _Manifest(NamedTuple):
+    """What a manifest states. A field that it lacks is empty."""
+
+    name: str
+    version: str
+
+
+@lru_cache(maxsize=256)  # most commits leave a manifest as it was
+def _parse_manifest(text: str) -> _Manifest:
+    text = _DEPENDENCIES.split(text, maxsplit=1)[0]
+    name, version = _NAME.search(text), _VERSION.search(text)
+    return _Manifest(name[1] if name else "", version[1] if version else "")
+
+
 class Packages:
     """Reads manifests as they stood, since packages are added, renamed and merged over time."""
 
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
+        # A commit's files share their folders, and many commits share a release.
+        self._package_in = cache(self._find_package_in)
+        self._stated = cache(self._read_manifest)
 
     def around(self, commit: str, path: str) -> Package | None:
         for folder in folders_above(path):
-            tree = self._objects.read(f"{commit}:{folder}")
-            if tree and (entry := _MANIFEST_ENTRY.search(tree.data)):
-                return Package(folder, posixpath.join(folder, decode(entry[1])))
+            if package := self._package_in(commit, folder):
+                return package
+        return None
+
+    def _find_package_in(self, commit: str, folder: str) -> Package | None:
+        tree = self._objects.read(f"{commit}:{folder}")
+        if tree and (entry := _MANIFEST_ENTRY.search(tree.data)):
+            return Package(folder, posixpath.join(folder, decode(entry[1])))
         return None
 
     def series_names(self, commit: str, package: Package) -> list[str]:
@@ -52,21 +75,21 @@ class Packages:
             # Go prescribes the folder, without that of a major version.
             return [series_name(re.sub(r"(?:^|/)v\d+$", "", package.folder))]
         names = []
-        if name := _NAME.search(self._text(commit, package)):
-            names += [name[1], name[1].removeprefix("@"), posixpath.basename(name[1])]
+        if name := self._stated(commit, package).name:
+            names += [name, name.removeprefix("@"), posixpath.basename(name)]
         names += [package.folder, posixpath.basename(package.folder)]
         return [series_name(name) for name in names if name]
 
     def version(self, commit: str, package: Package) -> tuple[int, ...]:
         """Return the version that the manifest states. A placeholder such as 0.0.0 is none."""
-        match = _VERSION.search(self._text(commit, package))
-        if match and any(numbers := version_numbers(match[1])):
+        version = self._stated(commit, package).version
+        if version and any(numbers := version_numbers(version)):
             return numbers
         return ()
 
-    def _text(self, commit: str, package: Package) -> str:
+    def _read_manifest(self, commit: str, package: Package) -> _Manifest:
         text = (self._objects.text(f"{commit}:{package.manifest}") or b"").decode()
-        return _DEPENDENCIES.split(text, maxsplit=1)[0]
+        return _parse_manifest(text)
 
 
 def folders_above(path: str) -> list[str]:

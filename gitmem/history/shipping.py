@@ -95,8 +95,9 @@ class Shipping:
             version = self._first_for(commit, home)
             if version is None:
                 continue
-            was_deleted = not self._exists(home.commit, home.path)
-            if was_deleted or self._exists(version.tag.commit, home.path):
+            if self._exists(version.tag.commit, home.path):
+                return version
+            if not self._exists(home.commit, home.path):  # this commit deleted it
                 return version
         return None
 
