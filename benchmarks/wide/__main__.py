@@ -6,7 +6,6 @@ a case fails, or leaves a terminal silent for over two seconds. It needs Linux.
 
 import contextlib
 import ctypes
-import functools
 import json
 import os
 import re
@@ -58,14 +57,16 @@ def wait_for_detached():
 class Bench:
     """A clone, what is asked about in it, and a copy of its state that each case starts from."""
 
-    def __init__(self, folder, source):
+    def __init__(self, folder, repos, name):
         folder.mkdir(parents=True, exist_ok=True)
-        self.scratch = Scratch(folder, source)
+        self.scratch = Scratch(folder, repos / name)
         self._state, self._saved = self.scratch.path / ".git/gitmem", folder / "indexed"
         self._notes = folder / "notes.jsonl"
+        self._git_costs = {}
         chosen = folder / "subject.json"
         if not chosen.exists():
             self.scratch.git("reset", "--quiet", "--hard")
+            self.scratch.git("remote", "set-url", "origin", f"https://github.com/{name}.git")
             settle(self.scratch)
             chosen.write_text(json.dumps(choose_subject(self.scratch)._asdict()))
         self.subject = Subject(**json.loads(chosen.read_text()))
@@ -75,6 +76,7 @@ class Bench:
         self.cases = all_cases(self.scratch, self.subject, note)
 
     def _prepare(self):
+        self.reset(COLD)
         self._gitmem("index")
         self._gitmem("graph", "hubs")  # it waits for the whole call graph
         for function in [self.subject.function, *self.subject.functions][:NOTES]:
@@ -95,15 +97,22 @@ class Bench:
         self.scratch.git("clean", "--quiet", "--force", "-d")
         for folder in (self._state, self.scratch.home / "site"):
             shutil.rmtree(folder, ignore_errors=True)
-        if state != COLD:
+        if COLD not in state:
             shutil.copytree(self._saved, self._state)
-        if state == EDITED:
+        if EDITED in state:
             text = edited_text(self.scratch, self.subject)
             (self.scratch.path / self.subject.path).write_text(text)
 
-    @functools.cache  # noqa: B019
-    def time_git(self, *words):
-        return self.scratch.run(["git", *words], check=False)
+    def compare_with_git(self, words, ours):
+        """Return git's seconds and the ratio to them. Git fails where a clone lacks old files."""
+        key = tuple(words)
+        if key not in self._git_costs:
+            try:
+                self._git_costs[key] = self.scratch.run(["git", *words], check=words[0] != "grep")
+            except RuntimeError:
+                return ["fails", "", ""]
+        git = self._git_costs[key]
+        return [f"{git.wall:.3f}", git.cpu, f"{ours.wall / git.wall:.1f}"]
 
     def measure(self, case, again):
         self.reset(case.state)
@@ -137,13 +146,12 @@ def report(bench, cases, options, answers):
                 print(f"{case.name} failed: {error}", file=sys.stderr)
                 faults += 1
                 continue
-            git = bench.time_git(*case.git)
             faults += (ours.silence or 0) > MAX_SILENCE
             if answers:
                 (answers / re.sub(r"\W+", "-", case.name)).write_text(ours.text)
             plain = " ".join(case.git[:2])[:14]
             seconds = [ours.wall, ours.cpu, ours.again or "", ours.silence or ""]
-            yield [case.name, *seconds, plain, git.wall, git.cpu, round(ours.wall / git.wall, 1)]
+            yield [case.name, *seconds, plain, *bench.compare_with_git(case.git, ours)]
 
     header = ["Case", "First, s", "CPU s", "Again, s", "Silent, s", "git", "s", "CPU s", "Ratio"]
     print_table(header, rows())
@@ -166,7 +174,7 @@ def main():
         for name in options.names:
             short_name = name.partition("/")[2]
             folder = Path(options.keep or temporary, short_name).resolve()
-            bench = Bench(folder, options.repos / name)
+            bench = Bench(folder, options.repos, name)
             answers = options.answers and options.answers / short_name
             if answers:
                 answers.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """What is asked, and the git command that a user would run instead."""
 
+import enum
 import shlex
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,8 +8,16 @@ from urllib.parse import quote
 
 from benchmarks.wide.surfaces import editor, hook, mcp, terminal, viewer
 
-# The state that a case starts in: indexed, that with one line edited, or with no cache at all.
-INDEXED, EDITED, COLD = "indexed", "edited", "cold"
+
+class State(enum.Flag):
+    """How a case's start differs from an indexed clone."""
+
+    INDEXED = 0
+    EDITED = enum.auto()  # one line is
+    COLD = enum.auto()  # there is no cache at all
+
+
+INDEXED, EDITED, COLD = State.INDEXED, State.EDITED, State.COLD
 
 
 class Case(NamedTuple):
@@ -16,7 +25,7 @@ class Case(NamedTuple):
     label: str
     request: tuple
     git: list[str]
-    state: str = INDEXED
+    state: State = INDEXED
     # False if a second run would fail, or would be another job.
     repeats: bool = True
 
@@ -79,6 +88,7 @@ def _terminal_cases(scratch, subject, note, git):
     pack = scratch.path.parent / "built.pack"
     rows = [
         ("why, a function", f"why {function}", "function"),
+        ("why, a function, no index", f"why {function}", "function", COLD),
         ("why, a line", f"why {subject.path}:{subject.line}", "line"),
         ("why, a file", f"why {subject.path}", "file"),
         ("why, a huge class", f"why {huge}", "huge"),
@@ -89,6 +99,7 @@ def _terminal_cases(scratch, subject, note, git):
         ("why, a question", f"why did we {subject.words}", "words"),
         ("why, mere words", f"why {subject.words}", "words"),
         ("why --diff, one file", "why --diff", "line", EDITED),
+        ("why --diff, one file, no index", "why --diff", "line", EDITED | COLD),
         ("why --diff, 200 files", f"why --diff {subject.wide_range}", "wide diff"),
         ("blame", f"blame {subject.path}", "blame"),
         ("search", f"search {subject.words}", "words"),
@@ -121,6 +132,7 @@ def _terminal_cases(scratch, subject, note, git):
         ("status", "status", "status"),
         ("doctor", "doctor", "status"),
         ("init", "init", "status"),
+        ("uninstall", "uninstall", "status"),
         ("repos list", "repos list", "status"),
         ("index, one edit", "index", "status", EDITED),
         ("index, cold", "index", "history", COLD),
