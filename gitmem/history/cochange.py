@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from gitmem.git.commits import Commit, list_commits, read_commits
+from gitmem.git.repository import Repository
 from gitmem.git.snapshot import MEMORY_PATHS
 from gitmem.history.renames import RenameMap, current_path_by_name, index_by_name
 from gitmem.store.digest import digest
@@ -42,19 +43,11 @@ class _RecentCommit(NamedTuple):
     files: list[tuple[str, str]]
 
 
-class _Window(NamedTuple):
-    # The commit that it leads up to. It is "" if the clone lacked some of the commits' files.
-    head: str
-    # Newest first.
-    commits: dict[str, _RecentCommit]
-
-    @classmethod
-    def from_json(cls, stored: Any) -> "_Window":
-        head, rows = stored
-        return cls(head, {oid: _RecentCommit._make(row) for oid, row in rows.items()})
+def _commits_from_json(stored: dict[str, Any]) -> dict[str, _RecentCommit]:
+    return {oid: _RecentCommit._make(row) for oid, row in stored.items()}
 
 
-_RECENT_COMMITS = Memo("recent commits", _Window.from_json, version=2)
+_RECENT_COMMITS = Memo("recent commits", _commits_from_json)
 
 
 class CoChanges:
@@ -154,19 +147,33 @@ def _recent_change_sets(
 def _read_recent_commits(workspace: Workspace, head: str) -> dict[str, _RecentCommit]:
     """Return them newest first. They are cached, so that later only new commits are read."""
     repository = workspace.repository
+    oids = _list_window(repository, head)
     key = digest(sorted(repository.shallow_commits()))
-    known_head, known = _RECENT_COMMITS.get(workspace.facts, key) or _Window("", {})
-    if known_head == head:  # to put even a few commits in this order, git reads them all
-        return known
-    oids = list_commits(repository, f"-{_WINDOW}", "--no-merges", "--date-order", head)
+    known = _RECENT_COMMITS.get(workspace.facts, key) or {}
     unread = [oid for oid in oids if oid not in known]
     for commit in read_commits(repository, unread, blobs=False):
         if not commit.lacks:
             known[commit.oid] = _summarise(commit)
     recent = {oid: known[oid] for oid in oids if oid in known}
-    is_whole = len(recent) == len(oids)
-    _RECENT_COMMITS.put(workspace.facts, key, value=_Window(head if is_whole else "", recent))
+    if unread:
+        _RECENT_COMMITS.put(workspace.facts, key, value=recent)
     return recent
+
+
+def _list_window(repository: Repository, head: str) -> list[str]:
+    """List the latest commits, each before its parents.
+
+    For that order git reads the whole history, unless it is given a date to stop at.
+    """
+    options = ["--no-merges", head]
+    in_order = [f"-{_WINDOW}", "--date-order", *options]
+    well_beyond = list_commits(repository, "-1", f"--skip={2 * _WINDOW}", "--timestamp", *options)
+    if well_beyond:
+        seconds, _ = well_beyond
+        oids = list_commits(repository, f"--max-age={seconds}", *in_order)
+        if len(oids) == _WINDOW:  # a commit with a wrong date may have ended it early
+            return oids
+    return list_commits(repository, *in_order)
 
 
 def _summarise(commit: Commit) -> _RecentCommit:
