@@ -64,6 +64,18 @@ class Evaluator:
         # After either of these, a result may depend on what was evaluated before it.
         self.met_limit = False
         self.met_cycle = False
+        # How many values and other results were known when the last site began.
+        self._known_before = (0, 0)
+
+    def begin_site(self) -> None:
+        """Start on a site. What a limit cut short at the last one must not pass for known."""
+        if self.met_limit:
+            self.met_limit = False
+            for known, count in zip((self._values, self.memo), self._known_before, strict=True):
+                while len(known) > count:
+                    known.popitem()
+        self._known_before = (len(self._values), len(self.memo))
+        self.reset_step_limit()
 
     def reset_step_limit(self) -> None:
         """Start a new question. Types can unfold without end, so each gets only so many steps."""

@@ -55,8 +55,8 @@ def resolve(project: Project, path: str, *, with_calls: bool = True) -> Resoluti
     ev = Evaluator(project, program.language)
     calls: list[Call] = []
     if with_calls:
-        outcomes, ev = _outcomes_of_all_sites(ev, program)
-        calls = _calls_at(program, program.sites, outcomes)
+        calls = _calls_at(program, program.sites, _outcomes_of_all_sites(ev, program))
+        ev.begin_site()
     relations, memberships = hierarchy.relate(ev, program)
     return Resolution(calls, relations, memberships, project.needed_codes())
 
@@ -73,7 +73,7 @@ def resolve_sites(project: Project, path: str, sites: Sequence[Site]) -> list[Ca
         if (expression, spelled) not in outcomes:
             outcomes[expression, spelled] = resolver.outcomes(expression, spelled)
         if ev.met_limit or ev.met_cycle:  # then the sites before it have a say
-            outcomes, _ = _outcomes_of_all_sites(Evaluator(project, program.language), program)
+            outcomes = _outcomes_of_all_sites(Evaluator(project, program.language), program)
             break
     return _calls_at(program, sites, outcomes)
 
@@ -84,18 +84,13 @@ def _begin_file(project: Project, path: str) -> Program | None:
     return project.program(path)
 
 
-def _outcomes_of_all_sites(ev: Evaluator, program: Program) -> tuple[_Outcomes, Evaluator]:
-    """Resolve each site in turn. Also returns the evaluator to go on with."""
+def _outcomes_of_all_sites(ev: Evaluator, program: Program) -> _Outcomes:
     resolver = _SiteResolver(ev, program)
     outcomes: _Outcomes = {}
     for expression, _, _, spelled in program.sites:
-        if (expression, spelled) in outcomes:
-            continue
-        outcomes[expression, spelled] = resolver.outcomes(expression, spelled)
-        if ev.met_limit:  # what it has cut short must not pass for known at the next site
-            ev = Evaluator(ev.project, program.language)
-            resolver = _SiteResolver(ev, program)
-    return outcomes, ev
+        if (expression, spelled) not in outcomes:
+            outcomes[expression, spelled] = resolver.outcomes(expression, spelled)
+    return outcomes
 
 
 def _calls_at(program: Program, sites: Sequence[Site], outcomes: _Outcomes) -> list[Call]:
@@ -119,7 +114,7 @@ class _SiteResolver:
         self.rows = program.expressions
 
     def outcomes(self, expression: int, spelled: str) -> list[Outcome]:
-        self.ev.reset_step_limit()
+        self.ev.begin_site()
         row = self.rows[expression]
         if row[0] == op.CALL:
             return self._resolve_call(row, spelled)
