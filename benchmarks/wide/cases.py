@@ -76,7 +76,7 @@ def _git_commands(subject):
         "grep huge": ["grep", "-nw", subject.huge.rpartition(".")[2]],
         "grep mistyped": ["grep", "-nw", subject.mistyped],
         "status": ["status"],
-        "history": ["log", "--name-only"],
+        "history": ["log", "--name-only", "--no-renames"],
     }
 
 
