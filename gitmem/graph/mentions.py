@@ -9,7 +9,7 @@ import enum
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple, Self
 
@@ -41,9 +41,6 @@ _CALL_BRACKET = r"\s*(?:!|<[^()]*>|::<.*>)?\("
 _TEST_TITLE = re.compile(r"""\s*(?:describe|context|it|test)[ (]["'][^"']*["'][\s,()=>{do]*$""")
 _DECORATOR_LINE = re.compile(r"\s*(?:@[\w.]+(?:\([^()]*\)?)?|#\[.*\])\s*")
 _C_PROTOTYPE = re.compile(r"(?!return\b)\w[\w\s*]*[\s*]\w+\s*\(")
-# Git searches for this many plain words far quicker than for a pattern, until it takes many runs.
-_WORDS_AT_ONCE = 3
-_MAX_SEARCHES = 8
 # Patterns are not tried on a longer line, which is data or minified code.
 _MAX_LINE = 1000
 
@@ -312,28 +309,19 @@ def _whole_word(word: str) -> re.Pattern[str]:
 
 
 def _search(snapshot: Snapshot, words: set[str]) -> dict[str, Lines]:
-    """Find the lines that hold each word."""
-    ordered = sorted(words)
-    size = _WORDS_AT_ONCE
-    if len(ordered) > _WORDS_AT_ONCE * _MAX_SEARCHES:
-        size = len(ordered)
+    """Find the lines that hold each word, in one pass over the files."""
+    if not words:
+        return {}
     found: dict[str, Lines] = {word: {} for word in words}
-    for start in range(0, len(ordered), size):
-        batch = ordered[start : start + size]
-        for word, path, line, text in _hits(snapshot, batch):
-            found[word].setdefault(path, []).append((line, text))
-    return found
-
-
-def _hits(snapshot: Snapshot, words: list[str]) -> Iterator[tuple[str, str, int, str]]:
     plain = {word for word in words if _WORD.fullmatch(word)}
-    others = {word: _whole_word(word) for word in words if word not in plain}
-    for path, lines in snapshot.grep(words, every_file=True).items():
+    others = {word: _whole_word(word) for word in words - plain}
+    for path, lines in snapshot.grep(sorted(words), every_file=True).items():
         for line, text in lines:
             held = plain.intersection(_WORD.findall(text))
             held.update(word for word, pattern in others.items() if pattern.search(text))
             for word in held:
-                yield word, path, line, text
+                found[word].setdefault(path, []).append((line, text))
+    return found
 
 
 def _first_hit(hits: Lines, path: str, lines: range) -> Position | None:
