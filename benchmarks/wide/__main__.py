@@ -99,6 +99,7 @@ class Bench:
             shutil.rmtree(folder, ignore_errors=True)
         if COLD not in state:
             shutil.copytree(self._saved, self._state)
+            self._gitmem("memory", "stats")  # the copies look new, and would be read again
         if EDITED in state:
             text = edited_text(self.scratch, self.subject)
             (self.scratch.path / self.subject.path).write_text(text)

@@ -167,15 +167,17 @@ def _hook_cases(scratch, subject, git):
     file = {"file_path": str(scratch.path / subject.path)}
     old_text = scratch.git("show", f"HEAD:{subject.path}")
     edit = {**file, "old_string": old_text, "new_string": edited_text(scratch, subject)}
+    prompt = "UserPromptSubmit", {"prompt": f"Why {subject.words}?"}
+    stop = "Stop", {"last_assistant_message": f"Because callers rely on {subject.function}."}
     rows = [
-        ("start", "SessionStart", {"source": "startup"}, "status"),
-        ("prompt", "UserPromptSubmit", {"prompt": f"Why {subject.words}?"}, "words"),
-        ("read", "PreToolUse", {"tool_name": "Read", "tool_input": file}, "file"),
-        ("edit", "PreToolUse", {"tool_name": "Edit", "tool_input": edit}, "blame a line"),
-        ("stop", "Stop", {"last_assistant_message": f"I read {subject.function}."}, "status"),
+        ("start", [("SessionStart", {"source": "startup"})], "status"),
+        ("prompt", [prompt], "words"),
+        ("read", [("PreToolUse", {"tool_name": "Read", "tool_input": file})], "file"),
+        ("edit", [("PreToolUse", {"tool_name": "Edit", "tool_input": edit})], "blame a line"),
+        ("prompt and capture", [prompt, stop], "status"),
     ]
-    for label, event, fields, plain in rows:
-        yield Case(hook, label, (event, fields), git[plain])
+    for label, events, plain in rows:
+        yield Case(hook, label, tuple(events), git[plain])
 
 
 def _viewer_cases(subject, git):

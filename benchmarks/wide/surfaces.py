@@ -66,10 +66,12 @@ def mcp(scratch, subject):
 
 @contextlib.contextmanager
 def hook(scratch, subject):
+    """Sends some events, each a name and its fields, as one turn of a new conversation."""
     agent = Agent(scratch, NO_MODEL)
 
-    def ask(event, fields):
-        return Reply(agent.send(new_turn(), event, **fields).text)
+    def ask(*events):
+        turn = new_turn()
+        return Reply("".join(agent.send(turn, name, **fields).text for name, fields in events))
 
     yield ask
 
