@@ -53,7 +53,8 @@ _REFACTORING = (
 )
 _STYLE = (
     r"(?i)^\W*style(?:\(.*?\))?:|\b(?:chore|re-?format|lint|typo|spell|cosmetic|typing"
-    r"|type[- ](?:hint|annot)|f-strings?|pep ?-?8|flake8|pyupgrade|clippy|mypy|autoupdate|gofmt"
+    r"|type[- ](?:hint|annot)|f-strings?|__future__|pep ?-?8|flake8|pyupgrade|clippy|mypy"
+    r"|autoupdate|gofmt"
     r"|(?:black|ruff|isort|pyright|prettier|eslint|pylint|rustfmt|denoify|pre-commit)\b)"
 )
 _SUPPORT = (

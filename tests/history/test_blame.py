@@ -238,3 +238,14 @@ def test_it_agrees_with_why_after_random_edits(repo, seed):
         text = "".join(f"{line}\n" for function in functions for line in function)
         repo.commit(f"Step {step}", {"steps.c": text, "step": str(step)})
     assert_agrees_with_why(repo, "steps.c")
+
+
+def test_the_pieces_of_a_wrapped_line_stay_with_the_commit_that_wrote_it(repo):
+    flat = 'if rule.is_automatic and method == "OPTIONS":\n    host = name if matching else None\n'
+    wrapped = (
+        'if (\n    rule.is_automatic\n    and method == "OPTIONS"\n):\n'
+        "    host = (\n        name\n        if matching\n        else None\n    )\n"
+    )
+    wrote = repo.commit("Answer OPTIONS", {"app.py": flat})
+    repo.commit("Run black", {"app.py": wrapped})
+    assert spans(runs(repo, "app.py")) == [(1, 9, wrote)]

@@ -17,6 +17,8 @@ from gitmem.history.lines.tokens import Token, defined_name, tokens_of
 _NEARBY = 4
 # With a match this good in the file itself, no other file is read.
 _GOOD_ENOUGH = 1.0
+# So many tokens of a neighbour show that two lines were one.
+_JOINT = 2
 _MAX_OTHER_FILES = 12
 _MAX_TRIED = 4
 # A rival takes a source away if it holds this much of what the line shares with it.
@@ -52,6 +54,8 @@ def find_source(own: FilePatch, line: int, patches: Iterable[Patch]) -> Source |
     best = _best_unclaimed(own, line, _sources_in(own, own, line))
     if best and best.score >= _GOOD_ENOUGH:
         return best
+    if best is None and (whole := _wrapped_from(own, line)):
+        return whole
     clues = clues_to(own.diff.new_lines[line])
     for patch in patches:
         sources: list[Source] = []
@@ -63,6 +67,31 @@ def find_source(own: FilePatch, line: int, patches: Iterable[Patch]) -> Source |
         if other and (best is None or other.score > best.score):
             return other
     return best
+
+
+def _wrapped_from(own: FilePatch, line: int) -> Source | None:
+    """Find the old line that this one is a piece of, however little it says, as `if (` does.
+
+    There its tokens stood together with the nearest of the line before it, or of the next.
+    """
+    hunk = own.diff.hunk_of_new(line)
+    lines = own.diff.new_lines
+    tokens = _token_texts(lines[line])
+    stretches = []
+    if line + 1 in hunk.new and (after := _token_texts(lines[line + 1])[:_JOINT]):
+        stretches.append(tokens + after)
+    if line - 1 in hunk.new and (before := _token_texts(lines[line - 1])[-_JOINT:]):
+        stretches.append(before + tokens)
+    for old in _nearby(line, hunk.new, hunk.old):
+        whole = _token_texts(own.diff.old_lines[old])
+        for stretch in stretches:
+            if any(whole[at : at + len(stretch)] == stretch for at in range(len(whole))):
+                return Source(own, old, _GOOD_ENOUGH, 1.0, is_moved=False)
+    return None
+
+
+def _token_texts(line: str) -> list[str]:
+    return [token.text for token in tokens_of(line)]
 
 
 def clues_to(line: str) -> list[str]:
