@@ -30,6 +30,7 @@ _SURELY = 2.0
 _NEXT_REPLIES = 2
 # A longer block of code is a whole patch, whose lines each have a reason of their own.
 _SNIPPET_LINES = 8
+_MAX_COMMENTS = 2
 
 
 class Conversations:
@@ -41,9 +42,26 @@ class Conversations:
 
     def opening(self, discussion: Discussion, template: frozenset[str]) -> Remark | None:
         """Quote a description, or the text of an issue. `template` holds the lines of its form."""
+        if not may_be_quoted(discussion, self._focus.merged):
+            return None
+        return self._on_code(discussion, template) or self._on_whole_change(discussion, template)
+
+    def _on_whole_change(self, discussion: Discussion, template: frozenset[str]) -> Remark | None:
+        """Where a commit gives no reason, that of its small pull request is the best there is."""
+        focus = self._focus
+        if self._has_reason or discussion is not focus.pull or not focus.is_small_change:
+            return None
+        passages = passages_in(without_self_quotation(discussion), template)
+        topic = focus.code_and_subject
+        text = quote_reason(passages, topic, Breadth.BROAD, focus.commit.subject, form="opening")
+        if tells_why(text) and topic.score(f"{discussion.title} {text}") >= ABOUT_SCORE:
+            return self._rate(text, discussion, "description")
+        return None
+
+    def _on_code(self, discussion: Discussion, template: frozenset[str]) -> Remark | None:
         focus = self._focus
         breadth = focus.breadth_of(discussion)
-        if not may_be_quoted(discussion, focus.merged) or focus.rules_out(discussion.body, breadth):
+        if focus.rules_out(discussion.body, breadth):
             return None
         topic = focus.topic(breadth)
         if not topic.is_known and breadth == Breadth.SWEEPING:
@@ -84,14 +102,14 @@ class Conversations:
             return self._rate(text, comment, "linked")
         return None
 
-    def best_comment(self, discussion: Discussion, comments: Sequence[Comment]) -> Remark | None:
-        """Quote one comment. What came after the merge did not shape the code."""
+    def best_comments(self, discussion: Discussion, comments: Sequence[Comment]) -> list[Remark]:
+        """Quote a comment or two. What came after the merge did not shape the code."""
         if not self._focus.code.is_known:
-            return None
+            return []
         merged = self._focus.merged
         earlier = [each for each in comments if each.kind != "line" and each.created <= merged]
         remarks = self._remarks_in(earlier, self._focus.breadth_of(discussion))
-        return max(remarks, key=lambda remark: remark.worth, default=None)
+        return sorted(remarks, key=lambda remark: -remark.worth)[:_MAX_COMMENTS]
 
     def _remarks_in(self, comments: Sequence[Comment], breadth: Breadth) -> Iterator[Remark]:
         comments = [comment for comment in comments if self._may_speak(comment)]
@@ -170,12 +188,20 @@ class Conversations:
         if topic.ceiling(comment.body) < needs:
             return None
         was_followed = self._was_followed(comment, later)
+        came_first = comment.created <= focus.commit.time
+
+        def was_taken(proposal: str) -> bool:
+            if was_followed:
+                return self._is_about_code(proposal)
+            # The commit was made afterwards, and has what the proposal spells out.
+            return came_first and focus.has_all_code_of(proposal)
+
         text = quote_reason(
             passages_in(comment.body),
             topic,
             breadth,
             focus.commit.subject,
-            was_taken=lambda proposal: was_followed and self._is_about_code(proposal),
+            was_taken=was_taken,
             least=needs - 1 if was_followed else needs,
             form="comment",
         )

@@ -52,6 +52,10 @@ class Extent:
     def is_small(self) -> bool:
         return not self._is_vast and len(self._added) <= _FOCUSED_LINES
 
+    @property
+    def is_large(self) -> bool:
+        return self._is_vast or len(self._added) > _MANY_LINES
+
     def is_all_about(self, code: Iterable[str]) -> bool:
         """Tell whether the commit wrote next to nothing else."""
         return not self._is_vast and len(self._others(code)) <= _TINY_LINES

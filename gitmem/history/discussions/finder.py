@@ -201,7 +201,7 @@ class RemarkFinder:
             if discussion is pull or focus.dealt_with(discussion):
                 comments = self._comments(discussion.label)
                 remarks.append(conversations.opening(discussion, self._template(discussion)))
-                remarks.append(conversations.best_comment(discussion, comments))
+                remarks += conversations.best_comments(discussion, comments)
         yield from filter(None, remarks)
 
     def _extent(self, evidence: Evidence) -> Extent:

@@ -6,7 +6,9 @@ from functools import cached_property
 from gitmem.forge.model import Discussion
 from gitmem.history.discussions.extent import Extent
 from gitmem.history.discussions.hunks import MIN_DISTINCT, squeezed
+from gitmem.history.discussions.stance import tells_why
 from gitmem.history.evidence import Evidence
+from gitmem.history.pull_requests import SMALL_PULL
 from gitmem.history.quotes import gives_reason, is_named_after
 from gitmem.history.topic import ABOUT_SCORE, NAME_WORTH, Breadth, Topic, terms_of
 
@@ -31,6 +33,8 @@ class Focus:
             self.merged = pull.closed
             others = set(pull.commits).difference(pull.merge_commits, [self.commit.oid])
             self.is_whole_pull = not others and evidence.pull_size <= 1
+        pull_size = max(evidence.pull_size, len(pull.commits) if pull else 0)
+        self.is_small_change = pull_size <= SMALL_PULL and not extent.is_large
         # The pull request did next to nothing else.
         self.is_tiny = self.is_whole_pull and extent.is_all_about(self.code.lines)
         self._has_many_lines = len(self.code.lines) > _FEW_LINES
@@ -90,6 +94,12 @@ class Focus:
         lines = {squeezed(line) for line in self.code.lines}.intersection(self._extent.added)
         return {line for line in lines if len(line) >= MIN_DISTINCT}
 
+    def has_all_code_of(self, sentence: str) -> bool:
+        """Tell whether a sentence has code in it, and all of that is in these lines."""
+        pieces = [squeezed(piece) for piece in re.findall(r"`([^`]+)`", sentence)]
+        own = " ".join(map(squeezed, self.code.lines))
+        return bool(pieces) and all(piece in own for piece in pieces)
+
     def rules_out(self, text: str, breadth: Breadth) -> bool:
         """Rule out most of a long discussion without the cost of reading it."""
         if breadth != Breadth.SWEEPING or not self.code.is_known:
@@ -99,7 +109,7 @@ class Focus:
     def is_named_in(self, text: str) -> bool:
         """Tell whether a text has words of the code itself, and not only of its commit."""
         score = self.code.score(text)
-        if self.is_tiny and gives_reason(text):
+        if self.is_tiny and tells_why(text):
             return score >= 1 or self.code_and_subject.score(text) >= ABOUT_SCORE
         if self._has_many_lines:
             return score >= NAME_WORTH

@@ -4,6 +4,7 @@ The code shows how a thread ended. If the line is as it was reviewed, the object
 followed, and the reason is in the answer. If the line was changed, the reason is in the objection.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from gitmem.history.discussions.hunks import (
     loses_value,
     says_the_same,
     shown_lines,
+    squeezed,
 )
 from gitmem.history.discussions.prose import code_in, passages_in
 from gitmem.history.discussions.rating import INSIDERS, may_be_quoted, rate
@@ -44,6 +46,7 @@ _LESS_SURE = 2.0
 _SHORT_REMARK = 120
 # So many of the lines above it show that another pull request has the same code.
 _SAME_PLACE = 3
+_QUOTED = re.compile(r'[`"]([^`"]{4,80})[`"]')
 
 
 class Thread(NamedTuple):
@@ -130,6 +133,8 @@ class _Review:
             return self._answers()
         if self._line not in shown_lines(self._thread.opening.hunk) and self._was_asked_for():
             return self._objections()
+        if self._asks_about_part_of_line():
+            return [remark._replace(worth=remark.worth - _LESS_SURE) for remark in self._answers()]
         if not self._place.is_as_reviewed or abs(distance) > max(self._thread.span, _LINES_SHOWN):
             return []
         if 0 < distance <= self._thread.span <= _LINES_SHOWN:
@@ -139,6 +144,12 @@ class _Review:
             for remark in self._answers()
             if self._names_line(f"{remark.question} {remark.text}")
         ]
+
+    def _asks_about_part_of_line(self) -> bool:
+        """Tell whether the question quotes something of its own line that this one has too."""
+        question = question_in(passages_in(self._thread.opening.body))
+        quoted = [squeezed(piece) for piece in _QUOTED.findall(question)]
+        return any(piece in self._reviewed and piece in self._line for piece in quoted)
 
     def _names_line(self, text: str) -> bool:
         """Tell whether a text has words of this line that the commented line lacks."""
@@ -181,7 +192,8 @@ class _Review:
             elif not (is_challenge or question or comment.author == self._author):
                 continue
             text = quote_reason(passages_in(comment.body), topic)
-            is_answer = position in (1, 2) and question and not agrees(comment.body)
+            is_answer = position in (1, 2) and not agrees(comment.body)
+            is_answer = is_answer and bool(question or is_challenge)
             is_telling = is_answer or tells_why(text) or topic.score(text) >= ABOUT_SCORE
             if is_telling and (remark := rate(text, comment, "line", topic)):
                 remark = remark._replace(worth=remark.worth - _DRIFT * position)

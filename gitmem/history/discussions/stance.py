@@ -37,7 +37,7 @@ _QUESTION = _any_of(
     ],
 )
 _PROPOSAL = _any_of(
-    r"maybe|perhaps|(?:how|what) about|consider|let's|please|alternatively|no need|would be to",
+    r"maybe|perhaps|(?:how|what) about|let's|please|alternatively|no need|would be to",
     r"(?:we|you|one) (?:\w+ )?(?:should|could|might|may want|ought)|you don't need",
     r"even better|(?:it|this) should",
     r"(?:we|you) can (?:just|also|simply|probably|drop|remove)",
@@ -51,7 +51,11 @@ _PROPOSAL = _any_of(
     r"(?:better|nice|good|great|clea[rn]|simpler|easier|worth|prefer|useful|helpful|sense)\w*",
     # An objection to the change, which was merged all the same.
     r"(?:don't think|not) (?:\w+ ){0,3}(?:good|great) idea|reasons? (?:for not|not to|against)",
-    opening=[r"(?:just )?(?:add|remove|drop|use|replace|move|rename|change|make|put|try) (?!of\b)"],
+    r"(?:could|might|should|also) consider",
+    opening=[
+        r"(?:\w+: )?consider\b",
+        r"(?:just )?(?:add|remove|drop|use|replace|move|rename|change|make|put|try) (?!of\b)",
+    ],
 )
 # It is about the review, the people in it, or work that is yet to be done.
 _SMALL_TALK = _any_of(
@@ -73,9 +77,9 @@ _SMALL_TALK = _any_of(
 # Like `CARRIES_ON`, it cannot be understood without the sentence before it.
 _LEANS = re.compile(r"(?i)(?:for (?:example|instance)|e\.g|or|and|then|(?:the )?same|I mean)\b")
 _WORK_DONE = (
-    r"(?i:(?:I(?:'ve| have)? )?(?:just |now |also )?(?:done|fixed|addressed|added|removed|dropped"
-    r"|changed|updated|renamed|moved|applied|taken|took|reverted|implemented|switched|replaced"
-    r"|made th\w+ changes?)\b)"
+    r"(?i:(?:I(?:'ve| have)? )?(?:just |now |also )?(?:done|fixed|addressed|(?:re)?solved|added"
+    r"|removed|dropped|changed|updated|renamed|moved|applied|taken|took|reverted|implemented"
+    r"|switched|replaced|made th\w+ changes?)\b)"
 )
 _AGREEMENT = _any_of(
     r"(?:good|nice|great) (?:catch|point|idea|find)|you(?:'re| are) right",
@@ -85,6 +89,7 @@ _AGREEMENT = _any_of(
 )
 _APPROVAL = _any_of(
     r"(?:is|it's|that's|seems) (?:good|correct|fine|okay|safe|right) (?:to|because|since|as|here)",
+    r"(?:stick (?:to|with)|keep|leave) (?:the current|it as|this as)",
     opening=[r"(?:ah|oh|I see|never ?mind|answering my)\b"],
 )
 _TRIED_OUT = _any_of(
@@ -110,7 +115,8 @@ _CAUSE = _any_of(
     r"policy|convention|needed|required|necessary|ha(?:ve|s) to|without (?:this|it|that)",
     r"(?:so|as) (?:we|it|the|this|there|I)|in case",
     r"(?:avoid|prevent|allow|ensur|guarante|simplif|improv|reduc|sav)(?:e?s|ies|ing)",
-    r"faster|slower|simpler|safer|easier|harder|(?:more|less) \w+(?:able|ent|ust)",
+    r"faster|slower|smaller|cheaper|simpler|safer|easier|harder|speeds? up",
+    r"(?:more|less) \w+(?:able|ent|ust)",
     r"complain\w*|warn(?:s|ings?)|undefined|unsafe|incorrect\w*|wrong|impossible|overflows?",
     r"confusing|misleading|(?:does|do|wo|would)(?:n't| not) (?:work|support)",
 )
