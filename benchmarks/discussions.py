@@ -1,11 +1,12 @@
 """How well `why` quotes discussions, on bitcoin-core/secp256k1 with its archive served on loopback.
 
-    python -m benchmarks.discussions --repos DIR --key KEY.jsonl --dump quotes.txt
+    python -m benchmarks.discussions --repos DIR [--key KEY.jsonl] --dump quotes.txt
 
-A row of the key is a line with the passages that explain it, as offsets into the archive. It counts
-if its default screen shows five consecutive words of one of them, with that post's address. The
-dump has every quote from a discussion under its line, to judge how many are off the subject. It
-holds the archive's text, which has no licence: commit none of it.
+A row of the key is a `path` and a `line`, with the `reasons` that explain it. Each has a
+discussion's `number`, a `comment`'s id or null for the description, and a `start` and `end` in that
+text. A row counts if its default screen shows five consecutive words of one, with that post's
+address. The dump has every quote from a discussion under its line, to judge how many are off the
+subject. It holds the archive's text, which has no licence: commit none of it.
 """
 
 import json
@@ -17,6 +18,7 @@ from pathlib import Path
 from benchmarks.forge_archive import PROJECT, serve_archive
 from benchmarks.harness import GITMEM, arguments, describe_machine, print_table, scratch_clone
 
+OWN_KEY = Path(__file__).with_name("keys") / "discussions.jsonl"
 _RUN_OF_WORDS = 5
 _QUOTE_ROW = re.compile(r'.*"  .*, \d{4}-\d\d-\d\d, .*: (https://\S+)')
 _HEADLINE = re.compile(r"  [0-9a-f]{8} \d{4}-")
@@ -110,7 +112,7 @@ def write_dump(path, screens):
 
 def main():
     parser = arguments(__doc__.partition("\n")[0])
-    parser.add_argument("--key", type=Path, required=True)
+    parser.add_argument("--key", type=Path, default=OWN_KEY)
     parser.add_argument("--dump", type=Path, help="where to write every quote")
     parser.add_argument("--random", type=int, default=0, help="also dump so many random lines")
     parser.add_argument("--seed", type=int, default=1)

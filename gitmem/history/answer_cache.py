@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _Value = TypeVar("_Value")
 
 # Raise this version when the answers change and lineages do not, so that packs stay good.
-_VERSION = 5
+_VERSION = 6
 _ANSWER = Memo("why", Answer.from_json, version=_VERSION)
 _BLAME = Memo[BlameReport]("blame", version=_VERSION)
 

@@ -118,3 +118,25 @@ def test_nothing_of_a_confidential_issue_is_quoted(shop, is_confidential):
         writer.save([writer.get("#1")._replace(is_confidential=is_confidential)])
     screen = shop.screen()
     assert [text in screen for text in (PROBLEM, WHY_37)] == [not is_confidential] * 2
+
+
+def test_a_small_pull_request_explains_its_commit_that_gives_no_reason(shop):
+    why = "Each request gets a timeout, because hung calls use up all our workers."
+    pull = shop.open(why, title="Stop waiting for ever")
+    first = shop.repo.commit("Add a log", {"log.py": "SLOW = 5\n"})
+    shop.github.add_commit(pull, shop.repo, first)
+    shop.merge(pull, subject="Limit the wait")
+    assert shop.quotes() == [why]
+    assert shop.quotes("log.py:1") == []
+
+
+def test_a_post_that_spells_out_a_rare_piece_of_the_line_is_quoted_wherever_it_stands(shop):
+    why = "We should pass `--no-keepalive`, because the proxy mixes up reused connections."
+    pull = shop.open(title="Add the gateway")
+    shop.review(pull, ("bob", why), path="docs/gateway.md")
+    shop.github.add_comment(pull, "We should log `request_id`, because support asks for it.")
+    options = ['options = ["--no-keepalive"]']
+    logging = [f"log_{number}(request_id)" for number in range(120)]
+    shop.merge(pull, options + logging, subject="Add the gateway")
+    assert shop.quotes("pay.py:1") == [why]
+    assert shop.quotes("pay.py:9") == []

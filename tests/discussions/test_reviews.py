@@ -110,3 +110,30 @@ def test_what_was_said_of_a_value_that_was_not_merged_is_no_reason(shop):
     shop.review(pull, ("bob", suggestion), ("ann", defence), on=hunk(WAIT.replace("37", "60")))
     shop.merge(pull)
     assert shop.quotes() == []
+
+
+def test_a_reply_to_an_objection_needs_no_word_for_a_cause(shop):
+    reply = "Picture a bank that answers in its last second."
+    pull = shop.open()
+    shop.review(pull, ("bob", "That is rather long for a card."), ("ann", reply))
+    shop.merge(pull)
+    assert shop.quotes() == [reply]
+
+
+def test_a_question_about_a_part_of_its_line_serves_the_lines_beside_it_with_that_part(shop):
+    why = "Otherwise the step fails where there is no such file."
+    lines = ["make all", "rm tests.log || true", "rm bench.log || true", "make check"]
+    pull = shop.open()
+    shop.review(pull, ("bob", 'Why the "|| true"?'), ("ann", why), on=hunk(lines[1], lines[:1]))
+    shop.merge(pull, lines)
+    assert (shop.quotes("pay.py:3"), shop.quotes("pay.py:4")) == ([why], [])
+
+
+def test_an_objection_to_a_line_that_went_elsewhere_is_the_reason_for_its_heir(shop):
+    objection = "Setting this for everything is wrong, because people also log in to the image."
+    lines = ["FROM debian", *(f"COPY part{number} ." for number in range(20))]
+    pull = shop.open()
+    draft = hunk("ENV DEBIAN_FRONTEND=noninteractive", lines[:1])
+    shop.review(pull, ("bob", objection), ("ann", "Reworked."), on=draft)
+    shop.merge(pull, [*lines, "RUN DEBIAN_FRONTEND=noninteractive apt-get install gcc"])
+    assert (shop.quotes("pay.py:22"), shop.quotes("pay.py:21")) == ([objection], [])

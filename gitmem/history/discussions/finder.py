@@ -1,8 +1,9 @@
 """Find what was said of a change on the forge.
 
 A commit leads to its pull request, and that to its review threads (`reviews`), to its description
-and comments and to those of the issues that it closes (`conversations`). `prose` and `stance` read
-each text, and `quotes` chooses its sentences as it does a commit message's.
+and comments and to those of the issues that it closes (`conversations`), and to any post that
+spells out a piece of the line (`mentions`). `prose` and `stance` read each text, and `quotes`
+chooses its sentences as it does a commit message's.
 """
 
 import re
@@ -27,12 +28,14 @@ from gitmem.history.discussions.hunks import (
     loses_value,
     shown_lines,
 )
+from gitmem.history.discussions.mentions import Mentions
 from gitmem.history.discussions.remarks import Remark
 from gitmem.history.discussions.reviews import (
     REACH,
     Thread,
     remarks_in_passing,
     remarks_on_lines,
+    remarks_on_lost_line,
     threads_of,
 )
 from gitmem.history.discussions.stance import tells_why
@@ -202,6 +205,8 @@ class RemarkFinder:
                 comments = self._comments(discussion.label)
                 remarks.append(conversations.opening(discussion, self._template(discussion)))
                 remarks += conversations.best_comments(discussion, comments)
+                file = self._file(evidence.commit.oid, evidence.change.path)
+                remarks += Mentions(focus, discussion, file).best(comments)
         yield from filter(None, remarks)
 
     def _extent(self, evidence: Evidence) -> Extent:
@@ -278,8 +283,11 @@ class RemarkFinder:
         file = self._file(oid, path)
         near = file.around(lines, REACH)
         for comments in threads:
+            thread = Thread(pull, comments)
+            remarks = []
             if not near.isdisjoint(shown_lines(comments[0].hunk)):
-                yield from remarks_on_lines(Thread(pull, comments), file, lines)
+                remarks = remarks_on_lines(thread, file, lines)
+            yield from remarks or remarks_on_lost_line(thread, file, lines)
 
     def _in_other_reviews(
         self, oid: str, path: str, lines: Mapping[int, int], own: Discussion | None

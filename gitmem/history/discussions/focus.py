@@ -31,13 +31,13 @@ class Focus:
         self.is_whole_pull = True
         if pull:
             self.merged = pull.closed
-            others = set(pull.commits).difference(pull.merge_commits, [self.commit.oid])
+            others = set(pull.commits) - {self.commit.oid, evidence.merge_commit}
             self.is_whole_pull = not others and evidence.pull_size <= 1
         pull_size = max(evidence.pull_size, len(pull.commits) if pull else 0)
         self.is_small_change = pull_size <= SMALL_PULL and not extent.is_large
         # The pull request did next to nothing else.
         self.is_tiny = self.is_whole_pull and extent.is_all_about(self.code.lines)
-        self._has_many_lines = len(self.code.lines) > _FEW_LINES
+        self.has_many_lines = len(self.code.lines) > _FEW_LINES
 
     def dealt_with(self, issue: Discussion) -> bool:
         """Tell whether the change answers an issue that it cites, and does not just mention it."""
@@ -65,7 +65,7 @@ class Focus:
         """Return the words that show a sentence, in a discussion so broad, to be about the code."""
         if breadth == Breadth.FOCUSED:
             return self.code_and_subject
-        if breadth == Breadth.SWEEPING and self._has_many_lines:
+        if breadth == Breadth.SWEEPING and self.has_many_lines:
             return self._own_name
         return self._own_words
 
@@ -94,6 +94,10 @@ class Focus:
         lines = {squeezed(line) for line in self.code.lines}.intersection(self._extent.added)
         return {line for line in lines if len(line) >= MIN_DISTINCT}
 
+    def count_lines_with(self, piece: str) -> int:
+        """Count the lines of the commit that hold a piece of code."""
+        return sum(piece in line for line in self._extent.added)
+
     def has_all_code_of(self, sentence: str) -> bool:
         """Tell whether a sentence has code in it, and all of that is in these lines."""
         pieces = [squeezed(piece) for piece in re.findall(r"`([^`]+)`", sentence)]
@@ -111,7 +115,7 @@ class Focus:
         score = self.code.score(text)
         if self.is_tiny and tells_why(text):
             return score >= 1 or self.code_and_subject.score(text) >= ABOUT_SCORE
-        if self._has_many_lines:
+        if self.has_many_lines:
             return score >= NAME_WORTH
         return score >= 1
 

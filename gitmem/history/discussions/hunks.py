@@ -81,6 +81,9 @@ class FileVersion:
     def numbers_of(self, line: str) -> list[int]:
         return self._numbers.get(squeezed(line), [])
 
+    def count_lines_with(self, piece: str) -> int:
+        return sum(piece in line for line in self._numbers)
+
     def around(self, numbers: Iterable[int], reach: int) -> set[str]:
         """Return the lines of which a hunk has some, if it is near these."""
         near = {

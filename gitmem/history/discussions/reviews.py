@@ -46,6 +46,10 @@ _LESS_SURE = 2.0
 _SHORT_REMARK = 120
 # So many of the lines above it show that another pull request has the same code.
 _SAME_PLACE = 3
+# A line is the heir of a draft's if it has so many of its words, which few other lines have.
+_OWN_WORDS = 2
+_FEW_LINES = 4
+_WORD = re.compile(r"\w{2,}")
 _QUOTED = re.compile(r'[`"]([^`"]{4,80})[`"]')
 
 
@@ -86,6 +90,22 @@ def remarks_on_lines(thread: Thread, file: FileVersion, lines: Mapping[int, int]
     for number in sorted(near, key=lambda number: abs(number - place.line)):
         if remarks := list(_Review(thread, file, place, number).remarks()):
             return [remark._replace(line=lines[number]) for remark in remarks]
+    return []
+
+
+def remarks_on_lost_line(
+    thread: Thread, file: FileVersion, lines: Mapping[int, int]
+) -> list[Remark]:
+    """Quote a thread on a line that was not merged, if its words went to one of these lines."""
+    reviewed = commented_line(thread.opening.hunk)
+    if len(lines) > _LINES_SHOWN or file.numbers_of(reviewed):
+        return []
+    draft = " ".join([reviewed, *code_in(thread.opening.body)])
+    for number, today in lines.items():
+        shared = set(_WORD.findall(file.text(number))).intersection(_WORD.findall(draft))
+        if sum(file.count_lines_with(word) <= _FEW_LINES for word in shared) >= _OWN_WORDS:
+            review = _Review(thread, file, Place(number, False, 0), number)
+            return [remark._replace(line=today) for remark in review.remarks()]
     return []
 
 

@@ -79,7 +79,7 @@ _LEANS = re.compile(r"(?i)(?:for (?:example|instance)|e\.g|or|and|then|(?:the )?
 _WORK_DONE = (
     r"(?i:(?:I(?:'ve| have)? )?(?:just |now |also )?(?:done|fixed|addressed|(?:re)?solved|added"
     r"|removed|dropped|changed|updated|renamed|moved|applied|taken|took|reverted|implemented"
-    r"|switched|replaced|made th\w+ changes?)\b)"
+    r"|switched|replaced|reworked|incorporated|made th\w+ changes?)\b)"
 )
 _AGREEMENT = _any_of(
     r"(?:good|nice|great) (?:catch|point|idea|find)|you(?:'re| are) right",
