@@ -10,7 +10,6 @@ import pytest
 from fixtures.repos.builder import GitRepo
 from gitmem.api import Gitmem, GitmemError
 from gitmem.git import process
-from tests.mcp.conftest import stub_git  # noqa: F401
 from tests.support import clone, found, function
 from tests.vectors.conftest import service, started  # noqa: F401
 from tests.vectors.support import Listener
@@ -35,7 +34,7 @@ def test_a_query_follows_a_hard_reset_of_head(project):
 
 
 @pytest.mark.parametrize("command", [" status ", " cat-file --batch", " --timestamp --parents"])
-def test_a_git_that_hangs_is_ended(project, stub_git, monkeypatch, command):  # noqa: F811
+def test_a_git_that_hangs_is_ended(project, stub_git, monkeypatch, command):
     stub_git(f'case "$*" in *"{command}"*) exec sleep 60;; esac')
     monkeypatch.setattr(process, "TIMEOUT_SECONDS", 1)
     with pytest.raises(GitmemError, match="did not finish in time"):
