@@ -5,7 +5,7 @@ import json
 import os
 from typing import IO, Any
 
-from agent_hooks.events import PROMPT, START, Event, PayloadError, Turn
+from agent_hooks.events import PROMPT, START, STOP, Event, PayloadError, Turn
 from agent_hooks.hosts import SUBSCRIPTIONS
 
 # Claude Code takes 10,000 characters, and Codex 10,000 bytes.
@@ -56,10 +56,15 @@ def read_event(host: str, payload: dict[str, Any]) -> Event | None:
     return event
 
 
+def shows_messages(event: Event) -> bool:
+    """Tell whether the host shows the person a message in the reply to this event."""
+    is_of_turn = event.kind in (START, PROMPT, STOP) and not event.subagent
+    return is_of_turn and event.host in _SHOWING_MESSAGES
+
+
 def reaches_user(event: Event) -> bool:
-    """Tell whether the reply to this event can carry a message to the person."""
-    is_opening = event.kind in (START, PROMPT) and not event.subagent
-    return is_opening and event.host in _SHOWING_MESSAGES
+    """Tell whether this event opens a turn, and its reply can carry a message to the person."""
+    return event.kind != STOP and shows_messages(event)
 
 
 def reply(event: Event, context: str, message: str = "") -> str:

@@ -229,6 +229,15 @@ def serve(
     should_stop: Callable[[], bool] = lambda: False,
 ) -> None:
     """Do the lane's jobs until none is left, unless another process is doing them."""
+    try:
+        _serve(cache, lane, do, should_stop)
+    except OSError as error:  # as on a full disk; the jobs are left for the next server
+        note_failure(cache.repository, lane, "", error)
+
+
+def _serve(
+    cache: Cache, lane: Lane, do: Callable[[Job], object], should_stop: Callable[[], bool]
+) -> None:
     queue = Queue(cache, lane)
     # A job that fails is left for the next server.
     failed: list[Job] = []

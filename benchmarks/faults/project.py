@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 import threading
 from pathlib import Path
 
@@ -102,7 +103,10 @@ def tell_hook(event, text):
     """Send what Claude Code does when it is asked something, or when it has answered."""
     field = "prompt" if event == "UserPromptSubmit" else "last_assistant_message"
     payload = {"hook_event_name": event, "session_id": "one", "cwd": os.getcwd(), field: text}
-    hook.respond("claude", json.dumps(payload).encode())
+    reply = hook.respond("claude", json.dumps(payload).encode())
+    if "the disk is full" in reply:  # a hook always succeeds, and this is how it says otherwise
+        print(reply, file=sys.stderr)
+        raise SystemExit(1)
 
 
 def work_for_hooks():

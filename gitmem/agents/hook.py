@@ -1,6 +1,7 @@
 """`gitmem hook HOST`: read one event, and print context or nothing."""
 
 import contextlib
+import errno
 import importlib
 import os
 import sys
@@ -29,6 +30,7 @@ _OFF = ("off", "0", "false", "no")
 # A second short of the hosts' timeouts, which they would report to the user.
 TOOL_SECONDS = 4
 _OTHER_SECONDS = 9
+_DISK_FULL = "gitmem: the disk is full, so this turn may not be remembered"
 
 
 def run(arguments: Sequence[str], folder: str) -> None:
@@ -46,6 +48,7 @@ def respond(host: str, data: bytes, folder: str = ".") -> str:
     """Return what to print. It never fails. `folder` is for a payload that names none."""
     command = f"gitmem hook {host}"
     activity = command
+    event = None
     try:
         is_off = os.environ.get("GITMEM_HOOKS", "").strip().lower() in _OFF
         if is_off and protocol.PROBE.encode() not in data:
@@ -76,7 +79,18 @@ def respond(host: str, data: bytes, folder: str = ".") -> str:
         if repository := _open_worktree(folder):
             log_to(repository)
             note_failure(repository, AGENTS, activity, error)
+        # A full disk has no room for that note either, and every turn would be lost unseen.
+        if event and _is_disk_full(error) and protocol.shows_messages(event):
+            return protocol.reply(event, "", _DISK_FULL)
         return ""
+
+
+def _is_disk_full(error: BaseException) -> bool:
+    """SQLite gives no number, and a request passes the cause on in its own words."""
+    cause = error.__cause__ if isinstance(error, GitmemError) else error
+    if not isinstance(cause, OSError):
+        return False
+    return cause.errno in (errno.ENOSPC, errno.EDQUOT) or "disk is full" in str(cause)
 
 
 def _open_worktree(folder: str) -> Repository | None:

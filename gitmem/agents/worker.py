@@ -13,6 +13,7 @@ from gitmem.api.memory import with_store
 from gitmem.clone_log import log_to
 from gitmem.git.repository import Repository
 from gitmem.jobs import Job
+from gitmem.log import tolerate
 from gitmem.memory.capture import Work
 from gitmem.memory.describing import Describer
 from gitmem.memory.files import markdown, scopes
@@ -33,7 +34,10 @@ _BUSY_SECONDS = 30
 def work(repository: Repository) -> None:
     log_to(repository)
     cache = Cache(repository)
-    with contextlib.closing(Journal(cache, _BUSY_SECONDS)) as journal:
+    with (
+        tolerate("using the hooks' journal", OSError),
+        contextlib.closing(Journal(cache, _BUSY_SECONDS)) as journal,
+    ):
         jobs.serve(cache, jobs.AGENTS, partial(_run_job, cache, journal))
         journal.drop_old()
 
