@@ -85,7 +85,6 @@ def why(
         call.fail("--annotations goes with --diff")
     if not target:
         call.fail("why needs a TARGET, or --diff; a shell needs quotes around '#123'")
-    from gitmem.cards.why import shows_callers
     from gitmem.cards.why_asked import answer_card, answer_start
 
     text = " ".join(target)
@@ -98,6 +97,8 @@ def why(
     if call.as_json or explain or scope:
         call.emit(ask(), partial(answer_card, everything=everything))
         return
+
+    from gitmem.cards.why import shows_callers
 
     printed: list[Row] = []
 

@@ -205,8 +205,9 @@ class RemarkFinder:
                 comments = self._comments(discussion.label)
                 remarks.append(conversations.opening(discussion, self._template(discussion)))
                 remarks += conversations.best_comments(discussion, comments)
-                file = self._file(evidence.commit.oid, evidence.change.path)
-                remarks += Mentions(focus, discussion, file).best(comments)
+                if not focus.has_many_lines:
+                    file = self._file(evidence.commit.oid, evidence.change.path)
+                    remarks += Mentions(focus, discussion, file).best(comments)
         yield from filter(None, remarks)
 
     def _extent(self, evidence: Evidence) -> Extent:

@@ -13,10 +13,8 @@ from gitmem.history.discussions.hunks import FileVersion, squeezed
 from gitmem.history.discussions.prose import passages_in, quoted_in
 from gitmem.history.discussions.rating import may_be_quoted, rate
 from gitmem.history.discussions.remarks import Remark
-from gitmem.history.discussions.stance import is_question, quote_reason, tells_why
-from gitmem.history.passages import Passage
+from gitmem.history.discussions.stance import question_in, quote_reason, tells_why
 from gitmem.history.topic import Breadth
-from gitmem.text import clip
 
 _WORD = re.compile(r"(?<![\w/-])--?[A-Za-z][\w-]+|(?<![\w/])\w+(?:\.h\b)?")
 # An option, a name of several words, or a header.
@@ -26,7 +24,6 @@ _PHRASE = re.compile(r"`([^`\s]+ [^`]{2,80})`")
 # A piece that is on more lines of its file, or of its commit, tells none of them apart.
 _MAX_LINES_WITH_PIECE = 3
 _MAX_POSTS = 2
-_MAX_QUESTION = 200
 # A paragraph this short, in characters, goes on in the next.
 _SHORT_PARAGRAPH = 160
 
@@ -44,8 +41,6 @@ class Mentions:
 
     def best(self, comments: Sequence[Comment]) -> list[Remark]:
         """Quote the posts that say most of why the lines have those pieces."""
-        if self._focus.has_many_lines:
-            return []
         openings = {comment.id: comment for comment in comments if comment.kind == "line"}
         remarks = []
         posts: list[Discussion | Comment] = [self._discussion, *comments]
@@ -76,19 +71,12 @@ class Mentions:
     def _question_quoted_in(self, post: Discussion | Comment) -> str:
         if not self._is_in(post.body):
             return ""
-        return self._question_in(quoted_in(post.body))
+        return question_in(quoted_in(post.body), self._is_in)
 
     def _question_put_by(self, opening: Comment, to: Comment) -> str:
         if opening.author == to.author or not self._is_in(opening.body):
             return ""
-        return self._question_in(passages_in(opening.body))
-
-    def _question_in(self, passages: Sequence[Passage]) -> str:
-        for passage in passages:
-            for sentence in passage.sentences:
-                if is_question(sentence) and self._is_in(sentence):
-                    return clip(sentence, _MAX_QUESTION)
-        return ""
+        return question_in(passages_in(opening.body), self._is_in)
 
     def _may_speak(self, post: Discussion | Comment) -> bool:
         focus = self._focus

@@ -126,11 +126,14 @@ def is_question(sentence: str) -> bool:
     return _QUESTION.search(_without_code(sentence)) is not None
 
 
-def question_in(passages: Sequence[Passage]) -> str:
-    """Return a text's first question, if it has one."""
+def question_in(
+    passages: Sequence[Passage], is_wanted: Callable[[str], bool] = lambda _: True
+) -> str:
+    """Return a text's first question, or the first that `is_wanted`, if it has one."""
     for passage in passages:
-        for sentence in filter(is_question, passage.sentences):
-            return clip(sentence, _MAX_QUESTION)
+        for sentence in passage.sentences:
+            if is_question(sentence) and is_wanted(sentence):
+                return clip(sentence, _MAX_QUESTION)
     return ""
 
 
