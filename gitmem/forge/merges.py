@@ -11,7 +11,7 @@ from collections.abc import Collection, Sequence
 from gitmem.errors import GitmemError
 from gitmem.forge.model import Discussion
 from gitmem.forge.source import CommitSign
-from gitmem.git.commit_graph import Parents, merged_branches
+from gitmem.git.commit_graph import Parents, branches_of
 from gitmem.git.commits import read_messages
 from gitmem.git.log import CommitGraph
 from gitmem.git.repository import Repository
@@ -36,15 +36,19 @@ def with_merged_branches(
     """Return those pull requests to which the graph adds a merge commit or its branch's commits."""
     if not (pulls and parents):
         return []
-    branch_of = merged_branches(parents, next(iter(parents)))
+    merge_of = {
+        commit: branch.merge
+        for branch in branches_of(parents, next(iter(parents)))
+        for commit in branch.commits
+    }
     pull_of_merge: dict[str, Discussion] = {}
     by_hand: dict[str, Discussion] = {}
     for pull in sorted(pulls, key=lambda pull: pull.closed):
-        branch = branch_of.get(pull.head)
+        merge_of_head = merge_of.get(pull.head)
         if merge := _true_merge(pull, parents):
             pull_of_merge.setdefault(merge, pull)
-        elif branch and pull.head in parents[branch.merge][1:]:
-            by_hand.setdefault(branch.merge, pull)
+        elif merge_of_head and pull.head in parents[merge_of_head][1:]:
+            by_hand.setdefault(merge_of_head, pull)
     # For a merge that was made by hand and pushed, the forge may name the head or a trial merge.
     # One that was made later is not the pull request's: it only followed a fast-forward.
     for message in read_messages(repository, by_hand):
@@ -55,9 +59,7 @@ def with_merged_branches(
     carrier: dict[str, str] = {}
     brought: dict[str, list[str]] = {merge: [] for merge in pull_of_merge}
     for commit in parents:
-        if not (branch := branch_of.get(commit)):
-            continue
-        merge = branch.merge
+        merge = merge_of.get(commit, "")
         if merge not in pull_of_merge:
             merge = carrier.get(merge, "")
         if merge:

@@ -1,6 +1,6 @@
 """Read from the commit graph which merge carried each commit, and which tags come next after it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 # A history with fewer commits than this was only a start, into which the project was merged.
@@ -10,10 +10,13 @@ _ESTABLISHED = 10
 Parents = dict[str, list[str]]
 
 
-class MergedBranch(NamedTuple):
+class Branch(NamedTuple):
+    """A line of first parents."""
+
+    # The merge that took it in, or "" for the main line.
     merge: str
-    # The number of commits on the branch.
-    size: int
+    # The newest first.
+    commits: list[str]
 
 
 def next_tagged(parents: Parents, tagged: Collection[str]) -> dict[str, frozenset[str]]:
@@ -44,18 +47,21 @@ def first_holders(parents: Parents, tips: Iterable[str]) -> dict[str, int]:
     return first
 
 
-def imported_commits(parents: Parents, branch_of: dict[str, MergedBranch | None]) -> set[str]:
+def imported_commits(parents: Parents, branches: Sequence[Branch]) -> set[str]:
     """Find the commits of other repositories, whose histories were merged into this one."""
     sides = []
-    for commit, branch in branch_of.items():
-        if branch and not parents[commit]:
+    for branch in branches:
+        if branch.merge and not parents[branch.commits[-1]]:
             own, *others = parents[branch.merge]
             if _has_ancestors(parents, own, _ESTABLISHED):
                 sides += others
+    if not sides:
+        return set()
+    main_line = set(branches[0].commits)
     imported: set[str] = set()
     while sides:
         commit = sides.pop()
-        if branch_of.get(commit) and commit not in imported:
+        if commit in parents and commit not in main_line and commit not in imported:
             imported.add(commit)
             sides += parents[commit]
     return imported
@@ -69,27 +75,26 @@ def _has_ancestors(parents: Parents, commit: str, count: int) -> bool:
     return True
 
 
-def merged_branches(parents: Parents, tip: str) -> dict[str, MergedBranch | None]:
-    """Map each commit to the merge whose own branch holds it, or to None on the main line.
+def branches_of(parents: Parents, tip: str) -> list[Branch]:
+    """Share out the tip's history among the main line, which comes first, and merged branches.
 
     The first merge that contains a commit is often only a branch catching up with another.
     Claiming each line of first parents before its side branches, oldest first, avoids those.
     """
-    branch_of: dict[str, MergedBranch | None] = {}
-    pending = [(tip, "")]
+    branches = []
+    unclaimed = dict(parents)
+    pending = [("", tip)]
     while pending:
-        commit, merge = pending.pop()
-        first_parents = []
-        while commit in parents and commit not in branch_of:
-            first_parents.append(commit)
-            own_parents = parents[commit]
-            if not own_parents:
+        merge, commit = pending.pop()
+        commits = []
+        while (own_parents := unclaimed.pop(commit, None)) is not None:
+            commits.append(commit)
+            if len(own_parents) > 1:
+                for side in own_parents[1:]:
+                    pending.append((commit, side))
+            elif not own_parents:
                 break
-            for side in own_parents[1:]:
-                pending.append((side, commit))
             commit = own_parents[0]
-        branch = None
-        if merge:
-            branch = MergedBranch(merge, len(first_parents))
-        branch_of.update(dict.fromkeys(first_parents, branch))
-    return branch_of
+        if commits or not merge:
+            branches.append(Branch(merge, commits))
+    return branches

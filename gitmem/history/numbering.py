@@ -4,9 +4,9 @@ Merged pull requests show how far the forge had counted at each time. While comm
 that it had not reached, the project used another tracker, for its small numbers too.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from statistics import median
 from typing import NamedTuple
 
 from gitmem.forge.home import Forge
@@ -34,6 +34,7 @@ _NEIGHBOURS = 8
 _FOREIGN_SHARE = 0.3
 # So many low numbers in a row show that the project moved to a new repository.
 _RESTART_RUN = 10
+_DIGIT = re.compile(r"\d")
 
 
 class Numbering(NamedTuple):
@@ -57,7 +58,8 @@ class Numbering(NamedTuple):
         mentions = []
         plain = []
         has_squashes = False
-        for message in sorted(sample, key=lambda message: message.time):
+        numbered = [message for message in sample if _DIGIT.search(message.text)]
+        for message in sorted(numbered, key=lambda message: message.time):
             pull = pull_in(message.text, forge)
             if pull and pull.is_squash and forge.commits_as(message.committer):
                 has_squashes = True
@@ -142,6 +144,7 @@ def _last_restart(pulls: Sequence[tuple[int, int]]) -> int:
     for index in range(len(pulls) - _RESTART_RUN, _RESTART_RUN - 1, -1):
         before = numbers[index - _RESTART_RUN : index]
         highest_after = max(numbers[index : index + _RESTART_RUN])
-        if 2 * highest_after < min(median(before), before[-1]):
+        median = sorted(before)[_RESTART_RUN // 2]
+        if 2 * highest_after < min(median, before[-1]):
             return pulls[index][0]
     return 0

@@ -9,11 +9,12 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from gitmem.git import commit_graph
-from gitmem.git.commit_graph import MergedBranch, Parents
+from gitmem.git.commit_graph import Parents
 from gitmem.git.commits import list_commits
 from gitmem.git.log import CommitGraph
 from gitmem.git.process import GitFailed
 from gitmem.git.repository import Repository
+from gitmem.history.survey import KEY_DIGITS, Outcome, Survey, Tables, survey_history
 from gitmem.history.versions import Version, versions_in_order
 from gitmem.log import log_failure
 from gitmem.store.digest import digest
@@ -23,9 +24,12 @@ from gitmem.workspace import Workspace
 _MAX_NESTING = 4
 _MAX_COMMITS_SINCE = 2000
 _MAX_TAGS_SINCE = 200
-# A survey knows a commit by so many digits of its id.
-_KEY_DIGITS = 14
-_SAMPLE_SIZE = 2500
+
+
+class MergedBranch(NamedTuple):
+    merge: str
+    # The number of commits on the branch.
+    size: int
 
 
 class Landing(NamedTuple):
@@ -35,97 +39,7 @@ class Landing(NamedTuple):
     is_imported: bool
 
 
-class _Outcome(NamedTuple):
-    """What a survey knows of one commit. The fields are empty where there is no such thing."""
-
-    merge: str = ""
-    branch_size: int = 0
-    # The nearest tagged commits that hold it, by the start of their ids, with spaces between.
-    tagged: str = ""
-    is_imported: bool = False
-
-
-class _Survey(NamedTuple):
-    """Every commit's outcome, in a form that loads in milliseconds however long the history is."""
-
-    tip: str
-    # The fields of each distinct `_Outcome`, with an index into `tagged` for that field.
-    outcomes: list[tuple[str, int, int, bool]]
-    tagged: list[str]
-    # By a commit's first two digits: " <its next digits><index of its outcome>" for each.
-    shards: dict[str, str]
-    # The history of the tagged commits alone. It tells which releases of any series hold a commit.
-    tag_parents: Parents
-    # Commits of the project's own, evenly spread over its history.
-    sample: list[str]
-
-    @classmethod
-    def of(cls, parents: Parents, tip: str, tagged: set[str], *, is_whole: bool) -> "_Survey":
-        """Unless the history `is_whole`, a commit without parents is not a start of one."""
-        nearest = commit_graph.next_tagged(parents, tagged)
-        tag_parents: Parents = {commit[:_KEY_DIGITS]: [] for commit in tagged}
-        for commit in tagged:
-            for later in nearest.get(commit, ()):
-                tag_parents[later[:_KEY_DIGITS]].append(commit[:_KEY_DIGITS])
-            nearest[commit] = frozenset([commit])
-
-        branch_of = commit_graph.merged_branches(parents, tip)
-        imported = set()
-        if is_whole:
-            imported = commit_graph.imported_commits(parents, branch_of)
-        groups: dict[frozenset[str], int] = {}
-        outcomes: dict[tuple[str, int, int, bool], int] = {}
-        shards: dict[str, list[str]] = {}
-        for commit, branch in branch_of.items():
-            merge, size = branch or ("", 0)
-            group = groups.setdefault(nearest[commit], len(groups))
-            index = outcomes.setdefault((merge, size, group, commit in imported), len(outcomes))
-            shards.setdefault(commit[:2], [""]).append(f"{commit[2:_KEY_DIGITS]}{index}")
-
-        spread = list(parents)[:: len(parents) // _SAMPLE_SIZE + 1]
-        return cls(
-            tip,
-            list(outcomes),
-            [" ".join(commit[:_KEY_DIGITS] for commit in group) for group in groups],
-            {key: " ".join(rows) for key, rows in shards.items()},
-            tag_parents,
-            [commit for commit in spread if commit in branch_of and commit not in imported],
-        )
-
-    def outcome(self, commit: str) -> _Outcome | None:
-        shard = self.shards.get(commit[:2], "")
-        _, key, rest = shard.partition(f" {commit[2:_KEY_DIGITS]}")
-        if not key:
-            return None
-        index = int(rest.partition(" ")[0])
-        merge, size, group, is_imported = self.outcomes[index]
-        return _Outcome(merge, size, self.tagged[group], is_imported)
-
-    def has_on_main_line(self, commit: str) -> bool:
-        outcome = self.outcome(commit)
-        return outcome is not None and not outcome.merge
-
-    def holds_for(self, tip: str, new_commits: Parents) -> bool:
-        """Tell whether this survey is still true of the history that leads to another tip.
-
-        It is if that history leaves this one's main line, unless it has also merged the rest of
-        that line back in: then the line was a branch.
-        """
-        fork = tip
-        while new_commits.get(fork):
-            fork = new_commits[fork][0]
-        if not self.has_on_main_line(fork):
-            return False
-        if fork == self.tip:
-            return True
-        for parents in new_commits.values():
-            for parent in parents:
-                if parent != fork and parent not in new_commits and self.has_on_main_line(parent):
-                    return False
-        return True
-
-
-_SURVEY = Memo("releases", _Survey._make, version=2)
+_SURVEY = Memo("releases", Tables._make, version=3)
 
 
 class _RunningSurvey(NamedTuple):
@@ -170,17 +84,18 @@ class Releases:
         """Whether `of` had to answer without a survey, as if nothing was merged or released."""
         return not self._surveys
 
-    def _extend_cached(self, repository: Repository, tip: str) -> list[_Survey]:
+    def _extend_cached(self, repository: Repository, tip: str) -> list[Survey]:
         """Return the cached survey and one of the commits since, or none if that will not do."""
-        cached = _SURVEY.get(self.facts, self._key)
-        if cached is None:
+        tables = _SURVEY.get(self.facts, self._key)
+        if tables is None:
             return []
-        if cached.tip == tip:
+        cached = Survey(tables)
+        if tables.tip == tip:
             return [cached]
-        new_commits = self._read_commits_since(repository, cached.tip, tip)
+        new_commits = self._read_commits_since(repository, tables.tip, tip)
         if new_commits is None or not cached.holds_for(tip, new_commits):
             return []
-        return [_Survey.of(new_commits, tip, self._tagged, is_whole=self._is_whole), cached]
+        return [self._survey(new_commits, tip), cached]
 
     def _read_commits_since(self, repository: Repository, old_tip: str, tip: str) -> Parents | None:
         """Returns None if they are too many, or git cannot list them."""
@@ -206,7 +121,10 @@ class Releases:
 
     def _survey_all(self, graph: CommitGraph, tip: str) -> None:
         if parents := graph.parents():
-            self._surveys = [_Survey.of(parents, tip, self._tagged, is_whole=self._is_whole)]
+            self._surveys = [self._survey(parents, tip)]
+
+    def _survey(self, parents: Parents, tip: str) -> Survey:
+        return Survey(survey_history(parents, tip, self._tagged, is_whole=self._is_whole))
 
     def close(self) -> None:
         """Stop the survey. One that is done is kept even if unused, as after a mistyped name."""
@@ -230,8 +148,9 @@ class Releases:
         key = frozenset(series)
         if key not in self._firsts:
             own = [version for version in self.versions if version.series in key]
-            tips = [version.tag.commit[:_KEY_DIGITS] for version in own]
-            self._firsts[key] = own, commit_graph.first_holders(self._surveys[-1].tag_parents, tips)
+            tips = [version.tag.commit[:KEY_DIGITS] for version in own]
+            tag_parents = self._surveys[-1].tables.tag_parents
+            self._firsts[key] = own, commit_graph.first_holders(tag_parents, tips)
         versions, first = self._firsts[key]
         nearest = self._outcome(commit).tagged.split()
         positions = [first[tagged] for tagged in nearest if tagged in first]
@@ -245,17 +164,16 @@ class Releases:
         A conversion from another system often leaves its old tags so.
         """
         self._wait()
-        nearest = {
-            tagged for each in self._surveys for group in each.tagged for tagged in group.split()
-        }
-        return [each for each in self.versions if each.tag.commit[:_KEY_DIGITS] in nearest]
+        groups = [group for survey in self._surveys for group in survey.tables.tagged]
+        nearest = {tagged for group in groups for tagged in group.split()}
+        return [each for each in self.versions if each.tag.commit[:KEY_DIGITS] in nearest]
 
     def sample(self) -> list[str]:
         """List commits that are spread over the history, as it was when it was surveyed whole."""
         self._wait()
         if self.has_failed:
             return []
-        return self._surveys[-1].sample
+        return self._surveys[-1].tables.sample
 
     def _wait(self) -> None:
         """Wait for a running survey, and cache it."""
@@ -265,13 +183,13 @@ class Releases:
             if self.has_failed:
                 log_failure("surveying merges and releases", "git rev-list --tags failed")
             for survey in self._surveys:
-                _SURVEY.put(self.facts, self._key, value=survey)
+                _SURVEY.put(self.facts, self._key, value=survey.tables)
 
-    def _outcome(self, commit: str) -> _Outcome:
+    def _outcome(self, commit: str) -> Outcome:
         for survey in self._surveys:
             if outcome := survey.outcome(commit):
                 return outcome
-        return _Outcome()
+        return Outcome()
 
     def _landing(self, commit: str) -> Landing:
         own = outcome = self._outcome(commit)
