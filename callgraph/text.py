@@ -102,7 +102,9 @@ def conflict_spans(source: bytes) -> Iterator[tuple[int, int]]:
 
 def split_lines(text: str) -> list[str]:
     """Split lines as git and the parsers do. `str.splitlines` also breaks at form feeds."""
-    lines = text.replace("\r\n", "\n").split("\n")
+    if "\r" in text:  # looking for one character is far quicker than replacing two
+        text = text.replace("\r\n", "\n")
+    lines = text.split("\n")
     if not lines[-1]:
         lines.pop()
     return lines

@@ -3,7 +3,7 @@
 import errno
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from callgraph.parser import ParseCrash, WorkerError
 from gitmem.clone_log import log_to
@@ -20,6 +20,11 @@ from gitmem.store.cache import Cache
 from gitmem.workspace import Workspace
 
 _Answer = TypeVar("_Answer")
+
+
+class _Request(NamedTuple, Generic[_Answer]):
+    action: Callable[[Workspace], _Answer]
+    reads_edits: bool
 
 
 def as_sequence(values: Sequence[str]) -> Sequence[str]:
@@ -49,14 +54,16 @@ class Runner:
         *,
         needs_cache: bool = True,
         is_redacted: bool = False,
+        reads_edits: bool = False,
     ) -> _Answer:
         """Run an action in a workspace, and return its answer redacted.
 
         Unless it `needs_cache`, it is tried again with no stored facts if they fail it. With
-        `is_redacted`, the action sees to redaction itself.
+        `is_redacted`, the action sees to redaction itself. If it `reads_edits`, git looks for
+        them from the start, which takes as long as all else before a quick answer.
         """
         log_to(self.repository)
-        request = partial(self._run_redacted, action, is_redacted)
+        request = _Request(partial(self._run_redacted, action, is_redacted), reads_edits)
         try:
             with self.progress.working():
                 return self._run_in_cache(request, needs_cache)
@@ -66,7 +73,7 @@ class Runner:
         except OSError as error:
             raise GitmemError(self._describe_os_error(error)) from error
 
-    def _run_in_cache(self, request: Callable[[Workspace], _Answer], needs_cache: bool) -> _Answer:
+    def _run_in_cache(self, request: _Request[_Answer], needs_cache: bool) -> _Answer:
         try:
             with_rebuild = partial(self._run_or_rebuild, request)
             return run_as_user(self.repository, with_rebuild, self._say_once)
@@ -78,7 +85,7 @@ class Runner:
                     tolerate("answering without the cache", OSError),
                     Workspace(self.repository, keep_facts=False) as workspace,
                 ):
-                    return request(workspace)
+                    return request.action(workspace)
             raise
 
     def _run_redacted(
@@ -131,7 +138,7 @@ class Runner:
 
         return open_temp_cache(self.repository)
 
-    def _run_or_rebuild(self, request: Callable[[Workspace], _Answer]) -> _Answer:
+    def _run_or_rebuild(self, request: _Request[_Answer]) -> _Answer:
         """Run a request. After each sign of damage, delete more of the cache and run it again."""
         cache = self._choose_cache()
         with tolerate("reading the cache", CacheDamaged):
@@ -146,13 +153,15 @@ class Runner:
             cache.discard()
         return self._run_once(request, cache)
 
-    def _run_once(self, request: Callable[[Workspace], _Answer], cache: Cache) -> _Answer:
+    def _run_once(self, request: _Request[_Answer], cache: Cache) -> _Answer:
         with Workspace(self.repository, cache=cache) as workspace:
+            if request.reads_edits:
+                workspace.present(start_looking=True)
             if cache.is_writable():
                 adopt_discussions(cache, workspace.settings.redact_patterns)
                 scrub_if_needed(workspace.repository, cache, wait=False)
             try:
-                return request(workspace)
+                return request.action(workspace)
             finally:
                 note_commits(workspace.repository, cache)
                 with tolerate("deleting the caches of other versions", OSError):

@@ -61,15 +61,15 @@ class Workspace:
 
         return redact_value(value, self.settings.redact_patterns)
 
-    def present(self) -> Snapshot:
+    def present(self, *, start_looking: bool = False) -> Snapshot:
         """Take a fresh look at the work tree."""
-        self._seen = Snapshot.of_work_tree(self.repository)
+        self._seen = Snapshot.of_work_tree(self.repository, start_looking=start_looking)
         return self._seen
 
     def at(self, revision: str | None) -> Snapshot:
         """Return the files as they were at a revision, or with None as they are."""
         if revision is None:
-            return self.present()
+            return self.last_seen()
         self._past = Snapshot(self.repository, self.repository.commit(revision))
         return self._past
 

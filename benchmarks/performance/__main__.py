@@ -59,8 +59,9 @@ def measure_daily(options, _):
         )
         yield Result("Files parsed on switching back", indexing.switches(scratch), 0)
         yield Result("git commit, hooks over none", indexing.commits_with_hooks(scratch), 1.25)
-        warm = asking.warm_calls(scratch)
+        warm, fresh = asking.warm_calls(scratch)
         yield Result("Warm MCP call, 95th percentile, over git status and rg", warm, 2)
+        yield Result("The same, for a question not asked before", fresh, 2)
 
 
 def measure_why(options, _):

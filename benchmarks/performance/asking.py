@@ -1,6 +1,8 @@
 """Warm MCP calls beside ripgrep, and what vectors cost to make and to use."""
 
 import json
+import random
+from collections import Counter, defaultdict
 from statistics import median, quantiles
 
 from benchmarks.harness import GITMEM, print_table
@@ -11,6 +13,8 @@ from benchmarks.performance.tools import OURS
 
 _NOTES = 20
 _ROUNDS = 8
+_SAMPLED = 25
+_WARM_UP = "nsimplify"
 _FUNCTIONS = ("trigsimp_groebner", "heurisch", "_mexpand", "factorint", "Expr.series")
 
 
@@ -20,30 +24,53 @@ def remember_some(scratch, subject):
         scratch.run([*GITMEM, "remember", text, "--about", subject.function])
 
 
+def _sampled_calls(scratch):
+    """Ask for the callers of random functions, and search for the subjects of random commits."""
+    lines = scratch.git("grep", "-h", "-o", "-E", r"^\s*def \w+", "--", "*.py").splitlines()
+    counts = Counter(line.split()[1] for line in lines)
+    outer = {line.split()[1] for line in lines if line.startswith("def")}
+    names = [name for name in outer if counts[name] == 1 and not name.startswith("test")]
+    subjects = scratch.git("log", "--no-merges", "--format=%s", "-5000").splitlines()
+    sample = random.Random(0).sample
+    calls = [("callers", {"target": name}) for name in sample(sorted(names), _SAMPLED)]
+    return calls + [("search", {"query": subject}) for subject in sample(subjects, _SAMPLED)]
+
+
 def warm_calls(scratch):
-    """The 95th percentile of all calls, over the medians of `git status` and one `rg`."""
+    """The 95th percentile of calls, over the medians of `git status` and one `rg`.
+
+    Returns that for repeated questions, and for those not asked before. `why` is not among the
+    latter, since tracing a history for the first time has a target of its own.
+    """
     remember_some(scratch, SYMPY)
     calls = [("search", {"query": query}) for query in SYMPY.queries]
     calls += [(tool, {"target": name}) for tool in ("why", "callers") for name in _FUNCTIONS]
-    times, greps, statuses = {tool: [] for tool, _ in calls}, [], []
+    times, greps, statuses = defaultdict(list), [], []
     scratch.run([*GITMEM, "graph", "hubs"])  # or the call graph would still be filling in
     for name in _FUNCTIONS:
         scratch.run([*GITMEM, "why", name])
     with connected(scratch) as client:
-        for tool, given in calls:
-            client.call(tool, **given)
+        client.call("search", query=_WARM_UP)  # the worker loads its code
+        client.call("callers", target=_WARM_UP)
+        for tool, given in [*_sampled_calls(scratch), *calls]:
+            seconds, _ = client.call(tool, **given)
+            if tool != "why":
+                times[f"{tool}, not asked before"].append(seconds)
+                times["both, not asked before"].append(seconds)
         for _ in range(_ROUNDS):
             for tool, given in calls:
-                times[tool].append(client.call(tool, **given)[0])
+                seconds, _ = client.call(tool, **given)
+                times[tool].append(seconds)
+                times["all three"].append(seconds)
             greps += [scratch.run(["rg", "-n", name, "."]).wall for name in _FUNCTIONS]
             statuses += [scratch.run(["git", "status"]).wall for _ in _FUNCTIONS]
-    times["all three"] = [each for own in times.values() for each in own]
     times["rg"] = greps
     times["git status"] = statuses
     tails = {name: quantiles(own, n=20)[-1] for name, own in times.items()}
-    rows = [[name, 1000 * median(own), 1000 * tails[name]] for name, own in times.items()]
+    rows = [[name, 1000 * median(own), 1000 * tails[name]] for name, own in sorted(times.items())]
     print_table(["Warm call", "Median, ms", "95th percentile"], rows)
-    return tails["all three"] / (median(greps) + median(statuses))
+    floor = median(greps) + median(statuses)
+    return tails["all three"] / floor, tails["both, not asked before"] / floor
 
 
 def with_vectors(options, semble):

@@ -222,7 +222,9 @@ class Gitmem:
                 workspace, target, at, everything, self._progress, keywords, before_callers
             )
 
-        report, is_present = self._queries.run(run, needs_cache=False, is_redacted=True)
+        report, is_present = self._queries.run(
+            run, needs_cache=False, is_redacted=True, reads_edits=at is None
+        )
         if save:
             from gitmem.memory.saved_answers import draft_of_why
 
@@ -394,6 +396,7 @@ class Gitmem:
                 workspace, self._synced_index(workspace), request, self._progress
             ),
             needs_cache=False,
+            reads_edits=True,
         )
 
     def _search_for_callers(self, request: Request) -> SearchReport | None:

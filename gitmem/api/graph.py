@@ -25,7 +25,7 @@ def ask(
     def run(workspace: Workspace) -> _Answer:
         return answer(workspace, question, runner.progress, is_about_whole=is_about_whole)
 
-    return runner.run(run)
+    return runner.run(run, reads_edits=True)
 
 
 def _require_positive(name: str, number: int | None) -> None:

@@ -41,7 +41,7 @@ class Row:
         wraps: bool = True,
     ) -> None:
         self.spans = [
-            span._replace(text=for_terminal(span.text)) for span in map(as_span, spans) if span.text
+            Span(for_terminal(text), style, url) for text, style, url in map(as_span, spans) if text
         ]
         self.indent = indent
         self.priority: float = max(priority, parent.priority) if parent else priority

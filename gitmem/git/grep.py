@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from callgraph.languages import language_of
 from callgraph.notebook import has_notebook_name
-from callgraph.text import split_lines
 from gitmem.git.commits import raw_diff
 from gitmem.git.process import decode, encode, escape_pattern, literal
 from gitmem.git.repository import Repository
 
-# By path: the matching lines, each with its number.
-Lines = dict[str, list[tuple[int, str]]]
+# The matching lines of one file, each with its number.
+FileHits = list[tuple[int, str]]
+# Those of each file, by path.
+Lines = dict[str, FileHits]
 
 _FEW_WORDS = 3
 # Windows allows a command 32,767 characters.
@@ -22,6 +23,7 @@ _MAX_PATHSPECS = 100
 # No UTF-8 holds this byte, and every UTF-16 or UTF-32 file starts with it, or with a neighbour.
 _WIDE_MARK = b"\xff"
 _PROSE = (".md", ".markdown", ".rst", ".txt", ".adoc")
+_WORD_CHARACTER = re.compile(r"\w")
 _HIT = re.compile(rb"Binary file ([^\0]*?) matches\n|([^\0]*)\0(\d+)\0([^\n]*)\n")
 
 
@@ -181,14 +183,36 @@ def _present_blobs(
     return paths
 
 
-def search_text(text: str, words: Collection[str], require_all: bool) -> list[tuple[int, str]]:
+def search_text(text: str, words: Collection[str], require_all: bool) -> FileHits:
     """Search a text as `git grep -w` would."""
-    present = [word for word in words if word in text]
-    if not present or (require_all and len(present) < len(words)):
+    if require_all and not all(word in text for word in words):
         return []
-    any_word = "|".join(map(re.escape, present))
-    pattern = re.compile(rf"(?<!\w)(?:{any_word})(?!\w)")
-    # Trying the pattern at each character is slow, so it sees only the lines with such a word.
-    is_held = re.compile(any_word).search
-    lines = enumerate(split_lines(text), 1)
-    return [(number, line) for number, line in lines if is_held(line) and pattern.search(line)]
+    starts = {start for word in words for start in _starts_of_lines_with(word, text)}
+    lines = []
+    number = 1
+    counted = 0
+    for start in sorted(starts):
+        number += text.count("\n", counted, start)
+        counted = start
+        end = text.find("\n", start)
+        if end < 0:
+            lines.append((number, text[start:]))
+        else:
+            lines.append((number, text[start:end].removesuffix("\r")))
+    return lines
+
+
+def _starts_of_lines_with(word: str, text: str) -> Iterator[int]:
+    """Yield the offset of each line with a whole word. `find` is far quicker than a pattern."""
+    position = text.find(word)
+    while position >= 0:
+        end = position + len(word)
+        follows_word = position > 0 and _WORD_CHARACTER.match(text, position - 1)
+        if follows_word or _WORD_CHARACTER.match(text, end):
+            position = text.find(word, position + 1)
+            continue
+        yield text.rfind("\n", 0, position) + 1
+        line_end = text.find("\n", end)
+        if line_end < 0:
+            return
+        position = text.find(word, line_end + 1)

@@ -2,8 +2,6 @@
 
 import contextlib
 import os
-import stat
-import threading
 import time
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
@@ -11,32 +9,21 @@ from typing import NamedTuple
 
 from callgraph.notebook import escaped_spellings, has_notebook_name
 from callgraph.text import source_text, split_lines, to_utf8
-from gitmem.errors import GitmemError
+from gitmem.git import work_tree
 from gitmem.git.commits import FileChange
-from gitmem.git.filters import find_only_touched
-from gitmem.git.grep import Lines, search, search_text
+from gitmem.git.grep import FileHits, Lines, search, search_text
 from gitmem.git.holding import blob_id
 from gitmem.git.objects import size_limit
-from gitmem.git.process import GitFailed, encode, literal
+from gitmem.git.process import GitFailed, literal
 from gitmem.git.repository import Repository
+from gitmem.git.stamps import Stamp, is_racy, stamp_of
+from gitmem.recent import Recent
 
 # Memories are no part of a snapshot: they have their own records, and there can be very many.
 MEMORY_FOLDERS = (".gitmem/notes/", ".gitmem/qa/")
 # Nor is their README, which says nothing of the project.
 MEMORY_PATHS = (*MEMORY_FOLDERS, ".gitmem/README.md")
 _NOT_MEMORIES = [f":(top,exclude){path.rstrip('/')}" for path in MEMORY_PATHS]
-_STATUS = (
-    "status",
-    "--porcelain",
-    "-z",
-    "--untracked-files=all",
-    "--no-renames",
-    "--ignore-submodules=all",
-    "--",
-    *_NOT_MEMORIES,
-)
-# The states in which `git status` lists a file that is not on disk.
-_DELETED_STATES = ("D ", " D", "AD", "MD", "TD", "DD")
 _MAX_PATHSPECS = 200
 _MAX_ARGUMENT_CHARACTERS = 20_000  # Windows allows a command 32,767
 _IRREGULAR_MODES = {"120000": "symlink", "160000": "submodule"}
@@ -52,6 +39,8 @@ class Entry(NamedTuple):
 
 # A server is asked about one commit again and again, and a large tree is slow to list.
 _last_tree: dict[tuple[str, str, str], dict[str, Entry]] = {}
+# One question after another is about the same name, and few files change in between.
+_searched: Recent[tuple[str, Stamp, frozenset[str], bool], FileHits] = Recent(20_000)
 
 
 def _fit_in_command(paths: Collection[str]) -> bool:
@@ -74,20 +63,6 @@ def _readable_blob(entry: Entry | None) -> str:
     if entry is None or entry.unreadable:
         return ""
     return entry.blob
-
-
-class _EarlyStatus(threading.Thread):
-    """Runs `git status` beside other work. `rows` stays None if it fails."""
-
-    def __init__(self, repository: Repository) -> None:
-        super().__init__()
-        self._repository = repository
-        self.rows: list[str] | None = None
-
-    def run(self) -> None:
-        # It is then run again by whoever needs it, and fails where that can be reported.
-        with contextlib.suppress(GitmemError):
-            self.rows = self._repository.git.fields(*_STATUS)
 
 
 class AsCommitted(Repository):
@@ -126,15 +101,19 @@ class Snapshot:
         # When it was made, by the monotonic clock.
         self.taken = time.monotonic()
         self._sizes: dict[str, int] = {}
+        self._stamps: dict[str, Stamp] = {}
         # Tells which files may hold some words, or None if any may.
         self.may_hold: Callable[[Collection[str]], Collection[str] | None] = lambda _: None
-        self._early_status: _EarlyStatus | None = None
+        self._status = work_tree.Status(repository, _NOT_MEMORIES)
 
     @classmethod
-    def of_work_tree(cls, repository: Repository) -> "Snapshot":
+    def of_work_tree(cls, repository: Repository, *, start_looking: bool = False) -> "Snapshot":
         """Take HEAD with the uncommitted edits on top. Before the first commit, all are edits."""
+        snapshot = cls(repository, "", live=True)
+        if start_looking:
+            snapshot.start_looking()
         head = repository.find_commit("HEAD")
-        snapshot = cls(repository, head or repository.empty_tree(), live=True)
+        snapshot.commit = head or repository.empty_tree()
         snapshot.is_unborn = head is None
         return snapshot
 
@@ -187,18 +166,9 @@ class Snapshot:
     def _saved_edits(self) -> dict[str, Entry | None]:
         if not self.live:
             return {}
-        # A row is two letters of state, a space and the path.
-        rows = [(row[:2], row[3:]) for row in self._status()]
-        modified = [path for state, path in rows if state == " M"]
-        only_touched = find_only_touched(self.repository, modified)
-        # A path that is deleted and untracked at once is listed twice, untracked last.
-        states = {path: state for state, path in rows if path not in only_touched}
         edits: dict[str, Entry | None] = {}
-        for path, state in states.items():
-            entry = None
-            if state not in _DELETED_STATES:
-                entry = self._examine(path)
-            edits[path.rstrip("/")] = entry
+        for path, is_on_disk in self._status.edited_paths().items():
+            edits[path.rstrip("/")] = self._examine(path) if is_on_disk else None
         return edits
 
     @cached_property
@@ -221,16 +191,8 @@ class Snapshot:
 
     def start_looking(self) -> None:
         """Let git look for `edits` while the caller does something else."""
-        if self.live and not self._early_status and "edits" not in vars(self):
-            self._early_status = _EarlyStatus(self.repository)
-            self._early_status.start()
-
-    def _status(self) -> list[str]:
-        if self._early_status:
-            self._early_status.join()
-            if self._early_status.rows is not None:
-                return self._early_status.rows
-        return self.repository.git.fields(*_STATUS)
+        if self.live and "edits" not in vars(self):
+            self._status.start()
 
     def _list_tree(self, *options: str, paths: Iterable[str]) -> list[str]:
         arguments = ["ls-tree", "-z", "--full-tree", *options, self.commit, "--"]
@@ -238,7 +200,9 @@ class Snapshot:
 
     def _paths_beside_memories(self) -> list[str]:
         """Name all else, to spare git listing the memories: `ls-tree` can exclude nothing."""
-        if not any(os.path.isdir(self._on_disk(folder)) for folder in MEMORY_FOLDERS):
+        if not any(
+            os.path.isdir(work_tree.on_disk(self.repository, folder)) for folder in MEMORY_FOLDERS
+        ):
             return []
         names = self._list_tree("--name-only", paths=[".", ".gitmem/"])
         others = [name for name in names if f"{name}/" not in MEMORY_FOLDERS]
@@ -297,6 +261,11 @@ class Snapshot:
             return self.unsaved[path]
         if path in self.edits:
             return self._read_edited(path)
+        if self.live:
+            # The disk is far quicker than git. It may hold other bytes, as under a filter.
+            data = self._read_edited(path)
+            if data is not None and self.blob_id(data) == entry.blob:
+                return data
         return self._read_blob(path)
 
     def _read_blob(self, path: str) -> bytes | None:
@@ -357,14 +326,37 @@ class Snapshot:
         by_path = {}
         oversized = []
         for path in sorted(self.files.keys() & holders):
-            text = self.skim(path)
-            if len(text) >= size_limit(path) or (not text and self._is_oversized(path)):
+            lines = self.grep_file(path, words, require_all=require_all)
+            if lines is None:
                 oversized.append(path)
-            elif lines := search_text(text.decode(errors="replace"), words, require_all):
+            elif lines:
                 by_path[path] = lines
         if oversized:
             by_path |= self._git_grep(words, oversized, require_all, every_file)
         return dict(sorted(by_path.items()))
+
+    def grep_file(
+        self, path: str, words: Collection[str], *, require_all: bool = False
+    ) -> FileHits | None:
+        """Search one file, as `grep` does. Returns None if it is too large to read."""
+        # The stamp covers what the blob does not: a file that is written after git has looked.
+        stamp = self._stamp(path)
+        key = self.files[path].blob, stamp, frozenset(words), require_all
+        lines = _searched.get(key)
+        if lines is None:
+            text = self.skim(path)
+            if len(text) >= size_limit(path) or (not text and self._is_oversized(path)):
+                return None
+            lines = search_text(text.decode(errors="replace"), words, require_all)
+            if text and not is_racy(stamp):  # with no text, it may only be unreadable for now
+                _searched[key] = lines
+        return list(lines)
+
+    def _stamp(self, path: str) -> Stamp:
+        if self.live and path not in self._stamps:
+            with contextlib.suppress(OSError):  # git has the file all the same
+                self._stamps[path] = stamp_of(work_tree.on_disk(self.repository, path))
+        return self._stamps.get(path)
 
     def _git_grep(
         self, words: Collection[str], paths: Iterable[str], require_all: bool, every_file: bool
@@ -409,41 +401,17 @@ class Snapshot:
             return entry is not None and entry.unreadable == "oversized"
         return path in self.files and self.size(path) > size_limit(path)
 
-    def _on_disk(self, path: str) -> str:
-        return os.path.join(self.repository.root, os.fsdecode(encode(path)))
-
     def _examine(self, path: str) -> Entry | None:
         """Look at an edited path on disk. Returns None if no file is there."""
-        location = self._on_disk(path)
-        folder = os.path.normpath(os.path.dirname(location))
-        try:
-            status = os.lstat(location)
-        except (FileNotFoundError, NotADirectoryError):
+        cause = work_tree.why_unreadable(self.repository, path)
+        if cause is None:
             return None
-        except OSError:
-            return Entry("", "unreadable")
-        if stat.S_ISLNK(status.st_mode) or os.path.realpath(folder) != folder:
-            return Entry("", "symlink")
-        if stat.S_ISDIR(status.st_mode):
-            if path.endswith("/"):
-                return Entry("", "nested repository")
-            return None  # a folder has taken the file's place
-        if status.st_size > size_limit(path):
-            return Entry("", "oversized")
-        if not stat.S_ISREG(status.st_mode):
-            return Entry("", "unreadable")
+        if cause:
+            return Entry("", cause)
         data = self._read_edited(path)
         if data is None:
             return Entry("", "unreadable")
         return Entry(self.blob_id(data))
 
     def _read_edited(self, path: str) -> bytes | None:
-        try:
-            with open(self._on_disk(path), "rb", opener=_open_unless_symlink) as file:
-                return file.read(size_limit(path))
-        except OSError:
-            return None
-
-
-def _open_unless_symlink(name: str, flags: int) -> int:
-    return os.open(name, flags | getattr(os, "O_NOFOLLOW", 0))
+        return work_tree.read_file(self.repository, path)

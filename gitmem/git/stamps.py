@@ -2,10 +2,12 @@
 
 import contextlib
 import os
+import time
 
 # It changes whenever its file does. None stands for no file.
 Stamp = tuple[int, int, int] | None
 
+_COARSEST_TICK_NS = 2 * 10**9  # that of FAT
 _OF_WORKTREE = ("HEAD", "index", "MERGE_HEAD", "CHERRY_PICK_HEAD", "reftable/tables.list")
 # Git replaces a ref by a rename, which changes the stamp of its folder.
 _OF_CLONE = (
@@ -30,6 +32,14 @@ def stamp_of(path: str) -> Stamp:
     except (FileNotFoundError, NotADirectoryError):
         return None
     return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def is_racy(stamp: Stamp) -> bool:
+    """Tell whether a file is so new that it could be written again and keep its stamp."""
+    if stamp is None:
+        return False
+    _inode, modified_ns, _size = stamp
+    return time.time_ns() - modified_ns < _COARSEST_TICK_NS
 
 
 def history_stamps(git_dir: str, common_dir: str) -> list[Stamp]:

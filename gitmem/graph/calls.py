@@ -1,7 +1,7 @@
 """Answer `callers` and `callees`: each call site, with the text of its line."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Collection, Sequence
+from functools import cache, cached_property
 
 from callgraph import program as op
 from callgraph.languages import LANGUAGES
@@ -30,14 +30,18 @@ from gitmem.graph.report import (
 )
 from gitmem.graph.sites import caller_of, rank_links
 from gitmem.graph.targets import Target, in_tests, name_of, place_of, subject_of
-from gitmem.index.skips import CREDENTIAL, IGNORE_FILE, skipped_by_path
+from gitmem.index.narrowing import REDACTED
+from gitmem.index.skips import withheld_by_path
 from gitmem.privacy.redact import redact
 from gitmem.privacy.source import redact_source
+from gitmem.recent import Recent
 
 _REVERSED = {OVERRIDES: "overridden by", IMPLEMENTS: "implemented by", INHERITS: "inherited by"}
 _MAX_TEXT = 160
 # A longer line is minified, and redacting its file takes longer than the quote is worth.
 _MAX_QUOTED_LINE = 20_000
+# Redacted lines, by blob, number and patterns. They spare a server reading their files again.
+_quoted: Recent[tuple[str, int, tuple[str, ...]], str] = Recent(20_000)
 
 
 class Calls:
@@ -46,7 +50,7 @@ class Calls:
     def __init__(self, snapshot: Snapshot, links: Links, patterns: Sequence[str]) -> None:
         self._snapshot = snapshot
         self._links = links
-        self._patterns = patterns
+        self._patterns = tuple(patterns)
         self._lines = cache(self._read_lines)
 
     def callers(self, target: Target, unread_files: Sequence[str]) -> CallersReport:
@@ -147,13 +151,13 @@ class Calls:
 
     def _quote_all(self, sought: Sought, mentions: Sequence[MentionLine]) -> list[Mention]:
         """Quote mentions, but not from files that are kept from gitmem or may hold credentials."""
-        skipped = skipped_by_path(self._snapshot, {mention.path for mention in mentions})
+        withheld = withheld_by_path(self._snapshot, {mention.path for mention in mentions})
         quoted = []
         for path, line, text, _ in mentions:
-            if skipped.get(path) in (IGNORE_FILE, CREDENTIAL) or len(text) > _MAX_QUOTED_LINE:
+            if path in withheld or len(text) > _MAX_QUOTED_LINE:
                 text = ""
-            elif self._lines(path):
-                text = self._quote(path, line, sought.word)
+            elif (clean := self._line(path, line)) is not None:
+                text = _excerpt(clean, sought.word)
             else:  # it is oversized, and only git has read it
                 text = _excerpt(redact(text, self._patterns), sought.word)
             quoted.append(Mention(path=path, line=line, text=text))
@@ -183,13 +187,35 @@ class Calls:
         return Callee(**site, definition=place_of(link.callee))
 
     def _read_lines(self, path: str) -> list[str]:
-        # The file is redacted whole, since one line may not show what makes it a secret.
-        source = self._snapshot.text(path).encode()
-        return split_lines(redact_source(source, self._patterns))
+        text = self._snapshot.text(path)
+        if self._may_hold_secrets is None or path in self._may_hold_secrets:
+            # The file is redacted whole, since one line may not show what makes it a secret.
+            text = redact_source(text.encode(), self._patterns)
+        return split_lines(text)
+
+    @cached_property
+    def _may_hold_secrets(self) -> Collection[str] | None:
+        """All files but those in which indexing has found none. None if any file may."""
+        return self._snapshot.may_hold([REDACTED])
 
     def _quote(self, path: str, line: int, name: str) -> str:
-        text = "".join(self._lines(path)[line - 1 : line])  # empty if the file has shrunk since
-        return _excerpt(text, name)
+        return _excerpt(self._line(path, line) or "", name)
+
+    def _line(self, path: str, number: int) -> str | None:
+        """Return a redacted line, or None if its file has no text to read."""
+        entry = self._snapshot.files.get(path)
+        if entry is None:
+            return None
+        key = entry.blob, number, self._patterns
+        text = _quoted.get(key)
+        if text is None:
+            lines = self._lines(path)
+            if not lines:
+                return None
+            text = "".join(lines[number - 1 : number])  # empty if the file has shrunk since
+            if path not in self._snapshot.edits:  # or it may have changed since it got its id
+                _quoted[key] = text
+        return text
 
 
 def _excerpt(line: str, name: str) -> str:

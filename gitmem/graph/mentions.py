@@ -43,6 +43,7 @@ _DECORATOR_LINE = re.compile(r"\s*(?:@[\w.]+(?:\([^()]*\)?)?|#\[.*\])\s*")
 _C_PROTOTYPE = re.compile(r"(?!return\b)\w[\w\s*]*[\s*]\w+\s*\(")
 # Patterns are not tried on a longer line, which is data or minified code.
 _MAX_LINE = 1000
+_FEW_WORDS = 5
 
 # A path and a line's number.
 Position = tuple[str, int]
@@ -185,8 +186,7 @@ class Mentions:
         self._lines_by_word = _search(
             snapshot, {word for each in symbols for word in each.spellings}
         )
-        # A hundred methods called `Name` go through the same lines and the same namesakes.
-        self._looks_like_use = cache(_looks_like_use)
+        # A hundred methods called `Name` have the same namesakes.
         self._sure_uses = cache(_sure_uses)
 
     def lines_with(self, word: str) -> Lines:
@@ -223,7 +223,7 @@ class Mentions:
                     likelihood = Likelihood.NAMESAKE
                 elif is_light and sought.kind != "file" and sought.spans(path, line):
                     likelihood = Likelihood.NAMESAKE  # a further clause, a signature or an example
-                elif context and self._looks_like_use(context, text):
+                elif context and _looks_like_use(context, text):
                     likelihood = Likelihood.LIKELY
                 else:
                     likelihood = Likelihood.UNLIKELY
@@ -305,7 +305,9 @@ def _name_of_file(path: str) -> str:
 
 @lru_cache
 def _whole_word(word: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\w){re.escape(word)}(?!\w)", re.ASCII)
+    # The word comes first, since `re` skips quickly to the text that a pattern starts with.
+    text = re.escape(word)
+    return re.compile(rf"{text}(?<!\w{text})(?!\w)", re.ASCII)
 
 
 def _search(snapshot: Snapshot, words: set[str]) -> dict[str, Lines]:
@@ -313,12 +315,15 @@ def _search(snapshot: Snapshot, words: set[str]) -> dict[str, Lines]:
     if not words:
         return {}
     found: dict[str, Lines] = {word: {} for word in words}
-    plain = {word for word in words if _WORD.fullmatch(word)}
-    others = {word: _whole_word(word) for word in words - plain}
+    plain = set()
+    if len(words) > _FEW_WORDS:  # then splitting each line is quicker than a search for each word
+        plain = {word for word in words if _WORD.fullmatch(word)}
+    patterns = {word: _whole_word(word) for word in words - plain}
     for path, lines in snapshot.grep(sorted(words), every_file=True).items():
         for line, text in lines:
-            held = plain.intersection(_WORD.findall(text))
-            held.update(word for word, pattern in others.items() if pattern.search(text))
+            held = [word for word, pattern in patterns.items() if pattern.search(text)]
+            if plain:
+                held += plain.intersection(_WORD.findall(text))
             for word in held:
                 found[word].setdefault(path, []).append((line, text))
     return found
@@ -357,6 +362,7 @@ def _is_foreign(sought: Sought, path: str) -> bool:
     return bool(LANGUAGES[language].calls) and not _is_markup(path)
 
 
+@lru_cache(maxsize=1 << 15)
 def _looks_like_use(context: _Context, text: str) -> bool:
     is_distinctive = DISTINCTIVE_NAME.search(context.word) is not None
     if len(text) > _MAX_LINE:

@@ -4,6 +4,7 @@ import re
 import shlex
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from operator import itemgetter
 
 from callgraph.languages import LANGUAGES, language_of
@@ -13,6 +14,7 @@ from callgraph.parser import ParserPool
 from callgraph.symbols import Symbol
 from callgraph.text import split_lines
 from gitmem.errors import GitmemError, TargetError
+from gitmem.git.grep import FileHits
 from gitmem.git.snapshot import Snapshot
 from gitmem.git.spelling import spellings, to_nfc
 from gitmem.history.alignment import is_comment
@@ -32,16 +34,13 @@ from gitmem.history.target import (
 )
 from gitmem.index.outlines import Outlined, outline_files
 from gitmem.index.roles import is_secondary
-from gitmem.index.skips import CREDENTIAL, IGNORE_FILE, skipped_by_path
+from gitmem.index.skips import CREDENTIAL, IGNORE_FILE, skipped_by_path, withheld_by_path
 from gitmem.store.facts import Facts
 
 _SUGGESTION_SECONDS = 2.0
 _SUGGESTIONS = 5
 # Out of 100.
 _MIN_LIKENESS = 70
-
-# The lines of one file that a search found, each with its number.
-_Hits = list[tuple[int, str]]
 
 
 class Finder:
@@ -95,7 +94,7 @@ class Finder:
 
     def file(self, path: str) -> Outlined:
         """Outline a file that was asked for by name, even one that indexing would skip."""
-        reason = skipped_by_path(self._snapshot, [path]).get(path)
+        reason = withheld_by_path(self._snapshot, [path]).get(path)
         (file,) = outline_files(
             self._snapshot, self._facts, [path], parsers=self.parsers, lenient=True
         )
@@ -129,18 +128,20 @@ class Finder:
         # A name with a space is a test's description, and its dots mean nothing.
         parts = [name] if " " in name else name_parts(name)
         own_name = parts[-1]
-        words = spellings(own_name)
-        scope = None
-        if len(parts) > 1:
-            scope = parts[-2]
-            words = spellings(scope) + words
         paths = []
-        for path, hits in self._snapshot.grep(words).items():
+        for path, hits in self._snapshot.grep(spellings(own_name)).items():
             if path not in self._snapshot.files or not _file_may_define(path, own_name, hits):
                 continue
-            if scope is None or _file_has_scope(path, scope, own_name, hits):
+            if len(parts) == 1 or self._file_has_scope(path, parts[-2], hits):
                 paths.append(path)
         return self.outlines(paths)
+
+    def _file_has_scope(self, path: str, scope: str, hits: FileHits) -> bool:
+        """Tell whether the scope stands in the path or beside a hit, or is defined in the file."""
+        scope = to_nfc(scope)
+        if scope in to_nfc(path) or any(scope in to_nfc(line) for _, line in hits):
+            return True
+        return _file_may_define(path, scope, self._snapshot.grep_file(path, spellings(scope)) or [])
 
     def paths_defining(self, question: Question) -> set[str]:
         """Return the files with a line that looks like a definition of the name, in any scope."""
@@ -213,12 +214,13 @@ class Finder:
                 return
 
 
+@lru_cache(maxsize=1 << 14)
 def line_may_define(language: str, word: str, line: str) -> bool:
     pattern = LANGUAGES[language].definition_line.replace("NAME", rf"{re.escape(word)}(?!\w)")
     return re.search(pattern, line[:500]) is not None
 
 
-def _may_define(language: str, words: Collection[str], hits: _Hits) -> bool:
+def _may_define(language: str, words: Collection[str], hits: FileHits) -> bool:
     for _, line in hits:
         for word in words:
             if word in line and line_may_define(language, word, line):
@@ -226,21 +228,10 @@ def _may_define(language: str, words: Collection[str], hits: _Hits) -> bool:
     return False
 
 
-def _file_may_define(path: str, word: str, hits: _Hits) -> bool:
+def _file_may_define(path: str, word: str, hits: FileHits) -> bool:
     if language := language_of(path):
         return _may_define(language, spellings(word), hits)
     return "." not in path.rpartition("/")[2]  # a script, perhaps
-
-
-def _file_has_scope(path: str, scope: str, own_name: str, hits: _Hits) -> bool:
-    """Tell whether the scope stands beside the name or in the path, or is defined in the file."""
-    scope = to_nfc(scope)
-    own_name = to_nfc(own_name)
-    for _, line in hits:
-        text = to_nfc(line)
-        if scope in text and own_name in text:
-            return True
-    return scope in to_nfc(path) or _file_may_define(path, scope, hits)
 
 
 def _likeness_to(wanted: str) -> Callable[[Symbol], float]:

@@ -139,6 +139,8 @@ def is_named(symbol: Symbol, path: str, name: str) -> bool:
         symbol = symbol._replace(name=to_nfc(symbol.name), qualified=to_nfc(symbol.qualified))
     if name in (symbol.name, symbol.qualified):
         return True
+    if symbol.name not in name:
+        return False
     *typed_scopes, last = name_parts(name)
     if last != symbol.name:
         return False

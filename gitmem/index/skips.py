@@ -83,16 +83,14 @@ def _limit_time(pattern: Any) -> None:
 def skipped_by_path(snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str]:
     """Return the reason for each path that is left out with no look at its content."""
     paths = list(paths)
-    is_ignored = _ignore_rule(snapshot)
+    withheld = withheld_by_path(snapshot, paths)
     generated: Collection[str] = ()
     if paths and _uses_linguist(snapshot):
         generated = snapshot.marked_generated(paths)
 
     def reason(path: str) -> str:
-        if is_ignored(path):
-            return IGNORE_FILE
-        if _CREDENTIAL_NAME.search(path):
-            return CREDENTIAL
+        if path in withheld:
+            return withheld[path]
         if _MINIFIED_NAME.search(path):
             return "minified"
         if path in generated or _GENERATED_NAME.search(path):
@@ -102,6 +100,18 @@ def skipped_by_path(snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str]:
         return ""
 
     return {path: why for path in paths if (why := reason(path))}
+
+
+def withheld_by_path(snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str]:
+    """Return the reason for each path that is never quoted: `IGNORE_FILE` or `CREDENTIAL`."""
+    is_ignored = _ignore_rule(snapshot)
+    withheld = {}
+    for path in paths:
+        if is_ignored(path):
+            withheld[path] = IGNORE_FILE
+        elif _CREDENTIAL_NAME.search(path):
+            withheld[path] = CREDENTIAL
+    return withheld
 
 
 def _ignore_rule(snapshot: Snapshot) -> Callable[[str], bool]:

@@ -213,11 +213,18 @@ class Keywords:
 
     def count_by_file(self, kind: RecordKind, stem: str | None = None) -> dict[str, int]:
         """Count each file's records of this kind, or those of them that hold this term."""
-        if self._searcher is None:
-            return {}
         query = _has_term("kind", kind)
         if stem is not None:
             query = _all_of(query, _has_any_stem([stem]))
+        return self._count_by_file(query)
+
+    def files_holding(self, stem: str) -> list[str]:
+        """List the files whose text holds this term."""
+        return list(self._count_by_file(_has_term("text", stem)))
+
+    def _count_by_file(self, query: Query) -> dict[str, int]:
+        if self._searcher is None:
+            return {}
         grouping = {"terms": {"field": "file", "size": _MAX_FILES, "segment_size": _MAX_FILES}}
         with _translating_errors(self._folder):
             buckets = self._searcher.aggregate(query, {"files": grouping})["files"]["buckets"]

@@ -210,6 +210,8 @@ def test_a_blob_that_the_clone_lacks_is_reported_and_indexed_once_it_arrives(ind
     blob = indexed.git("rev-parse", "HEAD:beta.py")
     loose = indexed.path / ".git/objects" / blob[:2] / blob[2:]
     shutil.move(loose, tmp_path / "aside")
+    indexed.git("update-index", "--skip-worktree", "beta.py")
+    (indexed.path / "beta.py").unlink()
     gitmem = Gitmem(indexed.path)
     gitmem.index(full=True)
     assert gitmem.status()["skipped"] == [{"path": "beta.py", "reason": "not in this clone"}]

@@ -111,8 +111,7 @@ class OpenFile:
         """Each part of the answer must come redacted, as cached ones already are."""
 
         def run(workspace: Workspace) -> _Answer | None:
-            snapshot = workspace.present()
-            snapshot.start_looking()
+            snapshot = workspace.last_seen()
             if snapshot.is_unborn or self.path not in snapshot.files:
                 return None
             file = Finder(snapshot, workspace.facts, workspace.parsers).file(self.path)
@@ -120,7 +119,7 @@ class OpenFile:
                 return None
             return answer(_View(workspace, snapshot, file))
 
-        return self.gitmem._queries.run(run, needs_cache=False, is_redacted=True)
+        return self.gitmem._queries.run(run, needs_cache=False, is_redacted=True, reads_edits=True)
 
     def _notes(self, view: _View) -> list[PlacedMemory]:
         if not are_recalled(view.workspace):
