@@ -13,8 +13,7 @@ from statistics import quantiles
 from benchmarks.harness import arguments, print_table
 from callgraph.languages import language_of
 from callgraph.lazy.links import LazyLinks
-from callgraph.lazy.partial import may_provide, possible_providers
-from callgraph.lazy.words import Words
+from callgraph.lazy.partial import possible_providers, words_of_providers
 from callgraph.links import Links
 from callgraph.parser import ParserPool
 from callgraph.program import Program
@@ -58,9 +57,9 @@ def files_of(folder):
 def unfound_names(sources, texts):
     for path, text in texts.items():
         _, provides = Program.heading(sources.packed(path))
-        words = Words({path: text})
+        words = words_of_providers({path: text})
         for name in provides:
-            if not (may_provide(text) and possible_providers(words, name)):
+            if not possible_providers(words, name):
                 yield path, name
 
 

@@ -71,8 +71,8 @@ class Language(NamedTuple):
     definition_line: str = "NAME"
     # The same for a line by which its file provides a name that holds NAME.
     provision: str = "NAME"
-    # A file provides nothing unless it holds one of these. With none, any file may.
-    provision_cues: str = ""
+    # Only the parts of a file that match this provide anything. Without it, any part may.
+    providing_part: bytes = b""
     # What a file matches if it derives a type from NAME, or gives that type another name.
     derivation: str = "NAME"
     # For speed alone: all nodes of which a definition can be a child, and what the body of a
@@ -104,6 +104,12 @@ def _light(name: str, extensions: str, **fields: Any) -> Language:
     return Language(name, extensions, queries=f"light/{name}", is_light=True, **fields)
 
 
+_AFTER_FIXTURE_OR_PROTOCOL = rb"(?s)(?:fixture|Protocol).*"
+# It is taken to run to the end of the file, unless its indented lines end at a lone brace.
+_INTERFACE = (
+    rb"interface(?:\s*/|\s+[\w$\x80-\xff]+\s*(?:[<{/]|extends))"
+    rb"(?:.*\n(?:[ \t].*\n|\r?\n)*+\};?\r?\n|(?s:.*))"
+)
 # A method of an interface. One with no type before its brace is a class's.
 _METHOD_SIGNATURE = (
     r"(?:^|[{;,/]|\b[gs]et\b)\s*(?:['\"\[$].*)?NAME[$'\"\]]*\s*[(<]"
@@ -123,7 +129,7 @@ def _ecmascript(name: str, extensions: str, dialects: str) -> Language:
         optional_brackets="statement_block formal_parameters",
         types_are_annotations=True,
         interchangeable_quotes=True,
-        provision_cues="interface",
+        providing_part=_INTERFACE,
         provision=_METHOD_SIGNATURE,
         definition_line=r"^(?!\s*import\b).*(?:(?<!\.)NAME|\.NAME\s*=)",
     )
@@ -136,7 +142,7 @@ def _component(name: str, extensions: str) -> Language:
         extensions,
         calls="component",
         embedding="component.scanner",
-        provision_cues="interface",
+        providing_part=_INTERFACE,
         provision=_METHOD_SIGNATURE,
     )
 
@@ -150,7 +156,7 @@ _ROWS = (
         "python",
         ".py .pyi .pyw",
         calls="python",
-        provision_cues="fixture Protocol",
+        providing_part=_AFTER_FIXTURE_OR_PROTOCOL,
         derivation=r"\bclass\s+\w+\s*[(\[](?:[^:#]|#.*+)*?NAME|NAME\s+as\b"
         r"|(?:=|\b(?:return|else|or))\s*[\w.]*NAME(?![(.])",
         wrappers="decorated_definition expression_statement",
@@ -171,7 +177,7 @@ _ROWS = (
         "notebook",
         ".ipynb",
         calls="python",
-        provision_cues="fixture Protocol",
+        providing_part=_AFTER_FIXTURE_OR_PROTOCOL,
         embedding="python.magics",
     ),
     _ecmascript("javascript", ".js .jsx .mjs .cjs", "javascript jsx"),

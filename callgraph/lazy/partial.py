@@ -13,6 +13,7 @@ from callgraph.program import Program, Site
 from callgraph.resolution import unit_id
 from callgraph.resolve.hierarchy import type_id
 from callgraph.resolve.project import Project
+from callgraph.resolve.rules import rules_for
 from callgraph.resolve.sites import resolve, resolve_sites
 from callgraph.store import Store, encode_path
 
@@ -139,21 +140,29 @@ class _Source:
 
     @cached_property
     def _words_of_providers(self) -> Words:
-        """Leave out the files that provide nothing, since hundreds of names are looked up."""
-        return Words({path: text for path, text in self.words.texts.items() if may_provide(text)})
+        return words_of_providers(self.words.texts)
 
 
-def may_provide(text: Text) -> bool:
-    cues = LANGUAGES[text.language].provision_cues.encode().split()
-    return not cues or any(cue in text.source for cue in cues)
+def words_of_providers(texts: Mapping[str, Text]) -> Words:
+    """Keep only the text that may provide a name, since hundreds of names are looked up."""
+    providing = {}
+    for path, (language, source) in texts.items():
+        if pattern := LANGUAGES[language].providing_part:
+            source = b"\n".join(re.findall(pattern, source))
+        if source:
+            providing[path] = Text(language, source)
+    return Words(providing)
 
 
 def possible_providers(words: Words, name: str) -> list[str]:
     """List the files whose text allows that they provide a name."""
+    is_required_method = name.startswith(op.REQUIRED)
     name = name.removeprefix(op.REQUIRED).rpartition(" ")[2]  # the rest says what kind it is
     # Each scope that the name spells out, as `Shop::Cart` does, is opened in the same file.
     parts = Counter([word_of(name), *re.findall(r"(\w+)::", name)])
     paths = set.intersection(*map(words.holding, parts))
+    if is_required_method:
+        paths = {path for path in paths if rules_for(words.texts[path].language).implies_interfaces}
     for word, count in parts.items():
         paths = {path for path in paths if words.count_provisions(path, word) >= count}
     return sorted(paths)
