@@ -238,9 +238,7 @@ class Evaluator:
             if type(value) is Definition:
                 scope, context = value
                 if scope.kind == "alias":
-                    if arguments:
-                        context = self.context(scope, arguments, None, context)
-                    instances.append(self.value_of(scope, context))
+                    instances.append(self._unfold_alias(value, arguments))
                 elif scope.kind == "signature":
                     instances.append((value,))
                 elif scope.kind != "module":
@@ -252,6 +250,14 @@ class Evaluator:
             else:
                 instances.append(UNSURE)
         return merged(instances) or UNSURE
+
+    def _unfold_alias(self, alias: Definition, arguments: tuple[Lazy, ...]) -> Values:
+        scope, context = alias
+        if arguments:
+            context = self.context(scope, arguments, None, context)
+            if context.is_endless():
+                return UNSURE
+        return self.value_of(scope, context)
 
     def part(self, wholes: Values, which: str | int) -> Values:
         """Evaluate a `PART` of each of these values."""

@@ -4,11 +4,13 @@ from typing import Final, NamedTuple, TypeAlias
 
 from callgraph.program import Program, Scope
 
+_MAX_UNFOLDINGS = 5
+
 
 class Context:
     """What `self` and the type variables of one scope stand for. Equal ones are one object."""
 
-    __slots__ = ("arguments", "outer", "receiver", "scope")
+    __slots__ = ("arguments", "outer", "receiver", "scope", "unfolded")
 
     def __init__(
         self,
@@ -21,6 +23,18 @@ class Context:
         self.arguments = arguments
         self.receiver = receiver
         self.outer = outer
+        # The aliases that led straight to this one, each written in the one before, and itself.
+        self.unfolded: tuple[Scope, ...] = ()
+        if scope.kind == "alias" and arguments:
+            written_in = _context_of(arguments[0])
+            self.unfolded = (*written_in.unfolded, scope) if written_in else (scope,)
+
+    def is_endless(self) -> bool:
+        """Tell whether an alias keeps leading to itself, as `type L<T> = T | L<T[]>` does.
+
+        Each round makes a new context, so this never shows as a cycle.
+        """
+        return self.unfolded.count(self.scope) > _MAX_UNFOLDINGS
 
 
 class Definition(NamedTuple):
@@ -81,6 +95,10 @@ Lazy: TypeAlias = Later | Values
 
 ANYTHING: Final = Unknown()
 UNSURE: Final[Values] = (ANYTHING,)
+
+
+def _context_of(lazy: Lazy) -> Context | None:
+    return lazy.context if type(lazy) is Later else None
 
 
 def is_known(values: Values) -> bool:

@@ -176,3 +176,22 @@ def test_blocks_hoisting_and_closures(check):
                 """
         }
     )
+
+
+def test_an_alias_may_unfold_without_end_or_once_for_each_call(check):
+    check(
+        {
+            "m.ts": """
+                class Page { open() {} }
+                class Other { open() {} }
+                type Merged<T> = Page & Merged<T[]>
+                type Query<T> = { where<K>(key: K): Query<T>, first(): T }
+
+                function run(merged: Merged<string>, query: Query<Page>) {
+                  merged.open()  // => Page.open
+                  const long = query.where(1).where(2).where(3).where(4).where(5).where(6).where(7)
+                  long.first().open()  // => Page.open
+                }
+                """
+        }
+    )

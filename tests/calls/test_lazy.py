@@ -87,3 +87,20 @@ def test_a_graph_that_met_its_limit_still_answers_rightly(sources):
             links.callers(charge)
         del sources.prepare
         assert [link.caller.path for link in links.callers(charge)] == ["use.py"]
+
+
+def test_only_an_interface_is_read_for_the_methods_that_it_requires(sources):
+    files = {
+        "till.ts": "export class Till {\n  pay() {}\n}\n",
+        "payer.ts": "interface Payer {\n  pay(): void\n}\n",
+        "flat.ts": "interface Flat {\nsum: {\n}\npay(): void\n}\n",
+        "prose.ts": "// The interface of the shop.\npay()\n",
+        "after.ts": "interface Sum {\n  cents: number\n}\npay()\n",
+        "native.c": "void pay(void) {}\n",
+    }
+    sources.update({path: text.encode() for path, text in files.items()})
+    read = set()
+    sources.prepare = read.update
+    with contextlib.closing(LazyLinks(sources)) as links:
+        links.in_file("till.ts")
+    assert read == {"till.ts", "payer.ts", "flat.ts"}
