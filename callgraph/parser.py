@@ -200,12 +200,13 @@ class ParserPool:
         A job with no language passes through, with no symbols. A crash is reported in the job's
         outline. With `few` jobs, a second worker would not repay its start.
         """
-        if not few:
+        if not few and self.workers > 1:
             yield from self._outline_on_all_cores(jobs, with_programs)
             return
         for key, language, source in jobs:
             if language:
-                yield key, self._try_outline(language, source, with_programs, once=with_programs)
+                once = with_programs or not few
+                yield key, self._try_outline(language, source, with_programs, once)
             else:
                 yield key, _EMPTY_OUTLINE
 

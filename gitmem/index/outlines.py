@@ -110,27 +110,37 @@ class _Outliner:
                 continue
             if file.path not in self._buffers:
                 self._seen.add(content)
-            if stored := self._stored_facts(file):
-                yield _Job(file._replace(facts=stored)), None, file.source
-                continue
-            file = file._replace(is_new=True)
+            stored = self._stored_facts(file)
+            if stored:
+                file = file._replace(facts=stored)
+            else:
+                file = file._replace(is_new=True)
+            lacks_program = self._lacks_program(file)
             # A program quotes imports and test titles, so it is made from the redacted text.
-            if file.language and self._with_programs and holds_secrets(file.source, self._patterns):
+            if lacks_program and holds_secrets(file.source, self._patterns):
                 clean = redact_source(file.source, self._patterns).encode()
                 yield _Job(file, is_for_program=True), file.language, clean
-            yield _Job(file), file.language, file.source
+                lacks_program = False
+            if file.is_new or lacks_program:
+                yield _Job(file), file.language, file.source
+            else:
+                yield _Job(file), None, file.source
 
     def _stored_facts(self, file: Outlined) -> BlobFacts | None:
-        """Return the file's stored facts, if they are all that is needed of it."""
         if self._reparse:
             return None
         stored = self._facts.blob(file.blob, file.language)
         if stored is None or not lie_within(stored, file.source):
             return None
-        needs_program = self._with_programs and file.language and LANGUAGES[file.language].calls
-        if stored.crashed or not needs_program or self._facts.has_program(file.blob, file.language):
-            return stored
-        return None
+        return stored
+
+    def _lacks_program(self, file: Outlined) -> bool:
+        """Tell whether parsing the file would yield a program that is wanted."""
+        if not (self._with_programs and file.language and LANGUAGES[file.language].calls):
+            return False
+        if file.is_new:
+            return True
+        return not (file.facts.crashed or self._facts.has_program(file.blob, file.language))
 
     def take_program(self, job: _Job, outline: Outline) -> None:
         """Keep the program that a parser has made, or log its failure."""
@@ -150,7 +160,7 @@ class _Outliner:
         """Return the job's file with its facts, and keep those that are new."""
         file = job.file
         content = file.blob, file.language
-        if file.is_new:
+        if file.is_new or outline.crashed:
             file = file._replace(facts=_facts_of(file, outline, self._patterns))
             if not (outline.crashed and outline.failure) and file.path not in self._buffers:
                 self._unsaved_facts[content] = file.facts
