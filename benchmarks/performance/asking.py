@@ -14,7 +14,7 @@ from benchmarks.performance.tools import OURS
 _NOTES = 20
 _ROUNDS = 8
 _SAMPLED = 25
-_WARM_UP = "nsimplify"
+_WARM_UP = "sqrtdenest"
 _FUNCTIONS = ("trigsimp_groebner", "heurisch", "_mexpand", "factorint", "Expr.series")
 
 
