@@ -42,7 +42,7 @@ CREATE TABLE IF NOT EXISTS note (value TEXT NOT NULL);
 # Made after the first filling, which is quicker than keeping them up as it goes.
 _INDEXES = (
     "provides (file)",
-    "units (file)",
+    "units (file, qualified)",
     "units (name)",
     "calls (target) WHERE target != 0",
     "calls (name) WHERE name IS NOT NULL",

@@ -3,7 +3,9 @@
 import math
 import re
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import compress, pairwise
 
 from gitmem.search.evidence import CODE, COMMIT, DOC, MEMORY, Candidate, lane_of
 from gitmem.search.query import PROSE, REPORT, STOP_WORDS, Query, stem_sequence
@@ -25,6 +27,9 @@ _MIN_QUOTED_PAIRS = 3
 # The parts of a name are weaker evidence than the name.
 _PARTS_ONLY = 0.7
 _MAX_READ = 100_000
+# A server's queries meet the same records again.
+_stems_of = lru_cache(maxsize=2048)(stems)
+_sequence_of = lru_cache(maxsize=2048)(stem_sequence)
 # Below this, a record that holds no word of the query is no result.
 MIN_SIMILARITY = 0.45
 
@@ -99,13 +104,11 @@ class Matcher:
     def measure(self, record: Record) -> Candidate:
         name = _name_field(record)
         text = _text_field(record)
-        text_stems = stems(text)
-        occurrences = [
-            (position, stem) for position, stem in enumerate(text_stems) if stem in self._weights
-        ]
+        text_stems = _stems_of(text)
+        occurrences = self._occurrences_in(text_stems)
         counts = Counter(stem for _, stem in occurrences)
-        in_name = self._weights.keys() & stems(name)
-        in_path = self._weights.keys() & stems(_path_field(record))
+        in_name = self._weights.keys() & _stems_of(name)
+        in_path = self._weights.keys() & _stems_of(_path_field(record))
         held = in_name.union(in_path, counts)
 
         usual_length = _USUAL_LENGTH[lane_of(record)]
@@ -131,6 +134,11 @@ class Matcher:
             held=frozenset(held),
         )
 
+    def _occurrences_in(self, text_stems: Sequence[str]) -> list[tuple[int, str]]:
+        """List each of the query's stems with its position, as often as it stands there."""
+        is_sought = map(self._weights.__contains__, text_stems)
+        return [(position, text_stems[position]) for position in compress(range(len(text_stems)), is_sought)]
+
     def _phrase_share(self, text: str, held: set[str]) -> float:
         """Return the share of the query's pairs of words that stand side by side in the text.
 
@@ -140,14 +148,14 @@ class Matcher:
         enough = all if is_prose else any
         if not self._pairs or not enough(held.issuperset(pair) for pair in self._pairs):
             return 0.0
-        shared = sorted(self._pairs.keys() & pairwise(stem_sequence(text)))
+        shared = sorted(self._pairs.keys() & pairwise(_sequence_of(text)))
         if is_prose and len(shared) < max(len(self._pairs), _MIN_QUOTED_PAIRS):
             return 0.0
         return sum(self._pairs[pair] for pair in shared) / sum(self._pairs.values())
 
     def _name_share(self, name: str) -> float:
         """Return the share of a name's parts that the query holds."""
-        parts = stem_sequence(name)
+        parts = _sequence_of(name)
         if not parts:
             return 0.0
         return sum(part in self._weights for part in parts) / len(parts)

@@ -348,7 +348,10 @@ def _anchored_at(paths: dict[str, int | None]) -> Query:
         by_limit.setdefault(until, []).append(_path_key(path))
     queries = []
     for until, keys in by_limit.items():
-        query = Query.term_set_query(_schema(), "anchor", keys)
+        if len(keys) == 1:  # a set is slow to make
+            query = _has_term("anchor", keys[0])
+        else:
+            query = Query.term_set_query(_schema(), "anchor", keys)
         if until is not None:
             in_time = Query.range_query(_schema(), "time", tantivy.FieldType.Integer, None, until)
             query = _all_of(query, in_time)
