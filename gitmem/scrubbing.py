@@ -81,7 +81,7 @@ def _write_notes(cache: Cache, commits: Collection[str]) -> None:
 
 def _lost_commits(repository: Repository, cache: Cache) -> set[str]:
     """Return the noted commits that git no longer has."""
-    noted = _noted_commits(cache)
+    noted = _noted_commits(cache) - repository.commits_found  # it has just shown that it has these
     if not noted:
         return set()
     # git-filter-repo leaves a replacement for each commit that it drops, which would pass for it.

@@ -4,15 +4,32 @@ Memories have an index of their own, so that writing one never waits for the cod
 and erasing one never costs the code's index.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
+from typing import Any, TypeVar
 
 from gitmem.memory.model import QA
+from gitmem.recent import Recent
 from gitmem.search.evidence import SAVED_ANSWER_LABELS
 from gitmem.store.keywords import Keywords, Scope
 from gitmem.store.records import DISCUSSION, KINDS, MEMORY_KINDS, Record, RecordKind
 
 _FIELD_WEIGHTS = {"text": 1.0, "name": 0.7, "path": 0.6}
+
+_Count = TypeVar("_Count")
+# A server counts the same kinds and the same common words for one query after another.
+_counts: Recent[Hashable, Any] = Recent(1000)
+
+
+def _count_once(index: Keywords, count: Callable[..., _Count], *arguments: Hashable) -> _Count:
+    """Call a counting method of `Keywords`. Its result is shared, and must not be changed."""
+    if index.identity is None:
+        return count(index, *arguments)
+    key = index.identity, count, arguments
+    known: _Count | None = _counts.get(key)
+    if known is None:
+        known = _counts[key] = count(index, *arguments)
+    return known
 
 
 class Corpus:
@@ -47,7 +64,7 @@ class Corpus:
         sizes = dict.fromkeys((*KINDS, *MEMORY_KINDS, DISCUSSION), 0)
         for kind in sizes:
             if index := self._index_of(kind):
-                sizes[kind] = index.count(kind)
+                sizes[kind] = _count_once(index, Keywords.count, kind)
         return sizes
 
     @cached_property
@@ -76,7 +93,7 @@ class Corpus:
         Discussions only show that a stem exists, so that fetching them reorders nothing else.
         """
         if stem not in self._frequencies:
-            count = sum(index.frequency(stem) for index in self._indexes)
+            count = sum(_count_once(index, Keywords.frequency, stem) for index in self._indexes)
             for label in self._saved_answers:
                 count -= self.count_matches([stem], Scope(QA, None, [label]))
             if not count and self._discussions:
@@ -91,7 +108,7 @@ class Corpus:
         """Count each file's records of this kind, or only those that hold `stem`."""
         if not self._code:
             return {}
-        return self._code.count_by_file(kind, stem)
+        return _count_once(self._code, Keywords.count_by_file, kind, stem)
 
     def anchors(self) -> list[str]:
         """List the paths that records stand at or are about."""

@@ -137,7 +137,10 @@ class Matcher:
     def _occurrences_in(self, text_stems: Sequence[str]) -> list[tuple[int, str]]:
         """List each of the query's stems with its position, as often as it stands there."""
         is_sought = map(self._weights.__contains__, text_stems)
-        return [(position, text_stems[position]) for position in compress(range(len(text_stems)), is_sought)]
+        return [
+            (position, text_stems[position])
+            for position in compress(range(len(text_stems)), is_sought)
+        ]
 
     def _phrase_share(self, text: str, held: set[str]) -> float:
         """Return the share of the query's pairs of words that stand side by side in the text.

@@ -136,13 +136,18 @@ class Keywords:
     def __init__(self, folder: str, in_memory: tantivy.Searcher | None = None) -> None:
         self._folder = folder
         self._searcher = in_memory
+        # Two views with the same one hold the same records. None if it is not known.
+        self.identity: bytes | None = None
         if folder and os.path.exists(os.path.join(folder, "meta.json")):
             with _translating_errors(folder):
                 segments.verify(folder, everything=False)
+                identity = segments.identity(folder)
                 if os.access(folder, os.W_OK):
                     self._searcher = _open(folder).searcher()
                 else:
                     self._searcher = _open_read_only(folder)
+                if identity == segments.identity(folder):  # no writer has come between
+                    self.identity = identity
 
     def _read_matches(
         self, query: Query, limit: int, read: Callable[[bytes], Any], order_by: str | None = None

@@ -1,6 +1,7 @@
 """Check tantivy's segment files against the checksums in their footers. Tantivy itself does not."""
 
 import contextlib
+import hashlib
 import json
 import os
 import zlib
@@ -29,6 +30,14 @@ def verify(folder: str, *, everything: bool) -> None:
             return
         for name in suspects & _live_files(listing):
             _verify_file(os.path.join(folder, name))
+
+
+def identity(folder: str) -> bytes | None:
+    """Name what an index holds, by its list of segments. Their ids are random, and never reused."""
+    try:
+        return hashlib.sha256(_read(os.path.join(folder, "meta.json"))).digest()
+    except FileNotFoundError:  # it is being rebuilt
+        return None
 
 
 def _read(path: str) -> bytes:
