@@ -30,6 +30,8 @@ _TEXTS_A_THREAD = 64
 _COPY_VERSION = 1
 _COPY_NAME = "model.onnx"
 _LOG_FATAL_ONLY = 4
+# A text to embed, or a query and a text for a cross-encoder.
+_Input = str | tuple[str, str]
 
 
 class LocalEmbedder:
@@ -45,24 +47,21 @@ class LocalEmbedder:
         prefix = self._model.query_prefix if as_queries else self._model.passage_prefix
         inputs = [prefix + text for text in texts]
         if self._threads == 1 or len(texts) == 1:
-            return self._run_each(inputs)
+            return self._embed_share(inputs)
         # One share for each thread: handing over a short text costs a good part of embedding it.
         size = math.ceil(len(inputs) / self._threads)
         shares = [inputs[start : start + size] for start in range(0, len(inputs), size)]
         with ThreadPoolExecutor(self._threads) as pool:
-            return np.concatenate(list(pool.map(self._run_each, shares)))
+            return np.concatenate(list(pool.map(self._embed_share, shares)))
 
-    def _run_each(self, inputs: Sequence[str]) -> Floats:
-        rows = [self._network.run(text) for text in inputs]
-        return np.stack(rows)[:, : self._model.dimensions]
+    def _embed_share(self, inputs: Sequence[str]) -> Floats:
+        return np.stack(self._network.run_each(inputs))[:, : self._model.dimensions]
 
 
 def cross_encode(model: LocalModel, query: str, texts: Sequence[str]) -> list[float]:
     """Score each text against the query, from 0 to 1."""
-    network = load_network(model)
     margins = []
-    for text in texts:
-        logits = network.run(query, text)
+    for logits in load_network(model).run_each([(query, text) for text in texts]):
         if len(logits) == 1:
             margins.append(logits[0])
         else:
@@ -90,22 +89,27 @@ class Network:
         if "sentence_embedding" in output_names:
             self._output_name = "sentence_embedding"
 
-    def run(self, text: str, second_text: str | None = None) -> Floats:
-        """Return the vector of one text, or a cross-encoder's logits for two."""
+    def run_each(self, texts: Sequence[_Input]) -> list[Floats]:
+        """Return the vector of each text, or a cross-encoder's logits for each pair of texts.
+
+        Each step is done for all texts before the next, since a run empties the processor's caches.
+        """
         try:
-            outputs = self._session.run([self._output_name], self._inputs_for(text, second_text))
-            output: Floats = outputs[0][0].astype(np.float32)  # a batch of one
+            inputs = [self._inputs_for(text) for text in texts]
+            # The runtime is a little quicker on the length that it has just had.
+            by_length = sorted(range(len(texts)), key=lambda at: inputs[at]["input_ids"].size)
+            outputs = {at: self._session.run([self._output_name], inputs[at]) for at in by_length}
+            # The one output, for a batch of one.
+            rows = [np.asarray(outputs[at][0][0], np.float32) for at in range(len(texts))]
         except Exception as error:
             raise self._failure("run", error) from error
-        if output.ndim == 1:
-            return output
-        return _pool(output, self._model.pooling)
+        return [_pool(row, self._model.pooling) for row in rows]
 
-    def _inputs_for(self, text: str, second_text: str | None) -> dict[str, Any]:
-        if second_text is None:
+    def _inputs_for(self, text: _Input) -> dict[str, Any]:
+        if isinstance(text, str):
             encoding = self._tokenizer.encode(_clean(text))
         else:
-            encoding = self._tokenizer.encode((_clean(text), _clean(second_text)))
+            encoding = self._tokenizer.encode(tuple(map(_clean, text)))
         ids = encoding.ids
         values = {
             "input_ids": ids,
@@ -146,7 +150,9 @@ def _clean(text: str) -> str:
 
 
 def _pool(tokens: Floats, pooling: Pooling) -> Floats:
-    """Make one vector of the vectors of a text's tokens."""
+    """Make one vector of the vectors of a text's tokens, unless the model has done so."""
+    if tokens.ndim == 1:
+        return tokens
     if pooling == "cls":
         return np.asarray(tokens[0])
     if pooling == "last":

@@ -171,7 +171,8 @@ def _read_prefixes(folder: str, names: str) -> Prefixes:
 
 def _measure_width(choice: Choice, model: LocalModel) -> int:
     """Run the model once, and return how many numbers it gives for a text."""
-    width = len(load_network(model).run("a first try"))
+    (vector,) = load_network(model).run_each(["a first try"])
+    width = len(vector)
     remedy = f"choose another as {choice.table}.model"
     if choice.is_reranker and width > _MAX_LOGITS:
         raise ModelError(f"{choice.model} is not a cross-encoder; {remedy}")

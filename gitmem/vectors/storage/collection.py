@@ -146,6 +146,7 @@ class Collection:
         db = self.record_map.db
         if not self.can_write or self.is_caught_up:
             return
+        db.rows(ROOMY_CACHE)
         with db.transaction(wait=wait):
             newest = self.store.newest
             if not self.matches_records:
@@ -268,7 +269,7 @@ class Collection:
         for key, record_id in ids_by_key.items():
             if key in stored:
                 continue
-            if text := self._texts_of(record_id).get(key):
+            if text := self.record_map.new_texts.get(key) or self._texts_of(record_id).get(key):
                 texts.append(text)
             elif self.matches_records:  # else another process has a newer view of them
                 raise VectorsDamaged(self._folder, "it does not match the records")

@@ -106,6 +106,8 @@ class RecordMap:
     def __init__(self, folder: str, *, can_write: bool) -> None:
         path = os.path.join(folder, "ledger.sqlite")
         self.db = VectorDatabase(path, _SCHEMA, can_write=can_write, has_write_stamp=True)
+        # The texts that `apply` found no vector for, by key, so that they are worked out only once.
+        self.new_texts: dict[bytes, str] = {}
 
     def apply(
         self, changes: Changes, exclusions: Exclusions, store: VectorStore, *, by_sentence: bool
@@ -135,6 +137,7 @@ class RecordMap:
                 stage = Stage.STORED
             else:
                 stage = Stage.MISSING
+                self.new_texts[key] = texts[record.id]
             if (record.kind, key) in deleted:
                 standing = deleted[record.kind, key]
             elif is_small_edit:
@@ -206,7 +209,7 @@ class RecordMap:
         statement = (
             f"UPDATE records SET stage = {Stage.STORED} WHERE key = ? AND stage = {Stage.MISSING}"
         )
-        self.db.write(statement, ((key,) for key in keys))
+        self.db.write(statement, ((key,) for key in sorted(keys)))
 
     def advance_to(self, kind: RecordKind, stage: Stage) -> None:
         """Move the records from STORED up to `stage` to that stage."""
