@@ -15,7 +15,8 @@ _WIDE_ENCODINGS = (
 _BINARY_PROBE_BYTES = 8000  # git looks as far for a zero byte
 _CONFLICT_MARKER = rb"(?m)^(?:<{7}|\|{7}|={7}|>{7})(?: .*|\r)?$"
 _DECLARED_ENCODING = rb"coding[:=]\s*([-\w.]+)"
-_COMMENT_MARKS = r"^\s*(?:/\*+!?|\*+(?!/)|//[/!]*|#+:?|--+|<!--)? ?|\s*(?:\*+/|-->)\s*$"
+_COMMENT_OPENING = r"(?m)^[^\S\n]*(?:/\*+!?|\*+(?!/)|//[/!]*|#+:?|--+|<!--)? ?"
+_COMMENT_CLOSING = r"(?m)[^\S\n]*(?:\*+/|-->)[^\S\n]*$"
 
 
 def to_utf8(data: bytes) -> bytes | None:
@@ -112,5 +113,7 @@ def split_lines(text: str) -> list[str]:
 
 def without_comment_marks(comment: str) -> str:
     """Strip `#`, `//`, `/* */` and their like from each line of a comment."""
-    lines = [re.sub(_COMMENT_MARKS, "", line) for line in split_lines(comment)]
-    return "\n".join(lines).strip()
+    text = re.sub(_COMMENT_OPENING, "", comment.replace("\r\n", "\n"))
+    if "*/" in text or "-->" in text:
+        text = re.sub(_COMMENT_CLOSING, "", text)
+    return text.strip()

@@ -182,8 +182,10 @@ _ROWS = (
     ),
     _ecmascript("javascript", ".js .jsx .mjs .cjs", "javascript jsx"),
     _ecmascript("typescript", ".ts .mts .cts", "typescript")._replace(
-        # Before a generic call signature in an interface. Comments are matched only to skip them.
-        needs_semicolon=rb"//[^\n]*|/\*(?s:.*?)\*/|(?:[\w\])}'\"]|(?<!=)>)"
+        # Before a generic call signature in an interface. Comments are matched only to skip them,
+        # and so is a whole file in which no line starts as such a signature does.
+        needs_semicolon=rb"\A(?!(?s:.*)\n[ \t]+<)(?s:.*)"
+        rb"|//[^\n]*|/\*(?s:.*?)\*/|(?:[\w\])}'\"]|(?<!=)>)"
         rb"(?:\s*+(?://[^\n]*|/\*(?s:.*?)\*/))*+\s*\n[ \t]*([ \t])(?=<(?:\r?\n|[A-Za-z]))"
     ),
     _ecmascript("tsx", ".tsx", "typescript jsx"),
