@@ -238,7 +238,10 @@ class ParserPool:
                 return key, _EMPTY_OUTLINE
             return key, future.result()
 
-        threads = ThreadPoolExecutor(self.workers)
+        workers = self.workers
+        if not with_programs:  # the caller, who stores the symbols, keeps a core busy too
+            workers = max(workers - 1, 1)
+        threads = ThreadPoolExecutor(workers)
         try:
             for key, language, source in jobs:
                 future = None

@@ -32,7 +32,7 @@ CREATE TABLE IF NOT EXISTS memos (key BLOB PRIMARY KEY, made REAL NOT NULL, valu
 CREATE INDEX IF NOT EXISTS by_old_path ON renames (old_path);
 """
 _BUSY_SECONDS = 30
-_MIN_COMPRESSED = 600
+_MIN_COMPRESSED = 2000
 _MEMO_BYTES = 32_000_000
 # When a memo was made that came in a pack. Such memos are outside the budget.
 _DELIVERED = 0
@@ -221,7 +221,7 @@ class Facts(Database):
         self._write_all(
             (f"{insert} blobs VALUES (?, ?, ?)", delivery.blobs),
             (f"{insert} programs VALUES (?, ?, ?)", delivery.programs),
-            (f"{insert} commits VALUES (?, ?)", sorted(delivery.commits)),
+            (f"{insert} commits VALUES (?, ?)", delivery.commits),
             (f"{insert} renames VALUES (?, ?, ?, ?)", delivery.renames),
             ("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", delivery.memos),
         )
