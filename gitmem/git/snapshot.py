@@ -314,15 +314,19 @@ class Snapshot:
         *,
         require_all: bool = False,
         every_file: bool = False,
+        among: Collection[str] | None = None,
     ) -> Lines:
         """Find the numbered lines that hold any of these whole words, by path.
 
-        `paths` only saves work: edited files are searched wherever they are. `every_file` adds
-        the text that an attribute marks as binary, which may take a second search.
+        `paths`, which are pathspecs, and `among`, which are files, only save work: other files
+        may be searched too. `every_file` adds the text that an attribute marks as binary, which
+        may take a second search.
         """
         holders = self.may_hold(words)
         if holders is None:
             return self._git_grep(words, paths, require_all, every_file)
+        if among is not None:
+            holders = holders.intersection(among)
         by_path = {}
         oversized = []
         for path in sorted(self.files.keys() & holders):

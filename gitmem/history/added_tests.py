@@ -203,7 +203,9 @@ class TestFinder:
 
     def locate(self, tests: Collection[NewTest]) -> dict[NewTest, AddedTest]:
         """Find where each stands now. One that was since deleted or renamed is left out."""
-        by_file_name = {_file_name(path): path for path in self._snapshot.files if is_test(path)}
+        names = {_file_name(test.path) for test in tests}
+        namesakes = [path for path in self._snapshot.files if _file_name(path) in names]
+        by_file_name = {_file_name(path): path for path in namesakes if is_test(path)}
         located = {}
         for test in tests:
             for path in (test.path, by_file_name.get(_file_name(test.path), self._path)):

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -16,7 +17,7 @@ from gitmem.git.process import literal
 from gitmem.git.remotes import repository_name
 from gitmem.git.snapshot import Snapshot
 from gitmem.history.entries import Entry, entry_at, is_text, prose_lines
-from gitmem.history.finder import line_may_define
+from gitmem.history.finder import may_define
 from gitmem.history.references import NUMBERED_PAGE, label_of_page
 from gitmem.history.versions import version_numbers
 from gitmem.index.roles import is_secondary, is_test, is_wiki_page
@@ -182,7 +183,7 @@ class CitationFinder:
 
     def _lines_with(self, words: Collection[str]) -> Iterator[tuple[str, int]]:
         """Yield the path and the index of each line of prose that has one of the words."""
-        hits = self._snapshot.grep(sorted(words), self._pathspecs())
+        hits = self._snapshot.grep(sorted(words), self._pathspecs(), among=self._paths)
         for path in sorted(self._paths.intersection(hits)):
             for number, _ in hits[path]:
                 if self._is_quotable(path, number - 1):
@@ -217,10 +218,12 @@ class CitationFinder:
         owners = _owners_pattern(symbol, former_names)
         if not (symbol.scope and any(citation.names_symbol for citation in citations)):
             return citations
-        if self._count_files_defining(symbol.name) < 2:
+        owner = symbol.qualified.split(".")[-2]
+        definers = self._count_files_defining({symbol.name, owner})
+        if definers[symbol.name] < 2:
             return citations
         qualifiers = [owners]
-        if self._count_files_defining(symbol.qualified.split(".")[-2]) > 1:
+        if definers[owner] > 1:
             file_name = path.rpartition("/")[2].partition(".")[0]
             qualifiers.append(rf"(?i)\b{re.escape(file_name).replace('_', '_?')}\b")
         kept = []
@@ -232,13 +235,13 @@ class CitationFinder:
                 kept.append(citation._replace(via=via))
         return kept
 
-    def _count_files_defining(self, name: str) -> int:
-        count = 0
-        for path, hits in self._snapshot.grep([name]).items():
+    def _count_files_defining(self, names: Collection[str]) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for path, hits in self._snapshot.grep(names).items():
             language = language_of(path)
             if language and not is_secondary(path):
-                count += any(line_may_define(language, name, line) for _, line in hits)
-        return count
+                counts.update(name for name in names if may_define(language, [name], hits))
+        return counts
 
     def _pathspecs(self) -> list[str]:
         """Name the prose files to git: one by one, or if they are many, by their endings."""

@@ -118,7 +118,7 @@ class Finder:
         paths = []
         for path, hits in self._snapshot.grep(sorted(words)).items():
             language = language_of(path)
-            if language and path in self._snapshot.files and _may_define(language, words, hits):
+            if language and path in self._snapshot.files and may_define(language, words, hits):
                 paths.append(path)
         files = list(self.outlines(paths))
         return {name: distinct_places(_symbols_named(name, files)) for name in names}
@@ -220,7 +220,7 @@ def line_may_define(language: str, word: str, line: str) -> bool:
     return re.search(pattern, line[:500]) is not None
 
 
-def _may_define(language: str, words: Collection[str], hits: FileHits) -> bool:
+def may_define(language: str, words: Collection[str], hits: FileHits) -> bool:
     for _, line in hits:
         for word in words:
             if word in line and line_may_define(language, word, line):
@@ -230,7 +230,7 @@ def _may_define(language: str, words: Collection[str], hits: FileHits) -> bool:
 
 def _file_may_define(path: str, word: str, hits: FileHits) -> bool:
     if language := language_of(path):
-        return _may_define(language, spellings(word), hits)
+        return may_define(language, spellings(word), hits)
     return "." not in path.rpartition("/")[2]  # a script, perhaps
 
 

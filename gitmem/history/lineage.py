@@ -64,6 +64,11 @@ class Tracer:
     def close(self) -> None:
         self.history.close()
 
+    def read_ahead(self, commit: str, path: str) -> None:
+        """Have git start on the commits of a file that is soon to be traced for the first time."""
+        if not _LAST_TRACED.get(self._facts, self._rules, path):
+            self.history.log(commit, path)
+
     def trace(self, commit: str, path: str, version: Version) -> Lineage:
         """Return the lineage of a symbol, which stands as `version` at this commit and path."""
         newest = self._last_change(commit, path)

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
+from gitmem.forge.finding import find_forge
 from gitmem.forge.marks import merge_description
 from gitmem.forge.store import Discussions
 from gitmem.git.commits import Commit, FileChange, changed_by, list_commits, read_commits
@@ -59,13 +60,17 @@ class Reasons:
             self._changes.insert(0, story.deletion)
 
         self.commits = self._read([change.commit for change in self._changes if change.commit])
+        self._topics = Topics(story.subject.name, list(lines_of(story)), asked_lines(story))
+        self._homes = homes_by_commit(self._changes)
+        forge = find_forge(snapshot.repository)
+        self._citations = CitationFinder(snapshot, forge)
+
+        # This may wait for the survey of history, so what needs none of it comes first.
         self._landings = releases.of(self.commits.keys())
         merges = {oid for landing in self._landings.values() for oid, _ in landing.merges}
         self._merges = self._read(sorted(merges))
         self._pull_requests = PullRequests(snapshot.repository, releases, self._merges)
         self._shipping = Shipping(snapshot.repository, releases)
-        self._homes = homes_by_commit(self._changes)
-        self._citations = CitationFinder(snapshot, self._pull_requests.forge)
 
         # The commits that need no look at the discussions, or no second one.
         self._discussed: set[str] = set()
@@ -73,11 +78,7 @@ class Reasons:
         if discussions:
             from gitmem.history.discussions.finder import RemarkFinder
 
-            self._remarks = RemarkFinder(
-                discussions, snapshot.repository.objects, self._pull_requests.forge
-            )
-
-        self._topics = Topics(story.subject.name, list(lines_of(story)), asked_lines(story))
+            self._remarks = RemarkFinder(discussions, snapshot.repository.objects, forge)
 
         # The commits whose merge has a message worth quoting.
         self._has_telling_merge: set[str] = set()

@@ -107,8 +107,11 @@ class WarningFinder:
         claims: list[overwritten.Overwritten] = []
         for edit in progress.track("histories", wanted, len(wanted)):
             if time.monotonic() < deadline:
+                lost = overwritten.lost_lines(edit)
+                if lost and limits.traces_all:  # git then walks for both steps at once
+                    self.history.tracer.read_ahead(self.history.base.commit, edit.old_path)
                 reversals += find_reversals(self.history, edit, self._all_edits)
-                claims += self._overwritten(edit, limits)
+                claims += self._overwritten(edit, lost, limits)
                 self.left_out -= 1
         reversals.sort(
             key=lambda each: (each.kind != REAPPLIES, is_secondary(each.path), -each.share)
@@ -116,8 +119,9 @@ class WarningFinder:
         claims.sort(key=lambda claim: (not claim.warning.is_pressing, -claim.worth))
         return list(_distinct(reversals, claims))
 
-    def _overwritten(self, edit: FileEdit, limits: Limits) -> Iterator[overwritten.Overwritten]:
-        lost = overwritten.lost_lines(edit)
+    def _overwritten(
+        self, edit: FileEdit, lost: dict[int, float], limits: Limits
+    ) -> Iterator[overwritten.Overwritten]:
         tracing = overwritten.Tracing(lost)
         if lost and not limits.traces_all:
             tracing = overwritten.worth_tracing(self.history, edit, lost)
