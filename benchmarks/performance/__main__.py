@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from benchmarks.harness import arguments, describe_machine, print_table
 from benchmarks.performance import asking, chart, cold_start, indexing, scale, why
-from benchmarks.performance.subjects import PYTEST, SYMPY, checked_out
+from benchmarks.performance.subjects import PYTEST, RAILS, SYMPY, checked_out
 from benchmarks.performance.tools import OURS, SLOW_PEERS, installed
 
 _ISOLATED = "GITMEM_BENCHMARK_IS_OFFLINE"
@@ -65,11 +65,14 @@ def measure_daily(options, _):
 
 
 def measure_why(options, _):
-    summary = why.compare(options.repos, runs=options.runs)
-    _, first, again, later = summary["sample"]
-    yield Result("First why for a function, over git log -L", first, 1)
-    yield Result("First why for a line, over git log -L", summary["lines"][1], 1.5)
-    yield Result("Later why, over git log -L", max(again, later), 0.5)
+    sympy, _ = why.compare(options.repos, SYMPY, options.runs)
+    rails, review = why.compare(options.repos, RAILS, options.runs)
+    sample = sympy["sample"]
+    yield Result("First why for a function, over git log -L", sample.first, 1)
+    yield Result("The same on rails", rails["sample"].first, 1)
+    yield Result("First why for a line, over git log -L", sympy["lines"].first, 1.5)
+    yield Result("Later why, over git log -L", max(sample.again, sample.after_commit), 0.5)
+    yield Result("One-file why --diff on rails, over a first why", review, 1.5)
 
 
 def measure_vectors(options, peers):
