@@ -81,3 +81,8 @@ def processes_in(folder):
         except OSError:
             continue
     return working
+
+
+def running(project, words):
+    """The ids of the processes in a project that have these words in their command line."""
+    return [pid for pid, command in processes_in(project.path).items() if words in command]

@@ -326,7 +326,7 @@ class Snapshot:
         if holders is None:
             return self._git_grep(words, paths, require_all, every_file)
         if among is not None:
-            holders = holders.intersection(among)
+            holders = set(holders).intersection(among)
         by_path = {}
         oversized = []
         for path in sorted(self.files.keys() & holders):

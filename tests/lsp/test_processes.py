@@ -9,15 +9,11 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcRequestCancelled
 
 from tests.lsp.support import NET, SERVER, SETTLED, WHY_37, editing
-from tests.support import processes_in, wait_until
+from tests.support import processes_in, running, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 WORKER = "gitmem.lsp.worker"
-
-
-def running(project, words):
-    return [pid for pid, command in processes_in(project.path).items() if words in command]
 
 
 @pytest.fixture

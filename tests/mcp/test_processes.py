@@ -8,7 +8,7 @@ import pytest
 
 from gitmem.api import Gitmem
 from tests.mcp.support import GITMEM, first_id, serving
-from tests.support import cache_of, function, processes_in, wait_until
+from tests.support import cache_of, function, processes_in, running, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -31,10 +31,6 @@ def start(project, command):
     assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "gitmem"
     send(server, "notifications/initialized")
     return server
-
-
-def running(project, words):
-    return [pid for pid, command in processes_in(project.path).items() if words in command]
 
 
 @pytest.fixture

@@ -112,7 +112,7 @@ class Conversations:
         return sorted(remarks, key=lambda remark: -remark.worth)[:_MAX_COMMENTS]
 
     def _remarks_in(self, comments: Sequence[Comment], breadth: Breadth) -> Iterator[Remark]:
-        comments = [comment for comment in comments if self._may_speak(comment)]
+        comments = [comment for comment in comments if self._focus.may_quote(comment)]
         for position, comment in enumerate(comments):
             if self._focus.rules_out(comment.body, breadth):
                 continue
@@ -126,16 +126,6 @@ class Conversations:
             if remark:
                 yield remark
 
-    def _may_speak(self, comment: Comment) -> bool:
-        """Of outsiders, only the author of the pull request knows why its code is as it is."""
-        if comment.role == "outsider" and not self._is_by_author(comment):
-            return False
-        return may_be_quoted(comment, self._focus.merged)
-
-    def _is_by_author(self, comment: Comment) -> bool:
-        pull = self._focus.pull
-        return pull is not None and comment.author == pull.author
-
     def _answer(
         self, comment: Comment, previous: Comment | None, breadth: Breadth
     ) -> Remark | None:
@@ -147,8 +137,8 @@ class Conversations:
         if pull is None or comment.label != pull.label:  # on an issue, it defends the older code
             return None
         asked = quoted_in(comment.body)
-        if previous and not asked and self._is_by_author(comment) and "?" in previous.body:
-            asked = [] if self._is_by_author(previous) else passages_in(previous.body)
+        if previous and not asked and self._focus.is_by_author(comment) and "?" in previous.body:
+            asked = [] if self._focus.is_by_author(previous) else passages_in(previous.body)
         question = question_in(asked)
         if not asks_why(question) or agrees(comment.body):
             return None
@@ -162,7 +152,7 @@ class Conversations:
 
     def _source_of_line(self, comment: Comment, breadth: Breadth) -> Remark | None:
         """Quote a reviewer who wrote out a line of the code before the commit did."""
-        if comment.created > self._focus.commit.time or self._is_by_author(comment):
+        if comment.created > self._focus.commit.time or self._focus.is_by_author(comment):
             return None
         lines = {squeezed(line.lstrip("+")) for line in code_in(comment.body)}
         if len(lines) > _SNIPPET_LINES or lines.isdisjoint(self._focus.new_lines):

@@ -3,9 +3,10 @@
 import re
 from functools import cached_property
 
-from gitmem.forge.model import Discussion
+from gitmem.forge.model import Comment, Discussion
 from gitmem.history.discussions.extent import Extent
 from gitmem.history.discussions.hunks import MIN_DISTINCT, squeezed
+from gitmem.history.discussions.rating import may_be_quoted
 from gitmem.history.discussions.stance import tells_why
 from gitmem.history.evidence import Evidence
 from gitmem.history.pull_requests import SMALL_PULL
@@ -38,6 +39,17 @@ class Focus:
         # The pull request did next to nothing else.
         self.is_tiny = self.is_whole_pull and extent.is_all_about(self.code.lines)
         self.has_many_lines = len(self.code.lines) > _FEW_LINES
+
+    def is_by_author(self, post: Discussion | Comment) -> bool:
+        """Tell whether a post is by the author of the pull request."""
+        return self.pull is not None and post.author == self.pull.author
+
+    def may_quote(self, post: Discussion | Comment) -> bool:
+        """Of outsiders, hear only the one who opened a discussion, or who wrote the code."""
+        is_aside = isinstance(post, Comment) and post.role == "outsider"
+        if is_aside and not self.is_by_author(post):
+            return False
+        return may_be_quoted(post, self.merged)
 
     def dealt_with(self, issue: Discussion) -> bool:
         """Tell whether the change answers an issue that it cites, and does not just mention it."""

@@ -11,7 +11,7 @@ from gitmem.forge.model import Comment, Discussion
 from gitmem.history.discussions.focus import Focus
 from gitmem.history.discussions.hunks import FileVersion, squeezed
 from gitmem.history.discussions.prose import passages_in, quoted_in
-from gitmem.history.discussions.rating import may_be_quoted, rate
+from gitmem.history.discussions.rating import rate
 from gitmem.history.discussions.remarks import Remark
 from gitmem.history.discussions.stance import question_in, quote_reason, tells_why
 from gitmem.history.topic import Breadth
@@ -48,7 +48,8 @@ class Mentions:
             asked = self._question_quoted_in(post)
             if isinstance(post, Comment) and (opening := openings.get(post.thread)):
                 asked = asked or self._question_put_by(opening, to=post)
-            if (asked or self._is_in(post.body)) and self._may_speak(post):
+            is_heard = post.created <= self._focus.merged and self._focus.may_quote(post)
+            if is_heard and (asked or self._is_in(post.body)):
                 found = self._remarks_in(post, asked)
                 remarks += sorted(found, key=lambda remark: -remark.worth)[:1]
         return sorted(remarks, key=lambda remark: -remark.worth)[:_MAX_POSTS]
@@ -77,13 +78,6 @@ class Mentions:
         if opening.author == to.author or not self._is_in(opening.body):
             return ""
         return question_in(passages_in(opening.body), self._is_in)
-
-    def _may_speak(self, post: Discussion | Comment) -> bool:
-        focus = self._focus
-        if post.created > focus.merged or not may_be_quoted(post, focus.merged):
-            return False
-        is_by_author = focus.pull is not None and post.author == focus.pull.author
-        return post.role != "outsider" or is_by_author or post is self._discussion
 
     def _remarks_in(self, post: Discussion | Comment, question: str) -> Iterator[Remark]:
         """Quote each paragraph that has a piece, and the first if it answers a question on one."""
