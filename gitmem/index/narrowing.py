@@ -15,6 +15,7 @@ REDACTED = "redacted"
 MAX_NAMED = 200
 # Git searches a whole tree sooner than so many files are searched here.
 _MAX_HOLDERS = 1000
+_TERM = r"_*[A-Za-z0-9]\w{,60}"
 _NO_TEXT = ("", "binary", "symlink", "submodule", "nested repository")
 
 
@@ -29,6 +30,13 @@ def narrow_searches(workspace: Workspace, snapshot: Snapshot) -> None:
         snapshot.may_hold = _Narrowing(workspace, snapshot).holders
 
 
+def _indexed_parts(word: str) -> list[str]:
+    """List the parts of a word, such as `price-tag` or `valid?`, that are sure to be terms."""
+    if not word.isascii():
+        return []
+    return [part for part in re.findall(r"\w+", word) if re.fullmatch(_TERM, part)]
+
+
 class _Narrowing:
     """Finds the files of a snapshot that may hold a word. It looks each word up once."""
 
@@ -39,9 +47,9 @@ class _Narrowing:
 
     def holders(self, words: Collection[str]) -> set[str] | None:
         """Return the files that may hold any of these words, or None if all must be searched."""
-        # Only such a word is sure to be a term of its own, and a pattern could have hidden it.
-        is_plain = re.compile(r"_*[A-Za-z0-9]\w{,60}", re.ASCII).fullmatch
-        if not all(map(is_plain, words)) or self._workspace.settings.redact_patterns:
+        if self._workspace.settings.redact_patterns:  # a pattern could have hidden a word
+            return None
+        if not all(map(_indexed_parts, words)):
             return None
         wanted = {*words, REDACTED}  # a word may stand in what was taken for a secret
         if new_words := wanted - self._holders.keys():
@@ -73,8 +81,8 @@ class _Narrowing:
         unknown.update(summary.unindexed, summary.unsettled)
         found = set(unknown)
         for word in words:
-            whole_stem, *_ = stems(word)
-            self._holders[word] = unknown.union(keywords.files_holding(whole_stem))
+            whole_stems = [stems(part)[0] for part in _indexed_parts(word)]
+            self._holders[word] = unknown.union(keywords.files_holding(whole_stems))
             found |= self._holders[word]
             if len(found) > _MAX_HOLDERS:
                 return

@@ -223,9 +223,9 @@ class Keywords:
             query = _all_of(query, _has_any_stem([stem]))
         return self._count_by_file(query)
 
-    def files_holding(self, stem: str) -> list[str]:
-        """List the files whose text holds this term."""
-        return list(self._count_by_file(_has_term("text", stem)))
+    def files_holding(self, stems: Sequence[str]) -> list[str]:
+        """List the files with a record whose text holds all these terms."""
+        return list(self._count_by_file(_all_of(*(_has_term("text", stem) for stem in stems))))
 
     def _count_by_file(self, query: Query) -> dict[str, int]:
         if self._searcher is None:

@@ -72,7 +72,8 @@ def test_the_index_narrows_a_search_and_loses_no_file(indexed):
         narrowing.narrow_searches(workspace, narrowed)
         assert "README.md" not in narrowed.may_hold(["weigh"])
         assert len(narrowed.grep(["weigh"])) == 7
-        for words in (["weigh"], ["sells", "sell"], ["absent"], ["weigh()"], ["_"]):
+        assert "README.md" not in narrowed.may_hold(["def weigh"])
+        for words in (["weigh"], ["sells", "sell"], ["absent"], ["weigh()"], ["def weigh"], ["_"]):
             assert narrowed.grep(words) == plain.grep(words)
 
 
