@@ -1,11 +1,13 @@
 """Find the nodes of the call graph that a diff touches, from which `graph impact` walks."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 from callgraph.document import Document, Reader, Version
 from callgraph.languages import LANGUAGES, family_of, language_of
 from callgraph.links import Links, Node
-from callgraph.parser import ParseCrash
+from callgraph.parser import ParseCrash, ParserPool
 from callgraph.symbols import NO_PARENT
 from callgraph.text import split_lines
 from gitmem.git.comparison import sides
@@ -17,6 +19,9 @@ from gitmem.graph.targets import in_tests, name_of, node_at
 from gitmem.history.alignment import is_comment
 from gitmem.log import log_failure
 from gitmem.workspace import Workspace
+
+# The texts of so many files are held while they are parsed on all cores.
+_FILES_AT_ONCE = 50
 
 
 class Touched(NamedTuple):
@@ -30,33 +35,70 @@ class Touched(NamedTuple):
     lost_names: list[Sought]
 
 
+class _Sides(NamedTuple):
+    """A changed file's text, before and after."""
+
+    path: str
+    language: str
+    old: bytes
+    new: bytes
+
+
+class _FileChanges(NamedTuple):
+    # The symbols that are new, or whose code differs.
+    changed: list[Version]
+    removed: list[Version]
+    has_changes_outside_symbols: bool
+
+
 def touched_by(workspace: Workspace, present: Snapshot, links: Links, revisions: str) -> Touched:
     """Find what `git diff REVISIONS` touches. The nodes are those of the present graph."""
     before, after = sides(present, revisions)
     touched = Touched(nodes=[], removed=[], other_files=[], lost_names=[])
-    reader = Reader(workspace.parsers)
 
-    def add_file(path: str) -> bool:
-        old_source = before.text(path).encode()
-        new_source = after.text(path).encode()
-        language = language_of(path, new_source or old_source)
+    def read_sides(path: str) -> _Sides | None:
+        old = before.text(path).encode()
+        new = after.text(path).encode()
+        language = language_of(path, new or old)
         if not (language and LANGUAGES[language].calls):
-            return False
+            return None
         if path in present.files and not links.has_file(path):
-            return False
-        try:
-            old = reader.read(language, old_source)
-            return _add_changes(touched, links, path, old, old.reread(new_source))
-        except ParseCrash as crash:
-            log_failure(f"reading {path} failed", crash)
-            return False
+            return None
+        return _Sides(path, language, old, new)
 
-    for path in sorted(before.files.keys() | after.files.keys()):
-        if path not in after.files:
-            touched.lost_names.extend(Sought.of_removed_file(path, present))
-        if before.files.get(path) != after.files.get(path) and not add_file(path):
-            touched.other_files.append(path)
+    all_paths = sorted(before.files.keys() | after.files.keys())
+    paths = [path for path in all_paths if before.files.get(path) != after.files.get(path)]
+    compare = partial(_compare, workspace.parsers)
+    with ThreadPoolExecutor(workspace.parsers.workers) as threads:
+        for start in range(0, len(paths), _FILES_AT_ONCE):
+            batch = paths[start : start + _FILES_AT_ONCE]
+            compared = threads.map(compare, map(read_sides, batch))
+            for path, changes in zip(batch, compared, strict=True):
+                if path not in after.files:
+                    touched.lost_names.extend(Sought.of_removed_file(path, present))
+                if changes is None or not _add_changes(touched, links, path, changes):
+                    touched.other_files.append(path)
     return touched
+
+
+def _compare(parsers: ParserPool, file: _Sides | None) -> _FileChanges | None:
+    """Compare a file's symbols. Returns None if it is not parsed. Any thread may call this."""
+    if file is None:
+        return None
+    try:
+        old = Reader(parsers).read(file.language, file.old)
+        new = old.reread(file.new)
+        symbols = compare_symbols(old, new)
+        changed = [after for before, after in symbols.kept if changed_parts(before, after)]
+    except ParseCrash as crash:
+        log_failure(f"reading {file.path} failed", crash)
+        return None
+    is_on_both_sides = bool(old.source and new.source)
+    return _FileChanges(
+        sorted([*changed, *symbols.added], key=lambda version: version.index),
+        outermost(symbols.removed),
+        is_on_both_sides and _code_outside_symbols(old) != _code_outside_symbols(new),
+    )
 
 
 def calls_left_behind(links: Links, path: str, removed: Version) -> list[tuple[Node, int]]:
@@ -69,19 +111,15 @@ def calls_left_behind(links: Links, path: str, removed: Version) -> list[tuple[N
     return sites
 
 
-def _add_changes(touched: Touched, links: Links, path: str, old: Document, new: Document) -> bool:
+def _add_changes(touched: Touched, links: Links, path: str, changes: _FileChanges) -> bool:
     """Add one file's changes. Returns True if they all lie in symbols that the graph has."""
-    is_covered = True
-    if old.source and new.source:
-        is_covered = _code_outside_symbols(old) == _code_outside_symbols(new)
-    symbols = compare_symbols(old, new)
-    changed = [after for before, after in symbols.kept if changed_parts(before, after)]
-    for version in sorted([*changed, *symbols.added], key=lambda version: version.index):
+    is_covered = not changes.has_changes_outside_symbols
+    for version in changes.changed:
         if node := node_at(links, path, version.symbol.qualified, version.symbol.start_line):
             touched.nodes.append(node)
         else:
             is_covered = False
-    for version in outermost(symbols.removed):
+    for version in changes.removed:
         places = []
         for caller, line in calls_left_behind(links, path, version):
             touched.nodes.append(caller)  # it may now be broken
