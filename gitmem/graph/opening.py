@@ -49,6 +49,13 @@ def graph_at_hand(
         yield OpenGraph(snapshot, links, files.unread, files)
 
 
+def is_nearly_whole(workspace: Workspace, limits: Limits, progress: Progress) -> bool:
+    """Bring the stored graph up to date if the limits allow, and tell whether it now is."""
+    with contextlib.ExitStack() as stack:
+        store = _open_if_nearly_current(workspace, workspace.last_seen(), limits, progress, stack)
+        return store is not None
+
+
 @contextlib.contextmanager
 def whole_graph(workspace: Workspace, progress: Progress) -> Iterator[OpenGraph]:
     """Wait for the work tree's graph, and hold it still."""

@@ -8,7 +8,7 @@ from callgraph.links import TooWide
 from gitmem.graph import report
 from gitmem.graph.calls import Calls
 from gitmem.graph.limits import Limits
-from gitmem.graph.opening import OpenGraph, graph_at_hand, whole_graph
+from gitmem.graph.opening import OpenGraph, graph_at_hand, is_nearly_whole, whole_graph
 from gitmem.graph.targets import NotInGraph, Target, find_target
 from gitmem.index.narrowing import narrow_searches
 from gitmem.index.programs import FEW_FILES
@@ -82,6 +82,13 @@ class Questions:
         else:
             touched = Touched(self._links.inside(self._find(target).node), [], [], [])
         return self._with_unread(impact(self._snapshot, self._links, touched, depth))
+
+
+def is_left_to_filler(workspace: Workspace, progress: Progress) -> bool:
+    """Have the graph built in the background if that takes long. Returns True if so."""
+    from gitmem.index.graph_filler import start_filler
+
+    return not is_nearly_whole(workspace, _LIMITS, progress) and start_filler(workspace)
 
 
 def answer(

@@ -15,17 +15,22 @@ from gitmem.store.call_graph import open_graph
 from gitmem.workspace import Workspace
 
 
-def start_filler(workspace: Workspace) -> None:
-    """Ask for this worktree's graph, and start a filler unless one is running."""
+def start_filler(workspace: Workspace) -> bool:
+    """Ask for this worktree's graph, and start a filler unless one is running.
+
+    Returns False if no filler can do the work.
+    """
     cache = workspace.cache
     root = workspace.repository.root
     is_temporary = cache.home != Cache(workspace.repository).home
     if is_temporary or workspace.settings.lost_patterns_in:
-        return
+        return False
     with tolerate("starting to fill in the call graph", OSError):
         jobs.Queue(cache, jobs.GRAPH).add("resolve", root)
         if not cache.is_locked("graph"):
             jobs.start_server(jobs.GRAPH, "gitmem.index.graph_filler", root)
+        return True
+    return False
 
 
 def _fill(job: jobs.Job) -> None:

@@ -12,6 +12,7 @@ from gitmem.progress import Progress
 from gitmem.store.facts import Facts
 from tests.calls.support import graph_contents
 from tests.support import cache_of, clone, processes_in, wait_until
+from tests.viewer.support import request, serving
 
 FILES = {
     "pay.py": "def charge(): ...\ndef refund(): ...\n",
@@ -71,6 +72,13 @@ def test_the_filler_finishes_what_index_leaves(large, tmp_path):
     wait_until(lambda: not processes_in(large.path))
     assert graph_state(large) == "current"
     assert graph_contents(large) == fresh_contents(large, tmp_path)
+
+
+def test_the_overview_comes_at_once_and_gets_its_hubs_from_the_filler(large):
+    with serving(large) as server:
+        assert "The call graph is being built" in request(server, "/").text
+        wait_until(lambda: not processes_in(large.path))
+        assert "refund pay.py" in request(server, "/").text
 
 
 def test_uninstalling_stops_the_filler(large):

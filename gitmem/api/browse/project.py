@@ -14,6 +14,8 @@ from gitmem.errors import GitmemError
 from gitmem.git.commits import Commit
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import AsCommitted
+from gitmem.graph.questions import is_left_to_filler
+from gitmem.graph.report import HubsReport
 from gitmem.index.skips import IGNORE_FILE
 from gitmem.index.sync import sync
 from gitmem.progress import Progress
@@ -69,6 +71,12 @@ class Reader:
         if report["deleted"]:
             raise NotFound("this copy leaves out code that was removed")
         return cast(AskedReport, without_removed_code(report, self.source))
+
+    def hubs(self, limit: int) -> HubsReport | None:
+        """Ask `graph hubs`. Returns None while the graph is built, unless for a static copy."""
+        if not self.edition.is_static and is_left_to_filler(self._workspace, self.progress):
+            return None
+        return self.api.graph.hubs(limit=limit)
 
     @cached_property
     def _keywords(self) -> Keywords:

@@ -12,14 +12,16 @@ def page(context: PageContext) -> Page:
     api = context.api
     # This comes first: `status` reports on the index without bringing it up to date.
     activity = Activity(context.reader)
-    graph = api.graph.hubs(limit=_LISTED)
-    nodes = {node["id"]: node for node in graph["nodes"]}
+    hubs = None
+    if graph := context.reader.hubs(_LISTED):
+        nodes = {node["id"]: node for node in graph["nodes"]}
+        hubs = [(nodes[hub["id"]], hub) for hub in graph["hubs"]]
     checked = api.memory.check()
     stale = checked["stale"][::-1]
     recent = MemoryCollection.of_reader(context.reader).list(MemoryFilter(), slice(0, _MEMORIES))
     values = {
         "status": api.status(),
-        "hubs": [(nodes[hub["id"]], hub) for hub in graph["hubs"]],
+        "hubs": hubs,
         "changed": activity.most_changed(_LISTED),
         "counted": activity.recent_count,
         "commits": activity.latest_commits(_LISTED),
