@@ -71,6 +71,10 @@ class Language(NamedTuple):
     definition_line: str = "NAME"
     # The same for a line by which its file provides a name that holds NAME.
     provision: str = "NAME"
+    # What takes its place for a name of some kind, which is the name's first word: `namespace A`.
+    provision_by_kind: Mapping[str, str] = {}
+    # In a file that matches this, any line may provide a name.
+    free_provision: str = ""
     # Only the parts of a file that match this provide anything. Without it, any part may.
     providing_part: bytes = b""
     # What a file matches if it derives a type from NAME, or gives that type another name.
@@ -193,7 +197,8 @@ _ROWS = (
         "go",
         ".go",
         calls="go",
-        provision=r"(?m)^(?:(?:func|type|var|const|package)\b.*|\s*(?:\w+,\s*)*)NAME",
+        provision=r"(?m)^(?:(?:func|type|var|const|package)\b.*|\s*(?:\w+,\s*)*)NAME"
+        r"|\binterface\s*\{.*NAME",
         wrappers="type_declaration const_declaration var_declaration",
         definition_line=r"^\s*(?:func\b.*[\s)]|(?:(?:type|const|var)[\s(]+)?(?:\w+,\s*)*)NAME"
         r"|\binterface\s*\{.*NAME",
@@ -267,7 +272,21 @@ _ROWS = (
         optional_brackets="compound_statement",
         overloads=True,
     ),
-    Language("csharp", ".cs", calls="csharp", optional_brackets="block", overloads=True),
+    Language(
+        "csharp",
+        ".cs",
+        calls="csharp",
+        # A type, or an extension method, whose head may be wrapped before its `this`.
+        provision=r"\b(?:class|struct|interface|enum|record)\s+@?NAME|\bdelegate\b.*NAME"
+        r"|(?<![.\w])NAME(?:<[\w\s,]*>)?\s*\(\s*(?:[\[/]|$|[\w ]*\bthis\s)"
+        r"|\bstatic\b.*\sNAME(?:<\w*(?:,\s*\w*)*(?:>?\s*$|\s*\[[A-Z])|\s*$)",
+        provision_by_kind={"namespace": r"\bnamespace\b.*NAME", "global": r"\bglobal\s+NAME"},
+        free_provision=r"extension\s*(?:<.*>\s*)?\(",
+        derivation=r"\b(?:class|struct|interface|record)\s(?:[^{;/]|//.*+|/(?!/))*?NAME"
+        r"|\busing\s+\w+\s*=[^;]*NAME",
+        optional_brackets="block",
+        overloads=True,
+    ),
     Language(
         "php",
         ".php",

@@ -95,7 +95,7 @@ class LazyLinks(Links):
     def callers(
         self, node: Node, *, by_name: bool = True, unclaimed: Unclaimed | None = None
     ) -> list[Link]:
-        if by_name:
+        if by_name and node.kind != "file":  # which has no name to be called by
             for name in self._names_of(node):
                 self._once(self._resolve_uses_of_name, name, node.family)
         return super().callers(node, by_name=by_name, unclaimed=unclaimed)
@@ -286,6 +286,9 @@ class LazyLinks(Links):
         if node is None:
             return
         self._graph.outline(self._follow(Aliases([node.name]), node.family, only_deriving=True))
+        if rules_for(node.family).parts_share_bases:
+            for subtype in super()._subtypes(type_id):
+                self._once(self._outline_supertypes, subtype)
         for method in self._required_methods(node):  # it is enough for a type to have these
             for namesake in self.named(method):
                 if rules_for(node.family).embeds and namesake.owner != type_id:

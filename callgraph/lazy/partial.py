@@ -157,12 +157,14 @@ def words_of_providers(texts: Mapping[str, Text]) -> Words:
 def possible_providers(words: Words, name: str) -> list[str]:
     """List the files whose text allows that they provide a name."""
     is_required_method = name.startswith(op.REQUIRED)
-    name = name.removeprefix(op.REQUIRED).rpartition(" ")[2]  # the rest says what kind it is
+    kind, _, name = name.removeprefix(op.REQUIRED).rpartition(" ")
     # Each scope that the name spells out, as `Shop::Cart` does, is opened in the same file.
     parts = Counter([word_of(name), *re.findall(r"(\w+)::", name)])
+    if kind == "namespace":
+        parts.update(re.findall(r"(\w+)\.", name))
     paths = set.intersection(*map(words.holding, parts))
     if is_required_method:
         paths = {path for path in paths if rules_for(words.texts[path].language).implies_interfaces}
     for word, count in parts.items():
-        paths = {path for path in paths if words.count_provisions(path, word) >= count}
+        paths = {path for path in paths if words.count_provisions(path, word, kind) >= count}
     return sorted(paths)

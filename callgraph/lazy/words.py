@@ -42,7 +42,7 @@ class Words:
         self.languages = {text.language for text in texts.values()}
         self._caseless = {path for path, text in texts.items() if is_caseless(text.language)}
         self._holders: dict[str, set[str]] = {}
-        self._provisions: dict[tuple[str, str], float] = {}
+        self._provisions: dict[tuple[str, str, str], float] = {}
 
     def holding(self, word: str) -> set[str]:
         """Find the files that hold a whole word. All hold the empty one."""
@@ -71,16 +71,22 @@ class Words:
                 paths.add(path)
         return paths
 
-    def count_provisions(self, path: str, word: str) -> float:
+    def count_provisions(self, path: str, word: str, kind: str) -> float:
         """Count how often, at most, a file that holds a word has it in a name that it provides."""
-        if (path, word) not in self._provisions:
-            language, source = self.texts[path]
-            count = math.inf
-            if pattern := self._pattern(path, LANGUAGES[language].provision, word):
-                lines = filter(pattern.search, _lines_holding(source, word))
-                count = sum(line.count(word.encode()) for line in lines)
-            self._provisions[path, word] = count
-        return self._provisions[path, word]
+        key = (path, word, kind)
+        if key not in self._provisions:
+            self._provisions[key] = self._count_provisions(path, word, kind)
+        return self._provisions[key]
+
+    def _count_provisions(self, path: str, word: str, kind: str) -> float:
+        name, source = self.texts[path]
+        language = LANGUAGES[name]
+        template = language.provision_by_kind.get(kind, language.provision)
+        pattern = self._pattern(path, template, word)
+        if pattern is None or path in self._providing_freely:
+            return math.inf
+        lines = filter(pattern.search, _lines_holding(source, word))
+        return sum(line.count(word.encode()) for line in lines)
 
     def searching(self, pattern: str, languages: Collection[str]) -> list[str]:
         """List the files of these languages that match a pattern."""
@@ -112,6 +118,14 @@ class Words:
     def _search_caseless(self, word: str) -> list[str]:
         lowered = word.lower().encode()
         return [path for path, source in self._lowered.items() if lowered in source]
+
+    @cached_property
+    def _providing_freely(self) -> set[str]:
+        paths = set()
+        for language in self.languages:
+            if pattern := LANGUAGES[language].free_provision:
+                paths.update(self.searching(pattern, [language]))
+        return paths
 
     @cached_property
     def _lowered(self) -> dict[str, bytes]:

@@ -71,6 +71,8 @@ class Rules:
     # Methods can be declared apart from their type; and also for a type that is not ours.
     extends_own_types: ClassVar[bool] = False
     extends_libraries: ClassVar[bool] = False
+    # Each part of a type has the bases that any part names.
+    parts_share_bases: ClassVar[bool] = False
     # A type implements an interface by having its methods.
     implies_interfaces: ClassVar[bool] = False
     # Of what a type's bases have, the shallowest counts, and parts for other platforms are rivals.

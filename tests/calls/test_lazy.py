@@ -104,3 +104,14 @@ def test_only_an_interface_is_read_for_the_methods_that_it_requires(sources):
     with contextlib.closing(LazyLinks(sources)) as links:
         links.in_file("till.ts")
     assert read == {"till.ts", "payer.ts", "flat.ts"}
+
+
+def test_a_namespace_is_not_read_for_one_of_its_types(sources):
+    files = {
+        "Cart.cs": "namespace Shop.Sales;\nclass Cart { public void Pay() {} }",
+        "Use.cs": "using Shop.Sales;\nnamespace Shop.Web;\nclass U { void F(Cart c) { c.Pay(); } }",
+        **{f"Other{n}.cs": f"namespace Shop.Sales;\nclass O{n} {{ Cart cart; }}" for n in range(3)},
+    }
+    calling, read = callers(sources, files, "Cart.cs", "Cart.Pay")
+    assert calling == {"Use.cs"}
+    assert read == {"Cart.cs", "Use.cs"}

@@ -71,6 +71,7 @@ class CSharpRules(ChoosingRules):
     """Resolves C#'s names."""
 
     extends_own_types = True
+    parts_share_bases = True
     passes_arrays = True
     infers_exactly = True
     mixes_statics = True
@@ -141,7 +142,7 @@ class CSharpRules(ChoosingRules):
         if not is_type:
             return []
         type_name = _without_arity(name.removeprefix(ask.PAST_USINGS))
-        is_ours = ev.project.providers(f"type {type_name}")
+        is_ours = ev.project.is_provided(f"type {type_name}")
         if not is_ours or self.is_container(type_name) or type_name in self.function_types:
             return [outside(type_name)]
         return []
@@ -160,7 +161,7 @@ class CSharpRules(ChoosingRules):
         name = row[1]
         if _may_inherit_our_values(ev, receivers):
             return UNSURE
-        if not name[:1].isupper() or ev.project.providers(f"type {name}"):
+        if not name[:1].isupper() or ev.project.is_provided(f"type {name}"):
             return UNSURE
         return outside(name)
 
@@ -244,7 +245,7 @@ def _in_namespace(ev: Evaluator, namespace: str, name: str, importer: str = "") 
         if all(type(value) is Definition and value.scope.flags & ask.PARTIAL for value in types):
             return [(types[0],)]  # one part stands for them all
         return [tuple(types)]
-    if ev.project.providers(f"namespace {qualified}"):
+    if ev.project.is_provided(f"namespace {qualified}"):
         return [(Namespace(qualified),)]
     return []
 
