@@ -40,7 +40,9 @@ class Entry(NamedTuple):
 # A server is asked about one commit again and again, and a large tree is slow to list.
 _last_tree: dict[tuple[str, str, str], dict[str, Entry]] = {}
 # One question after another is about the same name, and few files change in between.
-_searched: Recent[tuple[str, Stamp, frozenset[str], bool], FileHits] = Recent(20_000)
+_searched: Recent[tuple[str, Stamp, frozenset[str], bool], FileHits] = Recent()
+# What a hit takes in memory, besides its text.
+_HIT_BYTES = 150
 
 
 def _fit_in_command(paths: Collection[str]) -> bool:
@@ -353,7 +355,7 @@ class Snapshot:
                 return None
             lines = search_text(text.decode(errors="replace"), words, require_all)
             if text and not is_racy(stamp):  # with no text, it may only be unreadable for now
-                _searched[key] = lines
+                _searched.put(key, lines, size=sum(len(line) + _HIT_BYTES for _, line in lines))
         return list(lines)
 
     def _stamp(self, path: str) -> Stamp:

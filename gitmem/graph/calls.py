@@ -41,7 +41,7 @@ _MAX_TEXT = 160
 # A longer line is minified, and redacting its file takes longer than the quote is worth.
 _MAX_QUOTED_LINE = 20_000
 # Redacted lines, by blob, number and patterns. They spare a server reading their files again.
-_quoted: Recent[tuple[str, int, tuple[str, ...]], str] = Recent(20_000)
+_quoted: Recent[tuple[str, int, tuple[str, ...]], str] = Recent()
 
 
 class Calls:
@@ -214,7 +214,7 @@ class Calls:
                 return None
             text = "".join(lines[number - 1 : number])  # empty if the file has shrunk since
             if path not in self._snapshot.edits:  # or it may have changed since it got its id
-                _quoted[key] = text
+                _quoted.put(key, text, size=len(text))
         return text
 
 

@@ -362,11 +362,15 @@ def _is_foreign(sought: Sought, path: str) -> bool:
     return bool(LANGUAGES[language].calls) and not _is_markup(path)
 
 
-@lru_cache(maxsize=1 << 15)
 def _looks_like_use(context: _Context, text: str) -> bool:
-    is_distinctive = DISTINCTIVE_NAME.search(context.word) is not None
     if len(text) > _MAX_LINE:
-        return is_distinctive
+        return DISTINCTIVE_NAME.search(context.word) is not None
+    return _matches_use(context, text)
+
+
+@lru_cache(maxsize=1 << 15)  # a hundred methods called `Name` go through the same lines
+def _matches_use(context: _Context, text: str) -> bool:
+    is_distinctive = DISTINCTIVE_NAME.search(context.word) is not None
     if is_comment(text) or _TEST_TITLE.match(text):
         return False
     if _is_import(text):

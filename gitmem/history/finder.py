@@ -214,10 +214,14 @@ class Finder:
                 return
 
 
-@lru_cache(maxsize=1 << 14)
 def line_may_define(language: str, word: str, line: str) -> bool:
+    return _matches_definition(language, word, line[:500])
+
+
+@lru_cache(maxsize=1 << 14)  # a server is asked about the same names again
+def _matches_definition(language: str, word: str, line: str) -> bool:
     pattern = LANGUAGES[language].definition_line.replace("NAME", rf"{re.escape(word)}(?!\w)")
-    return re.search(pattern, line[:500]) is not None
+    return re.search(pattern, line) is not None
 
 
 def may_define(language: str, words: Collection[str], hits: FileHits) -> bool:

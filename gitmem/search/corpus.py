@@ -18,7 +18,9 @@ _FIELD_WEIGHTS = {"text": 1.0, "name": 0.7, "path": 0.6}
 
 _Count = TypeVar("_Count")
 # A server counts the same kinds and the same common words for one query after another.
-_counts: Recent[Hashable, Any] = Recent(1000)
+_counts: Recent[Hashable, Any] = Recent()
+# What a path and its count take in memory.
+_FILE_BYTES = 150
 
 
 def _count_once(index: Keywords, count: Callable[..., _Count], *arguments: Hashable) -> _Count:
@@ -28,7 +30,9 @@ def _count_once(index: Keywords, count: Callable[..., _Count], *arguments: Hasha
     key = index.identity, count, arguments
     known: _Count | None = _counts.get(key)
     if known is None:
-        known = _counts[key] = count(index, *arguments)
+        known = count(index, *arguments)
+        file_count = len(known) if isinstance(known, dict) else 0
+        _counts.put(key, known, size=file_count * _FILE_BYTES)
     return known
 
 
