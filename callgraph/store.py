@@ -216,12 +216,15 @@ class Store:
 
     def add_resolution(self, file: int, program: Program, resolution: Resolution) -> None:
         units = _unit_rows(file, program, resolution)
-        relations = [(file, *relation) for relation in resolution.relations]
         insert = self._db.executemany
         insert("INSERT INTO units VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", units)
-        insert("INSERT INTO relations VALUES (?, ?, ?, ?, ?)", relations)
         insert("INSERT INTO needs VALUES (?, ?)", [(file, _pack(resolution.needs))])
+        self.add_relations(file, resolution.relations)
         self.add_calls(file, resolution.calls)
+
+    def add_relations(self, file: int, relations: Iterable[Relation]) -> None:
+        rows = [(file, *relation) for relation in relations]
+        self._db.executemany("INSERT INTO relations VALUES (?, ?, ?, ?, ?)", rows)
 
     def add_calls(self, file: int, calls: Iterable[Call]) -> None:
         """Add calls to those that a file has."""

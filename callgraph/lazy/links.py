@@ -16,6 +16,7 @@ from callgraph.lazy.partial import Files, PartialGraph
 from callgraph.lazy.words import word_of
 from callgraph.links import TYPE_KINDS, Link, Links, Node, Related, TooWide, Unclaimed
 from callgraph.program import Site
+from callgraph.resolve.hierarchy import may_be_type
 from callgraph.resolve.rules import Rules, rules_for
 
 # An import of a folder above, which names nothing.
@@ -250,52 +251,67 @@ class LazyLinks(Links):
     # Types
 
     def bases(self, node: Node) -> list[Related]:
-        self._once(self._outline_supertypes, node.id)
-        self._once(self._outline_overriders, node)
+        self._once(self._relate, node)
         return super().bases(node)
 
     def replacements(self, node: Node) -> list[Related]:
-        if node.flags & op.MEMBER_OF_TYPE:
-            self._once(self._outline_overriders, node)
-        elif node.kind not in ("function", "method", "file", "test"):
-            self._once(self._outline_subtypes, node.id)
+        self._once(self._relate, node)
+        if _may_be_base(node):
+            self._once(self._relate_subtypes, node.id)
         return super().replacements(node)
 
     def _supertypes(self, type_id: int) -> list[int]:
-        self._once(self._outline_supertypes, type_id)
+        self._once(self._relate_supertypes, type_id)
         return super()._supertypes(type_id)
 
     def _subtypes(self, type_id: int) -> list[int]:
-        self._once(self._outline_subtypes, type_id)
+        self._once(self._relate_subtypes, type_id)
         return super()._subtypes(type_id)
 
     def _is_in_adopted_trait(self, node: Node) -> bool:
         if node.flags & op.INTERFACE:
-            self._once(self._outline_subtypes, node.owner)
+            self._once(self._relate_subtypes, node.owner)
         return super()._is_in_adopted_trait(node)
 
-    def _outline_supertypes(self, type_id: int) -> None:
-        """Outline the files that can give a type a base: its own, and those that extend it."""
+    def _relate(self, node: Node) -> None:
+        """Relate the files that can say what a unit inherits from or replaces."""
+        if _may_be_base(node):
+            self._once(self._relate_supertypes, node.id)
+        elif node.flags & op.MEMBER_OF_TYPE and not node.flags & op.CONSTRUCTOR:
+            self._relate_overriders(node)
+        elif node.flags & op.MEMBER_OF_TYPE or self._is_named_in_type(node):
+            self._graph.relate([node.path])
+
+    def _is_named_in_type(self, node: Node) -> bool:
+        """Tell whether a function may be used as a class, or be assigned to one as a method."""
+        program = self._graph.program(node.path)
+        types = filter(may_be_type, program.scopes if program else ())
+        return any(node.name == scope.name or node.name in scope.members for scope in types)
+
+    def _relate_supertypes(self, type_id: int) -> None:
+        """Relate the files that can give a type a base: its own, and those that extend it."""
+        self._graph.relate(self._paths_of([type_id]))
         node = self.node(type_id)
         if node and node.kind in TYPE_KINDS and rules_for(node.family).extends_own_types:
-            self._graph.outline(self._graph.providers(op.EXTENSION + node.name))
+            self._graph.relate(self._graph.providers(op.EXTENSION + node.name))
 
-    def _outline_subtypes(self, type_id: int) -> None:
-        """Outline the files in which a type may derive from this one."""
+    def _relate_subtypes(self, type_id: int) -> None:
+        """Relate the files in which a type may derive from this one."""
         node = self.node(type_id)
         if node is None:
             return
-        self._graph.outline(self._follow(Aliases([node.name]), node.family, only_deriving=True))
+        self._graph.relate([node.path])
+        self._graph.relate(self._follow(Aliases([node.name]), node.family, only_deriving=True))
         if rules_for(node.family).parts_share_bases:
             for subtype in super()._subtypes(type_id):
-                self._once(self._outline_supertypes, subtype)
+                self._once(self._relate_supertypes, subtype)
         for method in self._required_methods(node):  # it is enough for a type to have these
             for namesake in self.named(method):
                 if rules_for(node.family).embeds and namesake.owner != type_id:
-                    self._outline_embedders(namesake.owner)
-            self._graph.outline(self._in_family(self._graph.words.defining(method), node.family))
+                    self._relate_embedders(namesake.owner)
+            self._graph.relate(self._in_family(self._graph.words.defining(method), node.family))
 
-    def _outline_embedders(self, type_id: int) -> None:
+    def _relate_embedders(self, type_id: int) -> None:
         owner = self.node(type_id)
         if owner and not self._required_methods(owner):
             self._with_descendants({type_id})
@@ -308,13 +324,18 @@ class LazyLinks(Links):
         own = {member.name for member in self.inside(node)}
         return [name for name in sorted(own) if op.REQUIRED + name in program.provides]
 
-    def _outline_overriders(self, node: Node) -> None:
-        """Outline the files that can say that a method replaces another, or is replaced.
+    def _relate_overriders(self, node: Node) -> None:
+        """Relate the files that can say that a method replaces another, or is replaced.
 
         Any subtype can, by taking the two from different bases.
         """
-        if not node.flags & op.MEMBER_OF_TYPE or node.flags & op.CONSTRUCTOR:
-            return
         namesakes = [other for other in self.named(node.name) if other.family == node.family]
         if any(other != node and other.flags & op.MEMBER_OF_TYPE for other in namesakes):
+            self._graph.relate([node.path])
             self._with_descendants({node.owner})
+
+
+def _may_be_base(node: Node) -> bool:
+    if node.flags & op.MEMBER_OF_TYPE:
+        return False
+    return node.kind not in ("function", "method", "file", "test")

@@ -10,11 +10,11 @@ from callgraph import program as op
 from callgraph.languages import LANGUAGES
 from callgraph.lazy.words import Text, Words, word_of
 from callgraph.program import Program, Site
-from callgraph.resolution import unit_id
+from callgraph.resolution import Resolution, unit_id
 from callgraph.resolve.hierarchy import type_id
 from callgraph.resolve.project import Project
 from callgraph.resolve.rules import rules_for
-from callgraph.resolve.sites import resolve, resolve_sites
+from callgraph.resolve.sites import resolve_memberships, resolve_relations, resolve_sites
 from callgraph.store import Store, encode_path
 
 
@@ -41,7 +41,10 @@ class Files(Protocol):
 
 
 class PartialGraph:
-    """Fills a store. A file is first *outlined*: it gets its units and relations, but no calls."""
+    """Fills a store. A file is first *outlined*, which gives it its units.
+
+    Its relations and its calls are added apart, since each leads to many other files.
+    """
 
     def __init__(self, files: Files) -> None:
         self.store = Store()
@@ -51,6 +54,7 @@ class PartialGraph:
         self._project = Project(self._source)
         # The id of each outlined file, or None if it has no program.
         self._outlined: dict[str, int | None] = {}
+        self._related: set[str] = set()
         self._resolved: dict[str, set[tuple[object, ...]]] = {}
 
     @property
@@ -75,12 +79,21 @@ class PartialGraph:
         wanted = sorted(set(paths) - self._outlined.keys())
         self.prepare(wanted)
         for path in wanted:
-            resolution = resolve(self._project, path, with_calls=False)
+            memberships = resolve_memberships(self._project, path)
             file = None
             if program := self.program(path):
                 file = self.store.add_file(path, "", program.language, ())
-                self.store.add_resolution(file, program, resolution._replace(needs=()))
+                self.store.add_resolution(file, program, Resolution([], [], memberships, ()))
             self._outlined[path] = file
+
+    def relate(self, paths: Iterable[str]) -> None:
+        """Add what the types and methods of these files inherit from and replace."""
+        wanted = sorted(set(paths) - self._related)
+        self.outline(wanted)
+        for path in wanted:
+            if file := self._outlined[path]:
+                self.store.add_relations(file, resolve_relations(self._project, path))
+            self._related.add(path)
 
     def add_sites(self, path: str, sites: Iterable[Site]) -> None:
         """Resolve those of a file's sites that are not yet resolved."""

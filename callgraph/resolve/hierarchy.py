@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from callgraph import program as op
 from callgraph.languages import are_related
@@ -27,36 +28,59 @@ from callgraph.resolve.values import Definition, Instance, Later, Lazy, Library,
 _Methods = dict[str, list[Definition]]
 
 
-def relate(ev: Evaluator, program: Program) -> tuple[list[Relation], dict[str, Membership]]:
-    """Find the relations of a file's types and methods, and the type that each method is in."""
-    relations: list[Relation] = []
-    memberships: dict[str, Membership] = {}
-    for scope in program.scopes:
-        # A function that is used as a class has its methods assigned to it.
-        is_prototype = scope.kind == "function" and scope.name[:1].isupper() and scope.members
-        if scope.kind not in ("class", "extension", "object") and not is_prototype:
-            continue
+class TypeBody(NamedTuple):
+    """A scope that defines or extends a type."""
+
+    scope: Scope
+    # None unless the type is one of ours.
+    instance: Instance | None
+    methods: _Methods
+
+
+def may_be_type(scope: Scope) -> bool:
+    return scope.kind in ("class", "extension", "object") or _is_prototype(scope)
+
+
+def _is_prototype(scope: Scope) -> bool:
+    """Tell a function that is used as a class, and has its methods assigned to it."""
+    return scope.kind == "function" and scope.name[:1].isupper() and bool(scope.members)
+
+
+def type_bodies(ev: Evaluator, program: Program) -> list[TypeBody]:
+    bodies = []
+    for scope in filter(may_be_type, program.scopes):
         if ev.rules.is_mere_namespace(scope):
             continue
         own_methods = {name: _functions_in(ev.declared(scope, name)) for name in scope.members}
         if scope.kind == "object" and not any(own_methods.values()):
             continue
         ev.reset_step_limit()
-        instance = _own_type(ev, scope)
-        bases = [base for alternatives in ev.bases(scope) for base in alternatives]
+        bodies.append(TypeBody(scope, _own_type(ev, scope), own_methods))
+    return bodies
 
-        membership = _membership(instance, bases)
-        for functions in own_methods.values():
+
+def find_memberships(ev: Evaluator, bodies: list[TypeBody]) -> dict[str, Membership]:
+    """Find the type that each method is in. Unlike relations, that seldom takes other files."""
+    memberships = {}
+    for body in bodies:
+        membership = _membership(ev, body)
+        for functions in body.methods.values():
             for function in functions:
-                if function.scope.parent is scope or is_prototype:
+                if function.scope.parent is body.scope or _is_prototype(body.scope):
                     memberships[function.scope.unit or ""] = membership
+    return memberships
 
+
+def find_relations(ev: Evaluator, bodies: list[TypeBody]) -> list[Relation]:
+    """Find what these types inherit from, and what their methods replace."""
+    relations: list[Relation] = []
+    for scope, instance, own_methods in bodies:
+        bases = _declared_bases(ev, scope)
         if instance:
             bases += _undeclared_bases(ev, scope, instance)
-            relations += [_relation_to(membership.owner, INHERITS, base) for base in bases]
+            relations += [_relation_to(type_id(instance.scope), INHERITS, base) for base in bases]
         relations += _method_relations(ev, scope, instance, own_methods, bases)
-    distinct = dict.fromkeys(relations)
-    return [relation for relation in distinct if relation.unit != relation.other], memberships
+    return [relation for relation in dict.fromkeys(relations) if relation.unit != relation.other]
 
 
 def scope_id(scope: Scope) -> int:
@@ -124,10 +148,15 @@ def _own_type(ev: Evaluator, scope: Scope) -> Instance | None:
     return receiver
 
 
-def _membership(instance: Instance | None, bases: list[Value]) -> Membership:
-    if instance:
-        return Membership(type_id(instance.scope), op.MEMBER_OF_TYPE)
-    if Library in map(type, bases):
+def _declared_bases(ev: Evaluator, scope: Scope) -> list[Value]:
+    ev.reset_step_limit()
+    return [base for alternatives in ev.bases(scope) for base in alternatives]
+
+
+def _membership(ev: Evaluator, body: TypeBody) -> Membership:
+    if body.instance:
+        return Membership(type_id(body.instance.scope), op.MEMBER_OF_TYPE)
+    if Library in map(type, _declared_bases(ev, body.scope)):
         # Of a library's trait on a library's type, no call is told from the library's own.
         return Membership(NO_UNIT, op.MEMBER_OF_TYPE)
     return Membership(NO_UNIT, op.MEMBER_OF_TYPE | op.FOREIGN)

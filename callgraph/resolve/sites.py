@@ -11,7 +11,9 @@ from callgraph.resolution import (
     REFERENCE,
     RESOLVED,
     Call,
+    Membership,
     Outcome,
+    Relation,
     Resolution,
     unit_id,
 )
@@ -47,18 +49,34 @@ _PASSING_ON = (op.VARIABLE, op.FIRST, op.UNION, op.PART, op.WRAPPED)
 _Outcomes = dict[tuple[int, str], list[Outcome]]
 
 
-def resolve(project: Project, path: str, *, with_calls: bool = True) -> Resolution:
-    """Resolve a file. Without its calls, that leaves how its types relate to others."""
+def resolve(project: Project, path: str) -> Resolution:
+    """Resolve a whole file. The next three functions each do a part of that."""
     program = _begin_file(project, path)
     if program is None:
         return Resolution([], [], {}, set())
     ev = Evaluator(project, program.language)
-    calls: list[Call] = []
-    if with_calls:
-        calls = _calls_at(program, program.sites, _outcomes_of_all_sites(ev, program))
-        ev.begin_site()
-    relations, memberships = hierarchy.relate(ev, program)
+    calls = _calls_at(program, program.sites, _outcomes_of_all_sites(ev, program))
+    ev.begin_site()
+    bodies = hierarchy.type_bodies(ev, program)
+    memberships = hierarchy.find_memberships(ev, bodies)
+    relations = hierarchy.find_relations(ev, bodies)
     return Resolution(calls, relations, memberships, project.needed_codes())
+
+
+def resolve_memberships(project: Project, path: str) -> dict[str, Membership]:
+    program = _begin_file(project, path)
+    if program is None:
+        return {}
+    ev = Evaluator(project, program.language)
+    return hierarchy.find_memberships(ev, hierarchy.type_bodies(ev, program))
+
+
+def resolve_relations(project: Project, path: str) -> list[Relation]:
+    program = _begin_file(project, path)
+    if program is None:
+        return []
+    ev = Evaluator(project, program.language)
+    return hierarchy.find_relations(ev, hierarchy.type_bodies(ev, program))
 
 
 def resolve_sites(project: Project, path: str, sites: Sequence[Site]) -> list[Call]:

@@ -102,7 +102,9 @@ def test_only_an_interface_is_read_for_the_methods_that_it_requires(sources):
     read = set()
     sources.prepare = read.update
     with contextlib.closing(LazyLinks(sources)) as links:
-        links.in_file("till.ts")
+        _, till, _ = links.in_file("till.ts")
+        assert read == {"till.ts"}, "no relation has been asked for yet"
+        links.bases(till)
     assert read == {"till.ts", "payer.ts", "flat.ts"}
 
 
