@@ -19,7 +19,7 @@ from gitmem.graph.unread import unread_lines
 BRIEF = Limits(
     changed_files=30,
     searched_bytes=100e6,
-    parsed_bytes=3e6,
+    parsed_bytes=1.2e6,
     parsed_files_at_once=60,
     files=600,
     names=100,
