@@ -146,7 +146,9 @@ def _was_indexed_under_other_grafts(workspace: Workspace) -> bool:
 
 def records_of(file: Outlined, patterns: Sequence[str]) -> list[Record]:
     """Cut a file into redacted records."""
-    symbols = redact_symbols(file.facts.symbols, file.source, patterns)
+    symbols = file.facts.symbols
+    if not file.is_new:  # they may have been stored under other patterns
+        symbols = redact_symbols(symbols, file.source, patterns)
     return list(file_records(file.path, redact_source(file.source, patterns), symbols))
 
 
