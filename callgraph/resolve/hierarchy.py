@@ -143,8 +143,11 @@ def _own_type(ev: Evaluator, scope: Scope) -> Instance | None:
     receiver = receivers[0]
     if type(receiver) is not Instance:
         return None
-    if scope.flags & op.FOR_INTERFACE and receiver.scope.flags & op.INTERFACE:
-        return None  # it is for any type that has that trait
+    if scope.flags & op.FOR_INTERFACE:
+        # `impl<T: Bound> Trait for T` is for any type that meets the bound.
+        is_named = scope.name == op.EXTENSION + receiver.scope.name
+        if receiver.scope.flags & op.INTERFACE or not is_named:
+            return None
     return receiver
 
 

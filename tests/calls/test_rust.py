@@ -116,6 +116,28 @@ def test_a_trait_for_a_library_type_stays_possible(check):
     )
 
 
+def test_a_trait_for_any_type_is_no_base_of_the_type_in_its_bound(check):
+    links = check(
+        {
+            "src/lib.rs": """
+                mod kind;
+                pub struct Error;
+                impl Error { fn cause(&self) {} }
+                fn main(error: Error) {
+                    error.cause(); // => Error.cause
+                }
+                """,
+            "src/kind.rs": """
+                use crate::Error;
+                pub trait Kind: Sized {}
+                impl<E> Kind for E where E: Into<Error> {}
+                """,
+        }
+    )
+    (error,) = [node for node in links.named("Error") if node.kind == "type"]
+    assert links.bases(error) == []
+
+
 def test_items_inside_macro_blocks(check):
     check(
         {
