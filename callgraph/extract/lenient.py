@@ -3,7 +3,8 @@
 from tree_sitter import Node
 
 from callgraph.extract.nodes import MissingPart
-from callgraph.extract.walker import Frame, Walker
+from callgraph.extract.variables import Frame
+from callgraph.extract.walker import Walker
 from callgraph.program import UNKNOWN
 
 

@@ -17,7 +17,7 @@ from callgraph.overloads.candidates import (
 )
 from callgraph.overloads.parameters import is_extension, shape
 from callgraph.resolve import library
-from callgraph.resolve.evaluator import FUNCTIONS, merged
+from callgraph.resolve.evaluator import FUNCTIONS
 from callgraph.resolve.rules import rules_for
 from callgraph.resolve.values import (
     ANYTHING,
@@ -31,6 +31,7 @@ from callgraph.resolve.values import (
     Library,
     Value,
     Values,
+    merged,
 )
 
 if TYPE_CHECKING:

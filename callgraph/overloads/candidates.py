@@ -11,7 +11,7 @@ from callgraph.overloads.fitting import MAYBE, Fitter, Match
 from callgraph.overloads.parameters import is_extension, shape
 from callgraph.program import Scope
 from callgraph.resolve import members, selection
-from callgraph.resolve.evaluator import FUNCTIONS, merged
+from callgraph.resolve.evaluator import FUNCTIONS
 from callgraph.resolve.values import (
     ANYTHING,
     ATTRIBUTE,
@@ -24,6 +24,7 @@ from callgraph.resolve.values import (
     Library,
     Value,
     Values,
+    merged,
 )
 
 if TYPE_CHECKING:

@@ -1,10 +1,14 @@
 """What an expression may turn out to be. `Values` lists the alternatives; null is none of them."""
 
-from typing import Final, NamedTuple, TypeAlias
+from collections.abc import Iterable
+from typing import Any, Final, NamedTuple, TypeAlias
 
 from callgraph.program import Program, Scope
 
 _MAX_UNFOLDINGS = 5
+_MAX_ALTERNATIVES = 12
+# Makes a named tuple without the call into Python that its class costs.
+new_tuple: Any = tuple.__new__
 
 
 class Context:
@@ -104,6 +108,29 @@ def _context_of(lazy: Lazy) -> Context | None:
 def is_known(values: Values) -> bool:
     """Tell whether there is at least one alternative, and none is unknown."""
     return bool(values) and ANYTHING not in values
+
+
+def merged(groups: Iterable[Values]) -> Values:
+    """Join groups of alternatives. Too many lose their type arguments, and then become unknown."""
+    values: list[Value] = []
+    for group in groups:
+        values += group
+    if len(values) < 2:
+        return tuple(values)
+    distinct = dict.fromkeys(values)
+    if len(distinct) > _MAX_ALTERNATIVES:
+        distinct = dict.fromkeys(map(_without_arguments, distinct))
+        if sum(type(value) is not Definition for value in distinct) > _MAX_ALTERNATIVES:
+            return UNSURE
+    return tuple(distinct)
+
+
+def _without_arguments(value: Value) -> Value:
+    if type(value) is Library and value.arguments:
+        return value._replace(arguments=(UNSURE,))
+    if type(value) is Instance:
+        return Instance(value.scope)
+    return value
 
 
 def outside(name: str) -> Values:

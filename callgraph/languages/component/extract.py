@@ -8,7 +8,7 @@ from tree_sitter import Node
 from callgraph import program as op
 from callgraph.embedded import Use
 from callgraph.extract.nodes import MissingPart, children, field, first_child, text
-from callgraph.extract.walker import Frame
+from callgraph.extract.variables import Frame
 from callgraph.languages.component import pascal_case
 from callgraph.languages.ecmascript import extract as ecmascript
 from callgraph.program import UNKNOWN, Program, Scope

@@ -4,7 +4,7 @@ from tree_sitter import Node
 
 from callgraph import program as op
 from callgraph.extract.nodes import child_of_type, children, field, field_text, first_child, text
-from callgraph.extract.walker import Frame
+from callgraph.extract.variables import Frame
 from callgraph.languages.ecmascript import WHOLE_MODULE
 from callgraph.languages.ecmascript.types import TypeReader
 from callgraph.program import NOTHING, UNKNOWN, Scope

@@ -15,7 +15,6 @@ from callgraph.overloads.parameters import is_extension
 from callgraph.overloads.rules import ChoosingRules
 from callgraph.program import Program, Scope
 from callgraph.resolve import library
-from callgraph.resolve.evaluator import merged
 from callgraph.resolve.rules import effects, words
 from callgraph.resolve.values import (
     ANYTHING,
@@ -28,6 +27,7 @@ from callgraph.resolve.values import (
     Library,
     Value,
     Values,
+    merged,
     outside,
 )
 
