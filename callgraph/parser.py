@@ -7,11 +7,11 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
-from typing import IO, Any, NamedTuple, Self, TypeVar, cast
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any, Generic, NamedTuple, Self, TypeVar, cast
 
 from callgraph.pipes import receive, send, widen
-from callgraph.symbols import Shape, Symbol
+from callgraph.symbols import KnownSymbols, Shape, Symbol
 
 Key = TypeVar("Key")
 _MAX_WORKERS = 8  # beyond this the one process that stores the results is the bottleneck
@@ -45,6 +45,18 @@ class Outline(NamedTuple):
     failure: str = ""
     # Nothing is known of it. With no `failure`, the grammar itself crashed or hung.
     crashed: bool = False
+    # The offset of each symbol's name.
+    name_starts: Sequence[int] = ()
+
+
+class Job(NamedTuple, Generic[Key]):
+    """A file to parse. With no language it passes through, and has no symbols."""
+
+    key: Key
+    language: str | None
+    source: bytes
+    # With these, only its program is made, and its outline has no symbols.
+    known: KnownSymbols | None = None
 
 
 _EMPTY_OUTLINE = Outline([], has_errors=False)
@@ -91,9 +103,15 @@ class Parser:
         read just `once` costs less, but must be parsed again for its shapes.
         """
         reply = self._ask("outline", language, source, in_series, with_program, once)
-        rows, has_errors, program, failure = reply
+        rows, has_errors, program, failure, name_starts = reply
         symbols = [Symbol._make(row) for row in rows]
-        return Outline(symbols, has_errors, program, failure)
+        return Outline(symbols, has_errors, program, failure, name_starts=name_starts)
+
+    def program(self, language: str, source: bytes, known: KnownSymbols) -> Outline:
+        """Make only the program of a file, without finding its symbols again."""
+        rows = list(map(tuple, known.symbols))
+        program, failure = self._ask("program", language, source, rows, known.name_starts)
+        return Outline([], has_errors=False, program=program, failure=failure)
 
     def shapes(self, language: str, source: bytes, indexes: list[int]) -> list[Shape]:
         """Compute the shapes of the symbols at these indexes of the file's outline."""
@@ -190,25 +208,21 @@ class ParserPool:
 
     def outline_all(
         self,
-        jobs: Iterable[tuple[Key, str | None, bytes]],
+        jobs: Iterable[Job[Key]],
         *,
         few: bool = False,
         with_programs: bool = False,
     ) -> Iterator[tuple[Key, Outline]]:
-        """Parse (key, language, source) jobs on all cores, and yield their outlines in order.
+        """Parse files on all cores, and yield their outlines in order.
 
-        A job with no language passes through, with no symbols. A crash is reported in the job's
-        outline. With `few` jobs, a second worker would not repay its start.
+        A crash is reported in the job's outline. With `few` jobs, a second worker would not repay
+        its start.
         """
         if not few and self.workers > 1:
             yield from self._outline_on_all_cores(jobs, with_programs)
             return
-        for key, language, source in jobs:
-            if language:
-                once = with_programs or not few
-                yield key, self._try_outline(language, source, with_programs, once)
-            else:
-                yield key, _EMPTY_OUTLINE
+        for job in jobs:
+            yield job.key, self._try_outline(job, with_programs, once=with_programs or not few)
 
     def close(self) -> None:
         """End the idle workers now, and each busy one once it has answered."""
@@ -219,14 +233,20 @@ class ParserPool:
         for parser in parsers:
             parser.close()
 
-    def _try_outline(self, language: str, source: bytes, with_program: bool, once: bool) -> Outline:
+    def _try_outline(self, job: Job[Key], with_program: bool, once: bool) -> Outline:
+        _, language, source, known = job
+        if not language:
+            return _EMPTY_OUTLINE
         try:
+            if known:
+                with self._lease() as parser:
+                    return parser.program(language, source, known)
             return self.outline(language, source, with_program=with_program, once=once)
         except ParseCrash as crash:
             return Outline([], has_errors=False, failure=crash.worker_traceback, crashed=True)
 
     def _outline_on_all_cores(
-        self, jobs: Iterable[tuple[Key, str | None, bytes]], with_programs: bool
+        self, jobs: Iterable[Job[Key]], with_programs: bool
     ) -> Iterator[tuple[Key, Outline]]:
         from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -243,13 +263,11 @@ class ParserPool:
             workers = max(workers - 1, 1)
         threads = ThreadPoolExecutor(workers)
         try:
-            for key, language, source in jobs:
+            for job in jobs:
                 future = None
-                if language:
-                    future = threads.submit(
-                        self._try_outline, language, source, with_programs, once=True
-                    )
-                queue.append((key, future))
+                if job.language:
+                    future = threads.submit(self._try_outline, job, with_programs, once=True)
+                queue.append((job.key, future))
                 if len(queue) > self.workers * _QUEUED_JOBS_PER_WORKER:
                     yield wait_for_oldest()
             while queue:

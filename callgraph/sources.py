@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from callgraph.languages import language_of
 from callgraph.lazy.words import Text
 from callgraph.links import Links
-from callgraph.parser import ParseCrash, ParserPool
+from callgraph.parser import Job, ParseCrash, ParserPool
 from callgraph.store import Store, StoredFile
 from callgraph.text import source_text
 from callgraph.update import update
@@ -37,7 +37,7 @@ class Sources:
             self._texts[path] = text
             self.versions[path] = version
             if version not in self._programs:
-                jobs.append((version, language, text))
+                jobs.append(Job(version, language, text))
         for version, outline in self._parsers.outline_all(jobs, with_programs=True):
             if outline.failure or outline.crashed:
                 raise ParseCrash(f"the calls of {version} could not be read", outline.failure)

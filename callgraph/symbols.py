@@ -40,6 +40,14 @@ class Symbol(NamedTuple):
         return self.qualified.removesuffix(self.name).removesuffix(".")
 
 
+class KnownSymbols(NamedTuple):
+    """What an earlier parse of the same text found, and extracting its program needs."""
+
+    symbols: list[Symbol]
+    # The offset of each one's name.
+    name_starts: Sequence[int]
+
+
 class Shape(NamedTuple):
     """A symbol's own syntax, without its name, its layout or the symbols inside it."""
 

@@ -14,7 +14,7 @@ from callgraph.languages import LANGUAGES, Language
 from callgraph.languages.sql.routines import Routine, routines_in
 from callgraph.naming import name_parts, one_line, split_name, without_light_marks
 from callgraph.queries import Definition, grammar, run_query
-from callgraph.symbols import NO_PARENT, VALUE_KINDS, Symbol
+from callgraph.symbols import NO_PARENT, VALUE_KINDS, KnownSymbols, Symbol
 from callgraph.text import conflict_spans, without_comment_marks
 
 _ATTRIBUTES = frozenset(
@@ -28,11 +28,18 @@ class Syntax:
     """A parsed file: `symbols[i]` was made from `definitions[i]`."""
 
     def __init__(
-        self, language: str, source: bytes, like: "Syntax | None" = None, *, shaped: bool = True
+        self,
+        language: str,
+        source: bytes,
+        like: "Syntax | None" = None,
+        *,
+        shaped: bool = True,
+        known: KnownSymbols | None = None,
     ) -> None:
         """Parse a file, reusing the tree of a text that is `like` it.
 
-        Unless it will be `shaped`, only the marks that its symbols need are sought.
+        Unless it will be `shaped`, only the marks that its symbols need are sought. If those
+        are `known`, it may have no `definitions` or `marks`, and serves only for its program.
         """
         self.language: Language = LANGUAGES[language]
         self.source = source
@@ -43,7 +50,18 @@ class Syntax:
         self.code = find_code(self.language, readable)
         self.tree = self._parse_code(like)
         self.has_errors = self.tree.root_node.has_error
+        self.definitions: list[Definition | Routine] = []
+        self.symbols: list[Symbol] = []
+        self.name_starts: list[int] = []
+        # The extractors of light languages and of routines read the definitions themselves.
+        if known and not (self.language.is_light or self.language.has_routines):
+            self.symbols = known.symbols
+            self.name_starts = list(known.name_starts)
+        else:
+            self._find_symbols(readable, routines, shaped=shaped)
 
+    def _find_symbols(self, readable: bytes, routines: list[Routine], *, shaped: bool) -> None:
+        source = self.source
         code_language = LANGUAGES[self.code.language]
         definitions, self.marks = run_query(code_language, self.tree, source, shaped=shaped)
         if self.language.has_markup_symbols:
@@ -55,8 +73,6 @@ class Syntax:
                 self._leading[self._trimmed_end(node)] = (mark, node)
         self._docstrings = {node.start_byte: node for node in self.marks["docstring"]}
 
-        self.definitions: list[Definition | Routine] = []
-        self.symbols: list[Symbol] = []
         self._add_symbols(sorted([*definitions, *routines], key=_source_order))
         if self.language.embedding and self.code.text.count(b"\n") != source.count(b"\n"):
             self._count_lines_in_source()
@@ -138,6 +154,7 @@ class Syntax:
             if isinstance(definition, Routine):
                 self.symbols.append(self._routine_symbol(definition))
                 self.definitions.append(definition)
+                self.name_starts.append(definition.name_start)
                 enclosing.clear()
                 continue
             parent_index = NO_PARENT
@@ -156,6 +173,7 @@ class Syntax:
                 enclosing.append((len(self.symbols), definition))
                 self.symbols.append(symbol)
                 self.definitions.append(definition)
+                self.name_starts.append(definition.name.start_byte)
 
     def _routine_symbol(self, routine: Routine) -> Symbol:
         source = self.source

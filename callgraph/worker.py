@@ -16,6 +16,7 @@ from typing import Any
 from callgraph.languages import LANGUAGES
 from callgraph.pipes import receive, send
 from callgraph.shape import shape_of
+from callgraph.symbols import KnownSymbols, Symbol
 from callgraph.syntax import Syntax
 
 _DEADLINE_SECONDS = 30
@@ -50,17 +51,26 @@ def _outline(
         syntax = Syntax(language, source, shaped=False)
     else:
         syntax = _parse_and_keep(language, source, in_series)
-    program = b""
-    failure = ""
+    program, failure = b"", ""
     if with_program and syntax.language.calls:
-        try:
-            from callgraph.extract import extract
-
-            program = extract(syntax).to_bytes()
-        except Exception:  # the file keeps its symbols, and the parent hears of the rest
-            failure = _format_traceback()
+        program, failure = _extract(syntax)
     symbols = [tuple(symbol) for symbol in syntax.symbols]
-    return symbols, syntax.has_errors, program, failure
+    return symbols, syntax.has_errors, program, failure, syntax.name_starts
+
+
+def _program(language: str, source: bytes, rows: list[Any], name_starts: list[int]) -> object:
+    known = KnownSymbols(list(map(Symbol._make, rows)), name_starts)
+    return _extract(Syntax(language, source, shaped=False, known=known))
+
+
+def _extract(syntax: Syntax) -> tuple[bytes, str]:
+    """Return a file's program, or else the traceback of its failure."""
+    try:
+        from callgraph.extract import extract
+
+        return extract(syntax).to_bytes(), ""
+    except Exception:  # the file keeps its symbols, and the parent hears of the rest
+        return b"", _format_traceback()
 
 
 def _shapes(language: str, source: bytes, indexes: list[int]) -> object:
@@ -68,7 +78,11 @@ def _shapes(language: str, source: bytes, indexes: list[int]) -> object:
     return [tuple(shape_of(syntax, index)) for index in indexes]
 
 
-_COMMANDS: dict[str, Callable[..., Any]] = {"outline": _outline, "shapes": _shapes}
+_COMMANDS: dict[str, Callable[..., Any]] = {
+    "outline": _outline,
+    "program": _program,
+    "shapes": _shapes,
+}
 
 
 def _format_traceback() -> str:

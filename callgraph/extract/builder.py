@@ -5,7 +5,6 @@ from typing import Any
 
 from callgraph import conventions
 from callgraph import program as op
-from callgraph.languages.sql.routines import Routine
 from callgraph.program import NOTHING, UNKNOWN, Program, Scope, Unit
 from callgraph.symbols import CALLABLE_KINDS, NO_PARENT, Symbol
 from callgraph.syntax import Syntax
@@ -37,7 +36,7 @@ class Builder:
         self.sites: list[tuple[int, int, str]] = []
         self.unit_flags: dict[str, int] = {}
         # The number of each symbol, by the offset at which its name starts.
-        self.symbol_at = _symbols_by_offset(syntax)
+        self.symbol_at = {start: number for number, start in enumerate(syntax.name_starts)}
         self._unit_keys = _unit_keys(syntax.symbols)
         self._definitions: dict[Scope, int] = {}
         self.scope_key_counts: dict[str, int] = {}
@@ -368,16 +367,6 @@ def _unit_keys(symbols: list[Symbol]) -> list[str]:
         else:
             keys.append(f"{symbol.qualified}\n{count}")
     return keys
-
-
-def _symbols_by_offset(syntax: Syntax) -> dict[int, int]:
-    numbers = {}
-    for number, definition in enumerate(syntax.definitions):
-        if isinstance(definition, Routine):
-            numbers[definition.name_start] = number
-        else:
-            numbers[definition.name.start_byte] = number
-    return numbers
 
 
 def _inherited_flags(symbol: Symbol, parent: Unit) -> int:

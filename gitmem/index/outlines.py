@@ -4,7 +4,8 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from callgraph.languages import LANGUAGES, language_of
-from callgraph.parser import Outline, ParserPool
+from callgraph.parser import Job, Outline, ParserPool
+from callgraph.symbols import KnownSymbols
 from gitmem.git.snapshot import Snapshot
 from gitmem.index.skips import Skipped, indexable_text
 from gitmem.log import log_failure
@@ -100,31 +101,35 @@ class _Outliner:
         self._redacted: set[_Content] = set()
         self._failed: set[_Content] = set()
 
-    def jobs(self, files: Iterable[Outlined]) -> Iterator[tuple[_Job, str | None, bytes]]:
+    def jobs(self, files: Iterable[Outlined]) -> Iterator[Job[_Job]]:
         """Yield each file with the language to parse it in, or None if it needs no parsing."""
         for file in files:
             content = file.blob, file.language
             is_copy = content in self._seen
             if file.skipped or is_copy:
-                yield _Job(file, is_copy), None, file.source
+                yield Job(_Job(file, is_copy), None, file.source)
                 continue
             if file.path not in self._buffers:
                 self._seen.add(content)
-            stored = self._stored_facts(file)
-            if stored:
-                file = file._replace(facts=stored)
+            if stored := self._stored_facts(file):
+                yield from self._jobs_for(file._replace(facts=stored))
             else:
-                file = file._replace(is_new=True)
-            lacks_program = self._lacks_program(file)
-            # A program quotes imports and test titles, so it is made from the redacted text.
-            if lacks_program and holds_secrets(file.source, self._patterns):
-                clean = redact_source(file.source, self._patterns).encode()
-                yield _Job(file, is_for_program=True), file.language, clean
-                lacks_program = False
-            if file.is_new or lacks_program:
-                yield _Job(file), file.language, file.source
-            else:
-                yield _Job(file), None, file.source
+                yield from self._jobs_for(file._replace(is_new=True))
+
+    def _jobs_for(self, file: Outlined) -> Iterator[Job[_Job]]:
+        lacks_program = self._lacks_program(file)
+        # A program quotes imports and test titles, so it is made from the redacted text.
+        if lacks_program and self._holds_secrets(file):
+            clean = redact_source(file.source, self._patterns).encode()
+            yield Job(_Job(file, is_for_program=True), file.language, clean)
+            lacks_program = False
+        if not (file.is_new or lacks_program):
+            yield Job(_Job(file), None, file.source)
+        elif file.facts.name_starts:
+            known = KnownSymbols(file.facts.symbols, file.facts.name_starts)
+            yield Job(_Job(file), file.language, file.source, known)
+        else:
+            yield Job(_Job(file), file.language, file.source)
 
     def _stored_facts(self, file: Outlined) -> BlobFacts | None:
         if self._reparse:
@@ -141,6 +146,12 @@ class _Outliner:
         if file.is_new:
             return True
         return not (file.facts.crashed or self._facts.has_program(file.blob, file.language))
+
+    def _holds_secrets(self, file: Outlined) -> bool:
+        # The user's patterns may have changed since it was found to be clean.
+        if file.facts.name_starts and not self._patterns:
+            return False
+        return holds_secrets(file.source, self._patterns)
 
     def take_program(self, job: _Job, outline: Outline) -> None:
         """Keep the program that a parser has made, or log its failure."""
@@ -191,10 +202,11 @@ def lie_within(facts: BlobFacts, source: bytes) -> bool:
 def _facts_of(file: Outlined, outline: Outline, patterns: Sequence[str]) -> BlobFacts:
     if outline.crashed:
         return BlobFacts([], crashed=True)
-    symbols = outline.symbols
-    if symbols:
-        symbols = redact_symbols(symbols, file.source, patterns)
-    return BlobFacts(symbols, outline.has_errors)
+    if not outline.symbols:
+        return BlobFacts([], outline.has_errors)
+    if not holds_secrets(file.source, patterns):
+        return BlobFacts(outline.symbols, outline.has_errors, name_starts=outline.name_starts)
+    return BlobFacts(redact_symbols(outline.symbols, file.source, patterns), outline.has_errors)
 
 
 def _read(snapshot: Snapshot, path: str, lenient: bool, with_keys: bool) -> Outlined:

@@ -115,7 +115,8 @@ def _row(file: Outlined, facts: Facts) -> Parse:
     if file.skipped:
         return Parse(blob)
     heading, body = programs.decompress(facts.program(file.blob, file.language) or b"")
-    row = Parse(blob, file.language.encode(), validation.dump(file.facts), heading, body)
+    told = (file.facts.symbols, file.facts.has_errors, file.facts.crashed)
+    row = Parse(blob, file.language.encode(), validation.dump(told), heading, body)
     try:
         _check(row)
     except validation.MALFORMED as error:

@@ -45,6 +45,9 @@ class BlobFacts(NamedTuple):
     has_errors: bool = False
     # Its grammar crashed, so it is read as plain text.
     crashed: bool = False
+    # The offset of each symbol's name, but only if this clone has parsed the blob and found no
+    # secret in it. Its program can then be made without doing either again.
+    name_starts: Sequence[int] = ()
 
 
 class Rename(NamedTuple):

@@ -8,7 +8,7 @@ import pytest
 
 from callgraph import parser as parser_module
 from callgraph.document import Reader
-from callgraph.parser import ParseCrash, ParserPool
+from callgraph.parser import Job, ParseCrash, ParserPool
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def names(outline):
 
 def test_an_unused_pool_starts_nothing(workers):
     with ParserPool() as pool:
-        assert [key for key, _ in pool.outline_all([("notes", None, b"text")])] == ["notes"]
+        assert [key for key, _ in pool.outline_all([Job("notes", None, b"text")])] == ["notes"]
     assert workers == []
 
 
@@ -45,7 +45,7 @@ def test_one_worker_serves_work_that_comes_in_turn(workers):
     with ParserPool() as pool:
         pool.start()
         assert Reader(pool).read("python", source("a")).version(0).digests
-        assert list(pool.outline_all([(1, "python", source("b"))], few=True))
+        assert list(pool.outline_all([Job(1, "python", source("b"))], few=True))
         with ThreadPoolExecutor(1) as thread:
             assert names(thread.submit(pool.outline, "python", source("c")).result()) == ["c"]
         with pytest.raises(ParseCrash):
@@ -56,11 +56,11 @@ def test_one_worker_serves_work_that_comes_in_turn(workers):
 
 def test_threads_get_their_own_answers_and_batches_share_workers(workers, monkeypatch):
     monkeypatch.setattr("os.cpu_count", lambda: 2)
-    jobs = [(f"f{number}", "python", source(f"f{number}")) for number in range(40)]
+    jobs = [Job(f"f{number}", "python", source(f"f{number}")) for number in range(40)]
     with ParserPool() as pool:
         for _ in range(3):
             answers = [(key, names(outline)) for key, outline in pool.outline_all(jobs)]
-            assert answers == [(key, [key]) for key, _, _ in jobs]
+            assert answers == [(job.key, [job.key]) for job in jobs]
     assert len(workers) <= 2
 
 

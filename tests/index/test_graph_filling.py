@@ -144,3 +144,17 @@ def test_helpers_resolve_the_calls_or_leave_them(large, tmp_path, monkeypatch, i
         Gitmem(large.path).graph.hubs()
     assert (len(by_helpers) == len(FILES)) != is_killed
     assert graph_contents(large) == fresh_contents(large, tmp_path)
+
+
+def test_programs_that_are_made_later_hold_no_secret(large, no_filler):
+    token = "ghp_" + "x7Kq2mZp9Rt4" * 3
+    test = "test('signs in with {}', () => {{ signIn() }})\n"
+    large.commit("Test", {"a.test.js": test.format(token), "b.test.js": test.format("ACME-4711")})
+    Gitmem(large.path).index()
+    settings = '[privacy]\nredact_patterns = ["ACME-[0-9]+"]\n'
+    large.commit("Hide ours", {".gitmem/config.toml": settings})
+    Gitmem(large.path).graph.hubs()
+    units = str(graph_contents(large)["units"])
+    assert units.count("signs in with") == 4
+    assert token not in units
+    assert "ACME-4711" not in units
