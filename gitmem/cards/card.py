@@ -40,9 +40,7 @@ class Row:
         parent: "Row | None" = None,
         wraps: bool = True,
     ) -> None:
-        self.spans = [
-            Span(for_terminal(text), style, url) for text, style, url in map(as_span, spans) if text
-        ]
+        self.spans = [_made_safe(span) for span in map(as_span, spans) if span.text]
         self.indent = indent
         self.priority: float = max(priority, parent.priority) if parent else priority
         self.parent = parent
@@ -94,6 +92,13 @@ def as_span(span: Span | str) -> Span:
     if isinstance(span, str):
         return Span(span)
     return span
+
+
+def _made_safe(span: Span) -> Span:
+    text = for_terminal(span.text)
+    if text == span.text:
+        return span
+    return span._replace(text=text)
 
 
 def tag(text: str | None, style: Style = "dim") -> Span:

@@ -6,7 +6,8 @@ import os
 import threading
 import time
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from callgraph.symbols import Symbol
@@ -130,6 +131,11 @@ def _unpack(packed: bytes) -> Any:
     return json.loads(zlib.decompress(packed))
 
 
+@lru_cache(maxsize=32)  # a server's questions lead to the same few files
+def _unpack_blob(packed: bytes) -> BlobFacts:
+    return blob_facts_from(_unpack(packed))
+
+
 class Facts(Database):
     """What parsing a blob or reading a commit yields, and memos of work that was done on those."""
 
@@ -148,9 +154,9 @@ class Facts(Database):
             self.close()  # Windows cannot delete an open file
             raise
 
-    def _decode(self, packed: bytes) -> Any:
+    def _decode(self, packed: bytes, unpack: Callable[[bytes], Any] = _unpack) -> Any:
         try:
-            return _unpack(packed)
+            return unpack(packed)
         except (zlib.error, ValueError, TypeError) as error:
             raise self.on_damage(error) from error
 
@@ -176,10 +182,10 @@ class Facts(Database):
 
     def blob(self, oid: str, language: str) -> BlobFacts | None:
         query = "SELECT value FROM blobs WHERE oid = ? AND language = ?"
-        value = self._value(query, bytes.fromhex(oid), language)
-        if value is None:
-            return None
-        return blob_facts_from(value)
+        for packed in self.column(query, bytes.fromhex(oid), language):
+            facts: BlobFacts = self._decode(packed, _unpack_blob)
+            return facts
+        return None
 
     def add_blobs(self, blobs: Iterable[tuple[str, str, BlobFacts]]) -> None:
         rows = [(bytes.fromhex(oid), language, _pack(facts)) for oid, language, facts in blobs]
