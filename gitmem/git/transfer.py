@@ -12,8 +12,10 @@ import shlex
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import IO, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 from gitmem.errors import GitmemError
 from gitmem.git.process import Git, GitFailed, as_input, decode, encode
@@ -46,10 +48,17 @@ LOOK_SECONDS = 60
 TRANSFER_SECONDS = 1800
 _TRIES = 4
 _REFS_AT_ONCE = 100
+_POLL_SECONDS = 0.1
+_MAX_ERROR_BYTES = 1_000_000
+# How a line of git's progress report starts. Ours is drawn instead.
+_PROGRESS = re.compile(
+    r"^(?:remote: )?(?:[A-Z]\w+ing (?:objects|deltas):|Total \d|Delta comp)", re.M
+)
 # Fetch objects alone, and change nothing else in the clone.
 _FETCH = (
     "fetch",
     "--quiet",
+    "--progress",
     "--no-tags",
     "--no-prune",
     "--no-write-fetch-head",
@@ -247,8 +256,9 @@ class Remote:
 
     def replace(self, ref: str, expected: str | None, commit: str) -> bool:
         """Push a commit to the ref. Returns False if it was no longer what was `expected`."""
-        options = ["--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--no-thin"]
-        options += ["--recurse-submodules=no", f"--force-with-lease={ref}:{expected or ''}"]
+        options = ["--quiet", "--progress", "--no-verify", "--no-follow-tags", "--no-signed"]
+        options += ["--no-thin", "--recurse-submodules=no"]
+        options += [f"--force-with-lease={ref}:{expected or ''}"]
         try:
             self._reach(TRANSFER_SECONDS, "push", *options, REMOTE_ALIAS, f"{commit}:{ref}")
         except GitmemError:
@@ -259,11 +269,12 @@ class Remote:
 
     def _reach(self, seconds: float, *arguments: str) -> bytes:
         """Run a command that talks to the remote, for at most so long."""
-        # A file, not a pipe: an ssh that lingers would hold a pipe open.
+        deadline = time.monotonic() + seconds
+        # Files, not pipes: an ssh that lingers would hold a pipe open.
         with (
-            self._progress.paused(),  # or the status line would erase git's prompt
+            tempfile.TemporaryDirectory(prefix="gitmem-", ignore_cleanup_errors=True) as folder,
             tempfile.TemporaryFile() as out,
-            tempfile.TemporaryFile() as errors,
+            open(Path(folder, "errors"), "wb") as errors,
         ):
             process = self._git.start(
                 *arguments,
@@ -272,8 +283,12 @@ class Remote:
                 detached=not self._may_prompt,
             )
             try:
-                if process.wait(seconds):
-                    raise GitmemError(self._describe_failure(arguments[0], _read_cause(errors)))
+                if self._may_prompt:
+                    with self._progress.paused():  # or the status line would erase git's prompt
+                        _wait_for_transfer(process, Path(errors.name), deadline)
+                if process.wait(max(deadline - time.monotonic(), 0)):
+                    cause = _read_cause(Path(errors.name))
+                    raise GitmemError(self._describe_failure(arguments[0], cause))
             except subprocess.TimeoutExpired:
                 cause = f"no end after {seconds:.0f} seconds"
                 raise GitmemError(self._describe_failure(arguments[0], cause)) from None
@@ -312,11 +327,23 @@ def _commit_command(mark: int, lines: list[bytes]) -> list[bytes]:
     return [start, b"data 12\ngitmem pack\n", *lines, b"\n"]
 
 
-def _read_cause(errors: IO[bytes]) -> str:
+def _wait_for_transfer(process: subprocess.Popen[bytes], errors: Path, deadline: float) -> None:
+    """Wait until git has ended or reports progress, after which it asks for no password."""
+    while time.monotonic() < deadline and not _PROGRESS.search(_read_errors(errors)):
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(_POLL_SECONDS)
+            return
+
+
+def _read_errors(errors: Path) -> str:
+    with errors.open("rb") as file:
+        return file.read(_MAX_ERROR_BYTES).decode(errors="replace")
+
+
+def _read_cause(errors: Path) -> str:
     """Return the line of git's error output that tells most, without any password in a URL."""
-    errors.seek(0)
-    text = errors.read(20_000).decode(errors="replace")
-    line = _most_specific([" ".join(line.split()) for line in text.split("\n")])
+    lines = re.split(r"[\r\n]", _read_errors(errors))
+    line = _most_specific([" ".join(line.split()) for line in lines if not _PROGRESS.match(line)])
     line = line.removeprefix("fatal: ").removeprefix("error: ").removeprefix("! ").rstrip(".")
     return re.sub(r"://[^/@\s]*@", "://", line)[:300] or "git gave no cause"
 
@@ -326,4 +353,4 @@ def _most_specific(lines: list[str]) -> str:
         for line in lines:
             if line.startswith(start):
                 return line
-    return lines[0]
+    return next(filter(None, lines), "")

@@ -1,5 +1,6 @@
 """Packs travel through a real bare remote, and over HTTPS."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -14,9 +15,11 @@ import pytest
 
 from fixtures.repos.builder import GitRepo
 from gitmem.api import Gitmem, GitmemError
+from gitmem.git.repository import Repository
 from gitmem.git.transfer import Remote
 from gitmem.packs import container, download
 from gitmem.packs.remote import REF
+from gitmem.progress import Progress
 from tests.packs.support import Words, built, files_under, packs
 from tests.support import clone
 
@@ -130,6 +133,32 @@ def test_failures_name_their_cause(repo, remote, pack, tmp_path):
     shutil.rmtree(remote.path)
     with pytest.raises(GitmemError, match=r"cannot read origin: .* not appear to be a git repo"):
         packs(repo).pull(if_present=True)
+
+
+@pytest.mark.parametrize("pushes", [True, False])
+def test_the_status_line_comes_back_while_a_transfer_runs(repo, remote, pack, tmp_path, pushes):
+    """The remote's program lingers until the terminal is given back, or else fails."""
+    resumed = tmp_path / "resumed"
+
+    class Terminal(Progress):
+        @contextlib.contextmanager
+        def paused(self):
+            yield
+            resumed.touch()
+
+    packs(repo).push(pack)
+    tip = remote.git("rev-parse", REF).strip()
+    linger = f"for _ in $(seq 100); do [ -e '{resumed}' ] && exit; sleep 0.1; done; exit 1"
+    for program in ("upload-pack", "receive-pack"):
+        command = f'serve() {{ git {program} "$1"; {linger}; }}; serve'
+        repo.git("config", f"remote.origin.{program.replace('-', '')}", command)
+    with contextlib.closing(Repository(str(repo.path))) as repository:
+        origin = Remote(repository, "origin", Terminal(), may_prompt=True, pushes=pushes)
+        with origin.scratch_objects():
+            if pushes:
+                assert origin.replace(REF, tip, origin.store([memoryview(b"piece")]))
+            else:
+                assert origin.fetch(REF, tip, []) == tip
 
 
 def test_the_pack_of_an_unpushed_commit_is_refused(repo, remote, pack, cli, tmp_path):
