@@ -231,6 +231,9 @@ _ROWS = (
         "kotlin",
         ".kt .kts",
         calls="kotlin",
+        # The head of a function may be wrapped after its type parameters or before a dot.
+        provision=r"\b(?:class|interface|object|typealias)\s+(?:`.*)?NAME|JvmName.*NAME"
+        r"|(?:\b(?:fun|va[lr])\b[^=]*|^\s*>[^=]*|^\s*\.`?)NAME",
         trailers="getter setter",
         optional_brackets="control_structure_body",
         overloads=True,
@@ -291,6 +294,7 @@ _ROWS = (
         "php",
         ".php",
         calls="php",
+        provision=r"\b(?i:class|interface|trait|enum|function)[\s&]+NAME|^[\s&]*NAME\s*[({]?\s*$",
         interpolation=r"[$\\]",
         caseless_keywords=True,
         optional_brackets="compound_statement",
