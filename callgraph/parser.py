@@ -258,10 +258,7 @@ class ParserPool:
                 return key, _EMPTY_OUTLINE
             return key, future.result()
 
-        workers = self.workers
-        if not with_programs:  # the caller, who stores the symbols, keeps a core busy too
-            workers = max(workers - 1, 1)
-        threads = ThreadPoolExecutor(workers)
+        threads = ThreadPoolExecutor(self.workers)
         try:
             for job in jobs:
                 future = None
