@@ -8,7 +8,7 @@ from callgraph.text import decode_leniently
 from gitmem.git.process import Git, GitFailed, as_input, decode, literal
 from gitmem.git.repository import Repository
 
-BATCH = 5000
+BATCH = 2000
 _FORMAT = "%x00".join(["%H", "%P", "%an", "%ae", "%aI", "%ct", "%B"])
 _FIELD_COUNT = 7
 # A change starts with its modes or with its status; a commit, with its id in lower case.
