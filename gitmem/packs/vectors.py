@@ -228,7 +228,7 @@ def put(loaded: LoadedVectors, heading: Heading, workspace: Workspace, identity:
     def add() -> None:
         with shared_store(workspace.cache, identity) as store:
             store.db.rows(ROOMY_CACHE)
-            store.add(sorted(loaded.vectors.items()))
+            store.add((key, loaded.vectors[key]) for key in sorted(loaded.vectors))
         if loaded.listing and is_whole and repository.objects.describe(heading.commit):
             seed_worktree(workspace, identity, heading.commit, loaded.listing, loaded.vectors)
 

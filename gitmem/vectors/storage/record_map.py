@@ -32,15 +32,21 @@ _MAX_FRESH = 100
 # The kind of a row for one sentence of a memory. Its id is the memory's, a line break and a number.
 _SENTENCE = "sentence"
 _AFTER_WHOLE_MEMORIES = 1
-_SCHEMA = f"""
+_TABLE = """
 CREATE TABLE IF NOT EXISTS records (
     id TEXT PRIMARY KEY, kind TEXT NOT NULL, owner TEXT NOT NULL, key BLOB, size INTEGER NOT NULL,
     urgency INTEGER NOT NULL, time INTEGER NOT NULL, stage INTEGER NOT NULL) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS by_owner ON records (owner);
-CREATE INDEX IF NOT EXISTS by_key ON records (key);
-CREATE INDEX IF NOT EXISTS by_stage ON records (kind, stage);
-CREATE INDEX IF NOT EXISTS queue ON records (urgency, time DESC) WHERE stage = {Stage.MISSING};
 """
+_INDEXES = {
+    "by_owner": "(owner)",
+    "by_key": "(key)",
+    "by_stage": "(kind, stage)",
+    "queue": f"(urgency, time DESC) WHERE stage = {Stage.MISSING}",
+}
+_CREATE_INDEXES = [
+    f"CREATE INDEX IF NOT EXISTS {name} ON records {columns};" for name, columns in _INDEXES.items()
+]
+_SCHEMA = _TABLE + "".join(_CREATE_INDEXES)
 _INSERT = "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 
 
@@ -201,8 +207,12 @@ class RecordMap:
         for oid, key in listing.commits.items():
             record_id = oid[:ID_LENGTH]
             add(record_id, "commit", record_id, key)
-        # SQLite inserts fastest in the order of the primary key.
+        # SQLite is fastest with rows in the order of the primary key, and the indexes made last.
+        for name in _INDEXES:
+            self.db.rows(f"DROP INDEX {name}")
         self.db.write(_INSERT, [rows[record_id] for record_id in sorted(rows)])
+        for statement in _CREATE_INDEXES:
+            self.db.rows(statement)
         return keys
 
     def mark_stored(self, keys: Sequence[bytes]) -> None:
