@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from callgraph.resolve.evaluator import Evaluator
 
 _MAX_GENERATIONS = 24
+_MAX_ROUNDS = 3
 # Beyond these, a type is too costly to go through for each file that uses it.
 _FEW_BASES = 4
 _FEW_ANCESTORS = 16
@@ -55,6 +56,8 @@ def _find_in_owner(ev: Evaluator, owner: Value, name: str) -> list[Lazy]:
     if type(owner) is Definition:
         if owner.scope.kind == "module":
             return ev.rules.module_member(ev, owner.scope, name)
+        if owner.scope.kind == "function" and _count_rounds(owner) > _MAX_ROUNDS:
+            return [UNSURE]
         instances = ev.instance((owner,), ())
         if owner in instances:  # a function type is its own instance
             return []
@@ -66,6 +69,20 @@ def _find_in_owner(ev: Evaluator, owner: Value, name: str) -> list[Lazy]:
     if type(owner) is Namespace:
         return ev.rules.namespace_member(ev, owner, name)
     return [UNSURE]
+
+
+def _count_rounds(function: Definition) -> int:
+    """Count how often a function's members have led to its members again.
+
+    They do where a variable feeds itself, as `node = node.parent` does in a loop. Each round makes
+    a new context, so this never shows as a cycle.
+    """
+    rounds = 0
+    context = function.context
+    while context and context.scope is function.scope:
+        rounds += 1
+        context = context.outer
+    return rounds
 
 
 def in_type(ev: Evaluator, instance: Instance, name: str) -> list[Lazy]:

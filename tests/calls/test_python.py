@@ -1,3 +1,6 @@
+from callgraph.resolve.evaluator import Evaluator
+
+
 def test_imports_of_every_spelling(check):
     check(
         {
@@ -370,6 +373,29 @@ def test_cycles_and_broken_code_cost_only_themselves(check):
             "deep.py": "from c import fine\nx" + ".y()" * 3000 + "\nfine()  # => fine\n",
         }
     )
+
+
+def test_a_variable_that_feeds_itself_stops_short_of_the_limit(check, monkeypatch):
+    """Each later site would otherwise go all the way down again."""
+    evaluators = []
+    begin_site = Evaluator.begin_site
+    monkeypatch.setattr(Evaluator, "begin_site", lambda ev: evaluators.append(ev) or begin_site(ev))
+    check(
+        {
+            "a.py": """
+                class Job:
+                    def stop(self): ...
+                def helper(): ...
+                def main():
+                    node = helper
+                    while node:
+                        node = node.parent
+                        node.stop()  # => ?Job.stop
+                """
+        }
+    )
+    assert evaluators
+    assert not any(ev.met_limit for ev in evaluators)
 
 
 def test_a_private_function_is_passed_what_its_own_file_passes(check):
