@@ -59,7 +59,7 @@ def _run_command(arguments: list[str]) -> int:
 
         serve(None)
     # Nothing here makes cycles worth collecting, and the collector slows big tables by a third.
-    gc.set_threshold(200_000, 50, 50)
+    gc.set_threshold(1_000_000, 50, 50)
     # The main thread trades many short messages; it must not queue for long behind another.
     sys.setswitchinterval(0.0002)
     from gitmem.cli.app import run

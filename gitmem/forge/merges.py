@@ -20,10 +20,10 @@ _CLOCKS_DIFFER_SECONDS = 120
 
 
 def history_of_head(repository: Repository) -> Parents:
-    """Map HEAD and each commit before it to its parents."""
+    """Map HEAD and each commit before it to its parents. Each stands before those."""
     if not (head := repository.find_commit("HEAD")):
         return {}
-    with contextlib.closing(CommitGraph(repository, head)) as graph:
+    with contextlib.closing(CommitGraph(repository, "--date-order", head)) as graph:
         parents = graph.parents()
     if parents is None:
         raise GitmemError("git could not list the commits; `git fsck` may say why")

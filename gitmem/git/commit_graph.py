@@ -6,7 +6,7 @@ from typing import NamedTuple
 # A history with fewer commits than this was only a start, into which the project was merged.
 _ESTABLISHED = 10
 
-# Each commit stands before its parents.
+# The newest commit comes first.
 Parents = dict[str, list[str]]
 
 
@@ -23,14 +23,17 @@ def next_tagged(parents: Parents, tagged: Collection[str]) -> dict[str, frozense
     """Map each commit to the tagged commits that lead to it with no other one in between."""
     nearest: dict[str, frozenset[str]] = {}
     nothing: frozenset[str] = frozenset()
-    for commit, own_parents in parents.items():
+    # Wrong clocks can put a parent before its child, so one whose tags grow is visited again.
+    visits = list(parents)
+    for commit in visits:
         passed_on = nearest.setdefault(commit, nothing)
         if commit in tagged:
             passed_on = frozenset([commit])
-        for parent in own_parents:
+        for parent in parents.get(commit, ()):
             known = nearest.setdefault(parent, passed_on)
             if known is not passed_on and not passed_on <= known:
                 nearest[parent] = known | passed_on
+                visits.append(parent)
     return nearest
 
 

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 from typing import IO, cast
 
+from callgraph.pipes import widen
 from gitmem.git.commits import list_commits
 from gitmem.git.process import (
     GitFailed,
@@ -113,24 +114,24 @@ def deletion_before(
 
 
 class CommitGraph:
-    """Lists commits with their parents, each before those. Git starts at once."""
+    """Lists commits with their parents, as `git rev-list` is told to. Git starts at once."""
 
-    def __init__(self, repository: Repository, *revisions: str) -> None:
+    def __init__(self, repository: Repository, *arguments: str) -> None:
         self._process = repository.git.start(
-            "rev-list", "--parents", "--date-order", *revisions, "--", streaming=False
+            "rev-list", "--parents", *arguments, "--", streaming=False
         )
+        widen(self._process.stdout)
 
     def parents(self) -> dict[str, list[str]] | None:
         """Map each commit to its parents. Returns None if git could not list them."""
+        parents = {}
         with tolerate("listing commits", GitInterrupted), reply_deadline(self._process, "rev-list"):
-            output = cast(IO[bytes], self._process.stdout).read()
+            for line in cast(IO[bytes], self._process.stdout):
+                oids = line.decode().split()
+                commit = oids.pop(0)
+                parents[commit] = oids
         if self._process.wait():
             return None
-        parents = {}
-        for line in output.decode().splitlines():
-            oids = line.split()
-            commit = oids.pop(0)
-            parents[commit] = oids
         return parents
 
     def interrupt(self) -> None:

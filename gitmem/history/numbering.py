@@ -11,12 +11,8 @@ from typing import NamedTuple
 
 from gitmem.forge.home import Forge
 from gitmem.forge.marks import pull_in
-from gitmem.git.commits import Message, read_messages
-from gitmem.git.repository import Repository
+from gitmem.git.commits import Message
 from gitmem.history import references
-from gitmem.history.releases import Releases
-from gitmem.store.digest import digest
-from gitmem.store.memo import Memo
 
 # GitHub has had issues since April 2009, and has squashed pull requests since April 2016.
 _FIRST_ISSUES = 1_238_544_000
@@ -118,20 +114,6 @@ class Numbering(NamedTuple):
             end = min(end, bisect_right(self.times, time + _YEAR))
         near = sorted(self.numbers[max(0, position - _WITNESSES) : end])
         return 1.25 * near[len(near) * 2 // 3] + 30
-
-
-_NUMBERING = Memo("numbering", Numbering._make, version=2)
-
-
-def read_numbering(repository: Repository, releases: Releases, forge: Forge) -> Numbering:
-    """Read the messages of the survey's sample, once for each survey."""
-    sample = releases.sample()
-    key = digest(sample, forge)
-    numbering = _NUMBERING.get(releases.facts, key)
-    if numbering is None:
-        numbering = Numbering.of(read_messages(repository, sample), forge)
-        _NUMBERING.put(releases.facts, key, value=numbering)
-    return numbering
 
 
 def _was_squashed(message: Message) -> bool:

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Literal, NamedTuple
 
-from gitmem.forge.finding import find_forge
 from gitmem.forge.marks import Pull, is_from_own_branch, merge_description, merged_branch, pull_in
 from gitmem.git.commits import Commit
 from gitmem.git.notes import NOTES, read_note
 from gitmem.git.repository import Repository
 from gitmem.history import references
-from gitmem.history.numbering import FIRST_SQUASHES, Numbering, read_numbering
+from gitmem.history.numbering import FIRST_SQUASHES
 from gitmem.history.quotes import reason_in
 from gitmem.history.references import Cited
 from gitmem.history.releases import Landing, Releases
@@ -67,11 +65,7 @@ class PullRequests:
         self._repository = repository
         self._releases = releases
         self._merges = merges
-        self.forge = find_forge(repository)
-
-    @cached_property
-    def _numbering(self) -> Numbering:
-        return read_numbering(self._repository, self._releases, self.forge)
+        self.forge = releases.forge
 
     def merged_by(self, commit: Commit, landing: Landing) -> MergedBy | None:
         """Return the pull request, or else the named branch, that brought a commit in."""
@@ -148,9 +142,9 @@ class PullRequests:
         if self.forge.commits_as(committer):
             return False
         # A squash is committed by GitHub or by whoever merged it, where GitHub does the squashing.
-        if committer == author and self._numbering.has_squashes:
+        if committer == author and self._releases.numbering.has_squashes:
             return True
-        return not self._numbering.is_forges(int(pull.number), commit.time)
+        return not self._releases.numbering.is_forges(int(pull.number), commit.time)
 
     def _describe(self, commit: Commit, title: str, *, is_merge: bool) -> MergedBy:
         oid = commit.oid if is_merge else None
@@ -173,7 +167,7 @@ class PullRequests:
     def _was_made_here(self, commit: Commit) -> bool:
         """Tell whether a commit is not from a repository that this one took in, or followed."""
         landing = self._releases.of([commit.oid])[commit.oid]
-        return not landing.is_imported and commit.time >= self._numbering.start
+        return not landing.is_imported and commit.time >= self._releases.numbering.start
 
     def issues_cited(self, commit: Commit, merge: MergedBy | None) -> list[IssueReference]:
         """List what the message, the merge's message and the branch's name cite."""
@@ -199,9 +193,11 @@ class PullRequests:
             return IssueReference(label, cited.url, source, label.startswith("!"))
         number = int(label[1:])
         is_ours = cited.tracker == "unsaid" and self._was_made_here(commit)
-        if is_ours and self._numbering.is_forges(number, commit.time):
+        if is_ours and self._releases.numbering.is_forges(number, commit.time):
             return IssueReference(label, self.forge.link(label), source)
-        return IssueReference(label, cited.url, source, self._numbering.has_reached(number))
+        return IssueReference(
+            label, cited.url, source, self._releases.numbering.has_reached(number)
+        )
 
 
 def _letters(text: str) -> str:

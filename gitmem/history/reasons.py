@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from gitmem.forge.finding import find_forge
 from gitmem.forge.marks import merge_description
 from gitmem.forge.store import Discussions
 from gitmem.git.commits import Commit, FileChange, changed_by, list_commits, read_commits
@@ -62,8 +61,7 @@ class Reasons:
         self.commits = self._read([change.commit for change in self._changes if change.commit])
         self._topics = Topics(story.subject.name, list(lines_of(story)), asked_lines(story))
         self._homes = homes_by_commit(self._changes)
-        forge = find_forge(snapshot.repository)
-        self._citations = CitationFinder(snapshot, forge)
+        self._citations = CitationFinder(snapshot, releases.forge)
 
         # This may wait for the survey of history, so what needs none of it comes first.
         self._landings = releases.of(self.commits.keys())
@@ -78,7 +76,7 @@ class Reasons:
         if discussions:
             from gitmem.history.discussions.finder import RemarkFinder
 
-            self._remarks = RemarkFinder(discussions, snapshot.repository.objects, forge)
+            self._remarks = RemarkFinder(discussions, snapshot.repository.objects, releases.forge)
 
         # The commits whose merge has a message worth quoting.
         self._has_telling_merge: set[str] = set()

@@ -4,16 +4,21 @@ Finding out takes a survey of the whole history. Its result is cached, and after
 commits made since are surveyed.
 """
 
+import contextlib
 import threading
 from collections.abc import Collection
+from functools import cached_property
 from typing import NamedTuple
 
+from gitmem.errors import GitmemError
+from gitmem.forge.finding import find_forge
 from gitmem.git import commit_graph
 from gitmem.git.commit_graph import Parents
-from gitmem.git.commits import list_commits
+from gitmem.git.commits import list_commits, read_messages
 from gitmem.git.log import CommitGraph
 from gitmem.git.process import GitFailed
 from gitmem.git.repository import Repository
+from gitmem.history.numbering import Numbering
 from gitmem.history.survey import KEY_DIGITS, Outcome, Survey, Tables, survey_history
 from gitmem.history.versions import Version, versions_in_order
 from gitmem.log import log_failure
@@ -40,6 +45,7 @@ class Landing(NamedTuple):
 
 
 _SURVEY = Memo("releases", Tables._make, version=3)
+_NUMBERING = Memo("numbering", Numbering._make, version=2)
 
 
 class _RunningSurvey(NamedTuple):
@@ -54,8 +60,9 @@ class Releases:
     """
 
     def __init__(self, workspace: Workspace, tip: str) -> None:
-        repository = workspace.repository
-        self.facts = workspace.facts
+        repository = self._repository = workspace.repository
+        self._facts = workspace.facts
+        self.forge = find_forge(repository)
         self.versions = versions_in_order(repository.tags())
         self._tagged = {version.tag.commit for version in self.versions}
         self._all_series = frozenset(version.series for version in self.versions)
@@ -67,7 +74,9 @@ class Releases:
         # The newest first.
         self._surveys = self._extend_cached(repository, tip)
         self._running: _RunningSurvey | None = None
+        self._survey_ended = threading.Event()
         self._has_waited = False
+        self._new_numbering: Numbering | None = None
         if not self._surveys:
             graph = CommitGraph(repository, tip, "--tags")
             thread = threading.Thread(target=self._survey_all, args=(graph, tip), daemon=True)
@@ -86,7 +95,7 @@ class Releases:
 
     def _extend_cached(self, repository: Repository, tip: str) -> list[Survey]:
         """Return the cached survey and one of the commits since, or none if that will not do."""
-        tables = _SURVEY.get(self.facts, self._key)
+        tables = _SURVEY.get(self._facts, self._key)
         if tables is None:
             return []
         cached = Survey(tables)
@@ -120,8 +129,14 @@ class Releases:
         return parents
 
     def _survey_all(self, graph: CommitGraph, tip: str) -> None:
-        if parents := graph.parents():
-            self._surveys = [self._survey(parents, tip)]
+        try:
+            if parents := graph.parents():
+                self._surveys = [self._survey(parents, tip)]
+        finally:
+            self._survey_ended.set()
+        # Nearly every answer needs this next. If it fails, `numbering` tries again and can say so.
+        with contextlib.suppress(GitmemError):
+            self._new_numbering = self._read_numbering()
 
     def _survey(self, parents: Parents, tip: str) -> Survey:
         return Survey(survey_history(parents, tip, self._tagged, is_whole=self._is_whole))
@@ -168,9 +183,24 @@ class Releases:
         nearest = {tagged for group in groups for tagged in group.split()}
         return [each for each in self.versions if each.tag.commit[:KEY_DIGITS] in nearest]
 
-    def sample(self) -> list[str]:
-        """List commits that are spread over the history, as it was when it was surveyed whole."""
+    @cached_property
+    def numbering(self) -> Numbering:
+        """What the survey's sample of messages shows of the forge's numbers."""
         self._wait()
+        key = digest(self._sample(), self.forge)
+        numbering = _NUMBERING.get(self._facts, key)
+        if numbering is None:
+            if self._running:
+                self._running.thread.join()
+            numbering = self._new_numbering or self._read_numbering()
+            _NUMBERING.put(self._facts, key, value=numbering)
+        return numbering
+
+    def _read_numbering(self) -> Numbering:
+        return Numbering.of(read_messages(self._repository, self._sample()), self.forge)
+
+    def _sample(self) -> list[str]:
+        """List commits that are spread over the history, as it was when it was surveyed whole."""
         if self.has_failed:
             return []
         return self._surveys[-1].tables.sample
@@ -178,12 +208,12 @@ class Releases:
     def _wait(self) -> None:
         """Wait for a running survey, and cache it."""
         if self._running and not self._has_waited:
-            self._running.thread.join()
+            self._survey_ended.wait()
             self._has_waited = True
             if self.has_failed:
                 log_failure("surveying merges and releases", "git rev-list --tags failed")
             for survey in self._surveys:
-                _SURVEY.put(self.facts, self._key, value=survey.tables)
+                _SURVEY.put(self._facts, self._key, value=survey.tables)
 
     def _outcome(self, commit: str) -> Outcome:
         for survey in self._surveys:

@@ -1,7 +1,6 @@
 """What the commit graph says of every commit: its merge, and the tags that come next after it."""
 
 from bisect import bisect_right
-from functools import cached_property
 from itertools import accumulate, chain, count, groupby
 from typing import NamedTuple
 
@@ -27,7 +26,7 @@ class Tables(NamedTuple):
     """A survey as it is stored.
 
     Commits are listed branch by branch, where neighbours mostly fare alike. So all else is kept
-    for runs of them, and neither making nor loading it takes a step in Python for each commit.
+    for runs of them, which is far quicker to make and to load than a row for each commit.
     """
 
     tip: str
@@ -93,10 +92,7 @@ class Survey:
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
         self._imported = frozenset(tables.imported)
-
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        return dict(zip(self.tables.commits.split(), count()))
+        self._positions = dict(zip(tables.commits.split(), count()))
 
     def outcome(self, commit: str) -> Outcome | None:
         """Returns None for a commit that is not in the tip's history."""

@@ -1,8 +1,10 @@
+import itertools
 import json
 
 import pytest
 
 from gitmem.api import Gitmem
+from gitmem.git.commit_graph import next_tagged
 from gitmem.git.repository import Tag
 from gitmem.history.versions import project_series, versions_in_order
 from tests.support import function
@@ -157,3 +159,13 @@ def test_a_package_may_have_shipped_before_it_had_tags_of_its_own(repo):
     release(repo, "v0.7.0", files=files)
     release(repo, "post-v1.1.0", "v0.8.0")
     assert released(repo) == [None]
+
+
+def test_the_nearest_tags_do_not_depend_on_the_order_of_commits():
+    """Git lists commits by their dates, and a wrong clock puts a parent before its child."""
+    parents = {"v2": ["b"], "v1.1": ["fix"], "fix": ["a"], "b": ["a"], "a": ["v1"], "v1": ["root"]}
+    expected = {"b": {"v2"}, "fix": {"v1.1"}, "root": {"v1"}, "v2": set(), "v1.1": set()}
+    expected |= {"a": {"v2", "v1.1"}, "v1": {"v2", "v1.1"}}
+    for order in itertools.permutations(parents):
+        shuffled = {commit: parents[commit] for commit in order}
+        assert next_tagged(shuffled, {"v1", "v1.1", "v2"}) == expected
