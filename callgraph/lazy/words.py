@@ -57,7 +57,8 @@ class Words:
         for path in self.holding(word):
             language, source = self.texts[path]
             pattern = self._pattern(path, LANGUAGES[language].definition_line, word)
-            if pattern is None or any(map(pattern.search, _lines_holding(source, word))):
+            lines = (source[start:end] for start, end in _lines_holding(source, word))
+            if pattern is None or any(map(pattern.search, lines)):
                 paths.add(path)
         return paths
 
@@ -85,8 +86,13 @@ class Words:
         pattern = self._pattern(path, template, word)
         if pattern is None or path in self._providing_freely:
             return math.inf
-        lines = filter(pattern.search, _lines_holding(source, word))
-        return sum(line.count(word.encode()) for line in lines)
+        count = 0
+        for start, end in _lines_holding(source, word):
+            line = source[start:end]
+            is_wrapped = line.lstrip().startswith(word.encode())  # perhaps after its keyword
+            if pattern.search(line) or (is_wrapped and pattern.search(_joined(source, start, end))):
+                count += line.count(word.encode())
+        return count
 
     def searching(self, pattern: str, languages: Collection[str]) -> list[str]:
         """List the files of these languages that match a pattern."""
@@ -149,7 +155,8 @@ def _compile(template: str, word: str) -> re.Pattern[bytes]:
     return re.compile(template.replace("NAME", rf"{word}(?!\w)").encode())
 
 
-def _lines_holding(source: bytes, word: str) -> Iterable[bytes]:
+def _lines_holding(source: bytes, word: str) -> Iterable[tuple[int, int]]:
+    """Yield where each line that holds a word starts and ends."""
     encoded = word.encode()
     position = source.find(encoded)
     while position >= 0:
@@ -157,5 +164,14 @@ def _lines_holding(source: bytes, word: str) -> Iterable[bytes]:
         end = source.find(b"\n", position)
         if end < 0:
             end = len(source)
-        yield source[start:end]
+        yield start, end
         position = source.find(encoded, end)
+
+
+def _joined(source: bytes, start: int, end: int) -> bytes:
+    """Join a line to the last one above it that is not blank."""
+    above_end = start
+    while source[above_end - 1 : above_end].isspace():
+        above_end -= 1
+    above = source[source.rfind(b"\n", 0, above_end) + 1 : above_end]
+    return above + b" " + source[start:end].lstrip()

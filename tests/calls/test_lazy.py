@@ -6,6 +6,7 @@ import pytest
 
 from callgraph.lazy.links import LazyLinks
 from callgraph.links import TooWide
+from tests.calls.support import assert_lazy_equals_whole
 
 PAY = "def charge(): ...\nclass Cart:\n    def __init__(self): ...\n    def total(self): ...\n"
 
@@ -117,3 +118,24 @@ def test_a_namespace_is_not_read_for_one_of_its_types(sources):
     calling, read = callers(sources, files, "Cart.cs", "Cart.Pay")
     assert calling == {"Use.cs"}
     assert read == {"Cart.cs", "Use.cs"}
+
+
+@pytest.mark.parametrize(
+    ("extension", "declaration", "use"),
+    [
+        ("java", "class\n\n  Till { void pay() {} }", "class A { void f(Till t) { t.pay(); } }"),
+        (
+            "cs",
+            "class\r\n  Till { public void Pay() {} }",
+            "class A { void F(Till t) { t.Pay(); } }",
+        ),
+        ("kt", "class\n  Till {\n  fun pay() {}\n}", "fun f(t: Till) { t.pay() }"),
+        ("php", "<?php class\nTill extends B { function pay() {} }", "<?php (new Till)->pay();"),
+    ],
+)
+def test_a_name_on_the_line_after_its_keyword_is_found(sources, extension, declaration, use):
+    sources.update({f"b.{extension}": declaration.encode(), f"a.{extension}": use.encode()})
+    links = sources.links()
+    (method,) = links.named("pay") + links.named("Pay")
+    assert [link.certainty for link in links.callers(method)] == ["resolved"]
+    assert_lazy_equals_whole(sources)
