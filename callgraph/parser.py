@@ -224,14 +224,19 @@ class ParserPool:
         for job in jobs:
             yield job.key, self._try_outline(job, with_programs, once=with_programs or not few)
 
-    def close(self) -> None:
-        """End the idle workers now, and each busy one once it has answered."""
+    def end_idle(self) -> None:
+        """End the idle workers, to free their memory. Others start if they are needed."""
         with self._lock:
-            self._is_closed = True
             parsers = list(self._idle)
             self._idle.clear()
         for parser in parsers:
             parser.close()
+
+    def close(self) -> None:
+        """End the idle workers now, and each busy one once it has answered."""
+        with self._lock:
+            self._is_closed = True
+        self.end_idle()
 
     def _try_outline(self, job: Job[Key], with_program: bool, once: bool) -> Outline:
         _, language, source, known = job

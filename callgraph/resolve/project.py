@@ -20,7 +20,7 @@ MEMBER_NAMES = "{"
 
 # A file of such a name stands for its folder.
 _FOLDER_STEMS = ("__init__", "index", "mod")
-_KEPT_PROGRAMS = 600
+_KEPT_PROGRAMS = 300
 _Result = TypeVar("_Result")
 
 

@@ -43,6 +43,7 @@ def resolve_on_all_cores(
     count = min(workspace.parsers.workers, len(paths) // _FILES_FOR_A_HELPER)
     done = set()
     if count > 1 and fingerprint:
+        workspace.parsers.end_idle()  # all is parsed, and each helper needs much memory
         for path, resolution in _resolve_in_helpers(workspace, fingerprint, paths, count):
             done.add(path)
             yield path, resolution
