@@ -6,6 +6,7 @@ import shutil
 from statistics import median
 
 from benchmarks.harness import GITMEM, arguments, describe_machine, print_table, scratch_clone
+from benchmarks.performance.subjects import settle
 
 FILES = [
     ("pallets/flask", "src/flask/app.py"),
@@ -58,8 +59,7 @@ def main():
         if options.only not in name:
             continue
         with scratch_clone(options.repos, name, "HEAD") as scratch:
-            # Until git has seen the files grow older than its index, each status hashes them all.
-            scratch.git("status")
+            settle(scratch)
             plain, *ours = measure(scratch, path, options.runs)
             report = json.loads(scratch.run([*GITMEM, "blame", "--json", path]).output)
             commits = {

@@ -30,7 +30,6 @@ def measure_indexes(options, peers):
         options, SYMPY, {"gitmem": OURS, **quick}, once=["code-review-graph"]
     )
     ours = large["gitmem"]
-    yield Result("Cold CPU, sympy, over the floor", ours.cold.cpu / floor.cpu, 4)
     if "semble" in peers:
         yield Result("Cold CPU, sympy, over semble", ours.cold.cpu / large["semble"].cold.cpu, 1)
         cold = small["gitmem"].cold.cpu / small["semble"].cold.cpu

@@ -161,8 +161,6 @@ def compare(repos, subject, runs, sample=20, worst=8):
     summary = {}
     with checked_out(repos, subject) as scratch:
         sets = choose_cases(scratch, subject, sample, worst)
-        # Until git has seen the files grow older than its index, each status hashes them all.
-        scratch.git("status")
         for label, cases in sets.items():
             medians = []
             for case in cases:
