@@ -4,7 +4,7 @@ import subprocess
 
 from benchmarks.faults import checks
 from benchmarks.faults.processes import Fork
-from gitmem.store.keywords import KeywordWriter
+from gitmem.store.keyword_writer import KeywordWriter
 from tests.support import cache_of
 
 

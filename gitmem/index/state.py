@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from gitmem.git.process import encode
 from gitmem.git.snapshot import Snapshot
 from gitmem.store.digest import digest
-from gitmem.store.keywords import Keywords, KeywordWriter
+from gitmem.store.keyword_writer import KeywordWriter
+from gitmem.store.keywords import Keywords
 from gitmem.store.memo import Memo
 
 # The files' states are kept in so many pages, so that an update reads and writes only a few.

@@ -25,7 +25,8 @@ from gitmem.index.state import FileState, Summary
 from gitmem.privacy.source import redact_source, redact_symbols
 from gitmem.progress import WAITING, Progress
 from gitmem.store.cache import INDEX_VERSION
-from gitmem.store.keywords import Keywords, KeywordWriter
+from gitmem.store.keyword_writer import KeywordWriter
+from gitmem.store.keywords import Keywords
 from gitmem.store.memo import Memo
 from gitmem.store.records import Record
 from gitmem.workspace import Workspace

@@ -8,7 +8,8 @@ from gitmem.memory.files.dates import seconds
 from gitmem.memory.model import LIVE, StoredMemory
 from gitmem.memory.query import Query
 from gitmem.progress import Progress
-from gitmem.store.keywords import Keywords, KeywordWriter
+from gitmem.store.keyword_writer import KeywordWriter
+from gitmem.store.keywords import Keywords
 from gitmem.store.records import Record, label
 
 # Worked out here, where there is time for it, and used by the hooks.

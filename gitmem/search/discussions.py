@@ -17,7 +17,8 @@ from gitmem.history.discussions.prose import searchable_text
 from gitmem.history.discussions.remarks import date_of
 from gitmem.progress import WAITING, Progress
 from gitmem.search.results import DiscussionDetail, Post
-from gitmem.store.keywords import Hit, Keywords, KeywordWriter, Scope
+from gitmem.store.keyword_writer import KeywordWriter
+from gitmem.store.keywords import Hit, Keywords, Scope
 from gitmem.store.memo import Memo
 from gitmem.store.records import DISCUSSION, Record
 from gitmem.store.records import label as record_label

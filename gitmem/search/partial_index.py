@@ -23,7 +23,8 @@ from gitmem.index.sync import records_of
 from gitmem.search.query import analyse
 from gitmem.search.requests import Request
 from gitmem.search.scope import path_filter
-from gitmem.store.keywords import Keywords, KeywordWriter
+from gitmem.store.keyword_writer import KeywordWriter
+from gitmem.store.keywords import Keywords
 from gitmem.store.terms import stems, words
 from gitmem.workspace import Workspace
 

@@ -4,48 +4,33 @@ It holds live records only, and beside them memos of the snapshot that they came
 tantivy commit writes both, so a reader or a crash can never find them apart.
 """
 
-import contextlib
 import json
-import marshal
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import tantivy
 from tantivy import Occur, Query
 
-from gitmem.errors import CacheDamaged
-from gitmem.log import tolerate
 from gitmem.store import segments
-from gitmem.store.digest import to_json
-from gitmem.store.files import make_cache_folder
-from gitmem.store.memo import Key, flat_key
+from gitmem.store.keyword_format import (
+    OWNER_HASH,
+    TEXT_FIELDS,
+    memo_owner,
+    open_index,
+    path_key,
+    schema,
+    translating_errors,
+    unpack_record,
+)
+from gitmem.store.memo import Key
 from gitmem.store.records import Record, RecordKind
-from gitmem.store.terms import searchable, whole
+from gitmem.store.terms import whole
 
 _MIN_HASH = 7
-# So much of a hash names a commit. Whole hashes are the slowest terms for tantivy to write.
-_OWNER_HASH = 16
 # Counts by file leave out all but the fullest so many.
 _MAX_FILES = 20_000
-# With less, the first index of a large repository has so many segments that they are merged.
-_WRITER_BYTES = 100_000_000
-_ANCHORS = Record._fields.index("anchors")
-_MARSHAL_VERSION = 2  # every Python reads it, and it is the quickest to write
-_TEXT_FIELDS = ("text", "name", "path")
-_NOT_DAMAGE = (
-    "PermissionDenied",
-    "ReadOnlyFilesystem",
-    "StorageFull",
-    "No space left",
-    "FileTooLarge",
-    "File too large",
-    "QuotaExceeded",
-    "quota exceeded",
-)
-# No damage either: the writer's thread only makes new files, and keeps the cause to itself.
-_WRITER_KILLED = "An index writer was killed"
 
 
 class Scope(NamedTuple):
@@ -69,36 +54,8 @@ class Hit(NamedTuple):
     record: Record
 
 
-@cache
-def _schema() -> tantivy.Schema:
-    builder = tantivy.SchemaBuilder()
-    # `owner` is the file or commit that a record comes and goes with.
-    for name in ("id", "owner", "kind", "anchor", "defines", "label"):
-        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
-    for name in _TEXT_FIELDS:
-        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
-    # A file's path again, as a column to count its records by.
-    builder.add_text_field("file", fast=True, tokenizer_name="raw", index_option="basic")
-    builder.add_integer_field("time", fast=True)
-    builder.add_bytes_field("data", stored=True)
-    return builder.build()
-
-
-@lru_cache(maxsize=4096)
-def _path_key(path: str) -> str:
-    """Spell a path so that tantivy can hold it: it rejects those that are not UTF-8."""
-    return to_json(path)
-
-
-_path_terms = lru_cache(maxsize=64)(searchable)  # a file's records come one after another
-
-
-def _memo_owner(name: str, key: Key) -> str:
-    return f"note {flat_key(name, key)}"
-
-
 def _has_term(field: str, value: str) -> Query:
-    return Query.term_query(_schema(), field, value, index_option="basic")
+    return Query.term_query(schema(), field, value, index_option="basic")
 
 
 def _all_of(*queries: Query) -> Query:
@@ -110,24 +67,7 @@ def _any_of(queries: Iterable[Query]) -> Query:
 
 
 def _has_any_stem(stems: Iterable[str]) -> Query:
-    return _any_of(_has_term(field, stem) for stem in stems for field in _TEXT_FIELDS)
-
-
-@contextlib.contextmanager
-def _translating_errors(folder: str) -> Iterator[None]:
-    """Raise `OSError` for a passing failure of tantivy's, and `CacheDamaged` for any other."""
-    try:
-        yield
-    except BaseException as error:
-        # Tantivy raises ValueError for most faults, and lets a Rust panic through for the rest.
-        if not isinstance(error, ValueError) and type(error).__name__ != "PanicException":
-            raise
-        cause = str(error).partition("\n")[0]
-        if _WRITER_KILLED in cause:
-            raise OSError(None, "a write failed", folder) from error
-        if any(sign in cause for sign in _NOT_DAMAGE):
-            raise OSError(None, cause, folder) from error
-        raise CacheDamaged(f"{folder}: {cause}") from error
+    return _any_of(_has_term(field, stem) for stem in stems for field in TEXT_FIELDS)
 
 
 class Keywords:
@@ -139,11 +79,11 @@ class Keywords:
         # Two views with the same one hold the same records. None if it is not known.
         self.identity: bytes | None = None
         if folder and os.path.exists(os.path.join(folder, "meta.json")):
-            with _translating_errors(folder):
+            with translating_errors(folder):
                 segments.verify(folder, everything=False)
                 identity = segments.identity(folder)
                 if os.access(folder, os.W_OK):
-                    self._searcher = _open(folder).searcher()
+                    self._searcher = open_index(folder).searcher()
                 else:
                     self._searcher = _open_read_only(folder)
                 if identity == segments.identity(folder):  # no writer has come between
@@ -155,7 +95,7 @@ class Keywords:
         """Return the score of each best match, and what `read` makes of its stored bytes."""
         if self._searcher is None:
             return []
-        with _translating_errors(self._folder):
+        with translating_errors(self._folder):
             hits = self._searcher.search(query, limit, count=False, order_by_field=order_by).hits
             matches = []
             for score, address in hits:
@@ -166,17 +106,17 @@ class Keywords:
     def _count(self, query: Query) -> int:
         if self._searcher is None:
             return 0
-        with _translating_errors(self._folder):
+        with translating_errors(self._folder):
             return int(self._searcher.search(query, 1).count)  # type: ignore[attr-defined]
 
     def _hits(self, query: Query, limit: int) -> list[Hit]:
-        return list(map(Hit._make, self._read_matches(query, limit, _unpack_record)))
+        return list(map(Hit._make, self._read_matches(query, limit, unpack_record)))
 
     def _records(self, query: Query, limit: int) -> list[Record]:
-        return [record for _, record in self._read_matches(query, limit, _unpack_record)]
+        return [record for _, record in self._read_matches(query, limit, unpack_record)]
 
     def read_memo(self, name: str, key: Key) -> Any:
-        query = _has_term("owner", _memo_owner(name, key))
+        query = _has_term("owner", memo_owner(name, key))
         for _, value in self._read_matches(query, 1, json.loads):
             return value
         return None
@@ -185,8 +125,8 @@ class Keywords:
         """Return the values that are stored under any of these keys, in no order."""
         if not keys:
             return []
-        owners = [_memo_owner(name, key) for key in keys]
-        wanted = Query.term_set_query(_schema(), "owner", owners)
+        owners = [memo_owner(name, key) for key in keys]
+        wanted = Query.term_set_query(schema(), "owner", owners)
         return [value for _, value in self._read_matches(wanted, len(keys), json.loads)]
 
     def count(self, kind: RecordKind, labels: Sequence[str] = ()) -> int:
@@ -200,7 +140,7 @@ class Keywords:
         if not self._folder:
             return self._searcher.num_docs
         with (
-            _translating_errors(self._folder),
+            translating_errors(self._folder),
             open(os.path.join(self._folder, "meta.json"), "rb") as meta,
         ):
             return sum(segment["max_doc"] for segment in json.load(meta)["segments"])
@@ -209,7 +149,7 @@ class Keywords:
         """Count the documents that hold this term in this field, deleted ones as for `size`."""
         if self._searcher is None:
             return 0
-        with _translating_errors(self._folder):
+        with translating_errors(self._folder):
             return self._searcher.doc_freq(field, stem)
 
     def frequency(self, stem: str) -> int:
@@ -231,20 +171,20 @@ class Keywords:
         if self._searcher is None:
             return {}
         grouping = {"terms": {"field": "file", "size": _MAX_FILES, "segment_size": _MAX_FILES}}
-        with _translating_errors(self._folder):
+        with translating_errors(self._folder):
             buckets = self._searcher.aggregate(query, {"files": grouping})["files"]["buckets"]
         keys = ",".join(bucket["key"] for bucket in buckets)
         paths = json.loads(f"[{keys}]")  # one call is much faster than one for each
         return {path: bucket["doc_count"] for path, bucket in zip(paths, buckets, strict=True)}
 
     def has_commit(self, oid: str) -> bool:
-        return self._count(_has_term("owner", oid[:_OWNER_HASH])) > 0
+        return self._count(_has_term("owner", oid[:OWNER_HASH])) > 0
 
     def with_id(self, record_id: str) -> Record | None:
         """Find a record. A commit's id is any start of its hash that no other commit shares."""
         queries = [_has_term("id", record_id)]
         if len(record_id) >= _MIN_HASH:
-            for oid in self._terms("owner", record_id[:_OWNER_HASH]):
+            for oid in self._terms("owner", record_id[:OWNER_HASH]):
                 queries.append(_has_term("owner", oid))
         matches = [
             record
@@ -265,16 +205,16 @@ class Keywords:
             terms = list(ids)
         if not terms:
             return []
-        wanted = _all_of(Query.term_set_query(_schema(), field, terms), *_filters(scope))
+        wanted = _all_of(Query.term_set_query(schema(), field, terms), *_filters(scope))
         return self._records(wanted, 2 * len(terms))
 
     def defining(self, prefix: str, limit: int) -> list[Record]:
         """Find records that define a name whose `whole` form starts like this."""
-        names = Query.term_set_query(_schema(), "defines", self._terms("defines", prefix))
+        names = Query.term_set_query(schema(), "defines", self._terms("defines", prefix))
         return self._records(names, limit)
 
     def in_file(self, path: str) -> list[Record]:
-        owned = _has_term("owner", _path_key(path))
+        owned = _has_term("owner", path_key(path))
         return self._records(owned, self._count(owned) + 1)
 
     def records(self) -> list[Record]:
@@ -289,7 +229,7 @@ class Keywords:
         """List the terms of a field that start like this."""
         if self._searcher is None:
             return []
-        with _translating_errors(self._folder):
+        with translating_errors(self._folder):
             return [term for term, _ in self._searcher.terms_with_prefix(field, prefix)]
 
     def search(
@@ -304,7 +244,7 @@ class Keywords:
         With `defining`, only the records that define one of those names.
         """
         terms = _any_of(
-            Query.boost_query(Query.term_query(_schema(), field, stem, "freq"), weight)
+            Query.boost_query(Query.term_query(schema(), field, stem, "freq"), weight)
             for field, stem, weight in weights
         )
         filters = _filters(scope)
@@ -315,7 +255,7 @@ class Keywords:
 
     def newest(self, scope: Scope, limit: int) -> list[Record]:
         matches = self._read_matches(
-            _all_of(*_filters(scope)), limit, _unpack_record, order_by="time"
+            _all_of(*_filters(scope)), limit, unpack_record, order_by="time"
         )
         return [record for _, record in matches]
 
@@ -325,7 +265,7 @@ class Keywords:
 
     def verify(self) -> None:
         if self._searcher is not None:
-            with _translating_errors(self._folder):
+            with translating_errors(self._folder):
                 segments.verify(self._folder, everything=True)
 
 
@@ -333,15 +273,15 @@ def _filters(scope: Scope) -> list[Query]:
     """Return the queries that a record in this scope must all match."""
     of_kind = _has_term("kind", scope.kind)
     if scope.without:
-        unwanted = [(Occur.MustNot, _has_term("label", _path_key(name))) for name in scope.without]
+        unwanted = [(Occur.MustNot, _has_term("label", path_key(name))) for name in scope.without]
         of_kind = Query.boolean_query([(Occur.Must, of_kind), *unwanted])
     filters = [of_kind]
     for label in scope.labels:
-        filters.append(_has_term("label", _path_key(label)))
+        filters.append(_has_term("label", path_key(label)))
     filters += [_has_any_stem([stem]) for stem in scope.stems]
     if scope.times:
         first, last = scope.times
-        filters.append(Query.range_query(_schema(), "time", tantivy.FieldType.Integer, first, last))
+        filters.append(Query.range_query(schema(), "time", tantivy.FieldType.Integer, first, last))
     if scope.paths is not None:
         filters.append(_anchored_at(scope.paths))
     return filters
@@ -350,43 +290,18 @@ def _filters(scope: Scope) -> list[Query]:
 def _anchored_at(paths: dict[str, int | None]) -> Query:
     by_limit: dict[int | None, list[str]] = {}
     for path, until in paths.items():
-        by_limit.setdefault(until, []).append(_path_key(path))
+        by_limit.setdefault(until, []).append(path_key(path))
     queries = []
     for until, keys in by_limit.items():
         if len(keys) == 1:  # a set is slow to make
             query = _has_term("anchor", keys[0])
         else:
-            query = Query.term_set_query(_schema(), "anchor", keys)
+            query = Query.term_set_query(schema(), "anchor", keys)
         if until is not None:
-            in_time = Query.range_query(_schema(), "time", tantivy.FieldType.Integer, None, until)
+            in_time = Query.range_query(schema(), "time", tantivy.FieldType.Integer, None, until)
             query = _all_of(query, in_time)
         queries.append(query)
     return _any_of(queries)
-
-
-def _pack_record(record: Record) -> bytes:
-    """Pack a record without its anchors, which are only searched. JSON is four times slower."""
-    return marshal.dumps((*record[:_ANCHORS], (), tuple(record.labels)), _MARSHAL_VERSION)
-
-
-def _unpack_record(packed: bytes) -> Record:
-    try:
-        return Record(*marshal.loads(packed))
-    except (EOFError, TypeError, MemoryError) as error:
-        raise ValueError("a record is garbled") from error
-
-
-def _open(folder: str | None) -> tantivy.Index:
-    try:
-        index = tantivy.Index(_schema(), folder)
-    except UnicodeEncodeError:  # it takes only Unicode, but follows a link to any path
-        descriptor = os.open(folder or "", os.O_RDONLY)
-        try:
-            index = tantivy.Index(_schema(), f"/proc/self/fd/{descriptor}")
-        finally:
-            os.close(descriptor)
-    index.config_reader("manual")
-    return index
 
 
 def _open_read_only(folder: str) -> tantivy.Searcher:
@@ -400,126 +315,4 @@ def _open_read_only(folder: str) -> tantivy.Searcher:
                 # Windows lets only some users make a link.
                 link = shutil.copyfile if os.name == "nt" else os.symlink
                 link(os.path.join(folder, name), os.path.join(links, name))
-        return _open(links).searcher()
-
-
-class KeywordWriter:
-    """Changes that no reader sees until `commit`. Hold its lock while this is open."""
-
-    def __init__(self, folder: str | None) -> None:
-        """With no folder, the index is in memory."""
-        self._folder = folder or ""
-        if folder:
-            make_cache_folder(folder)
-        with _translating_errors(self._folder):
-            self._index = _open(folder)
-            self._writer = self._index.writer(_WRITER_BYTES, num_threads=1)
-
-    def clear(self) -> None:
-        with _translating_errors(self._folder):
-            self._writer.delete_all_documents()
-
-    def remove_file(self, path: str) -> None:
-        self._remove(_path_key(path))
-
-    def remove_commit(self, oid: str) -> None:
-        self._remove(oid[:_OWNER_HASH])
-
-    def remove_memory(self, number: int) -> None:
-        self._remove(f"memory {number}")
-
-    def _remove(self, owner: str) -> None:
-        with _translating_errors(self._folder):
-            self._writer.delete_documents_by_term("owner", owner)
-
-    def add(self, record: Record) -> None:
-        """Add the record of a piece of a file, or of a commit."""
-        document = tantivy.Document()
-        document.add_text("kind", record.kind)
-        if record.title != record.path:
-            document.add_text("name", searchable(record.symbol or record.title))
-        if record.path:
-            key = _path_key(record.path)
-            document.add_text("id", record.id)
-            document.add_text("owner", key)
-            document.add_text("anchor", key)
-            document.add_text("file", key)
-            document.add_text("path", _path_terms(record.path))
-            document.add_text("text", searchable(record.text))
-        else:
-            document.add_text("owner", (record.commit or "")[:_OWNER_HASH])
-            document.add_integer("time", record.time)
-            document.add_text("text", searchable(f"{record.text}\n{record.author}"))
-            for path in record.anchors:
-                document.add_text("anchor", _path_key(path))
-        for name in record.defines:
-            document.add_text("defines", whole(name))
-        self._add(document, _pack_record(record))
-
-    def add_memory(self, number: int, record: Record) -> None:
-        """Add a memory's record under the number of its file in the catalog."""
-        document = tantivy.Document()
-        document.add_text("kind", record.kind)
-        document.add_text("owner", f"memory {number}")
-        document.add_text("id", record.id)
-        document.add_integer("time", record.time)
-        document.add_text("name", searchable(record.title))
-        document.add_text("text", searchable(record.text))
-        # What it is about and its tags say where it belongs, as a path does for code.
-        tags = [label.removeprefix("tag:") for label in record.labels if label.startswith("tag:")]
-        document.add_text("path", searchable(" ".join([*record.anchors, *record.defines, *tags])))
-        for path in record.anchors:
-            document.add_text("anchor", _path_key(path))
-        for label in record.labels:
-            document.add_text("label", _path_key(label))
-        self._add(document, _pack_record(record._replace(defines=())))
-
-    def replace_discussion(self, label: str, records: Iterable[Record]) -> None:
-        """Index the words of a discussion's records. Of each, only the id is stored."""
-        owner = f"discussion {label}"
-        self._remove(owner)
-        for record in records:
-            document = tantivy.Document()
-            document.add_text("kind", record.kind)
-            document.add_text("owner", owner)
-            document.add_integer("time", record.time)
-            document.add_text("name", searchable(record.title))
-            document.add_text("text", searchable(record.text))
-            for path in record.anchors:
-                document.add_text("anchor", _path_key(path))
-            self._add(document, _pack_record(Record(record.id, record.kind, "", "")))
-
-    def write_memo(self, name: str, key: Key, value: object) -> None:
-        owner = _memo_owner(name, key)
-        self._remove(owner)
-        document = tantivy.Document()
-        document.add_text("owner", owner)
-        self._add(document, to_json(value).encode())
-
-    def _add(self, document: tantivy.Document, stored: bytes) -> None:
-        document.add_bytes("data", stored)
-        try:
-            self._writer.add_document(document)
-        except BaseException:
-            # Entering this for every record would cost more than adding the record.
-            with _translating_errors(self._folder):
-                raise
-
-    def commit(self) -> None:
-        with _translating_errors(self._folder):
-            self._writer.commit()
-
-    def finish_in_memory(self) -> Keywords:
-        """Commit an index that is in memory, and return a view of it."""
-        self.commit()
-        self.close()
-        self._index.reload()
-        return Keywords("", self._index.searcher())
-
-    def close(self) -> None:
-        """Drop what was not committed, and free tantivy's own lock."""
-        with (
-            tolerate("merging index files", CacheDamaged, OSError),
-            _translating_errors(self._folder),
-        ):
-            self._writer.wait_merging_threads()
+        return open_index(links).searcher()
