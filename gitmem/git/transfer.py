@@ -283,9 +283,8 @@ class Remote:
                 detached=not self._may_prompt,
             )
             try:
-                if self._may_prompt:
-                    with self._progress.paused():  # or the status line would erase git's prompt
-                        _wait_for_transfer(process, Path(errors.name), deadline)
+                with self._progress.paused():  # or the status line would erase git's prompt
+                    _wait_for_transfer(process, Path(errors.name), deadline)
                 if process.wait(max(deadline - time.monotonic(), 0)):
                     cause = _read_cause(Path(errors.name))
                     raise GitmemError(self._describe_failure(arguments[0], cause))
