@@ -54,7 +54,8 @@ def answer_for_commits(
     repository = workspace.repository
     discussions = readable_discussions(workspace)
     limits = _WHOLE if everything else _BRIEF
-    with contextlib.closing(Releases(workspace, snapshot.commit)) as releases:
+    releases = Releases(workspace.facts, snapshot.repository, snapshot.commit)
+    with contextlib.closing(releases):
         if isinstance(asked, reading.Number):
             name, ties = (
                 asked.label,

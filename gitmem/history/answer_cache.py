@@ -82,7 +82,8 @@ def _cached(
         return cached
     from gitmem.history.releases import Releases
 
-    with contextlib.closing(Releases(workspace, snapshot.commit)) as releases:
+    releases = Releases(workspace.facts, snapshot.repository, snapshot.commit)
+    with contextlib.closing(releases):
         if releases.is_cold:
             # Then all else is too. Let a parser start up while the rest of the code loads.
             workspace.parsers.start()

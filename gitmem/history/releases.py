@@ -23,8 +23,8 @@ from gitmem.history.survey import KEY_DIGITS, Outcome, Survey, Tables, survey_hi
 from gitmem.history.versions import Version, versions_in_order
 from gitmem.log import log_failure
 from gitmem.store.digest import digest
+from gitmem.store.facts import Facts
 from gitmem.store.memo import Memo
-from gitmem.workspace import Workspace
 
 _MAX_NESTING = 4
 _MAX_COMMITS_SINCE = 2000
@@ -59,9 +59,9 @@ class Releases:
     A whole survey starts at once, in a thread, beside the lineage walk, which mostly waits.
     """
 
-    def __init__(self, workspace: Workspace, tip: str) -> None:
-        repository = self._repository = workspace.repository
-        self._facts = workspace.facts
+    def __init__(self, facts: Facts, repository: Repository, tip: str) -> None:
+        self._facts = facts
+        self._repository = repository
         self.forge = find_forge(repository)
         self.versions = versions_in_order(repository.tags())
         self._tagged = {version.tag.commit for version in self.versions}

@@ -65,7 +65,7 @@ def commit_details(reader: Reader, oid: str, wanted_files: slice) -> CommitDetai
     workspace = reader._workspace
     repository = workspace.repository
     commit, changes = _read_commit(reader, oid)
-    with contextlib.closing(Releases(workspace, reader.source.head)) as releases:
+    with contextlib.closing(Releases(workspace.facts, repository, reader.source.head)) as releases:
         landing = releases.of([oid])[oid]
         release = Shipping(repository, releases).release_of(commit._replace(files=changes))
         issues = PullRequests(repository, releases, {}).issues_cited(commit, None)

@@ -52,7 +52,7 @@ class History:
     def releases(self) -> "Releases":
         from gitmem.history.releases import Releases
 
-        releases = Releases(self.workspace, self.base.commit)
+        releases = Releases(self.workspace.facts, self.base.repository, self.base.commit)
         return self._stack.enter_context(contextlib.closing(releases))
 
     @cached_property

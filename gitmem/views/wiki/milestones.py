@@ -150,7 +150,8 @@ def turning_points(
                 oids.add(candidate.attempt)
 
     story = Story.of_changes([Change(oid, "", "", ["body"]) for oid in sorted(oids)])
-    with contextlib.closing(Releases(workspace, snapshot.commit)) as releases:
+    releases = Releases(workspace.facts, snapshot.repository, snapshot.commit)
+    with contextlib.closing(releases):
         reasons = Reasons(snapshot, story, releases, workspace.settings.redact_patterns)
     chosen = {key: _choose(candidates[key], reasons.evidence) for key in candidates}
     shown = [candidate.oid for key in chosen for candidate in chosen[key]]
