@@ -277,10 +277,16 @@ class LazyLinks(Links):
         """Relate the files that can say what a unit inherits from or replaces."""
         if _may_be_base(node):
             self._once(self._relate_supertypes, node.id)
-        elif node.flags & op.MEMBER_OF_TYPE and not node.flags & op.CONSTRUCTOR:
-            self._relate_overriders(node)
-        elif node.flags & op.MEMBER_OF_TYPE or self._is_named_in_type(node):
+        elif node.flags & op.CONSTRUCTOR:
             self._graph.relate([node.path])
+        elif node.flags & op.MEMBER_OF_TYPE:
+            self._relate_overriders(node)
+        elif self._is_named_in_type(node):  # it has no owner whose subtypes could be sought
+            self._graph.relate(other.path for other in [node, *self._namesakes(node)])
+
+    def _namesakes(self, node: Node) -> list[Node]:
+        named = self.named(node.name)
+        return [other for other in named if other != node and other.family == node.family]
 
     def _is_named_in_type(self, node: Node) -> bool:
         """Tell whether a function may be used as a class, or be assigned to one as a method."""
@@ -329,9 +335,10 @@ class LazyLinks(Links):
 
         Any subtype can, by taking the two from different bases.
         """
-        namesakes = [other for other in self.named(node.name) if other.family == node.family]
-        if any(other != node and other.flags & op.MEMBER_OF_TYPE for other in namesakes):
+        namesakes = self._namesakes(node)
+        if namesakes:
             self._graph.relate([node.path])
+        if any(other.flags & op.MEMBER_OF_TYPE for other in namesakes):
             self._with_descendants({node.owner})
 
 

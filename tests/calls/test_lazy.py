@@ -139,3 +139,13 @@ def test_a_name_on_the_line_after_its_keyword_is_found(sources, extension, decla
     (method,) = links.named("pay") + links.named("Pay")
     assert [link.certainty for link in links.callers(method)] == ["resolved"]
     assert_lazy_equals_whole(sources)
+
+
+def test_a_method_overrides_a_function_that_was_assigned_to_its_base(sources):
+    base = "export class Till {}\nTill.prototype.pay = function pay() {}\n"
+    heir = "import { Till } from './till'\nexport class Kiosk extends Till { pay() {} }\n"
+    sources.update({"till.js": base.encode(), "kiosk.js": heir.encode()})
+    links = sources.links()
+    (method,) = [node for node in links.named("pay") if node.path == "kiosk.js"]
+    assert [base.node.path for base in links.bases(method)] == ["till.js"]
+    assert_lazy_equals_whole(sources)
