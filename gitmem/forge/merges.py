@@ -20,7 +20,7 @@ _CLOCKS_DIFFER_SECONDS = 120
 
 
 def history_of_head(repository: Repository) -> Parents:
-    """Map HEAD and each commit before it to its parents. Each stands before those."""
+    """Map HEAD and each commit before it to its parents, with children listed first."""
     if not (head := repository.find_commit("HEAD")):
         return {}
     with contextlib.closing(CommitGraph(repository, "--date-order", head)) as graph:

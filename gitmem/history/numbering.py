@@ -7,6 +7,7 @@ that it had not reached, the project used another tracker, for its small numbers
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from statistics import median
 from typing import NamedTuple
 
 from gitmem.forge.home import Forge
@@ -54,6 +55,7 @@ class Numbering(NamedTuple):
         mentions = []
         plain = []
         has_squashes = False
+        # Most messages hold no number at all, and are spared the many patterns below.
         numbered = [message for message in sample if _DIGIT.search(message.text)]
         for message in sorted(numbered, key=lambda message: message.time):
             pull = pull_in(message.text, forge)
@@ -126,7 +128,6 @@ def _last_restart(pulls: Sequence[tuple[int, int]]) -> int:
     for index in range(len(pulls) - _RESTART_RUN, _RESTART_RUN - 1, -1):
         before = numbers[index - _RESTART_RUN : index]
         highest_after = max(numbers[index : index + _RESTART_RUN])
-        median = sorted(before)[_RESTART_RUN // 2]
-        if 2 * highest_after < min(median, before[-1]):
+        if 2 * highest_after < min(median(before), before[-1]):
             return pulls[index][0]
     return 0

@@ -72,7 +72,7 @@ class Releases:
         self._is_whole = not shallow
         self._key = digest(sorted(self._tagged), shallow)
         # The newest first.
-        self._surveys = self._extend_cached(repository, tip)
+        self._surveys = self._extend_cached(tip)
         self._running: _RunningSurvey | None = None
         self._survey_ended = threading.Event()
         self._has_waited = False
@@ -93,7 +93,7 @@ class Releases:
         """Whether `of` had to answer without a survey, as if nothing was merged or released."""
         return not self._surveys
 
-    def _extend_cached(self, repository: Repository, tip: str) -> list[Survey]:
+    def _extend_cached(self, tip: str) -> list[Survey]:
         """Return the cached survey and one of the commits since, or none if that will not do."""
         tables = _SURVEY.get(self._facts, self._key)
         if tables is None:
@@ -101,16 +101,16 @@ class Releases:
         cached = Survey(tables)
         if tables.tip == tip:
             return [cached]
-        new_commits = self._read_commits_since(repository, tables.tip, tip)
+        new_commits = self._read_commits_since(tables.tip, tip)
         if new_commits is None or not cached.holds_for(tip, new_commits):
             return []
         return [self._survey(new_commits, tip), cached]
 
-    def _read_commits_since(self, repository: Repository, old_tip: str, tip: str) -> Parents | None:
+    def _read_commits_since(self, old_tip: str, tip: str) -> Parents | None:
         """Returns None if they are too many, or git cannot list them."""
         revisions = [tip, f"^{old_tip}"]
         try:
-            listing = list_commits(repository, "--timestamp", *revisions)
+            listing = list_commits(self._repository, "--timestamp", *revisions)
         except GitFailed:  # the old tip was rewritten and collected
             return None
         times = [int(time) for time in listing[::2]]
@@ -123,7 +123,7 @@ class Releases:
             tags = {each.tag.commit for each in self.versions if each.tag.time >= oldest}
         if len(tags) > _MAX_TAGS_SINCE:
             return None
-        graph = CommitGraph(repository, *revisions, *tags)
+        graph = CommitGraph(self._repository, *revisions, *tags)
         parents = graph.parents()
         graph.close()
         return parents

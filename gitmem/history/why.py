@@ -9,7 +9,8 @@
    - The lines of each: `lines/` follows them, and `line_credit` and `contributions` read
      the result.
 3. Gather the `Evidence` on each change: `reasons`, which reads `messages`, `pull_requests`,
-   `releases`, `shipping`, `citations`, `added_tests` and `reverts`. `ranking` scores it.
+   `releases` (from a `survey`), `shipping`, `citations`, `added_tests` and `reverts`.
+   `ranking` scores it.
 4. Write the JSON: `reporting`, and `line_reporting` for the lines that were asked for.
 
 `answer_cache` stands in front of all this, and `Gitmem.why` adds callers and memories.
